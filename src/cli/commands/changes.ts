@@ -10,7 +10,7 @@ import { misuse } from "../input/misuse.ts";
 import { screen } from "../output/screen.ts";
 import { table } from "../output/table.ts";
 import { latestSession } from "../run/agent.ts";
-import { apply, push } from "../run/handover.ts";
+import { apply, push } from "../run/delivery.ts";
 
 const NO_CHANGES = "There are no changes.";
 const WHICH_CHECKOUT = ["--path <folder>", "which checkout, instead of the latest conversation's"] as const;

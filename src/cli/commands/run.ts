@@ -11,12 +11,12 @@ import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
 import { withAgentOptions } from "../run/agent.ts";
 import type { Attempt } from "../run/attempt.ts";
-import { apply, commitMessageOf, push } from "../run/handover.ts";
-import { type SeatOptions, takeSeats } from "../run/seats.ts";
+import { apply, commitMessageOf, push } from "../run/delivery.ts";
+import { type PrepareOptions, prepareSandboxes } from "../run/prepare.ts";
 import { type Source, type SourceOptions, sourceOf, withSourceOptions } from "../run/source.ts";
 import { cancellation, perform, promptOf } from "../run/task.ts";
 
-interface RunOptions extends SeatOptions, SourceOptions {
+interface RunOptions extends PrepareOptions, SourceOptions {
   readonly apply?: boolean;
   readonly push?: boolean;
   readonly branch?: string;
@@ -54,28 +54,28 @@ export function addRun(program: Command, cli: Cli): void {
 async function runTask(cli: Cli, sourceText: string, task: string, options: RunOptions): Promise<void> {
   const prompt = await promptOf(task, options);
   const source = await sourceOf(sourceText, options);
-  await checkWishes(source, options);
+  await checkOptions(source, options);
   const signal = cancellation();
-  const seats = await takeSeats(cli.paddock, source, options, signal);
+  const sessions = await prepareSandboxes(cli.paddock, source, options, signal);
 
   const message = commitMessageOf(prompt);
   const commitAs = options.push && source.folder === undefined ? message : undefined;
-  const { best, json } = await perform(cli, seats, { ...options, prompt, commitAs, signal });
+  const { best, json } = await perform(cli, sessions, { ...options, prompt, commitAs, signal });
   let isKept = true;
   try {
-    const handed = await handOver(best, source, message, options);
-    if (options.rm && !process.exitCode && !handed.pushed?.uncommitted) {
-      await Promise.all(seats.map(({ sandbox }) => sandbox.delete()));
+    const delivered = await deliver(best, source, message, options);
+    if (options.rm && !process.exitCode && !delivered.pushed?.uncommitted) {
+      await Promise.all(sessions.map(({ sandbox }) => sandbox.delete()));
       isKept = false;
     }
-    await cli.result({ ...json, ...handed });
+    await cli.result({ ...json, ...delivered });
   } finally {
-    if (isKept) suggest(best?.name ?? (seats.length === 1 ? seats[0]?.name : undefined), source, options);
+    if (isKept) suggest(best?.name ?? (sessions.length === 1 ? sessions[0]?.name : undefined), source, options);
   }
 }
 
 /** Refuses now what could only fail after the agent has been paid for. */
-async function checkWishes({ folder }: Source, options: RunOptions): Promise<void> {
+async function checkOptions({ folder }: Source, options: RunOptions): Promise<void> {
   const { tries = 1, check, plan } = options;
   if (tries > MOST_TRIES) throw misuse(`--tries takes at most ${MOST_TRIES}.`);
   if (options.apply && folder === undefined)
@@ -86,7 +86,7 @@ async function checkWishes({ folder }: Source, options: RunOptions): Promise<voi
   if (options.push && folder !== undefined) await requirePushable(folder);
 }
 
-async function handOver(
+async function deliver(
   best: Attempt | undefined,
   { folder }: Source,
   message: string,

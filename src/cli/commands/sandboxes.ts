@@ -13,7 +13,14 @@ import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";
 import { awaitInstall } from "../run/install.ts";
-import { createFrom, orDiscard, type SourceOptions, sourceOf, uploadSource, withSourceOptions } from "../run/source.ts";
+import {
+  createFrom,
+  deleteOnFailure,
+  type SourceOptions,
+  sourceOf,
+  uploadSource,
+  withSourceOptions,
+} from "../run/source.ts";
 
 export function addSandboxes(program: Command, cli: Cli): void {
   const create = program
@@ -28,7 +35,7 @@ export function addSandboxes(program: Command, cli: Cli): void {
       const settings = await settingsOf(options);
       const signal = interruption(() => screen.say("Stopping."));
       const sandbox = cli.paddock.sandbox((await createFrom(cli.paddock, source, { ...settings, name })).id);
-      const created = await orDiscard(sandbox, async () => {
+      const created = await deleteOnFailure(sandbox, async () => {
         if (source) await uploadSource(sandbox, source, signal);
         if (source) await awaitInstall(sandbox, signal);
         return sandbox.get({}, { signal });

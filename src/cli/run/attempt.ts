@@ -5,7 +5,7 @@ import type { Turn } from "../../protocol/sessions/turn.ts";
 import { Patch } from "../folder/patch.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
-import { type TurnOrder, takeTurn } from "./turn.ts";
+import { runTurn, type TurnOptions } from "./turn.ts";
 
 /** One agent's go at a task. */
 export interface Attempt {
@@ -17,7 +17,7 @@ export interface Attempt {
   readonly check: (ExecResult & { readonly command: string }) | undefined;
 }
 
-interface AttemptOrder extends TurnOrder {
+interface AttemptOptions extends TurnOptions {
   readonly name: string;
   /** The session's folder, which may be in a worktree of its own. */
   readonly cwd: string;
@@ -30,9 +30,9 @@ const CHECK_OUTPUT_BYTES = 64 * 1024;
 /** What a binary file counts as. Nobody can review it, so it must not win for having no lines. */
 const BINARY_LINES = 1_000_000;
 
-export async function attempt(order: AttemptOrder): Promise<Attempt> {
-  const { name, sandbox, cwd, check: command, commitAs, tag, signal } = order;
-  const turn = await takeTurn(order);
+export async function attempt(options: AttemptOptions): Promise<Attempt> {
+  const { name, sandbox, cwd, check: command, commitAs, tag, signal } = options;
+  const turn = await runTurn(options);
   const [status, patch] = await Promise.all([sandbox.gitStatus({ path: cwd }), Patch.of(sandbox, { path: cwd })]);
   const result = { name, sandbox, turn, status, patch, check: undefined };
   if (turn.status !== "done" || signal.aborted) return result;
@@ -40,7 +40,7 @@ export async function attempt(order: AttemptOrder): Promise<Attempt> {
   if (command === undefined) return result;
 
   screen.say([tag, err.dim(`Checking with: ${command}`)].filter(Boolean).join(" "));
-  const timeoutMs = Math.min(order.submission.timeoutMs ?? limits.defaultCommandMs, limits.commandMs);
+  const timeoutMs = Math.min(options.submission.timeoutMs ?? limits.defaultCommandMs, limits.commandMs);
   try {
     const check = await sandbox.exec({ command, cwd, timeoutMs, maxOutputBytes: CHECK_OUTPUT_BYTES }, { signal });
     return { ...result, check: { ...check, command } };

@@ -76,7 +76,7 @@ export async function uploadSource(sandbox: SandboxClient, source: Source, signa
 }
 
 /** Deletes the sandbox if `work` fails. For one that holds nothing yet which is not at home too. */
-export async function orDiscard<T>(sandbox: SandboxClient, work: () => Promise<T>): Promise<T> {
+export async function deleteOnFailure<T>(sandbox: SandboxClient, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {

@@ -11,8 +11,8 @@ import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
 import type { AgentOptions } from "./agent.ts";
 import { type Attempt, attempt, bestOf } from "./attempt.ts";
+import type { SandboxSession } from "./prepare.ts";
 import { asJson, reportDenials, reportOne, reportSideBySide } from "./report.ts";
-import type { Seat } from "./seats.ts";
 
 interface Task extends AgentOptions {
   readonly prompt: string;
@@ -37,11 +37,11 @@ export function cancellation(): AbortSignal {
   return interruption(() => screen.say(err.yellow("Stopping. Ctrl-C again leaves at once, and the agent may go on.")));
 }
 
-/** Has each seat's agent do the task, and shows how they did. */
-export async function perform(cli: Cli, seats: readonly Seat[], task: Task): Promise<Outcome> {
-  const attempts = await attemptAll(seats, task);
+/** Has each session's agent do the task, and shows how they did. */
+export async function perform(cli: Cli, sessions: readonly SandboxSession[], task: Task): Promise<Outcome> {
+  const attempts = await attemptAll(sessions, task);
   const [first] = attempts;
-  const isSingle = seats.length === 1;
+  const isSingle = sessions.length === 1;
   const best = task.signal.aborted || (!isSingle && !task.check) ? undefined : bestOf(attempts);
   if (!bestOf(attempts)) process.exitCode ||= 1;
 
@@ -60,19 +60,19 @@ export async function perform(cli: Cli, seats: readonly Seat[], task: Task): Pro
 }
 
 /** One that breaks down does not end the others. */
-async function attemptAll(seats: readonly Seat[], task: Task): Promise<[Attempt, ...Attempt[]]> {
+async function attemptAll(sessions: readonly SandboxSession[], task: Task): Promise<[Attempt, ...Attempt[]]> {
   const { prompt, plan, model, effort, timeout, check, commitAs, signal } = task;
   const submission = { prompt, mode: plan ? "plan" : "build", model, effort, timeoutMs: timeout } as const;
-  const work = async ({ name, sandbox, session }: Seat, index: number): Promise<Attempt | PaddockError> => {
-    const tag = seats.length > 1 ? err.cyan(`[${index + 1}]`) : undefined;
-    const order = { name, sandbox, cwd: session.cwd, tag, check, commitAs, signal };
-    return attempt({ ...order, submission: { ...submission, session: session.id } }).catch((error: unknown) => {
+  const work = async ({ name, sandbox, session }: SandboxSession, index: number): Promise<Attempt | PaddockError> => {
+    const tag = sessions.length > 1 ? err.cyan(`[${index + 1}]`) : undefined;
+    const options = { name, sandbox, cwd: session.cwd, tag, check, commitAs, signal };
+    return attempt({ ...options, submission: { ...submission, session: session.id } }).catch((error: unknown) => {
       if (!(error instanceof PaddockError)) throw error;
       return new PaddockError(error.code, `${error.message}\nSee how far it came with: paddock logs ${quoted(name)}`);
     });
   };
-  const title = `${AGENTS[seats[0]?.session.agent ?? "claude"].title} is ${plan ? "planning" : "working"}`;
-  const outcomes = await screen.during(title, () => Promise.all(seats.map(work)));
+  const title = `${AGENTS[sessions[0]?.session.agent ?? "claude"].title} is ${plan ? "planning" : "working"}`;
+  const outcomes = await screen.during(title, () => Promise.all(sessions.map(work)));
   const [first, ...others] = outcomes.filter((each): each is Attempt => !(each instanceof PaddockError));
   if (!first) throw outcomes[0];
   for (const each of outcomes) if (each instanceof PaddockError) screen.warn(plain(messageOf(each)));

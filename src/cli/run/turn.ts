@@ -7,7 +7,7 @@ import { err } from "../output/style.ts";
 import { Transcript } from "../output/transcript.ts";
 import { answerTo } from "./approvals.ts";
 
-export interface TurnOrder {
+export interface TurnOptions {
   readonly sandbox: SandboxClient;
   readonly submission: Parameters<SandboxClient["submitTurn"]>[0];
   /** Marks each line, when several agents share the screen. */
@@ -17,23 +17,23 @@ export interface TurnOrder {
 }
 
 /** While one agent's question is on the screen, the others' events wait on the server. */
-const floor = new Mutex();
+const screenLock = new Mutex();
 
 /** Runs a turn to its end, showing its work and putting its requests to the user. */
-export async function takeTurn(order: TurnOrder): Promise<Turn> {
-  const { sandbox, submission, signal } = order;
+export async function runTurn(options: TurnOptions): Promise<Turn> {
+  const { sandbox, submission, signal } = options;
   const { session } = submission;
   const { id: turn } = await sandbox.submitTurn(submission);
   try {
-    await watch(order, turn);
+    await watch(options, turn);
   } catch (error) {
     if (!signal.aborted) throw error;
   }
   return signal.aborted ? sandbox.cancelTurn({ session, turn }) : sandbox.getTurn({ session, turn });
 }
 
-async function watch(order: TurnOrder, turn: string): Promise<void> {
-  const { sandbox, submission, tag, signal } = order;
+async function watch(options: TurnOptions, turn: string): Promise<void> {
+  const { sandbox, submission, tag, signal } = options;
   const transcript = new Transcript(err);
   const show = (event: SandboxEvent): void => {
     if (event.type === "message" && event.role === "user") return;
@@ -43,12 +43,14 @@ async function watch(order: TurnOrder, turn: string): Promise<void> {
   for await (const event of await sandbox.events({ session: submission.session }, { signal })) {
     if (!("turn" in event) || event.turn !== turn) continue;
     if (event.type === "turn.ended") return;
-    await floor.runExclusive(() => (event.type === "request.opened" ? settle(order, event.request) : show(event)));
+    await screenLock.runExclusive(() =>
+      event.type === "request.opened" ? settle(options, event.request) : show(event),
+    );
   }
   throw new PaddockError("not_found", "The sandbox was deleted while the agent worked.");
 }
 
-async function settle({ sandbox, submission, tag, signal }: TurnOrder, request: AgentRequest): Promise<void> {
+async function settle({ sandbox, submission, tag, signal }: TurnOptions, request: AgentRequest): Promise<void> {
   const { session } = submission;
   // An earlier "always" may have settled it, or someone in the console.
   const waiting = await sandbox.listRequests({ session }, { signal });

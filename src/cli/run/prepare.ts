@@ -8,35 +8,35 @@ import { err } from "../output/style.ts";
 import { type AgentOptions, approvalsOf, chooseAgent } from "./agent.ts";
 import { forkAll } from "./forks.ts";
 import { awaitInstall } from "./install.ts";
-import { createFrom, orDiscard, type Source, uploadSource } from "./source.ts";
+import { createFrom, deleteOnFailure, type Source, uploadSource } from "./source.ts";
 
 /** Where an attempt takes place. */
-export interface Seat {
+export interface SandboxSession {
   readonly name: string;
   readonly sandbox: SandboxClient;
   readonly session: Session;
 }
 
-export interface SeatOptions extends AgentOptions, SettingOptions {
+export interface PrepareOptions extends AgentOptions, SettingOptions {
   readonly tries?: number;
   readonly agent?: AgentName;
   readonly name?: string;
 }
 
 /** Readies one sandbox, and forks it for each further try. If any of that fails, none is left. */
-export async function takeSeats(
+export async function prepareSandboxes(
   paddock: PaddockClient,
   source: Source,
-  options: SeatOptions,
+  options: PrepareOptions,
   signal: AbortSignal,
-): Promise<Seat[]> {
+): Promise<SandboxSession[]> {
   const { tries = 1, name = nameFor(source), model, effort } = options;
   const settings = await settingsOf(options);
   const names = Array.from({ length: tries }, (_, index) => (tries === 1 ? name : `${name}-${index + 1}`));
   const first = await createFrom(paddock, source, { ...settings, name: names[0] });
   const sandbox = paddock.sandbox(first.id);
 
-  return orDiscard(sandbox, async () => {
+  return deleteOnFailure(sandbox, async () => {
     const agent = await chooseAgent(sandbox, options.agent);
     await uploadSource(sandbox, source, signal);
     await awaitInstall(sandbox, signal);
