@@ -2,8 +2,9 @@ import type { ToolReply, ToolRequests, Verb } from "../../../src/protocol/daemon
 import { diff, status } from "./changes.ts";
 import { addWorktree, locate, register } from "./checkouts.ts";
 import { clone, discard } from "./clone.ts";
+import { commit } from "./commit.ts";
 import { planInstall } from "./install.ts";
-import { commit, push } from "./publish.ts";
+import { push } from "./push.ts";
 import { fetchSubmodule } from "./submodules.ts";
 
 export const verbs: { [V in Verb]: (request: ToolRequests[V]) => Promise<ToolReply<V>> } = {

@@ -5,11 +5,11 @@ import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { repositoryUrl } from "../../protocol/repository-url.ts";
 import type { CheckoutFields } from "./checkouts.ts";
-import type { Tool } from "./tool.ts";
+import type { GitTool } from "./git-tool.ts";
 
-interface Order extends Source {
+interface CloneRequest extends Source {
   readonly path: string;
-  readonly tool: Tool;
+  readonly tool: GitTool;
   /** The folder holds an earlier clone. */
   readonly reuse: boolean;
   /** Whether the git token may be used for a repository of the same owner that `.gitmodules` names. */
@@ -31,7 +31,7 @@ export class Clones {
   }
 
   /** A clone that fails leaves nothing behind. */
-  async make({ tool, path, url, ref, submodules, alsoRead, reuse, mayRead }: Order): Promise<Clone> {
+  async make({ tool, path, url, ref, submodules, alsoRead, reuse, mayRead }: CloneRequest): Promise<Clone> {
     const grant = { url, readable: new Set(alsoRead) };
     // Whoever wrote another owner's repository gets no say in what the token reads, even of this owner's.
     const ownFolders = new Set<string>();
@@ -65,7 +65,7 @@ function haveSameOwner(one: string, other: string): boolean {
 }
 
 export async function fetchSubmodules(
-  tool: Tool,
+  tool: GitTool,
   first: readonly Submodule[],
   admit?: (submodule: Submodule) => Promise<void>,
 ): Promise<void> {

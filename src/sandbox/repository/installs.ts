@@ -9,7 +9,7 @@ import { limits } from "../../protocol/limits/index.ts";
 import type { Services } from "../services.ts";
 import { plainText } from "./advisories.ts";
 import type { Checkouts, Entry } from "./checkouts.ts";
-import { Tool } from "./tool.ts";
+import { GitTool } from "./git-tool.ts";
 
 export interface InstallProcesses {
   start(request: ProcessRequest): Promise<ProcessRecord>;
@@ -49,7 +49,7 @@ export class Installs {
   }
 
   /** Starts a pending install. It resolves once that is running, or has turned out to need no process. */
-  start(path: string, tool = new Tool(this.#needs.machine)): Promise<void> {
+  start(path: string, tool = new GitTool(this.#needs.machine)): Promise<void> {
     const starting = this.#starting.get(path) ?? this.#start(path, tool).finally(() => this.#starting.delete(path));
     this.#starting.set(path, starting);
     return starting;
@@ -76,7 +76,7 @@ export class Installs {
     this.wakeWaiters();
   }
 
-  async #start(path: string, tool: Tool): Promise<void> {
+  async #start(path: string, tool: GitTool): Promise<void> {
     const { checkouts } = this.#needs;
     const entry = checkouts.at(path);
     if (entry?.checkout.install?.status !== "pending") return;
@@ -99,7 +99,7 @@ export class Installs {
     }
   }
 
-  async #launch({ checkout: { path }, installChoice }: Entry, tool: Tool): Promise<void> {
+  async #launch({ checkout: { path }, installChoice }: Entry, tool: GitTool): Promise<void> {
     const { checkouts, processes } = this.#needs;
     const custom = typeof installChoice === "string" ? installChoice : undefined;
     const plan = await tool.call("planInstall", { ...checkouts.place(path), command: custom });

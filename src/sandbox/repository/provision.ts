@@ -6,9 +6,9 @@ import type { WarmStart } from "../../registry/warm-starts.ts";
 import type { Services } from "../services.ts";
 import { type Checkouts, entryOf } from "./checkouts.ts";
 import type { Clones } from "./clones.ts";
-import { saveNow } from "./disk-truth.ts";
+import { GitTool, launchesIn } from "./git-tool.ts";
 import type { Installs } from "./installs.ts";
-import { launchesIn, Tool } from "./tool.ts";
+import { saveNow } from "./restores.ts";
 import type { WarmStarts } from "./warm-starts.ts";
 
 /** A cold clone would fail in the same way. */
@@ -47,7 +47,7 @@ async function provisionFrom(warm: WarmStart | undefined, needs: Needs, source: 
   const { bootId, savedAt } = await machine.use(async () => ({ bootId: machine.bootId(), ...machine.status() }));
   const isBlank = savedAt === undefined;
   // Counts its calls, and so shows whether anything else has been launched.
-  const tool = new Tool(machine);
+  const tool = new GitTool(machine);
 
   async function mayRead(url: string): Promise<boolean> {
     if (!warm) return isBlank && (await machine.use(launchesIn)) === tool.calls && machine.bootId() === bootId;

@@ -23,11 +23,11 @@ import type { Services } from "../services.ts";
 import { advisoriesFor, briefing } from "./advisories.ts";
 import { Checkouts } from "./checkouts.ts";
 import { Clones } from "./clones.ts";
-import { followDisk } from "./disk-truth.ts";
+import { GitTool } from "./git-tool.ts";
 import { type InstallProcesses, Installs } from "./installs.ts";
-import { Makers } from "./makers.ts";
+import { NewCheckouts } from "./new-checkouts.ts";
 import { provision } from "./provision.ts";
-import { Tool } from "./tool.ts";
+import { followRestores } from "./restores.ts";
 import { WarmStarts } from "./warm-starts.ts";
 
 type Needs = Omit<Services, "env" | "exports"> & { readonly processes: InstallProcesses };
@@ -38,10 +38,10 @@ export class Repository {
   readonly #checkouts: Checkouts;
   readonly #clones = new Clones();
   readonly #installs: Installs;
-  readonly #makers: Makers;
+  readonly #newCheckouts: NewCheckouts;
   readonly #provision: (source: RepositorySource) => Promise<void>;
   readonly #making = new Mutex();
-  readonly #tool: Tool;
+  readonly #tool: GitTool;
 
   constructor(needs: Needs) {
     const { machine, record } = needs;
@@ -59,11 +59,11 @@ export class Repository {
     this.#needs = needs;
     this.#checkouts = checkouts;
     this.#installs = installs;
-    this.#makers = new Makers({ ...needs, checkouts, clones: this.#clones, installs });
+    this.#newCheckouts = new NewCheckouts({ ...needs, checkouts, clones: this.#clones, installs });
     this.#provision = (source) =>
       provision({ ...needs, checkouts, clones: this.#clones, installs, warmStarts }, source);
-    this.#tool = new Tool(machine);
-    followDisk({ ...needs, checkouts, installs });
+    this.#tool = new GitTool(machine);
+    followRestores({ ...needs, checkouts, installs });
     record.describeWith(() => ({ checkouts: this.list(), advisories: advisoriesFor("owner", this.list()) }));
   }
 
@@ -86,18 +86,18 @@ export class Repository {
   }
 
   async add(addition: CheckoutAddition): Promise<Checkout> {
-    await this.#making.runExclusive(() => this.#makers.add(addition));
+    await this.#making.runExclusive(() => this.#newCheckouts.add(addition));
     return this.#checkouts.require(addition.path).checkout;
   }
 
   async register(registration: CheckoutRegistration): Promise<Checkout> {
-    await this.#making.runExclusive(() => this.#makers.register(registration));
+    await this.#making.runExclusive(() => this.#newCheckouts.register(registration));
     return this.#checkouts.require(registration.path).checkout;
   }
 
   /** Gives a session a worktree of the checkout around `cwd`, and returns the same folder in that. */
   createWorktree(session: string, cwd: string): Promise<string> {
-    return this.#making.runExclusive(() => this.#makers.addWorktree(session, cwd));
+    return this.#making.runExclusive(() => this.#newCheckouts.addWorktree(session, cwd));
   }
 
   remove(path: string): void {
@@ -153,7 +153,7 @@ export class Repository {
 
   /** Waits for a running install, and returns what the agent should be told before its turn. */
   async beforeTurn(cwd: string, signal: AbortSignal): Promise<string | undefined> {
-    if (!this.#checkouts.around(cwd)) await this.#making.runExclusive(() => this.#makers.discover(cwd));
+    if (!this.#checkouts.around(cwd)) await this.#making.runExclusive(() => this.#newCheckouts.discover(cwd));
     const own = this.#checkouts.around(cwd)?.checkout.path;
     const concerns = ({ path, session }: Checkout): boolean => path === own || (!session && isWithin(path, cwd));
     await Promise.all(

@@ -5,7 +5,7 @@ import { sha256Hex } from "../../protocol/ids.ts";
 import type { WarmStart } from "../../registry/warm-starts.ts";
 import type { Services } from "../services.ts";
 import type { Entry } from "./checkouts.ts";
-import { launchesIn } from "./tool.ts";
+import { launchesIn } from "./git-tool.ts";
 
 /** The disk may be left for others while this boot has launched these programs and no other. */
 interface Candidate extends Pick<WarmStart, "key" | "ref" | "shared"> {

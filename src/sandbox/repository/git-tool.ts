@@ -10,7 +10,7 @@ import { type DaemonClient, REPLY_GRACE_MS } from "../machine/daemon-client.ts";
 import type { Machine } from "../machine/machine.ts";
 
 /** The program that runs git in the container, as the agent. Nothing that it says may widen what a sandbox can reach. */
-export class Tool {
+export class GitTool {
   readonly #machine: Machine;
   #calls = 0;
 

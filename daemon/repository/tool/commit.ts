@@ -2,9 +2,8 @@ import { join } from "node:path";
 import type { Place, ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { ensureIdentity, repositoryAt } from "./checkouts.ts";
-import { Git, said } from "./git.ts";
-import { reach, remoteFailure } from "./remote.ts";
-import { addAllBut, gitlinks, untrackedRepositories, withTrees } from "./trees.ts";
+import { Git } from "./git.ts";
+import { addAllBut, untrackedRepositories, withTrees } from "./trees.ts";
 
 export async function commit(request: ToolRequests["commit"]): Promise<ToolReply<"commit">> {
   const { message, author, skipHooks, checkouts } = request;
@@ -34,28 +33,7 @@ export async function commit(request: ToolRequests["commit"]): Promise<ToolReply
   return { commit: (await git.commitOf("HEAD")) ?? null, created };
 }
 
-export async function push(request: ToolRequests["push"]): Promise<ToolReply<"push">> {
-  const { url, force, skipHooks } = request;
-  const git = await repositoryAt(request);
-  const head = await git.commitOf("HEAD");
-  if (!head) throw new PaddockError("conflict", `${git.folder} has no commit to push. Commit first.`);
-  for (const [path, linked] of await gitlinks(git, head)) await requirePublished(git, request, path, linked);
-  const current = await git.branch();
-  const named = request.branch?.replace(/^refs\/heads\//, "");
-  const branch = named ?? (current?.startsWith("paddock/") ? current : request.fallback);
-
-  const { address } = await reach(git, url);
-  const options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no", ...noVerify(skipHooks)];
-  const pushed = await git.attempt(["push", ...options, address, `${force ? "+" : ""}${head}:refs/heads/${branch}`]);
-  if (pushed.stdout.includes("\t[rejected]")) {
-    const cause = `${branch} has commits that this checkout lacks. Merge them, name another branch, or give force.`;
-    throw new PaddockError("conflict", `${cause} ${said(pushed)}`);
-  }
-  if (!pushed.ok) throw remoteFailure(url, pushed);
-  return { branch, commit: head, uncommitted: await differsFrom(head, git, request) };
-}
-
-function differsFrom(head: string | null, git: Git, { checkouts }: Place): Promise<boolean> {
+export function differsFrom(head: string | null, git: Git, { checkouts }: Place): Promise<boolean> {
   return withTrees(checkouts, async (trees) => (await trees.ofFolder(git)) !== (await trees.ofCommit(git, head)));
 }
 
@@ -69,7 +47,7 @@ async function submodulesIn(git: Git): Promise<string[]> {
 }
 
 /** A pointer to a commit that only this disk has would lead nowhere for whoever fetches it. */
-async function requirePublished(git: Git, { checkouts }: Place, path: string, linked: string): Promise<void> {
+export async function requirePublished(git: Git, { checkouts }: Place, path: string, linked: string): Promise<void> {
   if (!git.holdsRepository(path)) return;
   const inner = new Git(join(git.folder, path));
   if (!(await inner.find(["rev-list", "--max-count=1", linked, "--not", "--remotes"]))) return;
@@ -82,6 +60,6 @@ async function requirePublished(git: Git, { checkouts }: Place, path: string, li
   throw new PaddockError("conflict", `${cause} Take its changes from the diff, or undo them.`);
 }
 
-function noVerify(skipHooks: boolean): string[] {
+export function noVerify(skipHooks: boolean): string[] {
   return skipHooks ? ["--no-verify"] : [];
 }

@@ -4,9 +4,9 @@ import { WORKSPACE, workspacePath } from "../../protocol/fields.ts";
 import type { Services } from "../services.ts";
 import { type Checkouts, entryOf } from "./checkouts.ts";
 import { type Clones, fetchSubmodules } from "./clones.ts";
-import { saveNow } from "./disk-truth.ts";
+import { GitTool } from "./git-tool.ts";
 import type { Installs } from "./installs.ts";
-import { Tool } from "./tool.ts";
+import { saveNow } from "./restores.ts";
 
 /** Hidden, so that test runners and globs in the checkout around it pass it over. */
 const WORKTREES = `${WORKSPACE}/.worktrees`;
@@ -18,21 +18,21 @@ type Needs = Pick<Services, "machine" | "record"> & {
 };
 
 /** The ways in which a sandbox in use gains a checkout. The caller runs one at a time. */
-export class Makers {
+export class NewCheckouts {
   readonly #needs: Needs;
-  readonly #tool: Tool;
+  readonly #tool: GitTool;
 
   constructor(needs: Needs) {
     this.#needs = needs;
-    this.#tool = new Tool(needs.machine);
+    this.#tool = new GitTool(needs.machine);
   }
 
   async add({ path, ...source }: CheckoutAddition): Promise<void> {
     const { checkouts, clones, installs } = this.#needs;
     checkouts.requireRoomFor(path);
     // Whatever has run here may have planted a git or a configuration that lies about `.gitmodules`.
-    const order = { ...source, path, tool: this.#tool, reuse: false, mayRead: async () => false };
-    checkouts.add(entryOf((await clones.make(order)).fields, source.install));
+    const request = { ...source, path, tool: this.#tool, reuse: false, mayRead: async () => false };
+    checkouts.add(entryOf((await clones.make(request)).fields, source.install));
     await installs.start(path);
     await saveNow(this.#needs);
   }

@@ -15,7 +15,7 @@ type Needs = Pick<Services, "machine" | "carried"> & {
 };
 
 /** Keeps the records true of the disk when that is put to sleep, lost, rolled back or forked. */
-export function followDisk(needs: Needs): void {
+export function followRestores(needs: Needs): void {
   needs.machine.observe({ stopped: () => forgetUnsaved(needs) });
   needs.carried.add("checkouts", {
     pack: (): Packed => ({ format: 1, entries: needs.checkouts.entries().map(forAnotherDisk) }),
