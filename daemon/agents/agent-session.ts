@@ -11,7 +11,7 @@ import { limits } from "../../src/protocol/limits/index.ts";
 import { splitRunHeader } from "../../src/protocol/run-header.ts";
 import type { Images } from "../../src/protocol/sessions/turn.ts";
 import type { Daemon } from "../feature.ts";
-import { AgentKeeper, type IdleKeepers } from "./agent-keeper.ts";
+import { AgentSupervisor, type IdleAgents } from "./agent-supervisor.ts";
 import { checkAnswer } from "./check-answer.ts";
 import { clip } from "./clip.ts";
 import { Conversation } from "./conversation.ts";
@@ -22,24 +22,24 @@ import { TurnRun } from "./turn-run.ts";
 const COPY_MS = 1000;
 const REASON_BYTES = 4000;
 
-type Needs = Pick<Daemon, "activity" | "environment"> & { readonly idle: IdleKeepers };
+type Dependencies = Pick<Daemon, "activity" | "environment"> & { readonly idle: IdleAgents };
 
 /** A session's turns in this container. The harness hands them over one at a time. */
 export class AgentSession {
   /** For the turn that comes next. */
   images: Images = [];
-  readonly #needs: Needs;
-  #open: { conversation: Conversation; keeper: AgentKeeper } | undefined;
+  readonly #deps: Dependencies;
+  #open: { conversation: Conversation; supervisor: AgentSupervisor } | undefined;
   #current: { run: TurnRun; finished: Promise<unknown> } | undefined;
   /** A turn that was stopped before it got here. */
-  #unwanted: string | undefined;
+  #stoppedEarly: string | undefined;
 
-  constructor(needs: Needs) {
-    this.#needs = needs;
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
   }
 
-  get keeper(): AgentKeeper | undefined {
-    return this.#open?.keeper;
+  get supervisor(): AgentSupervisor | undefined {
+    return this.#open?.supervisor;
   }
 
   get run(): TurnRun | undefined {
@@ -52,7 +52,7 @@ export class AgentSession {
       run: async (turn) => ({ status: "done", text: JSON.stringify(await this.#run(context, turn)) }),
       close: async () => {
         await this.#current?.finished;
-        await this.keeper?.destroy();
+        await this.supervisor?.destroy();
       },
     };
   }
@@ -61,14 +61,14 @@ export class AgentSession {
   async steer(steering: Steering): Promise<boolean> {
     if (this.run?.turn.id !== steering.turn) return false;
     return (
-      this.run.hasHeard(steering) ||
+      this.run.hasReceived(steering) ||
       (this.#open?.conversation.hasRoomFor(steering.images) === true && this.run.steer(steering))
     );
   }
 
   /** Resolves when what the turn started is gone. */
   async stop(turn: string): Promise<void> {
-    this.#unwanted = turn;
+    this.#stoppedEarly = turn;
     if (this.#current?.run.turn.id !== turn) return;
     this.#current.run.turn.stop();
     await this.#current.finished;
@@ -77,9 +77,9 @@ export class AgentSession {
   async #run(context: AdapterContext, { operationId: id, input, signal }: AdapterTurn): Promise<TurnOutcome> {
     const { header, prompt } = splitRunHeader(inputText(input));
     const images = this.images.splice(0).slice(0, header.images);
-    if (id === this.#unwanted) return { status: "stopped" };
+    if (id === this.#stoppedEarly) return { status: "stopped" };
     if (images.length < header.images) throw new Error("The prompt's images did not arrive.");
-    const { conversation, keeper } = this.#opened(context);
+    const { conversation, supervisor } = this.#opened(context);
     if (conversation.isFull()) {
       const reason = `This session's conversation is over ${limits.conversationBytes} bytes. Go on in a new session.`;
       return { status: "failed", code: "limit_exceeded", reason };
@@ -97,8 +97,8 @@ export class AgentSession {
       send: (report) =>
         context.emit({ type: "raw", value: { ...report, session: context.session, turn: id } as JsonValue }),
     });
-    const release = this.#needs.activity.hold();
-    const run = new TurnRun(turn, { text: prompt, images }, keeper);
+    const release = this.#deps.activity.hold();
+    const run = new TurnRun(turn, { text: prompt, images }, supervisor);
     signal.addEventListener("abort", () => turn.stop());
     const finished = finish(run, conversation);
     this.#current = { run, finished };
@@ -109,10 +109,13 @@ export class AgentSession {
     });
   }
 
-  #opened(context: AdapterContext): { conversation: Conversation; keeper: AgentKeeper } {
+  #opened(context: AdapterContext): { conversation: Conversation; supervisor: AgentSupervisor } {
     if (this.#open) return this.#open;
     const conversation = new Conversation(context);
-    this.#open = { conversation, keeper: new AgentKeeper({ ...this.#needs, session: context.session, conversation }) };
+    this.#open = {
+      conversation,
+      supervisor: new AgentSupervisor({ ...this.#deps, session: context.session, conversation }),
+    };
     return this.#open;
   }
 }
@@ -122,7 +125,7 @@ async function finish({ turn, outcome }: TurnRun, conversation: Conversation): P
   turn.end(ending.status === "done");
   try {
     await conversation.copy();
-    const isLost = conversation.isInStep
+    const isLost = conversation.isInSync
       ? ending.status === "done" && !conversation.hasBegun
       : ending.status !== "failed";
     if (isLost) throw new Error("Its file was removed or rewritten. The next turn goes on from the last copy.");

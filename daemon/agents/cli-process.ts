@@ -54,13 +54,13 @@ export class CliProcess {
   }
 
   /** What it has started and is still running. */
-  async offspring(): Promise<number[]> {
+  async descendants(): Promise<number[]> {
     const pid = await this.#child.started;
     return this.#child.living().filter((each) => each !== pid);
   }
 
   /** Kills what it has started, but for `spared` and their descendants. */
-  async sweep(spared: readonly number[]): Promise<void> {
+  async killDescendants(spared: readonly number[]): Promise<void> {
     const pid = await this.#child.started;
     await killAll(() => {
       const living = this.#child.living();

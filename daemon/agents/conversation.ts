@@ -42,7 +42,7 @@ export class Conversation {
   #source: Source | undefined;
   #offset = 0;
   #overlap = Buffer.alloc(0);
-  #inStep = true;
+  #inSync = true;
 
   constructor({ restore, persist }: Pick<AdapterContext, "restore" | "persist">) {
     this.#persist = persist;
@@ -53,8 +53,8 @@ export class Conversation {
   }
 
   /** False once the CLI's file has been removed, cut or replaced, and until it is restored for a new process. */
-  get isInStep(): boolean {
-    return this.#inStep;
+  get isInSync(): boolean {
+    return this.#inSync;
   }
 
   /** Whether the CLI's file has had anything in it. */
@@ -84,7 +84,7 @@ export class Conversation {
   restoreInto(home: Home): Promise<ConversationFile | undefined> {
     return this.#copying.runExclusive(async () => {
       this.#source = undefined;
-      this.#inStep = true;
+      this.#inSync = true;
       this.#offset = 0;
       this.#overlap = Buffer.alloc(0);
       const last = this.#pieces.at(-1);
@@ -93,7 +93,7 @@ export class Conversation {
         Buffer.concat(this.#pieces.map(({ gzip }) => Buffer.from(gzip, "base64"))),
       );
       await home.write(last.file, content);
-      this.#pass(content);
+      this.#advancePast(content);
       return { id: last.id, file: last.file };
     });
   }
@@ -109,19 +109,19 @@ export class Conversation {
         const { home, file } = this.#source;
         const { length } = this.#overlap;
         const read = await home.read(file, this.#offset - length, length + READ_BYTES);
-        this.#inStep &&= read.subarray(0, length).equals(this.#overlap);
-        if (!this.#inStep) return;
+        this.#inSync &&= read.subarray(0, length).equals(this.#overlap);
+        if (!this.#inSync) return;
         const gained = read.subarray(length);
         const whole = gained.subarray(0, gained.lastIndexOf("\n") + 1);
         await this.#keep(this.#source, whole);
-        this.#pass(whole);
+        this.#advancePast(whole);
         if (gained.length < READ_BYTES) return;
         if (whole.length === 0) throw new Error(`One of its entries is over ${READ_BYTES} bytes.`);
       }
     });
   }
 
-  #pass(copied: Buffer): void {
+  #advancePast(copied: Buffer): void {
     this.#offset += copied.length;
     if (copied.length > 0) this.#overlap = Buffer.from(copied.subarray(-OVERLAP_BYTES));
   }

@@ -8,8 +8,8 @@ import type { AgentModel } from "../../src/protocol/sessions/session.ts";
 import { images } from "../../src/protocol/sessions/turn.ts";
 import type { Daemon } from "../feature.ts";
 import type { Call } from "../routes.ts";
-import type { IdleKeepers } from "./agent-keeper.ts";
 import { AgentSession } from "./agent-session.ts";
+import type { IdleAgents } from "./agent-supervisor.ts";
 import { RunningAgent } from "./running-agent.ts";
 
 /**
@@ -25,7 +25,7 @@ interface Entry {
 }
 
 export function mountAgents({ routes, activity, environment, bootId }: Daemon): void {
-  const idle: IdleKeepers = new Set();
+  const idle: IdleAgents = new Set();
   // A `ContainerDaemon` never forgets a session, so each session has one that goes with it.
   const sessions = new Map<string, Entry>();
 
@@ -69,17 +69,17 @@ export function mountAgents({ routes, activity, environment, bootId }: Daemon): 
 
   routes.on("POST", "/agents/:session/models", async (call) => {
     const header = runHeader.parse(await call.json());
-    return sessionOf(call).keeper?.current?.call((agent) => agent.models()) ?? askForModels(header, environment);
+    return sessionOf(call).supervisor?.current?.call((agent) => agent.models()) ?? askForModels(header, environment);
   });
 
   routes.on(
     "GET",
     "/agents/:session/tasks",
-    (call) => sessionOf(call).keeper?.current?.call((agent) => agent.tasks()) ?? [],
+    (call) => sessionOf(call).supervisor?.current?.call((agent) => agent.tasks()) ?? [],
   );
 
   routes.on("DELETE", "/agents/:session/tasks/:task", async (call) => {
-    const stopped = await sessionOf(call).keeper?.current?.call(async (agent) => {
+    const stopped = await sessionOf(call).supervisor?.current?.call(async (agent) => {
       const task = (await agent.tasks()).find(({ id }) => id === call.param("task"));
       if (task) await agent.stopTask(task.id);
       return task !== undefined;

@@ -11,8 +11,7 @@ import {
   type ToolUse,
 } from "../../src/protocol/sessions/request.ts";
 import { clipToolUse } from "./clip.ts";
-import type { Conversation } from "./conversation.ts";
-import type { Report } from "./turn.ts";
+import type { TurnEvent } from "./turn-event.ts";
 
 /** What the agent is told in place of what it asked for. */
 export interface Refusal {
@@ -28,11 +27,17 @@ interface Permission extends ToolUse {
 type Asked =
   ({ kind: "permission"; call?: string | undefined } & ToolUse) | { kind: "question"; questions: Question[] };
 
+/** What has been allowed for the rest of the session. */
+export interface Grants {
+  allows(grant: string): boolean;
+  allow(grant: string): void;
+}
+
 interface Options {
   readonly turn: string;
   readonly header: RunHeader;
-  readonly grants: Pick<Conversation, "allows" | "allow">;
-  report(report: Report): void;
+  readonly grants: Grants;
+  report(report: TurnEvent): void;
 }
 
 export const NO_ONE_TO_ASK = "No one is here to answer. Decide for yourself, and say what you assumed.";

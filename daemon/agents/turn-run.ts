@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Steering, TurnOutcome } from "../../src/protocol/daemon/agents.ts";
 import { messageOf } from "../../src/protocol/errors.ts";
 import type { Prompt } from "./adapter.ts";
-import type { AgentKeeper } from "./agent-keeper.ts";
+import type { AgentSupervisor } from "./agent-supervisor.ts";
 import type { RunningAgent } from "./running-agent.ts";
 import type { Turn } from "./turn.ts";
 
@@ -13,28 +13,28 @@ const INTERRUPT_MS = 10_000;
 export class TurnRun {
   readonly turn: Turn;
   readonly outcome: Promise<TurnOutcome>;
-  readonly #keeper: AgentKeeper;
+  readonly #supervisor: AgentSupervisor;
 
   /** The agent, once it has the prompt. Undefined if the turn ended before that. */
   readonly #prompted = Promise.withResolvers<RunningAgent | undefined>();
   readonly #steers = new Set<string>();
 
-  constructor(turn: Turn, prompt: Prompt, keeper: AgentKeeper) {
+  constructor(turn: Turn, prompt: Prompt, supervisor: AgentSupervisor) {
     this.turn = turn;
-    this.#keeper = keeper;
+    this.#supervisor = supervisor;
     this.outcome = this.#run(prompt)
       .catch(async (error: unknown): Promise<TurnOutcome> => {
         // A CLI that was killed leaves its shells running.
-        await keeper.kill();
+        await supervisor.kill();
         return { status: "failed", code: "agent_error", reason: messageOf(error) };
       })
       .finally(() => {
         this.#prompted.resolve(undefined);
-        keeper.release();
+        supervisor.release();
       });
   }
 
-  hasHeard({ id }: Steering): boolean {
+  hasReceived({ id }: Steering): boolean {
     return this.#steers.has(id);
   }
 
@@ -48,8 +48,8 @@ export class TurnRun {
   }
 
   async #run(prompt: Prompt): Promise<TurnOutcome> {
-    const { agent: running, warm } = await this.#keeper.take(this.turn.header);
-    const earlier = (warm && (await (await running.process())?.offspring())) || [];
+    const { agent: running, warm } = await this.#supervisor.take(this.turn.header);
+    const earlier = (warm && (await (await running.process())?.descendants())) || [];
     const finished = running.call(async (agent) => {
       if (this.turn.isStopped) return undefined;
       const outcome = agent.run(prompt, this.turn);
@@ -65,10 +65,10 @@ export class TurnRun {
     );
     const obeyed = await Promise.race([windingDown, delay(INTERRUPT_MS, false)]);
     if (obeyed && earlier.length > 0) {
-      await (await running.process())?.sweep(earlier);
+      await (await running.process())?.killDescendants(earlier);
       // The sweep may have taken a helper of the CLI's too, so it lives on only for its background tasks.
-      if (!(await running.hasTasks())) await this.#keeper.close();
-    } else await this.#keeper.kill();
+      if (!(await running.hasTasks())) await this.#supervisor.close();
+    } else await this.#supervisor.kill();
     return this.turn.stopped;
   }
 }

@@ -1,27 +1,23 @@
 import type { TurnOutcome } from "../../src/protocol/daemon/agents.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import type { RunHeader } from "../../src/protocol/run-header.ts";
-import type { AgentEvent } from "../../src/protocol/sessions/events.ts";
 import type { ToolUse } from "../../src/protocol/sessions/request.ts";
 import type { Usage } from "../../src/protocol/sessions/turn.ts";
 import { clip, clipToolUse } from "./clip.ts";
-import type { Conversation } from "./conversation.ts";
 import { describeProviderError, type ProviderError, providerFailure } from "./provider-error.ts";
-import { Requests } from "./requests.ts";
+import { type Grants, Requests } from "./requests.ts";
+import type { TurnEvent } from "./turn-event.ts";
 
 /** Deltas that come within this time travel as one, so that each token is not a stored event. */
 const DELTA_MS = 50;
 const DELTA_CHARS = 16_384;
 const REASON_BYTES = 2000;
 
-type Without<Union, Keys extends string> = Union extends unknown ? Omit<Union, Keys> : never;
-export type Report = Without<AgentEvent, "session" | "turn">;
-
 interface Options {
   readonly id: string;
   readonly header: RunHeader;
-  readonly grants: Pick<Conversation, "allows" | "allow">;
-  send(report: Report): void;
+  readonly grants: Grants;
+  send(report: TurnEvent): void;
 }
 
 /** A running turn, as an adapter sees it: what it tells of the agent's work becomes bounded events. */
@@ -52,7 +48,7 @@ export class Turn {
 
   /** Part of the message that will follow under the same id. */
   delta(id: string, text: string): void {
-    if (this.#unfinished?.id !== id) this.#breakOff();
+    if (this.#unfinished?.id !== id) this.#closeUnfinishedMessage();
     this.#unfinished ??= { id, text: "" };
     if (this.#unfinished.text.length < limits.agentMessageBytes) this.#unfinished.text += text;
     this.#delta ??= { id, text: "", timer: setTimeout(() => this.#flush(), DELTA_MS) };
@@ -60,7 +56,7 @@ export class Turn {
   }
 
   message(id: string, text: string): void {
-    if (this.#unfinished?.id !== id) this.#breakOff();
+    if (this.#unfinished?.id !== id) this.#closeUnfinishedMessage();
     this.#unfinished = undefined;
     const kept = clip(text, limits.agentMessageBytes);
     this.text = kept.text;
@@ -111,7 +107,7 @@ export class Turn {
 
   /** Leaves no request waiting and no call without a result. */
   end(wasDone: boolean): void {
-    this.#breakOff();
+    this.#closeUnfinishedMessage();
     this.requests.withdrawAll();
     for (const call of this.#openCalls)
       this.toolResult(call, wasDone ? "It runs on in the background." : "The turn ended before this did.", !wasDone);
@@ -120,14 +116,14 @@ export class Turn {
   }
 
   /** A cancel, a steer or a retry can leave a message unfinished. Its deltas still get their `message`. */
-  #breakOff(): void {
+  #closeUnfinishedMessage(): void {
     if (!this.#unfinished) return;
     const { id, text } = this.#unfinished;
     this.#unfinished = undefined;
     this.#report({ type: "message", id, role: "assistant", ...clip(text, limits.agentMessageBytes), truncated: true });
   }
 
-  #report(report: Report): void {
+  #report(report: TurnEvent): void {
     this.#flush();
     if (!this.#over) this.#send(report);
   }

@@ -1,4 +1,5 @@
 import { join, relative } from "node:path";
+import { JSONRPCErrorException } from "json-rpc-2.0";
 import * as z from "zod";
 import type { TurnOutcome } from "../../../src/protocol/daemon/agents.ts";
 import type { RunHeader } from "../../../src/protocol/run-header.ts";
@@ -7,7 +8,7 @@ import type { Agent, ConversationFile, Prompt, Setup } from "../adapter.ts";
 import type { CliProcess } from "../cli-process.ts";
 import type { Turn } from "../turn.ts";
 import { reply } from "./requests.ts";
-import { Refused, Rpc } from "./rpc.ts";
+import { Rpc } from "./rpc.ts";
 import { Run, TokenCounter } from "./run.ts";
 import { isStrict } from "./schema.ts";
 
@@ -71,7 +72,7 @@ export class CodexAgent implements Agent {
       this.#run = undefined;
     });
     // They would work on where no one sees or limits them.
-    for (const [threadId, turnId] of run.subagentTurns) await this.#offer("turn/interrupt", { threadId, turnId });
+    for (const [threadId, turnId] of run.subagentTurns) await this.#tryRequest("turn/interrupt", { threadId, turnId });
     if (outcome.status !== "done") return outcome;
     // It may have asked a question and not waited. Our turn goes on with the answer.
     const text = await Promise.race([run.unheardAnswers(), turn.stopped.then(() => "")]);
@@ -131,16 +132,18 @@ export class CodexAgent implements Agent {
   /** False if the turn has ended. */
   async #toRunningTurn(method: string, params: (turnId: string) => object): Promise<boolean> {
     const turnId = this.#run && (await Promise.race([this.#run.started.promise, this.#run.ending.promise]));
-    return typeof turnId === "string" && this.#offer(method, { threadId: this.conversation.id, ...params(turnId) });
+    return (
+      typeof turnId === "string" && this.#tryRequest(method, { threadId: this.conversation.id, ...params(turnId) })
+    );
   }
 
   /** False if Codex refuses. */
-  async #offer(method: string, params: object): Promise<boolean> {
+  async #tryRequest(method: string, params: object): Promise<boolean> {
     try {
       await this.#rpc.request(method, params, ignored);
       return true;
     } catch (error) {
-      if (error instanceof Refused) return false;
+      if (error instanceof JSONRPCErrorException) return false;
       throw error;
     }
   }

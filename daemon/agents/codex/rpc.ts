@@ -1,75 +1,62 @@
-import * as z from "zod";
-import { messageOf } from "../../../src/protocol/errors.ts";
+import {
+  createJSONRPCSuccessResponse,
+  JSONRPC,
+  JSONRPCClient,
+  JSONRPCServer,
+  JSONRPCServerAndClient,
+} from "json-rpc-2.0";
+import type * as z from "zod";
 import type { CliProcess } from "../cli-process.ts";
-
-const message = z.object({
-  id: z.union([z.string(), z.number()]).optional(),
-  method: z.string().optional(),
-  params: z.unknown().optional(),
-  result: z.unknown().optional(),
-  error: z.object({ message: z.string() }).optional(),
-});
 
 interface Handlers {
   onNotification(method: string, params: unknown): void;
   onRequest(method: string, params: unknown): Promise<unknown>;
-  /** A line could not be understood, so what it said is lost. */
+  /** A line or a notification could not be understood, so what it said is lost. */
   onFault(error: unknown): void;
 }
 
-/** The server understood a request, and said no. */
-export class Refused extends Error {}
-
-/** JSON-RPC with `codex app-server`, a message a line. */
+/** JSON-RPC with `codex app-server`, one message a line. A refused request throws `JSONRPCErrorException`. */
 export class Rpc {
-  readonly #process: CliProcess;
-  readonly #handlers: Handlers;
-  readonly #waiting = new Map<unknown, PromiseWithResolvers<unknown>>();
-  #lastId = 0;
+  readonly #peer: JSONRPCServerAndClient;
 
-  constructor(process: CliProcess, handlers: Handlers) {
-    this.#process = process;
-    this.#handlers = handlers;
+  constructor({ stdin, stdout }: Pick<CliProcess, "stdin" | "stdout">, handlers: Handlers) {
+    const server = new JSONRPCServer();
+    server.handleMethodNotFound = async ({ id, method, params }) => {
+      if (id !== undefined) return createJSONRPCSuccessResponse(id, await handlers.onRequest(method, params));
+      try {
+        handlers.onNotification(method, params);
+      } catch (error) {
+        handlers.onFault(error);
+      }
+      return null;
+    };
+    this.#peer = new JSONRPCServerAndClient(server, new JSONRPCClient((message) => void stdin.write(toLine(message))));
+
     // Not `readline`, which also ends a line at U+2028.
-    let begun = "";
-    process.stdout.setEncoding("utf8").on("data", (text: string) => {
+    let partial = "";
+    stdout.setEncoding("utf8").on("data", (text: string) => {
       const lines = text.split("\n");
-      lines[0] = begun + lines[0];
-      begun = lines.pop() ?? "";
+      lines[0] = partial + lines[0];
+      partial = lines.pop() ?? "";
       for (const line of lines) this.#receive(line).catch(handlers.onFault);
     });
   }
 
   async request<Result extends z.ZodType>(method: string, params: object, result: Result): Promise<z.output<Result>> {
-    const id = ++this.#lastId;
-    const reply = Promise.withResolvers<unknown>();
-    this.#waiting.set(id, reply);
-    this.#send({ id, method, params });
-    return result.parse(await reply.promise);
+    return result.parse(await this.#peer.request(method, params));
   }
 
   notify(method: string): void {
-    this.#send({ method });
+    this.#peer.notify(method, undefined);
   }
 
   async #receive(line: string): Promise<void> {
-    const { id, method, params, result, error } = message.parse(JSON.parse(line));
-    if (method === undefined) {
-      const reply = this.#waiting.get(id);
-      this.#waiting.delete(id);
-      return error ? reply?.reject(new Refused(error.message)) : reply?.resolve(result);
-    }
-    if (id === undefined) return this.#handlers.onNotification(method, params);
-    try {
-      this.#send({ id, result: await this.#handlers.onRequest(method, params) });
-    } catch (cause) {
-      this.#send({ id, error: { code: -32603, message: messageOf(cause) } });
-    }
+    // Codex leaves the version out.
+    await this.#peer.receiveAndSend({ ...JSON.parse(line), jsonrpc: JSONRPC });
   }
+}
 
-  #send(body: object): void {
-    // The server never answers a line that holds half of a surrogate pair.
-    const line = JSON.stringify(body, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
-    this.#process.stdin.write(`${line}\n`);
-  }
+/** Codex never answers a line that holds half of a surrogate pair. */
+function toLine(message: unknown): string {
+  return `${JSON.stringify(message, (_, value) => (typeof value === "string" ? value.toWellFormed() : value))}\n`;
 }

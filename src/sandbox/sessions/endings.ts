@@ -17,7 +17,7 @@ export const BUDGET_SPENT = failure(
 
 const LOST = failure("container_lost", "The sandbox's container was lost. The session can go on with a new turn.");
 
-export const CUT_SHORT: Readonly<Record<StopReason, TurnEnding>> = {
+export const ENDING_ON_STOP: Readonly<Record<StopReason, TurnEnding>> = {
   lost: LOST,
   slept: failure("sandbox_slept", "The sandbox slept before the turn ended. The session can go on with a new turn."),
   rolled_back: failure("container_lost", "The turn was lost when the sandbox was rolled back to a checkpoint."),
@@ -40,10 +40,10 @@ export function endingOf(settled: Settled, { stopping }: Progress, budgetSpent: 
     const reason = String(settled.reason);
     return stopping ?? (reason.startsWith("container_") ? LOST : failure("agent_error", reason));
   }
-  const { status, answer, ...told } = turnOutcome.parse(JSON.parse(String(settled.text)));
+  const { status, answer, ...result } = turnOutcome.parse(JSON.parse(String(settled.text)));
   // A turn that got to its end is done, even if a cancel was on its way.
-  if (status === "done") return { ...told, status, answer: answer && JSON.parse(answer) };
-  const { text, usage } = told;
+  if (status === "done") return { ...result, status, answer: answer && JSON.parse(answer) };
+  const { text, usage } = result;
   if (stopping || status === "stopped") return { text, usage, ...(stopping ?? CANCELLED) };
-  return { ...told, status, ...(told.code === "provider_error" && budgetSpent && BUDGET_SPENT) };
+  return { ...result, status, ...(result.code === "provider_error" && budgetSpent && BUDGET_SPENT) };
 }

@@ -18,92 +18,92 @@ import type {
   SessionSettings,
 } from "../../protocol/sessions/session.ts";
 import type { Turn, TurnSubmission } from "../../protocol/sessions/turn.ts";
-import { fitAnswer } from "./answers.ts";
-import { carrySessions } from "./cargo.ts";
+import { validateAnswer } from "./answers.ts";
+import { addSessionsToCheckpoints } from "./checkpointing.ts";
+import type { Dependencies } from "./dependencies.ts";
 import { CANCELLED } from "./endings.ts";
-import { Ledger } from "./ledger.ts";
-import type { Needs } from "./needs.ts";
 import { Runner } from "./runner.ts";
+import { SessionStore } from "./session-store.ts";
 import type { SessionRecord } from "./session-table.ts";
 import { checkEffort, Submissions } from "./submissions.ts";
 
 /** A sandbox's agent sessions. Only a turn, a worktree or a list of models wakes the sandbox. */
 export class Sessions {
-  readonly #needs: Needs;
-  readonly #ledger: Ledger;
+  readonly #deps: Dependencies;
+  readonly #store: SessionStore;
   readonly #runner: Runner;
   readonly #submissions: Submissions;
 
-  constructor(needs: Needs) {
-    this.#needs = needs;
-    this.#ledger = new Ledger(needs);
-    this.#runner = new Runner(needs, this.#ledger);
-    this.#submissions = new Submissions(needs, this.#ledger, this.#runner);
-    carrySessions(needs, this.#ledger);
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+    this.#store = new SessionStore(deps);
+    this.#runner = new Runner(deps, this.#store);
+    this.#submissions = new Submissions(deps, this.#store, this.#runner);
+    addSessionsToCheckpoints(deps, this.#store);
   }
 
   agents(): Promise<AgentStatus[]> {
     return Promise.all(
       agentName.options.map(async (agent) => {
-        const { hasCredential, rule, advice } = await this.#needs.egress.providerStatus(AGENTS[agent].provider);
+        const { hasCredential, rule, advice } = await this.#deps.egress.providerStatus(AGENTS[agent].provider);
         return { agent, ...AGENTS[agent], hasCredential, rule, advice: hasCredential ? undefined : advice };
       }),
     );
   }
 
   create({ agent, ...choices }: SessionCreation): Promise<Session> {
-    const { cwd } = this.#needs.record.value.settings;
+    const { cwd } = this.#deps.record.value.settings;
     const settings: SessionSettings = {
       cwd,
       mode: "build",
       approvals: "never",
       requestTimeoutMs: limits.defaultRequestMs,
     };
-    return this.#add({ agent, settings, knownRollback: this.#ledger.sessions.knownRollback() }, choices);
+    return this.#add({ agent, settings, knownRollback: this.#store.sessions.knownRollback() }, choices);
   }
 
   fork(id: string, choices: SessionFork): Promise<Session> {
-    return this.#add({ ...this.#ledger.sessions.get(id), forkedFrom: id }, choices);
+    return this.#add({ ...this.#store.sessions.get(id), forkedFrom: id }, choices);
   }
 
   list(paging: Paging): Page<Session> {
-    return this.#ledger.sessions.page(paging, (record) => this.#describe(record));
+    return this.#store.sessions.page(paging, (record) => this.#describe(record));
   }
 
   get(id: string): Session {
-    return this.#describe(this.#ledger.sessions.get(id));
+    return this.#describe(this.#store.sessions.get(id));
   }
 
   update(id: string, { name, ...changes }: SessionChanges): Session {
-    const before = this.#ledger.sessions.get(id);
+    const before = this.#store.sessions.get(id);
     const kept = Object.entries({ ...before.settings, ...changes }).filter(([, value]) => value !== null);
     const settings = Object.fromEntries(kept) as SessionSettings;
     checkEffort(before.agent, settings.effort);
-    this.#needs.events.emit({ type: "session.updated", session: id });
-    return this.#describe(this.#ledger.sessions.update(id, { name: name ?? before.name, settings }));
+    this.#deps.events.emit({ type: "session.updated", session: id });
+    return this.#describe(this.#store.sessions.update(id, { name: name ?? before.name, settings }));
   }
 
   /** The record goes last, so that a delete which fails can be repeated. */
   async delete(id: string): Promise<void> {
     do {
-      this.#runner.endAll(this.#known(id), CANCELLED);
-      await (await this.#needs.machine.ifRunning())?.call(`/agents/${id}`, acknowledged, { method: "DELETE" });
-    } while (this.#ledger.turns.queue(id).length > 0);
-    this.#needs.events.emit({ type: "session.deleted", session: this.#known(id) });
-    await this.#runner.dismiss(id);
+      this.#runner.endAll(this.#existingId(id), CANCELLED);
+      await (await this.#deps.machine.ifRunning())?.call(`/agents/${id}`, acknowledged, { method: "DELETE" });
+    } while (this.#store.turns.queue(id).length > 0);
+    this.#deps.events.emit({ type: "session.deleted", session: this.#existingId(id) });
+    await this.#runner.deleteSession(id);
   }
 
   submit(session: string, submission: TurnSubmission): Promise<Turn> {
-    return this.#submissions.submit(this.#known(session), submission);
+    return this.#submissions.submit(this.#existingId(session), submission);
   }
 
   turns(session: string, paging: Paging): Page<Turn> {
-    return this.#ledger.turns.page(this.#known(session), paging);
+    return this.#store.turns.page(this.#existingId(session), paging);
   }
 
   /** Waits up to `waitMs` for it to end. */
   async turn(session: string, id: string, waitMs = 0): Promise<Turn> {
-    const turn = this.#ledger.turns.get(this.#known(session), id);
+    const turn = this.#store.turns.get(this.#existingId(session), id);
     if (waitMs === 0) return turn;
     await this.#runner.ended(id, waitMs);
     return this.turn(session, id);
@@ -115,39 +115,39 @@ export class Sessions {
   }
 
   transcript(session: string, paging: Paging): TranscriptPage {
-    return this.#ledger.transcripts.page(this.#known(session), paging);
+    return this.#store.transcripts.page(this.#existingId(session), paging);
   }
 
   requests(session: string): AgentRequest[] {
-    return this.#ledger.requests.waiting(this.#known(session));
+    return this.#store.requests.waiting(this.#existingId(session));
   }
 
   async answer(session: string, id: string, given: RequestAnswer): Promise<ReturnType<typeof outcomeOf>> {
-    const request = this.#ledger.requests.get(this.#known(session), id);
-    const body = fitAnswer(request, given);
-    const daemon = await this.#needs.machine.ifRunning();
+    const request = this.#store.requests.get(this.#existingId(session), id);
+    const body = validateAnswer(request, given);
+    const daemon = await this.#deps.machine.ifRunning();
     if (!(await daemon?.call(`/agents/${session}/requests/${id}`, taken, { body })))
       throw new PaddockError("conflict", "This request is no longer waiting.");
     // The daemon says so too, but the caller may look before that has arrived.
     const outcome = outcomeOf(body);
-    this.#ledger.record({ type: "request.closed", session, turn: request.turn, request: id, outcome });
+    this.#store.record({ type: "request.closed", session, turn: request.turn, request: id, outcome });
     return outcome;
   }
 
   models(session: string): Promise<AgentModel[]> {
-    const { agent, settings } = this.#ledger.sessions.get(session);
+    const { agent, settings } = this.#store.sessions.get(session);
     const body: RunHeader = { ...settings, agent, images: 0 };
-    return this.#needs.machine.use((daemon) => daemon.call(`/agents/${session}/models`, agentModels, { body }));
+    return this.#deps.machine.use((daemon) => daemon.call(`/agents/${session}/models`, agentModels, { body }));
   }
 
   async tasks(session: string): Promise<BackgroundTask[]> {
-    const path = `/agents/${this.#known(session)}/tasks`;
-    return (await this.#needs.machine.ifRunning())?.call(path, backgroundTasks) ?? [];
+    const path = `/agents/${this.#existingId(session)}/tasks`;
+    return (await this.#deps.machine.ifRunning())?.call(path, backgroundTasks) ?? [];
   }
 
   async stopTask(session: string, task: string): Promise<void> {
-    const path = `/agents/${this.#known(session)}/tasks/${encodeURIComponent(task)}`;
-    if (await (await this.#needs.machine.ifRunning())?.call(path, taken, { method: "DELETE" })) return;
+    const path = `/agents/${this.#existingId(session)}/tasks/${encodeURIComponent(task)}`;
+    if (await (await this.#deps.machine.ifRunning())?.call(path, taken, { method: "DELETE" })) return;
     throw new PaddockError("not_found", `This session has no background task ${JSON.stringify(task)}.`);
   }
 
@@ -155,29 +155,29 @@ export class Sessions {
     base: Omit<SessionRecord, "id" | "createdAt">,
     { name, worktree, ...choices }: SessionFork,
   ): Promise<Session> {
-    const { repository, harness, events } = this.#needs;
+    const { repository, harness, events } = this.#deps;
     const { agent, forkedFrom } = base;
     const id = randomId();
     const settings = { ...base.settings, ...choices } as SessionSettings;
     checkEffort(agent, settings.effort);
-    this.#ledger.sessions.checkRoom();
+    this.#store.sessions.checkRoom();
     if (worktree) settings.cwd = await repository.createWorktree(id, settings.cwd);
 
     const record = { ...base, id, name, settings, createdAt: isoTime(Date.now()) };
-    if (forkedFrom) this.#ledger.transcripts.copy(this.#known(forkedFrom), id);
-    this.#ledger.sessions.add(record);
+    if (forkedFrom) this.#store.transcripts.copy(this.#existingId(forkedFrom), id);
+    this.#store.sessions.add(record);
     await harness.createSession(id, forkedFrom);
     events.emit({ type: "session.created", session: id, agent });
     return this.#describe(record);
   }
 
-  #known(session: string): string {
-    return this.#ledger.sessions.get(session).id;
+  #existingId(session: string): string {
+    return this.#store.sessions.get(session).id;
   }
 
   #describe({ id, name, agent, createdAt, forkedFrom, settings }: SessionRecord): Session {
-    const busy = this.#ledger.requests.waiting(id).length > 0 ? "waiting" : "running";
-    const status = this.#ledger.turns.queue(id).length > 0 ? busy : "idle";
+    const busy = this.#store.requests.waiting(id).length > 0 ? "waiting" : "running";
+    const status = this.#store.turns.queue(id).length > 0 ? busy : "idle";
     return { id, name, agent, status, createdAt, forkedFrom, ...settings };
   }
 }

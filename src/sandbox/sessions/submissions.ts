@@ -7,10 +7,10 @@ import { randomId, sha256Hex } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { SessionSettings } from "../../protocol/sessions/session.ts";
 import type { Turn, TurnSubmission } from "../../protocol/sessions/turn.ts";
-import type { Ledger } from "./ledger.ts";
-import type { Needs } from "./needs.ts";
+import type { Dependencies } from "./dependencies.ts";
 import type { Runner } from "./runner.ts";
 import { resolveSchema } from "./schemas.ts";
+import type { SessionStore } from "./session-store.ts";
 import type { Key } from "./turn-table.ts";
 
 const TURN_SETTINGS = ["mode", "model", "effort", "schema", "timeoutMs"] as const;
@@ -26,41 +26,41 @@ export function checkEffort(agent: AgentName, effort: SessionSettings["effort"])
 
 /** Takes a prompt in: as a repeat of an earlier one, into the running turn, or as a new turn. */
 export class Submissions {
-  readonly #machine: Needs["machine"];
-  readonly #ledger: Ledger;
+  readonly #machine: Dependencies["machine"];
+  readonly #store: SessionStore;
   readonly #runner: Runner;
   /** Prompts keep the order that they came in, and a repeat waits for its first. */
-  readonly #lines = new Map<string, Mutex>();
+  readonly #locks = new Map<string, Mutex>();
 
-  constructor({ machine }: Pick<Needs, "machine">, ledger: Ledger, runner: Runner) {
+  constructor({ machine }: Pick<Dependencies, "machine">, store: SessionStore, runner: Runner) {
     this.#machine = machine;
-    this.#ledger = ledger;
+    this.#store = store;
     this.#runner = runner;
   }
 
   async submit(session: string, { idempotencyKey, ...submission }: TurnSubmission): Promise<Turn> {
-    const line = this.#lines.get(session) ?? new Mutex();
-    this.#lines.set(session, line);
+    const lock = this.#locks.get(session) ?? new Mutex();
+    this.#locks.set(session, lock);
     try {
-      return await line.runExclusive(async () => {
+      return await lock.runExclusive(async () => {
         const key =
           idempotencyKey === undefined
             ? undefined
             : { key: idempotencyKey, request: await sha256Hex(JSON.stringify(submission)) };
         return (
-          (key && this.#ledger.turns.repeated(session, key)) ||
+          (key && this.#store.turns.repeated(session, key)) ||
           (submission.whenBusy === "steer" && (await this.#steer(session, submission, key))) ||
           this.#enqueue(session, submission, key)
         );
       });
     } finally {
-      if (!line.isLocked()) this.#lines.delete(session);
+      if (!lock.isLocked()) this.#locks.delete(session);
     }
   }
 
   /** Undefined if no turn is there to take it. */
   async #steer(session: string, submission: TurnSubmission, key: Key | undefined): Promise<Turn | undefined> {
-    const { turns } = this.#ledger;
+    const { turns } = this.#store;
     const setting = TURN_SETTINGS.find((field) => submission[field] !== undefined);
     if (setting) throw new PaddockError("invalid_argument", `${setting}: cannot be given with a prompt that steers.`);
     const [id = ""] = turns.queue(session);
@@ -85,7 +85,7 @@ export class Submissions {
   }
 
   #enqueue(session: string, submission: TurnSubmission, key: Key | undefined): Turn {
-    const { agent, settings } = this.#ledger.sessions.get(session);
+    const { agent, settings } = this.#store.sessions.get(session);
     const { prompt, images = [], timeoutMs = limits.defaultTurnMs } = submission;
     const { mode = settings.mode, model = settings.model, effort = settings.effort } = submission;
     checkEffort(agent, effort);
@@ -94,7 +94,7 @@ export class Submissions {
     const turn: Turn = { id: randomId(), session, status: "queued", mode, createdAt: isoTime(Date.now()) };
 
     this.#runner.enqueue({ turn, progress: { timeoutMs, steers: 0 } }, { header, prompt, images });
-    if (key) this.#ledger.turns.remember(turn, key);
-    return this.#ledger.turns.get(session, turn.id);
+    if (key) this.#store.turns.remember(turn, key);
+    return this.#store.turns.get(session, turn.id);
   }
 }

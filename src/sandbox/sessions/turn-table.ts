@@ -75,7 +75,7 @@ export class TurnTable {
   }
 
   /** The first open turn of each session, oldest first. Only these can be running. */
-  heads(): OpenTurn[] {
+  firstOfEachSession(): OpenTurn[] {
     const firsts = "SELECT min(seq) FROM turns INDEXED BY open_turns WHERE progress IS NOT NULL GROUP BY session";
     return this.#database.all<Row>(`SELECT * FROM turns WHERE seq IN (${firsts}) ORDER BY seq`).map(toOpenTurn);
   }

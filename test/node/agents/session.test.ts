@@ -53,14 +53,14 @@ test("an idle CLI is ended once it has no task, and the next turn has its contex
   await run("one");
   const agent = agents.at(-1);
   await vi.advanceTimersByTimeAsync(limits.warmAgentMs - 1);
-  expect(session.keeper.current).toBeDefined();
+  expect(session.supervisor.current).toBeDefined();
 
   agent.tasks = vi
     .fn()
     .mockResolvedValueOnce([{ id: "server" }])
     .mockResolvedValue([]);
   await vi.advanceTimersByTimeAsync(1);
-  expect([agent.tasks.mock.calls.length, session.keeper.current?.alive]).toEqual([1, true]);
+  expect([agent.tasks.mock.calls.length, session.supervisor.current?.alive]).toEqual([1, true]);
   await vi.advanceTimersByTimeAsync(limits.warmAgentMs);
   await until(() => !agent.running);
   expect(await run("two")).toMatchObject({ status: "done", text: "one\n" });
@@ -72,7 +72,7 @@ test("an idle CLI that does not answer is ended too", async () => {
   await run("one");
   agents.at(-1).tasks = never;
   await vi.advanceTimersByTimeAsync(limits.warmAgentMs + 20_000);
-  expect(session.keeper.current).toBeUndefined();
+  expect(session.supervisor.current).toBeUndefined();
 });
 
 test("a turn can be cancelled while its CLI leaves a question unanswered", async () => {

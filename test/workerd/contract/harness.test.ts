@@ -1,5 +1,5 @@
 // What we assume of ContainerHarness and ContainerDaemon. If an upgrade of `agents` breaks one of
-// these, read src/sandbox/machine/harness.ts and src/sandbox/sessions/courier.ts before changing it.
+// these, read src/sandbox/machine/harness.ts and src/sandbox/sessions/turn-channel.ts before changing it.
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { ContainerHarness, containerAgent } from "agents/harness/container";

@@ -9,7 +9,7 @@ import { limits } from "../../../src/protocol/limits/index.ts";
 import { Carried } from "../../../src/sandbox/carried.ts";
 import { EventLog } from "../../../src/sandbox/event-log.ts";
 import { CONVERSATION_LOG, Harness } from "../../../src/sandbox/machine/harness.ts";
-import { Ledger } from "../../../src/sandbox/sessions/ledger.ts";
+import { SessionStore } from "../../../src/sandbox/sessions/session-store.ts";
 import { Sessions } from "../../../src/sandbox/sessions/sessions.ts";
 
 /** Sessions whose turns are handed over and never answered. */
@@ -42,7 +42,7 @@ function withSessions(work) {
     await new Lifecycle(object).use(needs.jobs).use(needs.harness).start();
     const create = async () => (await sessions.create({ agent: "claude" })).id;
     const submit = (session, options) => sessions.submit(session, { prompt: "Hello.", whenBusy: "queue", ...options });
-    await work({ ...needs, daemon, sessions, create, submit, ledger: new Ledger(needs) });
+    await work({ ...needs, daemon, sessions, create, submit, store: new SessionStore(needs) });
     await ctx.storage.deleteAlarm();
   });
 }
@@ -58,10 +58,10 @@ test("a session's queue is bounded", () =>
   }));
 
 test("a turn takes only so many steers", () =>
-  withSessions(async ({ create, submit, ledger }) => {
+  withSessions(async ({ create, submit, store }) => {
     const session = await create();
     const { id } = await submit(session);
-    await expect.poll(() => ledger.turns.open(id).progress.handedOver, { timeout: 30_000 }).toBeDefined();
+    await expect.poll(() => store.turns.open(id).progress.handedOver, { timeout: 30_000 }).toBeDefined();
     for (let count = 0; count < limits.steersPerTurn; count++)
       expect((await submit(session, { whenBusy: "steer" })).id).toBe(id);
     await expect(submit(session, { whenBusy: "steer" })).rejects.toMatchObject(refusal);
@@ -87,10 +87,10 @@ test("old turns go with their keys, and the harness keeps nothing of any", () =>
   }));
 
 test("a transcript keeps its newest entries, and gives each once, in pages of bounded size", () =>
-  withSessions(async ({ create, sessions, ledger }) => {
+  withSessions(async ({ create, sessions, store }) => {
     const session = await create();
     const fitting = limits.transcriptBytes / limits.agentMessageBytes;
-    for (let id = 0; id < fitting + 10; id++) ledger.transcripts.append(longEntry(session, id));
+    for (let id = 0; id < fitting + 10; id++) store.transcripts.append(longEntry(session, id));
     const ids = [];
     let cursor;
     do {
@@ -103,10 +103,10 @@ test("a transcript keeps its newest entries, and gives each once, in pages of bo
   }));
 
 test("a transcript says that its start has gone, and refuses a cursor from there", () =>
-  withSessions(async ({ create, sessions, ledger }) => {
+  withSessions(async ({ create, sessions, store }) => {
     const session = await create();
     const append = (count) =>
-      Array.from({ length: count }, (_, id) => ledger.transcripts.append(longEntry(session, id)));
+      Array.from({ length: count }, (_, id) => store.transcripts.append(longEntry(session, id)));
     const read = (cursor) => sessions.transcript(session, { cursor, limit: 1 });
     append(2);
     const { cursor, truncated } = read();
@@ -129,7 +129,7 @@ test("a delete that does not reach the daemon can be repeated", () =>
   }));
 
 test("closed requests are forgotten in time, and a waiting one never", () =>
-  withSessions(async ({ ledger: { requests } }) => {
+  withSessions(async ({ store: { requests } }) => {
     requests.add("s", { id: "waiting" });
     for (let id = 0; id <= limits.keptRequests; id++) {
       requests.add("s", { id: `r${id}` });
@@ -141,10 +141,10 @@ test("closed requests are forgotten in time, and a waiting one never", () =>
   }));
 
 test("a checkpoint cuts a transcript to fit, and refuses rather than cut a conversation", () =>
-  withSessions(async ({ create, ledger, carried, harness }) => {
+  withSessions(async ({ create, store, carried, harness }) => {
     const session = await create();
     const grow = (bytes) => harness.records.append(session, CONVERSATION_LOG, [{ data: "x".repeat(bytes) }]);
-    for (let id = 0; id < 40; id++) ledger.transcripts.append(longEntry(session, id));
+    for (let id = 0; id < 40; id++) store.transcripts.append(longEntry(session, id));
     grow(limits.conversationBytes);
     const packed = await carried.pack();
     expect(JSON.stringify(packed).length).toBeLessThan(limits.checkpointRecordBytes);
@@ -156,10 +156,10 @@ test("a checkpoint cuts a transcript to fit, and refuses rather than cut a conve
 
 test("in a checkpoint a long transcript has the room that others leave, and a fork says if it was cut", async () => {
   const packs = [];
-  await withSessions(async ({ create, ledger, carried, harness }) => {
+  await withSessions(async ({ create, store, carried, harness }) => {
     const session = await create();
     for (let count = 0; count < 9; count++) await create();
-    for (let id = 0; id < 20; id++) ledger.transcripts.append(longEntry(session, id));
+    for (let id = 0; id < 20; id++) store.transcripts.append(longEntry(session, id));
     packs.push(await carried.pack());
     harness.records.append(session, CONVERSATION_LOG, [{ data: "x".repeat(limits.conversationBytes) }]);
     packs.push(await carried.pack());

@@ -1,20 +1,20 @@
 import { isoTime } from "../../protocol/fields.ts";
 import type { AgentEvent } from "../../protocol/sessions/events.ts";
-import type { Needs } from "./needs.ts";
+import type { Dependencies } from "./dependencies.ts";
 import { RequestTable } from "./request-table.ts";
 import { SessionTable } from "./session-table.ts";
 import { Transcripts } from "./transcripts.ts";
 import { TurnTable } from "./turn-table.ts";
 
 /** All that is stored of sessions, kept in step with the sandbox's events. */
-export class Ledger {
+export class SessionStore {
   readonly sessions: SessionTable;
   readonly turns: TurnTable;
   readonly transcripts: Transcripts;
   readonly requests: RequestTable;
-  readonly #events: Needs["events"];
+  readonly #events: Dependencies["events"];
 
-  constructor({ database, events }: Pick<Needs, "database" | "events">) {
+  constructor({ database, events }: Pick<Dependencies, "database" | "events">) {
     this.sessions = new SessionTable(database);
     this.turns = new TurnTable(database);
     this.transcripts = new Transcripts(database);

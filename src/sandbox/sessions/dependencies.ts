@@ -1,7 +1,8 @@
 import type { Harness } from "../machine/harness.ts";
 import type { Services } from "../services.ts";
 
-export interface Needs extends Pick<Services, "database" | "jobs" | "record" | "events" | "carried" | "onStart"> {
+export interface Dependencies
+  extends Pick<Services, "database" | "jobs" | "record" | "events" | "carried" | "onStart"> {
   readonly machine: Pick<Services["machine"], "use" | "ifRunning" | "observe" | "saveSoon" | "status" | "bootId">;
   readonly harness: Harness;
   readonly egress: {

@@ -9,15 +9,15 @@ import type { Harness } from "../machine/harness.ts";
 import type { endingOf } from "./endings.ts";
 
 /** All that a turn needs to run. */
-export interface Order {
+export interface TurnInput {
   readonly header: RunHeader;
   readonly prompt: string;
   readonly images: Images;
 }
 
-type Which = Pick<Turn, "id" | "session">;
+type TurnId = Pick<Turn, "id" | "session">;
 
-interface Recipient {
+interface Listener {
   onEvent(event: AgentEvent): void;
   onSettled(turn: string, settled: Parameters<typeof endingOf>[0]): void;
 }
@@ -26,50 +26,50 @@ interface Recipient {
  * Carries turns to the daemon and their events back, by way of the harness. The harness moves its
  * cursor and tells us of an event in one tick, so each is stored exactly once across resets.
  */
-export class Courier {
+export class TurnChannel {
   readonly #harness: Harness;
-  readonly #recipient: Recipient;
+  readonly #listener: Listener;
   readonly #streams = new Map<string, Promise<ContainerEventStream>>();
 
-  constructor(harness: Harness, recipient: Recipient) {
+  constructor(harness: Harness, listener: Listener) {
     this.#harness = harness;
-    this.#recipient = recipient;
+    this.#listener = listener;
   }
 
-  /** Keeps a queued turn's order. The harness's logs take an entry of any size. */
-  keep({ id, session }: Which, order: Order): void {
-    this.#harness.records.append(session, orderLog(id), [{ data: order as never }]);
+  /** Keeps a queued turn's input. The harness's logs take an entry of any size. */
+  keep({ id, session }: TurnId, input: TurnInput): void {
+    this.#harness.records.append(session, inputLog(id), [{ data: input as never }]);
   }
 
-  orderOf({ id, session }: Which): Order {
-    return this.#harness.records.read(session, orderLog(id))[0]?.data as unknown as Order;
+  inputOf({ id, session }: TurnId): TurnInput {
+    return this.#harness.records.read(session, inputLog(id))[0]?.data as unknown as TurnInput;
   }
 
   /** Does what must be done before `handOver`. */
-  async prepare(daemon: DaemonClient, { session }: Which, { images }: Order): Promise<void> {
+  async prepare(daemon: DaemonClient, { session }: TurnId, { images }: TurnInput): Promise<void> {
     if (images.length > 0)
       await daemon.call(`/agents/${session}/images`, acknowledged, { method: "PUT", body: images });
     await this.#listen(session);
   }
 
-  async handOver({ id, session }: Which, { header, prompt }: Order): Promise<void> {
+  async handOver({ id, session }: TurnId, { header, prompt }: TurnInput): Promise<void> {
     await this.#harness.submit(withRunHeader(header, prompt), { session, operationId: id });
   }
 
   /** After a reset the harness would wait for its heartbeat. A repeated operation wakes it, and does not run again. */
-  async resume({ id, session }: Which): Promise<void> {
+  async resume({ id, session }: TurnId): Promise<void> {
     await this.#listen(session);
     await this.#harness.submit("", { session, operationId: id });
   }
 
   /** Leaves the harness with nothing of a turn that has ended. If the daemon still runs it, it is told to stop. */
-  async forget({ id, session }: Which): Promise<void> {
-    this.#harness.records.clear(session, orderLog(id));
+  async forget({ id, session }: TurnId): Promise<void> {
+    this.#harness.records.clear(session, inputLog(id));
     await this.#harness.abort({ session, operationId: id });
     this.#harness.forgetSettled(session);
   }
 
-  async dismiss(session: string): Promise<void> {
+  async deleteSession(session: string): Promise<void> {
     const stream = this.#streams.get(session);
     this.#streams.delete(session);
     await (await stream)?.stop();
@@ -88,8 +88,8 @@ export class Courier {
       for (const event of events) {
         // The harness would swallow it.
         try {
-          if (event.type === "raw") this.#recipient.onEvent(agentEvent.parse(event.value));
-          if (event.type === "operation-end") this.#recipient.onSettled(event.result.operationId, event.result);
+          if (event.type === "raw") this.#listener.onEvent(agentEvent.parse(event.value));
+          if (event.type === "operation-end") this.#listener.onSettled(event.result.operationId, event.result);
         } catch (error) {
           logError("an agent's event was not stored", error, { session });
         }
@@ -99,6 +99,6 @@ export class Courier {
   }
 }
 
-function orderLog(turn: string): string {
+function inputLog(turn: string): string {
   return `order:${turn}`;
 }

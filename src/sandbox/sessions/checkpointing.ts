@@ -3,44 +3,47 @@ import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { MIB } from "../../protocol/limits/units.ts";
 import { CONVERSATION_LOG, type Harness } from "../machine/harness.ts";
-import type { Ledger } from "./ledger.ts";
-import type { Needs } from "./needs.ts";
+import type { Dependencies } from "./dependencies.ts";
+import type { SessionStore } from "./session-store.ts";
 import type { SessionRecord } from "./session-table.ts";
 import type { Excerpt } from "./transcripts.ts";
 
 /** Leaves room for what other features carry. */
 const ROOM_BYTES = limits.checkpointRecordBytes - 2 * MIB;
 
-interface Packed {
+interface SessionsInCheckpoint {
   readonly format: 1;
   readonly sessions: { record: SessionRecord; conversation: JsonValue[]; transcript: Excerpt }[];
 }
 
 /** Lets a fork of the sandbox go on with its sessions, under the same ids. */
-export function carrySessions({ carried, harness }: Pick<Needs, "carried" | "harness">, ledger: Ledger): void {
+export function addSessionsToCheckpoints(
+  { carried, harness }: Pick<Dependencies, "carried" | "harness">,
+  store: SessionStore,
+): void {
   carried.add("sessions", {
-    pack: () => pack(harness, ledger),
+    pack: () => pack(harness, store),
     async unpack(packed, occasion) {
       // After a rollback each session keeps what it has said, and its agent is told what became of the files.
       if (occasion === "rollback") return;
-      for (const { record, conversation, transcript } of (packed as Packed).sessions) {
+      for (const { record, conversation, transcript } of (packed as SessionsInCheckpoint).sessions) {
         await harness.createSession(record.id);
         harness.records.append(
           record.id,
           CONVERSATION_LOG,
           conversation.map((data) => ({ data })),
         );
-        ledger.sessions.add({ ...record, knownRollback: undefined });
-        ledger.transcripts.restore(transcript);
+        store.sessions.add({ ...record, knownRollback: undefined });
+        store.transcripts.restore(transcript);
       }
     },
   });
 }
 
 /** Conversations go whole. Transcripts share the room that is left, and keep their newest entries. */
-function pack(harness: Harness, ledger: Ledger): Packed {
+function pack(harness: Harness, store: SessionStore): SessionsInCheckpoint {
   let room = ROOM_BYTES;
-  const sessions = ledger.sessions.all().map((record) => {
+  const sessions = store.sessions.all().map((record) => {
     const conversation = harness.records.read(record.id, CONVERSATION_LOG).map(({ data }) => data);
     room -= JSON.stringify([record, conversation]).length;
     if (room >= 0) return { record, conversation };
@@ -49,12 +52,12 @@ function pack(harness: Harness, ledger: Ledger): Packed {
     throw new PaddockError("too_large", message);
   });
   const share = largestShare(
-    sessions.map(({ record }) => ledger.transcripts.bytes(record.id)),
+    sessions.map(({ record }) => store.transcripts.bytes(record.id)),
     room,
   );
   return {
     format: 1,
-    sessions: sessions.map((each) => ({ ...each, transcript: ledger.transcripts.latest(each.record.id, share) })),
+    sessions: sessions.map((each) => ({ ...each, transcript: store.transcripts.latest(each.record.id, share) })),
   };
 }
 

@@ -5,18 +5,18 @@ import type { Environment } from "../environment.ts";
 import type { Conversation } from "./conversation.ts";
 import { fingerprint, RunningAgent } from "./running-agent.ts";
 
-/** The keepers whose agent has no turn, the longest idle first. */
-export type IdleKeepers = Set<AgentKeeper>;
+/** The supervisors whose agent has no turn, the longest idle first. */
+export type IdleAgents = Set<AgentSupervisor>;
 
 interface Options {
   readonly session: string;
   readonly environment: Pick<Environment, "variables">;
   readonly conversation: Conversation;
-  readonly idle: IdleKeepers;
+  readonly idle: IdleAgents;
 }
 
 /** Keeps a session's agent warm between turns, and ends it when it has been idle for long. */
-export class AgentKeeper {
+export class AgentSupervisor {
   readonly #options: Options;
   readonly #changing = new Mutex();
   /** Each that still has a process, if only one that it left behind. */
@@ -41,7 +41,7 @@ export class AgentKeeper {
     idle.delete(this);
     clearTimeout(this.#timer);
     return this.#changing.runExclusive(async () => {
-      if (conversation.isInStep && this.current?.fingerprint === fingerprint(header, environment))
+      if (conversation.isInSync && this.current?.fingerprint === fingerprint(header, environment))
         return { agent: this.current, warm: true };
       await this.#close();
       const agent = new RunningAgent({ header, environment, conversation, name: session });
@@ -60,7 +60,7 @@ export class AgentKeeper {
     if (!this.current) return;
     this.#timer = setTimeout(() => void this.#retire(), limits.warmAgentMs);
     idle.add(this);
-    for (const keeper of [...idle].slice(0, -limits.warmAgents)) void keeper.#retire();
+    for (const supervisor of [...idle].slice(0, -limits.warmAgents)) void supervisor.#retire();
   }
 
   /** Lets the agent exit. What it has detached runs on. */
