@@ -1,8 +1,8 @@
 import { logError } from "../objects/log.ts";
+import { hostOf } from "../policy/addresses.ts";
 import type { AuditEntry } from "../protocol/api/egress.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { isoTime } from "../protocol/fields.ts";
-import { hostOf } from "../sandbox/egress/addresses.ts";
 import type { RemoteSandbox } from "../sandbox/sandbox.ts";
 import { statedLength } from "./counting.ts";
 

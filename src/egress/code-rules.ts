@@ -1,10 +1,10 @@
 import type * as z from "zod";
 import type { Env } from "../env.ts";
+import { impliedVariables } from "../policy/providers.ts";
+import { type Rule, settingsKept } from "../policy/rule.ts";
 import { type Credential, ruleScope } from "../protocol/api/egress.ts";
 import { messageOf, PaddockError } from "../protocol/errors.ts";
 import { validate } from "../protocol/validate.ts";
-import { impliedVariables } from "../sandbox/egress/providers.ts";
-import { type Rule, settingsKept } from "../sandbox/egress/rule.ts";
 
 /** A request that a rule from code has matched. */
 export interface EgressCall {

@@ -1,11 +1,11 @@
 import { WorkerEntrypoint } from "cloudflare:workers";
 import type { Env } from "../env.ts";
+import { builtInRules } from "../policy/built-in-rules.ts";
+import type { Grant } from "../policy/decide.ts";
+import type { Rule } from "../policy/rule.ts";
 import type { ErrorBody } from "../protocol/errors.ts";
-import type { Grant } from "../sandbox/egress/decide.ts";
-import type { Rule } from "../sandbox/egress/rule.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
 import type { Sender } from "./audit-trail.ts";
-import { builtInRules } from "./built-in-rules.ts";
 import { type CodeRule, withCodeRules } from "./code-rules.ts";
 import { Exchange } from "./exchange.ts";
 import { send } from "./forward.ts";

@@ -1,8 +1,8 @@
 import { logError } from "../objects/log.ts";
+import type { Grant } from "../policy/decide.ts";
+import { isModelCall } from "../policy/providers.ts";
 import { type ErrorCode, PaddockError } from "../protocol/errors.ts";
-import type { Grant } from "../sandbox/egress/decide.ts";
-import { isModelCall } from "../sandbox/egress/providers.ts";
-import type { CallProgress } from "../sandbox/egress/token-ledger.ts";
+import type { CallProgress } from "../sandbox/egress/token-usage.ts";
 import { AuditTrail, despiteResets, type Sender } from "./audit-trail.ts";
 import { asByteStream, counted, statedLength } from "./counting.ts";
 import { outbound } from "./forward.ts";

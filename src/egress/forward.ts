@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
+import type { Grant } from "../policy/decide.ts";
 import type { Credential } from "../protocol/api/egress.ts";
-import type { Grant } from "../sandbox/egress/decide.ts";
 import { redact } from "./redaction.ts";
 
 /** What could name another account than the rule's, or steer the gateway that holds it. */

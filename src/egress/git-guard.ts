@@ -1,13 +1,11 @@
 import { Buffer } from "node:buffer";
+import { objectionTo } from "../policy/push-rules.ts";
 import type { GitPolicy } from "../protocol/api/egress.ts";
 import { PaddockError } from "../protocol/errors.ts";
-import { matchesGlob } from "../sandbox/egress/patterns.ts";
 import { asByteStream, statedLength } from "./counting.ts";
-import { type PushHead, type RefUpdate, readPushHead } from "./push-parser.ts";
+import { type PushHead, readPushHead } from "./push-parser.ts";
 import { discard } from "./refusals.ts";
 
-/** What `git check-ref-format` refuses, and so what a host might resolve to some other ref. */
-const BAD_REF = /[\p{Cc} ~^:?*[\\\uFFFD]|\.\.|\/[./]|@\{|\.lock(\/|$)|[./]$/u;
 /** Fits the smaller of git's two side bands. */
 const BAND_BYTES = 995;
 
@@ -32,19 +30,6 @@ export async function inspectPush(request: Request, policy: GitPolicy): Promise<
     throw new PaddockError("egress_denied", reason);
   }
   return { reason, refusal: statusReport(head, objections) };
-}
-
-export function objectionTo({ ref, deletes }: RefUpdate, policy: GitPolicy): string | undefined {
-  if (BAD_REF.test(ref)) return "that is not a valid ref name";
-  const branch = /^refs\/heads\/(.+)$/.exec(ref)?.[1];
-  const writable = branch
-    ? policy.branches.some((pattern) => matchesGlob(pattern, branch))
-    : policy.tags && ref.startsWith("refs/tags/");
-  if (!writable) {
-    const branches = policy.branches.join(", ");
-    return branches ? `this sandbox may push only to the branches ${branches}` : "this sandbox may push to no branch";
-  }
-  return deletes && !policy.deletions ? "this sandbox may not delete refs" : undefined;
 }
 
 /** The reply of a host that rejects refs, which git prints as `! [remote rejected] main -> main (…)`. */

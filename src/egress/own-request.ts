@@ -1,6 +1,6 @@
+import type { Grant } from "../policy/decide.ts";
 import type { Credential } from "../protocol/api/egress.ts";
 import { type ErrorBody, PaddockError } from "../protocol/errors.ts";
-import type { Grant } from "../sandbox/egress/decide.ts";
 import { AuditTrail, despiteResets, type Sender } from "./audit-trail.ts";
 import { outbound } from "./forward.ts";
 

@@ -1,11 +1,7 @@
 import { Buffer } from "node:buffer";
+import type { RefUpdate } from "../policy/push-rules.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits/index.ts";
-
-export interface RefUpdate {
-  readonly ref: string;
-  readonly deletes: boolean;
-}
 
 export interface PushHead {
   readonly updates: readonly RefUpdate[];

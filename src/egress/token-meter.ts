@@ -4,7 +4,7 @@ import type { TokenCounts } from "../protocol/api/egress.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { SECOND_MS } from "../protocol/limits/units.ts";
-import type { CallProgress } from "../sandbox/egress/token-ledger.ts";
+import type { CallProgress } from "../sandbox/egress/token-usage.ts";
 import { UsageReader } from "./usage-reader.ts";
 
 // An estimate errs high, so that hiding a call's usage never pays.

@@ -1,11 +1,12 @@
+import { hostOf, isLoopback, isPublicHost } from "../policy/addresses.ts";
+import { carriedRules, refuseConflicts, refuseKeysInEnv } from "../policy/carried-rules.ts";
+import { ownerRule } from "../policy/owner-rule.ts";
+import type { Rule, RuleBook } from "../policy/rule.ts";
 import type { EgressRule, egressRoutes, RuleInput, ruleRoutes } from "../protocol/api/egress.ts";
 import type { Settings } from "../protocol/api/sandboxes.ts";
 import { PaddockError } from "../protocol/errors.ts";
-import { hostOf, isLoopback, isPublicHost } from "../sandbox/egress/addresses.ts";
-import { carriedRules, refuseConflicts, refuseKeysInEnv } from "../sandbox/egress/carried-rules.ts";
-import { egressOf } from "../sandbox/egress/entrypoint-stub.ts";
-import type { Rule } from "../sandbox/egress/rule.ts";
-import { loadRuleBook, ownerRule, type RuleBook } from "../sandbox/egress/rule-book.ts";
+import { egressOf } from "../registry/egress-stub.ts";
+import { loadRuleBook } from "../registry/rule-book.ts";
 import { type RemoteSandbox, sandboxOf } from "../sandbox/sandbox.ts";
 import type { Context, Operations, SandboxContext, SandboxOperations } from "./operation.ts";
 

@@ -7,7 +7,7 @@ import { Carried } from "./carried.ts";
 import { Checkpoints } from "./checkpoints/checkpoints.ts";
 import { Commands } from "./commands/commands.ts";
 import { Creation } from "./creation.ts";
-import { EgressPolicy } from "./egress/egress-policy.ts";
+import { SandboxEgress } from "./egress/sandbox-egress.ts";
 import { EventLog } from "./event-log.ts";
 import { Files } from "./files/files.ts";
 import { Harness } from "./machine/harness.ts";
@@ -34,7 +34,7 @@ export interface Features {
   readonly files: Files;
   readonly previews: Previews;
   readonly repository: Repository;
-  readonly egress: EgressPolicy;
+  readonly egress: SandboxEgress;
   readonly sessions: Sessions;
 }
 
@@ -72,7 +72,7 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
   const checkpoints = new Checkpoints(services);
   const processes = new Processes(services);
   const repository = new Repository({ ...services, processes });
-  const egress = new EgressPolicy({ ...services, repository });
+  const egress = new SandboxEgress({ ...services, repository });
   const features = {
     machine,
     events: services.events,

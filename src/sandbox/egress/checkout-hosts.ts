@@ -1,9 +1,9 @@
 import { Stored } from "../../objects/stored.ts";
+import { hostOf } from "../../policy/addresses.ts";
+import type { Remote } from "../../policy/git-access.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Services } from "../services.ts";
-import { hostOf } from "./addresses.ts";
-import type { Remote } from "./git-access.ts";
 
 interface Packed {
   readonly format: 1;

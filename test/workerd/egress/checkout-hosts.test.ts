@@ -6,7 +6,7 @@ import { randomId } from "../../../src/protocol/ids.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { registryOf } from "../../../src/registry/registry.ts";
 import { Carried } from "../../../src/sandbox/carried.ts";
-import { EgressPolicy } from "../../../src/sandbox/egress/egress-policy.ts";
+import { SandboxEgress } from "../../../src/sandbox/egress/sandbox-egress.ts";
 
 const APP = { url: "https://git.test/acme/app", push: true };
 
@@ -18,7 +18,7 @@ async function inSandbox(work) {
   return runInDurableObject(env.SANDBOXES.getByName(randomId()), (_, { storage }) =>
     work((remotes) => {
       const carried = new Carried();
-      const policy = new EgressPolicy({
+      const policy = new SandboxEgress({
         ...{ env, exports, carried, database: new Database(storage), registry: registryOf(env, owner) },
         record: { value: { owner, settings: { egress: { rules: ["forge"] } } }, describeWith() {} },
         machine: { observe() {} },

@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { builtInRules } from "../../../src/egress/built-in-rules.ts";
 import { withCodeRules } from "../../../src/egress/code-rules.ts";
-import { carriedRules, containerVariables } from "../../../src/sandbox/egress/carried-rules.ts";
-import { decide } from "../../../src/sandbox/egress/decide.ts";
-import { ownerRule } from "../../../src/sandbox/egress/rule-book.ts";
+import { builtInRules } from "../../../src/policy/built-in-rules.ts";
+import { carriedRules, containerVariables } from "../../../src/policy/carried-rules.ts";
+import { decide } from "../../../src/policy/decide.ts";
+import { ownerRule } from "../../../src/policy/owner-rule.ts";
 
 // Decisions only: nothing here is sent anywhere.
 const TOKEN = [{ header: "authorization", scheme: "basic", value: "made-up-token" }];

@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { inspectPush, objectionTo } from "../../../src/egress/git-guard.ts";
+import { inspectPush } from "../../../src/egress/git-guard.ts";
 import { readPushHead } from "../../../src/egress/push-parser.ts";
+import { objectionTo } from "../../../src/policy/push-rules.ts";
 import { DEFAULT_GIT_POLICY } from "../../../src/protocol/api/egress.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 

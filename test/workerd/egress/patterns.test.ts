@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { hidesParentSegment, hostsOverlap, matchesGlob, matchesHost } from "../../../src/sandbox/egress/patterns.ts";
+import { hidesParentSegment, hostsOverlap, matchesGlob, matchesHost } from "../../../src/policy/patterns.ts";
 
 const SEEDED = { seed: 1, numRuns: 2000 };
 const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 8 });

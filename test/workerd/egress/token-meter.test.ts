@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { MeteredCall } from "../../../src/egress/token-meter.ts";
 import { Database } from "../../../src/objects/database.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { TokenLedger } from "../../../src/sandbox/egress/token-ledger.ts";
+import { TokenUsage } from "../../../src/sandbox/egress/token-usage.ts";
 
 const events = (...all) => all.map((event) => `data: ${JSON.stringify(event)}\r\n\r\n`).join("");
 const cached = { input_tokens: 10, cache_read_input_tokens: 80, cache_creation_input_tokens: 10 };
@@ -102,8 +102,8 @@ test("a call is on record with an estimate before it is sent, and is not sent ot
   expect(notes.map(({ estimate }) => estimate.inputTokens)).toEqual([500, 100, 100]);
   expect(notes.map(({ estimate }) => estimate.outputTokens >= 1000)).toEqual([true, true, false]);
 
-  const unrecorded = meter([], { open: () => Promise.reject(new Error("no ledger")), send: expect.unreachable });
-  await expect(unrecorded.reply).rejects.toThrow("no ledger");
+  const unrecorded = meter([], { open: () => Promise.reject(new Error("no record")), send: expect.unreachable });
+  await expect(unrecorded.reply).rejects.toThrow("no record");
 });
 
 test("a call that has waited too long for the budget is given up, unsent", async () => {
@@ -117,16 +117,16 @@ test("a call that has waited too long for the budget is given up, unsent", async
 
 test("a call whose meter falls silent is charged its estimate, and a final count only once", async () => {
   await runInDurableObject(env.REGISTRIES.getByName(crypto.randomUUID()), (_, { storage }) => {
-    const ledger = new TokenLedger(new Database(storage));
+    const usage = new TokenUsage(new Database(storage));
     const progress = { stated: STATED, estimate: { inputTokens: 100, outputTokens: 900 } };
     const silent = limits.meterSilenceMs + 1;
-    ledger.note("lost", progress, 0);
-    expect([ledger.usage(1).tokens, ledger.usage(silent).tokens]).toEqual([120, 1000]);
+    usage.note("lost", progress, 0);
+    expect([usage.totals(1).tokens, usage.totals(silent).tokens]).toEqual([120, 1000]);
 
-    ledger.note("whole", progress, 100 * silent);
-    ledger.settle("whole", STATED);
-    ledger.settle("whole", STATED);
-    expect(ledger.usage(200 * silent)).toEqual({ inputTokens: 200, outputTokens: 920, tokens: 1120 });
+    usage.note("whole", progress, 100 * silent);
+    usage.settle("whole", STATED);
+    usage.settle("whole", STATED);
+    expect(usage.totals(200 * silent)).toEqual({ inputTokens: 200, outputTokens: 920, tokens: 1120 });
     expect(storage.sql.exec("SELECT * FROM open_calls").toArray()).toEqual([]);
   });
 });

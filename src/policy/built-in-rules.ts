@@ -1,8 +1,8 @@
 import type { Env } from "../env.ts";
 import { type Credential, DEFAULT_GIT_POLICY } from "../protocol/api/egress.ts";
 import { PaddockError } from "../protocol/errors.ts";
-import { keyAdvice, PROVIDERS, type Provider } from "../sandbox/egress/providers.ts";
-import type { Rule } from "../sandbox/egress/rule.ts";
+import { keyAdvice, PROVIDERS, type Provider } from "./providers.ts";
+import type { Rule } from "./rule.ts";
 
 const BUILT_IN = { source: "built-in", byDefault: true, credentials: [], variables: [] } as const;
 const BEARER = { header: "authorization", scheme: "bearer" } as const;

@@ -1,28 +1,28 @@
 import { inBackground } from "../../objects/log.ts";
+import { carriedRules, containerVariables, refuseConflicts } from "../../policy/carried-rules.ts";
+import { type Attempt, type Denial, decide, decideOwn, deny, type Grant, overBudget } from "../../policy/decide.ts";
+import type { Remote } from "../../policy/git-access.ts";
+import { ownerRule } from "../../policy/owner-rule.ts";
+import { type Provider, type ProviderStatus, statusOf } from "../../policy/providers.ts";
+import type { Rule, RuleBook } from "../../policy/rule.ts";
 import type { AuditEntry, AuditQuery, RuleInput, TokenCounts } from "../../protocol/api/egress.ts";
 import type { Page } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import { loadRuleBook } from "../../registry/rule-book.ts";
 import type { Services } from "../services.ts";
-import { hostOf } from "./addresses.ts";
 import { AuditLog } from "./audit-log.ts";
-import { carriedRules, containerVariables, refuseConflicts } from "./carried-rules.ts";
 import { CheckoutHosts } from "./checkout-hosts.ts";
-import { type Attempt, type Denial, decide, deny, type Grant, grantOf, overBudget } from "./decide.ts";
-import { isGuarded, type Remote } from "./git-access.ts";
-import { type Provider, type ProviderStatus, statusOf } from "./providers.ts";
-import { claims, holdsCredential, type Rule } from "./rule.ts";
-import { loadRuleBook, ownerRule, type RuleBook } from "./rule-book.ts";
-import { type CallProgress, TokenLedger } from "./token-ledger.ts";
+import { type CallProgress, TokenUsage } from "./token-usage.ts";
 
 type Needs = Pick<Services, "env" | "exports" | "database" | "registry" | "record" | "machine" | "carried"> & {
   readonly repository: { remotes(): Remote[] };
 };
 
-/** Decides each of a sandbox's outbound requests, and keeps their log and their token count. */
-export class EgressPolicy {
+/** Keeps a sandbox's audit log and token count, and gives the policy the facts that it decides on. */
+export class SandboxEgress {
   readonly #needs: Needs;
   readonly #audit: AuditLog;
-  readonly #ledger: TokenLedger;
+  readonly #usage: TokenUsage;
   readonly #checkoutHosts: CheckoutHosts;
   /** Kept for the container's requests. It is read again at each boot, and when a rule changes. */
   #book: Promise<RuleBook> | undefined;
@@ -30,9 +30,9 @@ export class EgressPolicy {
   constructor(needs: Needs) {
     this.#needs = needs;
     this.#audit = new AuditLog(needs.database);
-    this.#ledger = new TokenLedger(needs.database);
+    this.#usage = new TokenUsage(needs.database);
     this.#checkoutHosts = new CheckoutHosts(needs, () => needs.repository.remotes());
-    needs.record.describeWith(() => ({ usage: this.#ledger.usage(Date.now()) }));
+    needs.record.describeWith(() => ({ usage: this.#usage.totals(Date.now()) }));
     needs.machine.observe({
       environment: async () => containerVariables(this.#carried(await this.#reload()), needs.record.value.settings.env),
     });
@@ -60,17 +60,9 @@ export class EgressPolicy {
     return verdict;
   }
 
-  /** Decides a request of the Worker's own to a git host's API, which the git guard does not hold back. */
   async admitOwn(address: string): Promise<Grant | Denial> {
-    const url = new URL(address);
-    const host = hostOf(url);
     const hosts = this.#checkoutHosts.remember(this.#needs.repository.remotes());
-    const rules = this.#carried(await this.#reload()).filter((each) => isGuarded(each, hosts));
-    const ruleFor = (name: string): Rule | undefined => rules.find((each) => claims(each, name));
-    const rule = ruleFor(host) ?? ruleFor(host.replace(/^api\./, ""));
-    if (rule && holdsCredential(rule)) return grantOf(rule, url);
-    const advice = `Set the Worker secret GITHUB_TOKEN or store a token with PUT /v1/egress-rules/${rule?.name ?? "github"}, and have the sandbox carry that rule.`;
-    return deny(`This sandbox has no token for ${host}. ${rule?.unusable ?? advice}`, "missing_credential");
+    return decideOwn(this.#carried(await this.#reload()), hosts, new URL(address));
   }
 
   /** Stores how requests went. */
@@ -85,32 +77,32 @@ export class EgressPolicy {
   /** Puts a model call on record, unless those under way could spend what is left. So only the last can overrun. */
   openCall(id: string, progress: CallProgress): "open" | "wait" | Denial {
     const now = Date.now();
-    const { calls, heldTokens } = this.#ledger.others(id, now);
+    const { calls, heldTokens } = this.#usage.others(id, now);
     if (calls >= limits.openModelCalls) {
       const reason = `A sandbox may have ${limits.openModelCalls} model calls under way. Try again when one has ended.`;
       return deny(reason, "limit_exceeded");
     }
     const { budget } = this.#needs.record.value.settings;
     if (budget) {
-      const left = budget.tokens - this.#ledger.usage(now).tokens;
+      const left = budget.tokens - this.#usage.totals(now).tokens;
       if (left <= 0) return overBudget(budget.tokens);
       if (left <= heldTokens) return "wait";
     }
-    this.#ledger.note(id, progress, now);
+    this.#usage.note(id, progress, now);
     return "open";
   }
 
   noteCall(id: string, progress: CallProgress): void {
-    this.#ledger.note(id, progress, Date.now());
+    this.#usage.note(id, progress, Date.now());
   }
 
   settleCall(id: string, counts: TokenCounts): void {
-    this.#ledger.settle(id, counts);
+    this.#usage.settle(id, counts);
   }
 
   budgetSpent(): boolean {
     const { budget } = this.#needs.record.value.settings;
-    return budget !== null && this.#ledger.usage(Date.now()).tokens >= budget.tokens;
+    return budget !== null && this.#usage.totals(Date.now()).tokens >= budget.tokens;
   }
 
   async providerStatus(provider: Provider): Promise<ProviderStatus> {

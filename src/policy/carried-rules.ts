@@ -1,11 +1,10 @@
-import type { Settings } from "../../protocol/api/sandboxes.ts";
-import { OPENAI_FETCHES_ENV } from "../../protocol/daemon/agents.ts";
-import { PaddockError } from "../../protocol/errors.ts";
+import type { Settings } from "../protocol/api/sandboxes.ts";
+import { OPENAI_FETCHES_ENV } from "../protocol/daemon/agents.ts";
+import { PaddockError } from "../protocol/errors.ts";
 import { isGitRule, type Remote, servesRemote } from "./git-access.ts";
 import { hostsOverlap } from "./patterns.ts";
 import { PROVIDERS } from "./providers.ts";
-import { claims, holdsCredential, type Rule } from "./rule.ts";
-import type { RuleBook } from "./rule-book.ts";
+import { claims, holdsCredential, type Rule, type RuleBook } from "./rule.ts";
 
 const PLACEHOLDER = "paddock-placeholder";
 

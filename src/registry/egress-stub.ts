@@ -1,5 +1,5 @@
-import type { ErrorBody } from "../../protocol/errors.ts";
-import type { Rule } from "./rule.ts";
+import type { Rule } from "../policy/rule.ts";
+import type { ErrorBody } from "../protocol/errors.ts";
 
 /** What the rest of the Worker asks of the `Egress` entrypoint. */
 interface EgressStub {

@@ -1,4 +1,4 @@
-import type { Credential, EgressRule, RuleScope } from "../../protocol/api/egress.ts";
+import type { Credential, EgressRule, RuleScope } from "../protocol/api/egress.ts";
 import { matchesHost } from "./patterns.ts";
 
 /** A rule from any source, ready to use. */
@@ -16,6 +16,9 @@ export interface Rule extends RuleScope, Pick<EgressRule, "source" | "byDefault"
   /** Why it can serve no request, and what to do about it. */
   readonly unusable?: string | undefined;
 }
+
+/** Every rule that an owner's sandboxes can carry, by name. */
+export type RuleBook = ReadonlyMap<string, Rule>;
 
 export function claims(rule: Pick<Rule, "hosts">, host: string): boolean {
   return rule.hosts.some((pattern) => matchesHost(pattern, host));

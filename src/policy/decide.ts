@@ -1,5 +1,5 @@
-import { type Credential, DEFAULT_GIT_POLICY, type GitPolicy } from "../../protocol/api/egress.ts";
-import type { ErrorCode } from "../../protocol/errors.ts";
+import { type Credential, DEFAULT_GIT_POLICY, type GitPolicy } from "../protocol/api/egress.ts";
+import type { ErrorCode } from "../protocol/errors.ts";
 import { hostOf, isPublicHost } from "./addresses.ts";
 import { conflict } from "./carried-rules.ts";
 import { gitAccess, isGuarded, mayBePush, type Remote } from "./git-access.ts";
@@ -63,8 +63,19 @@ export function decide(policy: Policy, attempt: Attempt): Grant | Denial {
   return { ...(toModel ? underMeter(verdict, attempt, url, policy.budget) : verdict), rule: rule?.name };
 }
 
+/** Decides a request of the Worker's own to a git host's API, which the git guard does not hold back. */
+export function decideOwn(rules: readonly Rule[], checkoutHosts: readonly string[], url: URL): Grant | Denial {
+  const host = hostOf(url);
+  const guarded = rules.filter((each) => isGuarded(each, checkoutHosts));
+  const ruleFor = (name: string): Rule | undefined => guarded.find((each) => claims(each, name));
+  const rule = ruleFor(host) ?? ruleFor(host.replace(/^api\./, ""));
+  if (rule && holdsCredential(rule)) return grantOf(rule, url);
+  const advice = `Set the Worker secret GITHUB_TOKEN or store a token with PUT /v1/egress-rules/${rule?.name ?? "github"}, and have the sandbox carry that rule.`;
+  return deny(`This sandbox has no token for ${host}. ${rule?.unusable ?? advice}`, "missing_credential");
+}
+
 /** What a rule does with a request that it takes. */
-export function grantOf(rule: Rule, url: URL): Grant {
+function grantOf(rule: Rule, url: URL): Grant {
   const base = rule.upstream?.replace(/\/+$/, "") ?? `https://${hostOf(url)}`;
   return {
     decision: "allowed",

@@ -24,11 +24,12 @@ export interface CallProgress {
  * The tokens that a sandbox has used. The platform may end a meter without notice once its caller
  * has hung up, so each call is on record from before it is sent, with an estimate to fall back on.
  */
-export class TokenLedger {
+export class TokenUsage {
   readonly #database: Database;
 
   constructor(database: Database) {
     this.#database = database;
+    // Stored under this name.
     database.migrate("token ledger", MIGRATIONS);
   }
 
@@ -47,7 +48,7 @@ export class TokenLedger {
     if (this.#database.first("DELETE FROM open_calls WHERE id = ? RETURNING id", id)) this.#add(counts);
   }
 
-  usage(now: number): TokenCounts & { tokens: number } {
+  totals(now: number): TokenCounts & { tokens: number } {
     const counts = this.#database.first(
       `SELECT sum(input) AS inputTokens, sum(output) AS outputTokens FROM (
          SELECT input, output FROM settled_tokens

@@ -1,0 +1,33 @@
+import type { Env } from "../env.ts";
+import { unseal } from "../objects/sealing.ts";
+import { ownerRule } from "../policy/owner-rule.ts";
+import type { Rule, RuleBook } from "../policy/rule.ts";
+import { messageOf } from "../protocol/errors.ts";
+import { egressOf } from "./egress-stub.ts";
+import type { RemoteRegistry } from "./registry.ts";
+import { type StoredRule, sealingPurpose } from "./rules.ts";
+
+interface Sources {
+  readonly env: Env;
+  readonly exports: unknown;
+  readonly registry: RemoteRegistry;
+}
+
+export async function loadRuleBook({ env, exports, registry }: Sources, owner: string): Promise<RuleBook> {
+  const [deployment, stored] = await Promise.all([egressOf(exports).deploymentRules(), registry.rules.list()]);
+  const book = new Map(deployment.map((rule) => [rule.name, rule]));
+  for (const rule of stored) book.set(rule.name, await open(env, owner, rule, book));
+  return book;
+}
+
+async function open(env: Env, owner: string, { credential, ...scope }: StoredRule, book: RuleBook): Promise<Rule> {
+  if (!credential) return ownerRule(scope, book);
+  const { sealed, ...place } = credential;
+  try {
+    const value = await unseal(env, sealingPurpose(owner, scope), sealed);
+    return ownerRule({ ...scope, credential: { ...place, value } }, book);
+  } catch (error) {
+    // The other rules still work, and this one can still be replaced.
+    return { ...ownerRule({ ...scope, credential: place }, book), unusable: messageOf(error) };
+  }
+}
