@@ -1,5 +1,4 @@
-import { DAEMON_PROTOCOL, type DaemonStatus, daemonConfig } from "../src/protocol/daemon/control.ts";
-import { PaddockError } from "../src/protocol/errors.ts";
+import { DAEMON_PROTOCOL } from "../src/protocol/daemon/control.ts";
 import type { Daemon } from "./feature.ts";
 
 /** The routes by which the object runs the container. With a `refusal`, it serves no other. */
@@ -10,14 +9,6 @@ export function mountControl({ routes, activity, environment }: Daemon, refusal:
     stopping = true;
   });
 
-  routes.on(
-    "GET",
-    "/status",
-    (): DaemonStatus => ({ protocol: DAEMON_PROTOCOL, refusal, idleMs: activity.idleMs(), stopping }),
-  );
-  if (refusal)
-    routes.on("ALL", "*", () =>
-      Promise.reject(new PaddockError("unavailable", `The daemon refuses to serve: ${refusal}.`)),
-    );
-  routes.on("PUT", "/config", async ({ json }) => environment.configure(daemonConfig.parse(await json())));
+  routes.on("status", () => ({ protocol: DAEMON_PROTOCOL, refusal, idleMs: activity.idleMs(), stopping }));
+  if (!refusal) routes.on("config", (config) => environment.configure(config));
 }

@@ -1,64 +1,73 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
-import { TrieRouter } from "hono/router/trie-router";
+import { json } from "node:stream/consumers";
+import type { CallInput, CallReply, DaemonCall, DaemonStream } from "../src/protocol/daemon/routes.ts";
 import { PaddockError } from "../src/protocol/errors.ts";
 
-export interface Call {
+export interface Exchange {
   readonly incoming: IncomingMessage;
   readonly outgoing: ServerResponse;
-  /** A `:name` of the route's path. */
-  param(name: string): string;
-  /** The Worker has validated every body that arrives here. */
-  json<Body>(): Promise<Body>;
 }
 
-/** What it returns is sent as JSON, unless it has begun a reply of its own. */
-type Handler = (call: Call) => unknown;
-type UpgradeHandler = (request: IncomingMessage, socket: Duplex, head: Buffer) => void;
+type Handler = (exchange: Exchange) => Promise<void>;
+type UpgradeHandler = (request: IncomingMessage, socket: Duplex, head: Buffer) => Promise<void> | void;
 
-interface Match<Found> {
-  readonly handler: Found;
-  readonly params: Record<string, string>;
-}
+type Eventually<Value> = Value | Promise<Value>;
+type CallHandler<Name extends DaemonCall> = (
+  input: CallInput<Name>,
+  exchange: Exchange,
+) => CallReply<Name>[] extends null[] ? Eventually<void> : Eventually<CallReply<Name>>;
 
-/**
- * Hono's router without Hono itself, which works on `Request` and `Response`. Loading those
- * would add half to the daemon's start, and every wake waits for that.
- */
+/** The daemon's side of `protocol/daemon/routes.ts`. */
 export class Routes {
-  readonly #calls = new TrieRouter<Handler>();
-  readonly #upgrades = new TrieRouter<UpgradeHandler>();
+  readonly #requests = new Map<string, Handler>();
+  readonly #upgrades = new Map<string, UpgradeHandler>();
   readonly #deferred = new Map<string, () => Promise<void>>();
 
-  /** The first route that matches wins. A request holds the sandbox awake until its reply ends, unless it is marked passive. */
-  on(method: "GET" | "POST" | "PUT" | "DELETE" | "ALL", path: string, handler: Handler): void {
-    this.#calls.add(method, path, handler);
+  /** A request holds the sandbox awake until its reply ends, unless it is marked passive. */
+  on<Name extends DaemonCall>(name: Name, handler: CallHandler<Name>): void {
+    this.#requests.set(name, async (exchange) => {
+      const input = exchange.incoming.method === "GET" ? undefined : await json(exchange.incoming);
+      exchange.outgoing.end(JSON.stringify((await handler(input as CallInput<Name>, exchange)) ?? null));
+    });
+  }
+
+  /** The handler writes the reply itself. */
+  onStream(name: DaemonStream, handler: Handler): void {
+    this.#requests.set(name, handler);
   }
 
   /** A WebSocket holds nothing awake by itself. */
-  onUpgrade(path: string, handler: UpgradeHandler): void {
-    this.#upgrades.add("ALL", path, handler);
+  onUpgrade(name: DaemonStream, handler: UpgradeHandler): void {
+    this.#upgrades.set(name, handler);
   }
 
-  /** Runs `mount` when the first request comes whose path starts with one of `folders`. */
+  /** Runs `mount` at the first request whose path starts with one of `folders`, and again at the next if it failed. */
   defer(folders: readonly string[], mount: () => Promise<void>): void {
     let mounted: Promise<void> | undefined;
-    for (const folder of folders) this.#deferred.set(folder, () => (mounted ??= mount()));
+    const mountOnce = (): Promise<void> => {
+      mounted ??= mount().catch((error: unknown) => {
+        mounted = undefined;
+        throw error;
+      });
+      return mounted;
+    };
+    for (const folder of folders) this.#deferred.set(folder, mountOnce);
   }
 
-  findCall(request: IncomingMessage): Promise<Match<Handler>> {
-    return this.#find(this.#calls, request);
+  findRequest(request: IncomingMessage): Promise<Handler> {
+    return this.#find(this.#requests, request);
   }
 
-  findUpgrade(request: IncomingMessage): Promise<Match<UpgradeHandler>> {
+  findUpgrade(request: IncomingMessage): Promise<UpgradeHandler> {
     return this.#find(this.#upgrades, request);
   }
 
-  async #find<Found>(router: TrieRouter<Found>, { method = "", url = "" }: IncomingMessage): Promise<Match<Found>> {
-    const [path = ""] = url.split("?", 1);
-    await this.#deferred.get(String(path.split("/", 2)[1]))?.();
-    const [[match]] = router.match(method, path);
-    if (!match) throw new PaddockError("not_found", `The daemon has no route ${path}.`);
-    return { handler: match[0], params: match[1] as Record<string, string> };
+  async #find<Found>(handlers: Map<string, Found>, { url = "" }: IncomingMessage): Promise<Found> {
+    const [, folder = "", leaf] = url.split(/[/?]/, 3);
+    await this.#deferred.get(folder)?.();
+    const handler = handlers.get(`${folder}/${leaf}`) ?? handlers.get(folder);
+    if (!handler) throw new PaddockError("not_found", `The daemon has no route ${url.split("?", 1)[0]}.`);
+    return handler;
   }
 }

@@ -1,7 +1,6 @@
 import { timingSafeEqual } from "node:crypto";
 import { createServer, type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
-import { json } from "node:stream/consumers";
 import { DAEMON_TOKEN_HEADER, PASSIVE_HEADER } from "../src/protocol/daemon/control.ts";
 import { messageOf, PaddockError } from "../src/protocol/errors.ts";
 import { ClosingResponse } from "./closing-response.ts";
@@ -36,7 +35,7 @@ export function createDaemonServer(token: string, { routes, activity }: Pick<Dae
     if (!admit(request)) return void socket.end("HTTP/1.1 401 Unauthorized\r\nConnection: close\r\n\r\n");
     routes
       .findUpgrade(request)
-      .then(({ handler }) => handler(request, socket, head))
+      .then((handler) => handler(request, socket, head))
       .catch((error: unknown) => refuseUpgrade(socket, explain(error)));
   });
   return server;
@@ -44,14 +43,8 @@ export function createDaemonServer(token: string, { routes, activity }: Pick<Dae
 
 async function serve(routes: Routes, incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
   try {
-    const { handler, params } = await routes.findCall(incoming);
-    const result = await handler({
-      incoming,
-      outgoing,
-      param: (name) => decodeURIComponent(String(params[name])),
-      json: <Body>() => json(incoming) as Promise<Body>,
-    });
-    if (!outgoing.headersSent) outgoing.end(JSON.stringify(result ?? null));
+    const handler = await routes.findRequest(incoming);
+    await handler({ incoming, outgoing });
   } catch (cause) {
     const error = explain(cause);
     // A reply that has begun can only be broken off, so that it does not pass for whole.

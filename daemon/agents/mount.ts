@@ -1,13 +1,9 @@
 import { CONTAINER_SESSION_PATH, ContainerDaemon } from "agents/harness/container/daemon";
 import { type WebSocket, WebSocketServer } from "ws";
-import { steering } from "../../src/protocol/daemon/agents.ts";
 import { randomId } from "../../src/protocol/ids.ts";
-import { type RunHeader, runHeader } from "../../src/protocol/run-header.ts";
-import { requestAnswer } from "../../src/protocol/sessions/request.ts";
+import type { RunHeader } from "../../src/protocol/run-header.ts";
 import type { AgentModel } from "../../src/protocol/sessions/session.ts";
-import { images } from "../../src/protocol/sessions/turn.ts";
 import type { Daemon } from "../feature.ts";
-import type { Call } from "../routes.ts";
 import { AgentSession } from "./agent-session.ts";
 import type { IdleAgents } from "./agent-supervisor.ts";
 import { RunningAgent } from "./running-agent.ts";
@@ -40,7 +36,7 @@ export function mountAgents({ routes, activity, environment, bootId }: Daemon): 
   }
 
   const sockets = new WebSocketServer({ noServer: true });
-  routes.onUpgrade(`${CONTAINER_SESSION_PATH}*`, (request, socket, head) =>
+  routes.onUpgrade("sessions", (request, socket, head) =>
     sockets.handleUpgrade(request, socket, head, (webSocket) => {
       const id = String(request.url).slice(CONTAINER_SESSION_PATH.length);
       const entry = enter(id);
@@ -53,45 +49,38 @@ export function mountAgents({ routes, activity, environment, bootId }: Daemon): 
     }),
   );
 
-  const sessionOf = ({ param }: Call): AgentSession => enter(param("session")).session;
+  const sessionOf = (id: string): AgentSession => enter(id).session;
+  const agentOf = (id: string): RunningAgent | undefined => sessionOf(id).supervisor?.current;
 
-  routes.on("PUT", "/agents/:session/images", async (call) => {
-    sessionOf(call).images = images.parse(await call.json());
+  routes.on("agents/images", ({ session, images }) => {
+    sessionOf(session).images = images;
   });
-
-  routes.on("POST", "/agents/:session/steer", async (call) => sessionOf(call).steer(steering.parse(await call.json())));
-  routes.on("DELETE", "/agents/:session/turns/:turn", (call) => sessionOf(call).stop(call.param("turn")));
-
-  routes.on("POST", "/agents/:session/requests/:request", async (call) => {
-    const answer = requestAnswer.parse(await call.json());
-    return sessionOf(call).run?.turn.requests.answer(call.param("request"), answer) ?? false;
-  });
-
-  routes.on("POST", "/agents/:session/models", async (call) => {
-    const header = runHeader.parse(await call.json());
-    return sessionOf(call).supervisor?.current?.call((agent) => agent.models()) ?? askForModels(header, environment);
-  });
-
+  routes.on("agents/steer", ({ session, ...steering }) => sessionOf(session).steer(steering));
+  routes.on("agents/stopTurn", ({ session, turn }) => sessionOf(session).stop(turn));
   routes.on(
-    "GET",
-    "/agents/:session/tasks",
-    (call) => sessionOf(call).supervisor?.current?.call((agent) => agent.tasks()) ?? [],
+    "agents/answer",
+    ({ session, request, answer }) => sessionOf(session).run?.turn.requests.answer(request, answer) ?? false,
   );
+  routes.on(
+    "agents/models",
+    ({ session, header }) => agentOf(session)?.call((agent) => agent.models()) ?? askForModels(header, environment),
+  );
+  routes.on("agents/tasks", ({ session }) => agentOf(session)?.call((agent) => agent.tasks()) ?? []);
 
-  routes.on("DELETE", "/agents/:session/tasks/:task", async (call) => {
-    const stopped = await sessionOf(call).supervisor?.current?.call(async (agent) => {
-      const task = (await agent.tasks()).find(({ id }) => id === call.param("task"));
-      if (task) await agent.stopTask(task.id);
-      return task !== undefined;
+  routes.on("agents/stopTask", async ({ session, task }) => {
+    const stopped = await agentOf(session)?.call(async (agent) => {
+      const exists = (await agent.tasks()).some(({ id }) => id === task);
+      if (exists) await agent.stopTask(task);
+      return exists;
     });
     return stopped ?? false;
   });
 
-  routes.on("DELETE", "/agents/:session", async ({ param }) => {
-    const { harness, socket } = enter(param("session"));
+  routes.on("agents/delete", async ({ session }) => {
+    const { harness, socket } = enter(session);
     socket?.close();
     await harness.close();
-    sessions.delete(param("session"));
+    sessions.delete(session);
   });
 }
 

@@ -10,13 +10,13 @@ export function mountFiles({ routes }: Daemon): void {
   const argv = [process.execPath, "--disable-sigusr1", join(import.meta.dirname, "files/helper/main.cjs")];
   let helper: Resident | undefined;
 
-  routes.on("POST", "/files/*", async (call) => {
+  routes.onStream("files", async (exchange) => {
     if (!helper?.usable()) {
       const replaced = helper?.end();
       // Not the sandbox's variables: a NODE_OPTIONS or PATH meant for the agent's programs would break it.
       helper = new Resident(launch({ argv, cwd: "/", env: { PATH: "/usr/bin:/bin", LANG: "C.UTF-8" }, user: "agent" }));
       await replaced;
     }
-    await relay(helper, call, limits.fileSilenceMs);
+    await relay(helper, exchange, limits.fileSilenceMs);
   });
 }

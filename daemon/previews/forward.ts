@@ -1,12 +1,14 @@
 import { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders, request, ServerResponse } from "node:http";
 import { connect, type Socket } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
-import { FROM_APP_HEADER, OWN_HEADERS, VISIT_PATH } from "../../src/protocol/daemon/previews.ts";
+import { FROM_APP_HEADER, OWN_HEADERS } from "../../src/protocol/daemon/previews.ts";
+import type { DaemonStream } from "../../src/protocol/daemon/routes.ts";
 import { messageOf, PaddockError } from "../../src/protocol/errors.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import { passBody } from "../end-mark.ts";
 import type { Visit } from "./visits.ts";
 
+const VISIT_PATH: `/${DaemonStream}` = "/previews/visit";
 /** A server that was told "localhost" may have taken either. */
 const LOOPBACK = [
   { address: "127.0.0.1", family: 4 },

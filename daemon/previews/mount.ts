@@ -1,4 +1,3 @@
-import { VISIT_PATH } from "../../src/protocol/daemon/previews.ts";
 import type { Daemon } from "../feature.ts";
 import { forward, forwardUpgrade } from "./forward.ts";
 import { Visits } from "./visits.ts";
@@ -7,14 +6,14 @@ import { Visits } from "./visits.ts";
 export function mountPreviews({ routes, activity }: Pick<Daemon, "routes" | "activity">): void {
   const visits = new Visits();
 
-  routes.on("ALL", `${VISIT_PATH}/*`, ({ incoming, outgoing }) =>
+  routes.onStream("previews/visit", ({ incoming, outgoing }) =>
     forward(visits.begin(incoming, outgoing), incoming, outgoing),
   );
 
-  routes.onUpgrade(`${VISIT_PATH}/*`, (request, socket, head) => {
+  routes.onUpgrade("previews/visit", (request, socket, head) => {
     socket.once("close", activity.hold());
-    void forwardUpgrade(() => visits.begin(request, socket), request, socket, head);
+    return forwardUpgrade(() => visits.begin(request, socket), request, socket, head);
   });
 
-  routes.on("DELETE", "/previews/:id", ({ param }) => visits.endAll(param("id")));
+  routes.on("previews/end", ({ id }) => visits.endAll(id));
 }

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
+import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
-import { toolReplies } from "../../src/protocol/daemon/repository.ts";
+import { type ToolReply, toolReplies, type Verb } from "../../src/protocol/daemon/repository.ts";
 import { errorBody, PaddockError } from "../../src/protocol/errors.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import { MIB } from "../../src/protocol/limits/units.ts";
@@ -20,17 +20,21 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
     return launch({ argv, cwd: "/", env, user: "agent" });
   }
 
-  async function runTool(verb: string, input: string): Promise<unknown> {
+  async function runTool<V extends Verb>(verb: V, request: unknown): Promise<ToolReply<V>> {
+    const input = JSON.stringify(request);
     const run = collect(start([process.execPath, TOOL, verb]), { ...BOUNDS, name: verb, input });
     // A push goes on if its caller is cut off, and so does its hold.
-    return replyOf(await run.finally(activity.hold()), verb);
+    return replyOf(await run.finally(activity.hold()), verb) as ToolReply<V>;
   }
 
-  routes.on("GET", "/repository/launches", launches);
+  routes.on("repository/launches", launches);
+  for (const verb of Object.keys(toolReplies) as Verb[]) {
+    if (verb !== "diff" && verb !== "locate") routes.on(`repository/${verb}`, (request) => runTool(verb, request));
+  }
 
   // The patch is whole before its first byte is sent, so a failure is an error and never a short patch.
-  routes.on("POST", "/repository/diff", async ({ incoming, outgoing }) => {
-    const { file, size } = toolReplies.diff.parse(await runTool("diff", await text(incoming)));
+  routes.onStream("repository/diff", async ({ incoming, outgoing }) => {
+    const { file, size } = toolReplies.diff.parse(await runTool("diff", await json(incoming)));
     const reader = start(["/bin/sh", "-c", 'exec <"$0" && /bin/rm "$0" && exec /bin/cat', file]);
     reader.stdin.end();
     reader.stderr.resume();
@@ -41,14 +45,11 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
   });
 
   // Asked before every turn outside a checkout, and git alone says no far sooner than the tool starts.
-  routes.on("POST", "/repository/locate", async ({ incoming }) => {
-    const request = await text(incoming);
-    const probe = start(["git", "-C", JSON.parse(request).path, "rev-parse", "--git-dir"]);
+  routes.on("repository/locate", async (request) => {
+    const probe = start(["git", "-C", request.path, "rev-parse", "--git-dir"]);
     const { exitCode } = await collect(probe, { ...BOUNDS, name: "search for a repository" });
     return exitCode === 0 ? runTool("locate", request) : null;
   });
-
-  routes.on("POST", "/repository/:verb", async ({ param, incoming }) => runTool(param("verb"), await text(incoming)));
 }
 
 function replyOf({ exitCode, signal, stdout, stderr }: Collected, verb: string): unknown {

@@ -1,5 +1,4 @@
 import { WebSocketServer } from "ws";
-import type { TerminalRequest } from "../../src/protocol/api/terminals.ts";
 import { PaddockError } from "../../src/protocol/errors.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import type { Daemon } from "../feature.ts";
@@ -11,8 +10,7 @@ export function mountTerminals(daemon: Daemon): void {
   const terminals = new Map<string, Terminal>();
   const sockets = new WebSocketServer({ noServer: true, maxPayload: limits.terminalMessageBytes });
 
-  function named(url: string | undefined): Terminal {
-    const id = String(new URL(String(url), "http://daemon").searchParams.get("id"));
+  function named(id: string): Terminal {
     const terminal = terminals.get(id);
     if (!terminal) throw new PaddockError("not_found", `There is no terminal ${JSON.stringify(id)} in this sandbox.`);
     return terminal;
@@ -29,8 +27,7 @@ export function mountTerminals(daemon: Daemon): void {
     terminals.delete(ended.id);
   }
 
-  routes.on("POST", "/terminals", async ({ json }) => {
-    const request = await json<TerminalRequest>();
+  routes.on("terminals/open", async (request) => {
     makeRoom();
     const terminal = new Terminal(daemon, request);
     terminals.set(terminal.id, terminal);
@@ -43,22 +40,22 @@ export function mountTerminals(daemon: Daemon): void {
     return terminal.record();
   });
 
-  routes.on("GET", "/terminals", () => ({ items: Array.from(terminals.values(), (each) => each.record()).reverse() }));
+  routes.on("terminals/list", () => ({ items: Array.from(terminals.values(), (each) => each.record()).reverse() }));
 
-  routes.on("PUT", "/terminals/size", async ({ incoming, json }) => {
-    const terminal = named(incoming.url);
-    terminal.resize(await json());
+  routes.on("terminals/resize", ({ id, ...size }) => {
+    const terminal = named(id);
+    terminal.resize(size);
     return terminal.record();
   });
 
-  routes.on("DELETE", "/terminals/terminal", async ({ incoming }) => {
-    const terminal = named(incoming.url);
+  routes.on("terminals/delete", async ({ id }) => {
+    const terminal = named(id);
     await terminal.kill();
     terminals.delete(terminal.id);
   });
 
-  routes.onUpgrade("/terminals/socket", (request, socket, head) => {
-    const terminal = named(request.url);
+  routes.onUpgrade("terminals/socket", (request, socket, head) => {
+    const terminal = named(String(new URL(String(request.url), "http://daemon").searchParams.get("id")));
     if (terminal.record().clients >= limits.terminalClients) {
       const message = `${limits.terminalClients} clients are attached to this terminal, which is the limit.`;
       throw new PaddockError("limit_exceeded", message);

@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { id } from "../fields.ts";
 import { agentModel, backgroundTask } from "../sessions/session.ts";
-import { failureCode, images, usage } from "../sessions/turn.ts";
+import { failureCode, type Images, usage } from "../sessions/turn.ts";
 
-// Turns travel on the harness's socket. All that it has no message for goes to `/agents/{session}/…`.
+// Turns travel on the harness's socket. All that it has no message for goes to the `agents/…` routes.
 
 /** Set in a sandbox whose rule lets OpenAI connect to other hosts. Without it, Codex must not offer its web search. */
 export const OPENAI_FETCHES_ENV = "PADDOCK_OPENAI_FETCHES";
@@ -20,9 +19,13 @@ export const turnOutcome = z.object({
 });
 export type TurnOutcome = z.infer<typeof turnOutcome>;
 
-/** `POST …/steer` */
-export const steering = z.strictObject({ turn: id, id, text: z.string(), images });
-export type Steering = z.infer<typeof steering>;
+export interface Steering {
+  readonly turn: string;
+  /** The message's, so that a repeat is heard once. */
+  readonly id: string;
+  readonly text: string;
+  readonly images: Images;
+}
 
 /** False if the turn, the request or the task is no longer there. */
 export const taken = z.boolean();

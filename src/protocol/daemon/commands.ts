@@ -6,7 +6,6 @@ import { limits } from "../limits/index.ts";
 const keptOutput = z.object({ head: z.base64(), omittedBytes: z.int().min(0), tail: z.base64() });
 export type KeptOutput = z.infer<typeof keptOutput>;
 
-/** The reply to `POST /exec`. */
 export const finishedCommand = commandEnding.extend({ stdout: keptOutput, stderr: keptOutput });
 export type FinishedCommand = z.infer<typeof finishedCommand>;
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 
 /** Raise it with any change that an object and a daemon of different releases could not agree on. */
-export const DAEMON_PROTOCOL = 1;
+export const DAEMON_PROTOCOL = 2;
 
 /** Far from the ports that people's dev servers want, and below those that the kernel hands out. */
 export const DAEMON_PORT = 29_170;
@@ -19,9 +19,6 @@ export const USERS = {
 } as const;
 export type User = keyof typeof USERS;
 
-/** The reply of a call that has nothing to say. */
-export const acknowledged = z.null();
-
 /** `GET /status`. Every protocol version keeps this shape, as it is how versions are told apart. */
 export const daemonStatus = z.object({
   protocol: z.int(),
@@ -34,6 +31,8 @@ export const daemonStatus = z.object({
 });
 export type DaemonStatus = z.infer<typeof daemonStatus>;
 
-/** `PUT /config`. The first tells the daemon that egress is ready; until then it starts nothing. */
-export const daemonConfig = z.strictObject({ cwd: z.string(), env: z.record(z.string(), z.string()) });
-export type DaemonConfig = z.infer<typeof daemonConfig>;
+/** The first one tells the daemon that egress is ready; until then it starts nothing. */
+export interface DaemonConfig {
+  readonly cwd: string;
+  readonly env: Record<string, string>;
+}

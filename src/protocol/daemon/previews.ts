@@ -1,6 +1,3 @@
-/** A visitor's request goes to the daemon with its own path after this. */
-export const VISIT_PATH = "/previews/visit";
-
 /** Which preview a request is for, as JSON. */
 export const VISIT_HEADER = "x-paddock-visit";
 

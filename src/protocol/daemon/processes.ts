@@ -2,19 +2,17 @@ import * as z from "zod";
 import { type ProgramRequest, processEnding, type Stdin } from "../api/commands.ts";
 import type { LogRange } from "./output-log.ts";
 
-/** The body of `PUT /processes/{id}`. */
 export interface ProcessStart extends ProgramRequest, Stdin {
   readonly openStdin: boolean;
   readonly timeoutMs?: number | undefined;
   readonly keepAwakeMs: number;
-  /** It has a reader that must miss nothing, and waits for it until `DELETE /processes/{id}/pace`. */
+  /** It has a reader that must miss nothing, and waits for it until `processes/unpace`. */
   readonly paced: boolean;
 }
 
 export const startedProcess = z.object({ pid: z.int(), cwd: z.string().max(8192) });
 export type StartedProcess = z.infer<typeof startedProcess>;
 
-/** The body of `POST /processes/{id}/output`, whose reply is a `LogSlice`. */
 export interface OutputQuery extends LogRange {
   /** How long to wait for output past `after`, or for the end. */
   readonly waitMs?: number;
@@ -22,7 +20,7 @@ export interface OutputQuery extends LogRange {
   readonly paced?: boolean;
 }
 
-/** The body of `POST /processes/watch`. The reply waits while `version` is still the table's. */
+/** The reply waits while `version` is still the table's. */
 export interface WatchQuery {
   readonly version?: string | undefined;
   readonly waitMs: number;
@@ -42,6 +40,5 @@ export const processStatuses = z.object({
 });
 export type ProcessStatuses = z.infer<typeof processStatuses>;
 
-/** The reply to `POST /ports/wait`. */
 export const portOutcome = z.enum(["listening", "timed_out", "process_gone"]);
 export type PortOutcome = z.infer<typeof portOutcome>;

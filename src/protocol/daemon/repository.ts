@@ -72,6 +72,3 @@ export const toolReplies = {
   push: pushed,
 } satisfies Record<Verb, z.ZodType>;
 export type ToolReply<V extends Verb> = z.output<(typeof toolReplies)[V]>;
-
-/** `GET /repository/launches`: how many programs the daemon has started for anyone since it booted. */
-export const launches = z.int().min(0);

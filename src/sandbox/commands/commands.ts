@@ -1,6 +1,5 @@
 import { Buffer } from "node:buffer";
 import type { ExecRequest, ExecResult } from "../../protocol/api/commands.ts";
-import { finishedCommand } from "../../protocol/daemon/commands.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { REPLY_GRACE_MS } from "../machine/daemon-client.ts";
@@ -40,8 +39,7 @@ export class Commands {
   async #run(request: ExecRequest): Promise<ExecResult> {
     const { machine, repository } = this.#needs;
     const finished = await machine.use((daemon) =>
-      daemon.call("/exec", finishedCommand, {
-        body: request,
+      daemon.call("exec", request, {
         timeoutMs: request.timeoutMs + REPLY_GRACE_MS,
         // Two streams, each a third larger as base64.
         maxReplyBytes: 3 * request.maxOutputBytes + 1024,

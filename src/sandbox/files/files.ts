@@ -24,7 +24,7 @@ export class Files {
     // Only work changes files, and work holds the sandbox awake by itself.
     if (call === "watchFiles") headers.set(PASSIVE_HEADER, "1");
     return this.#machine.use(async (daemon) => {
-      const response = await daemon.fetch(pathname + search, { method: "POST", headers, body });
+      const response = await daemon.fetch(`files/${call}${search}`, { method: "POST", headers, body });
       if (call === "watchFiles") return changeEvents(response);
       if ("reply" in fileRoutes[call]) return response;
       const result = await daemon.read(response, fileRoutes[call].output, REPLY_BYTES);

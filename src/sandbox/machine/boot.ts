@@ -1,5 +1,5 @@
 import type { Settings } from "../../protocol/api/sandboxes.ts";
-import { BOOT_ID_ENV, DAEMON_PROTOCOL, DAEMON_TOKEN_ENV, daemonStatus } from "../../protocol/daemon/control.ts";
+import { BOOT_ID_ENV, DAEMON_PROTOCOL, DAEMON_TOKEN_ENV } from "../../protocol/daemon/control.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { randomId } from "../../protocol/ids.ts";
 import { DAY_MS } from "../../protocol/limits/units.ts";
@@ -103,7 +103,7 @@ export class Booter {
     const daemon = new DaemonClient(this.#platform, token, { passive: true });
     const startedAt = Date.now();
     for (;;) {
-      const status = await daemon.call("/status", daemonStatus, { timeoutMs: 10_000 }).catch((error: Error) => error);
+      const status = await daemon.call("status", undefined, { timeoutMs: 10_000 }).catch((error: Error) => error);
       if (!(status instanceof Error)) {
         if (status.refusal) throw new Unfit(`its daemon refuses to serve: ${status.refusal}`);
         if (status.protocol === DAEMON_PROTOCOL) return;

@@ -2,6 +2,13 @@ import type * as z from "zod";
 import { inTime } from "../../objects/deadline.ts";
 import { readText } from "../../protocol/bounded-body.ts";
 import { DAEMON_TOKEN_HEADER, PASSIVE_HEADER } from "../../protocol/daemon/control.ts";
+import {
+  type CallInput,
+  type CallReply,
+  type DaemonCall,
+  type DaemonStream,
+  daemonCalls,
+} from "../../protocol/daemon/routes.ts";
 import { errorBody, messageOf, PaddockError } from "../../protocol/errors.ts";
 import { KIB, MIB } from "../../protocol/limits/units.ts";
 import type { Platform } from "./platform.ts";
@@ -19,15 +26,19 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 type Port = Pick<Platform, "daemonPort" | "largeReplies">;
 
 interface CallOptions {
-  /** POST if there is a body, else GET. */
-  readonly method?: string;
-  /** Sent as JSON. */
-  readonly body?: unknown;
   readonly maxReplyBytes?: number;
   readonly timeoutMs?: number;
 }
 
-interface Manner {
+type CallArguments<Name extends DaemonCall> =
+  CallInput<Name> extends undefined
+    ? [input?: undefined, options?: CallOptions]
+    : [input: CallInput<Name>, options?: CallOptions];
+
+/** A stream's name, and what follows it. */
+type StreamPath = `${DaemonStream}${"" | `/${string}` | `?${string}`}`;
+
+interface ClientOptions {
   /** A passive client's requests do not keep the sandbox awake. */
   readonly passive: boolean;
   /** Told when the daemon cannot be reached, so that someone looks into why. */
@@ -38,30 +49,30 @@ interface Manner {
 export class DaemonClient {
   readonly #platform: Port;
   readonly #token: string;
-  readonly #manner: Manner;
+  readonly #options: ClientOptions;
 
-  constructor(platform: Port, token: string, manner: Manner) {
+  constructor(platform: Port, token: string, options: ClientOptions) {
     this.#platform = platform;
     this.#token = token;
-    this.#manner = manner;
+    this.#options = options;
   }
 
   /** The daemon's reply as it is, whatever its status. Also opens WebSockets. */
-  async send(path: string, init: RequestInit = {}): Promise<Response> {
+  async send(path: DaemonCall | StreamPath, init: RequestInit = {}): Promise<Response> {
     const headers = new Headers(init.headers);
     headers.set(DAEMON_TOKEN_HEADER, this.#token);
-    if (this.#manner.passive) headers.set(PASSIVE_HEADER, "1");
+    if (this.#options.passive) headers.set(PASSIVE_HEADER, "1");
     try {
       return await this.#platform
         .daemonPort()
-        .fetch(`http://container${path}`, { ...init, headers, redirect: "manual" });
+        .fetch(`http://container/${path}`, { ...init, headers, redirect: "manual" });
     } catch (cause) {
       throw this.#interrupted(cause);
     }
   }
 
   /** As `send`, but the daemon's error is thrown. The body is left to stream. */
-  async fetch(path: string, init: RequestInit = {}): Promise<Response> {
+  async fetch(path: DaemonCall | StreamPath, init: RequestInit = {}): Promise<Response> {
     const response = await this.send(path, init);
     if (response.status < 300 || response.status === 304) return response;
     const { error } = await this.read(response, errorBody, ERROR_BYTES);
@@ -71,11 +82,15 @@ export class DaemonClient {
   }
 
   /** JSON in and out. */
-  async call<Reply extends z.ZodType>(path: string, reply: Reply, options: CallOptions = {}): Promise<z.output<Reply>> {
-    const { body, method = body === undefined ? "GET" : "POST", timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  async call<Name extends DaemonCall>(
+    name: Name,
+    ...[input, options = {}]: CallArguments<Name>
+  ): Promise<CallReply<Name>> {
+    const { timeoutMs = DEFAULT_TIMEOUT_MS, maxReplyBytes = DEFAULT_REPLY_BYTES } = options;
     return inTime(timeoutMs, async (signal) => {
-      const response = await this.fetch(path, { method, body: JSON.stringify(body), signal });
-      return this.read(response, reply, options.maxReplyBytes ?? DEFAULT_REPLY_BYTES);
+      const method = input === undefined ? "GET" : "POST";
+      const response = await this.fetch(name, { method, body: JSON.stringify(input), signal });
+      return (await this.read(response, daemonCalls[name].reply, maxReplyBytes)) as CallReply<Name>;
     }).catch((error: unknown) => {
       throw error instanceof PaddockError ? error : this.#interrupted(error);
     });
@@ -107,7 +122,7 @@ export class DaemonClient {
   }
 
   #interrupted(cause: unknown): PaddockError {
-    this.#manner.onUnreachable?.();
+    this.#options.onUnreachable?.();
     const message = `The connection to the sandbox broke (${messageOf(cause)}), so the outcome is not known. Check the sandbox's record.`;
     return new PaddockError("interrupted", message, { cause });
   }

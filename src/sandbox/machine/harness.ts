@@ -1,5 +1,5 @@
 import { ContainerHarness, containerAgent } from "agents/harness/container";
-import { CONTAINER_HEALTH_PATH } from "agents/harness/container/daemon";
+import { CONTAINER_HEALTH_PATH, CONTAINER_SESSION_PATH } from "agents/harness/container/daemon";
 import type { HarnessStore } from "agents/harness/store";
 import type { LifecycleJobContext } from "agents/lifecycle";
 import type { Machine } from "./machine.ts";
@@ -53,7 +53,9 @@ function lend(machine: Pick<Machine, "ifRunning">): Container {
     const { pathname } = new URL(url);
     if (pathname === CONTAINER_HEALTH_PATH) return new Response(null, { status: 204 });
     const daemon = await machine.ifRunning();
-    return daemon ? daemon.send(pathname, { headers }) : new Response(null, { status: 503 });
+    return daemon
+      ? daemon.send(`sessions/${pathname.slice(CONTAINER_SESSION_PATH.length)}`, { headers })
+      : new Response(null, { status: 503 });
   }
   const container: UsedByHarness = {
     running: true,

@@ -1,6 +1,6 @@
 import { inBackground, logError } from "../../objects/log.ts";
 import type { Stored } from "../../objects/stored.ts";
-import { DAEMON_PROTOCOL, type DaemonStatus, daemonStatus } from "../../protocol/daemon/control.ts";
+import { DAEMON_PROTOCOL, type DaemonStatus } from "../../protocol/daemon/control.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { Services } from "../services.ts";
 import type { Boot } from "./boot.ts";
@@ -83,7 +83,7 @@ export class Liveness {
     const daemon = new DaemonClient(platform, boot.token, { passive: true });
     for (let attempt = 1; attempt <= STATUS_ATTEMPTS && platform.running; attempt++) {
       try {
-        return await daemon.call("/status", daemonStatus, { timeoutMs: STATUS_TIMEOUT_MS });
+        return await daemon.call("status", undefined, { timeoutMs: STATUS_TIMEOUT_MS });
       } catch (error) {
         logError("the daemon did not answer", error, { sandbox: record.value.id, attempt });
         await scheduler.wait(200 * attempt);

@@ -3,7 +3,6 @@ import type { Job } from "../../objects/jobs.ts";
 import { inBackground, logError } from "../../objects/log.ts";
 import type { Stored } from "../../objects/stored.ts";
 import type { MachineStatus, Rollback } from "../../protocol/api/sandboxes.ts";
-import { acknowledged } from "../../protocol/daemon/control.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { Save } from "../../protocol/save.ts";
 import type { Services } from "../services.ts";
@@ -271,6 +270,6 @@ export class Machine {
     const { cwd, env } = this.#options.record.value.settings;
     const added = await Promise.all(this.#observers.map((each) => each.environment?.()));
     const body = { cwd, env: Object.assign({}, env, ...added) };
-    await this.#liveness.daemon(boot, { passive: true }).call("/config", acknowledged, { method: "PUT", body });
+    await this.#liveness.daemon(boot, { passive: true }).call("config", body);
   }
 }

@@ -1,6 +1,5 @@
 import type { Preview, PreviewCreation } from "../../protocol/api/previews.ts";
-import { acknowledged } from "../../protocol/daemon/control.ts";
-import { VISIT_HEADER, VISIT_PATH } from "../../protocol/daemon/previews.ts";
+import { VISIT_HEADER } from "../../protocol/daemon/previews.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime, type Page, type Paging } from "../../protocol/fields.ts";
 import { randomId } from "../../protocol/ids.ts";
@@ -63,7 +62,7 @@ export class Previews {
     if (!database.first("UPDATE previews SET expires_at = 0 WHERE id = ? RETURNING id", id)) {
       throw new PaddockError("not_found", `There is no preview ${JSON.stringify(id)}.`);
     }
-    await (await machine.ifRunning())?.call(`/previews/${id}`, acknowledged, { method: "DELETE" });
+    await (await machine.ifRunning())?.call("previews/end", { id });
     database.run("DELETE FROM previews WHERE id = ?", id);
   }
 
@@ -86,7 +85,7 @@ export class Previews {
       const { pathname, search } = new URL(request.url);
       const headers = new Headers(request.headers);
       headers.set(VISIT_HEADER, JSON.stringify({ id, port, expiresInMs: Date.parse(expiresAt) - Date.now() }));
-      return daemon.send(VISIT_PATH + pathname + search, { method, headers, body, signal });
+      return daemon.send(`previews/visit/${pathname.slice(1)}${search}`, { method, headers, body, signal });
     });
   }
 }

@@ -1,8 +1,7 @@
 import { inBackground } from "../../objects/log.ts";
 import { type Encoding, type OutputEvent, processEnding } from "../../protocol/api/commands.ts";
 import type { FollowQuery, LogPage, LogQuery } from "../../protocol/api/processes.ts";
-import { acknowledged } from "../../protocol/daemon/control.ts";
-import { chunksOf, type LogSlice, logSlice } from "../../protocol/daemon/output-log.ts";
+import { chunksOf, type LogSlice } from "../../protocol/daemon/output-log.ts";
 import type { OutputQuery } from "../../protocol/daemon/processes.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { KIB } from "../../protocol/limits/units.ts";
@@ -101,7 +100,7 @@ export class ProcessLogs {
     const daemon = await this.#daemonOf(id);
     let slice: LogSlice | undefined;
     try {
-      slice = await daemon?.call(`/processes/${id}/output`, logSlice, { body: query });
+      slice = await daemon?.call("processes/output", { id, ...query });
     } catch (error) {
       const code = PaddockError.from(error)?.code;
       // Reading again is safe, and first finds out what has become of the container.
@@ -118,7 +117,7 @@ export class ProcessLogs {
   }
 
   async #unpace(id: string): Promise<void> {
-    await (await this.#daemonOf(id))?.call(`/processes/${id}/pace`, acknowledged, { method: "DELETE" });
+    await (await this.#daemonOf(id))?.call("processes/unpace", { id });
   }
 }
 

@@ -11,8 +11,7 @@ import type {
   StdinRequest,
 } from "../../protocol/api/processes.ts";
 import { shownCommand } from "../../protocol/daemon/commands.ts";
-import { acknowledged } from "../../protocol/daemon/control.ts";
-import { type ProcessStart, portOutcome, startedProcess } from "../../protocol/daemon/processes.ts";
+import type { ProcessStart } from "../../protocol/daemon/processes.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime, type Page } from "../../protocol/fields.ts";
 import { randomId, sha256Hex } from "../../protocol/ids.ts";
@@ -86,21 +85,22 @@ export class Processes {
     throw new PaddockError("timed_out", `The process is still running after ${timeoutMs} ms. Wait again, or kill it.`);
   }
 
-  async signal({ id, ...body }: SignalRequest): Promise<ProcessRecord> {
-    await (await this.#daemonOf(id))?.call(`/processes/${id}/signal`, acknowledged, { body });
-    return body.signal === "SIGKILL" ? this.wait(id, REPLY_GRACE_MS) : this.get(id);
+  async signal(request: SignalRequest): Promise<ProcessRecord> {
+    const { id, signal } = request;
+    await (await this.#daemonOf(id))?.call("processes/signal", request);
+    return signal === "SIGKILL" ? this.wait(id, REPLY_GRACE_MS) : this.get(id);
   }
 
-  async kill({ id, ...body }: KillRequest): Promise<ProcessRecord> {
-    const timeoutMs = body.graceMs + REPLY_GRACE_MS;
-    await (await this.#daemonOf(id))?.call(`/processes/${id}/kill`, acknowledged, { body, timeoutMs });
+  async kill({ id, graceMs }: KillRequest): Promise<ProcessRecord> {
+    const timeoutMs = graceMs + REPLY_GRACE_MS;
+    await (await this.#daemonOf(id))?.call("processes/kill", { id, graceMs }, { timeoutMs });
     return this.wait(id, REPLY_GRACE_MS);
   }
 
   async writeStdin({ id, ...body }: StdinRequest): Promise<void> {
     const daemon = this.get(id).state === "running" && (await this.#daemonOf(id));
     if (!daemon) throw new PaddockError("conflict", "The process has ended, and takes no more input.");
-    await daemon.call(`/processes/${id}/stdin`, acknowledged, { body, timeoutMs: limits.commandMs });
+    await daemon.call("processes/stdin", { id, ...body }, { timeoutMs: limits.commandMs });
   }
 
   readLogs(query: LogQuery): Promise<LogPage> {
@@ -124,7 +124,7 @@ export class Processes {
       id !== undefined && !(await this.#daemonOf(id))
         ? "process_gone"
         : await this.#machine.use((daemon) =>
-            daemon.call("/ports/wait", portOutcome, { body, timeoutMs: timeoutMs + REPLY_GRACE_MS }),
+            daemon.call("ports/wait", body, { timeoutMs: timeoutMs + REPLY_GRACE_MS }),
           );
     if (outcome === "listening") return;
     if (outcome === "timed_out" || id === undefined)
@@ -157,7 +157,7 @@ export class Processes {
 
   async #launch(daemon: DaemonClient, id: string, body: ProcessStart): Promise<ProcessRecord> {
     try {
-      return this.#records.confirm(id, await daemon.call(`/processes/${id}`, startedProcess, { method: "PUT", body }));
+      return this.#records.confirm(id, await daemon.call("processes/start", { id, ...body }));
     } catch (error) {
       // After a broken connection it may be running all the same, which the watcher finds out.
       if (PaddockError.from(error)?.code !== "interrupted") this.#records.withdraw(id);

@@ -1,7 +1,5 @@
 import { inBackground, logError } from "../../objects/log.ts";
-import { acknowledged } from "../../protocol/daemon/control.ts";
-import { logSlice } from "../../protocol/daemon/output-log.ts";
-import { type OutputQuery, processStatuses, type WatchQuery } from "../../protocol/daemon/processes.ts";
+import type { OutputQuery, WatchQuery } from "../../protocol/daemon/processes.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { DaemonClient } from "../machine/daemon-client.ts";
 import type { Services } from "../services.ts";
@@ -72,7 +70,7 @@ export class Watcher {
   }
 
   async #releaseInherited(daemon: DaemonClient): Promise<void> {
-    for (const id of this.#inherited) await daemon.call(`/processes/${id}/pace`, acknowledged, { method: "DELETE" });
+    for (const id of this.#inherited) await daemon.call("processes/unpace", { id });
     this.#inherited.clear();
   }
 
@@ -80,7 +78,7 @@ export class Watcher {
   async #copy(daemon: DaemonClient, query: WatchQuery): Promise<string> {
     const boot = String(this.#machine.bootId());
     const missing = new Set(this.#records.running).difference(this.#starting);
-    const { version, processes } = await daemon.call("/processes/watch", processStatuses, { body: query });
+    const { version, processes } = await daemon.call("processes/watch", query);
     // Whoever starts a process learns its id before anyone hears of its end.
     await Promise.allSettled(this.#starting.values());
     await scheduler.wait(0);
@@ -91,7 +89,7 @@ export class Watcher {
       // A reset or a broken connection took the reply to its start.
       if (started && this.#records.isInDoubt(id)) this.#records.confirm(id, started);
       if (outputBytes > (logEnds.get(id) ?? outputBytes))
-        this.#records.storeLog(id, await daemon.call(`/processes/${id}/output`, logSlice, { body: TAIL }));
+        this.#records.storeLog(id, await daemon.call("processes/output", { id, ...TAIL }));
       if (ending) this.#records.end(id, ending);
     }
     for (const id of missing) {

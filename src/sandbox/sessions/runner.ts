@@ -2,7 +2,6 @@ import type { Job } from "../../objects/jobs.ts";
 import { inBackground } from "../../objects/log.ts";
 import { AGENTS } from "../../protocol/agents.ts";
 import { Changes } from "../../protocol/changes.ts";
-import { acknowledged } from "../../protocol/daemon/control.ts";
 import { messageOf, PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
@@ -150,7 +149,7 @@ export class Runner {
     const { stopping = ending } = progress;
     this.#store.turns.put(turn, { ...progress, stopping });
     const daemon = await this.#deps.machine.ifRunning();
-    await daemon?.call(`/agents/${turn.session}/turns/${id}`, acknowledged, { method: "DELETE" });
+    await daemon?.call("agents/stopTurn", { session: turn.session, turn: id });
     await this.ended(id, SETTLE_MS);
     this.#end(id, stopping);
   }

@@ -1,7 +1,5 @@
 import { AGENTS, agentName } from "../../protocol/agents.ts";
 import type { AgentStatus, TranscriptPage } from "../../protocol/api/sessions.ts";
-import { agentModels, backgroundTasks, taken } from "../../protocol/daemon/agents.ts";
-import { acknowledged } from "../../protocol/daemon/control.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime, type Page, type Paging } from "../../protocol/fields.ts";
 import { randomId } from "../../protocol/ids.ts";
@@ -87,7 +85,7 @@ export class Sessions {
   async delete(id: string): Promise<void> {
     do {
       this.#runner.endAll(this.#existingId(id), CANCELLED);
-      await (await this.#deps.machine.ifRunning())?.call(`/agents/${id}`, acknowledged, { method: "DELETE" });
+      await (await this.#deps.machine.ifRunning())?.call("agents/delete", { session: id });
     } while (this.#store.turns.queue(id).length > 0);
     this.#deps.events.emit({ type: "session.deleted", session: this.#existingId(id) });
     await this.#runner.deleteSession(id);
@@ -126,7 +124,7 @@ export class Sessions {
     const request = this.#store.requests.get(this.#existingId(session), id);
     const body = validateAnswer(request, given);
     const daemon = await this.#deps.machine.ifRunning();
-    if (!(await daemon?.call(`/agents/${session}/requests/${id}`, taken, { body })))
+    if (!(await daemon?.call("agents/answer", { session, request: id, answer: body })))
       throw new PaddockError("conflict", "This request is no longer waiting.");
     // The daemon says so too, but the caller may look before that has arrived.
     const outcome = outcomeOf(body);
@@ -137,17 +135,17 @@ export class Sessions {
   models(session: string): Promise<AgentModel[]> {
     const { agent, settings } = this.#store.sessions.get(session);
     const body: RunHeader = { ...settings, agent, images: 0 };
-    return this.#deps.machine.use((daemon) => daemon.call(`/agents/${session}/models`, agentModels, { body }));
+    return this.#deps.machine.use((daemon) => daemon.call("agents/models", { session, header: body }));
   }
 
   async tasks(session: string): Promise<BackgroundTask[]> {
-    const path = `/agents/${this.#existingId(session)}/tasks`;
-    return (await this.#deps.machine.ifRunning())?.call(path, backgroundTasks) ?? [];
+    this.#existingId(session);
+    return (await this.#deps.machine.ifRunning())?.call("agents/tasks", { session }) ?? [];
   }
 
   async stopTask(session: string, task: string): Promise<void> {
-    const path = `/agents/${this.#existingId(session)}/tasks/${encodeURIComponent(task)}`;
-    if (await (await this.#deps.machine.ifRunning())?.call(path, taken, { method: "DELETE" })) return;
+    this.#existingId(session);
+    if (await (await this.#deps.machine.ifRunning())?.call("agents/stopTask", { session, task })) return;
     throw new PaddockError("not_found", `This session has no background task ${JSON.stringify(task)}.`);
   }
 

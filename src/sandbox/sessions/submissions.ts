@@ -1,6 +1,6 @@
 import { Mutex } from "async-mutex";
 import { AGENTS, type AgentName } from "../../protocol/agents.ts";
-import { type Steering, taken } from "../../protocol/daemon/agents.ts";
+import type { Steering } from "../../protocol/daemon/agents.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { randomId, sha256Hex } from "../../protocol/ids.ts";
@@ -78,7 +78,7 @@ export class Submissions {
     const messageId = key ? await sha256Hex(key.key) : randomId();
     const body: Steering = { turn: id, id: messageId, text: submission.prompt, images: submission.images ?? [] };
     const daemon = await this.#machine.ifRunning();
-    if (!(await daemon?.call(`/agents/${session}/steer`, taken, { body }))) return undefined;
+    if (!(await daemon?.call("agents/steer", { session, ...body }))) return undefined;
     const turn = turns.get(session, id);
     if (key) turns.remember(turn, key);
     return turn;

@@ -1,6 +1,5 @@
 import type { ContainerEventStream } from "agents/harness/container";
 import { logError } from "../../objects/log.ts";
-import { acknowledged } from "../../protocol/daemon/control.ts";
 import { type RunHeader, withRunHeader } from "../../protocol/run-header.ts";
 import { type AgentEvent, agentEvent } from "../../protocol/sessions/events.ts";
 import type { Images, Turn } from "../../protocol/sessions/turn.ts";
@@ -47,8 +46,7 @@ export class TurnChannel {
 
   /** Does what must be done before `handOver`. */
   async prepare(daemon: DaemonClient, { session }: TurnId, { images }: TurnInput): Promise<void> {
-    if (images.length > 0)
-      await daemon.call(`/agents/${session}/images`, acknowledged, { method: "PUT", body: images });
+    if (images.length > 0) await daemon.call("agents/images", { session, images });
     await this.#listen(session);
   }
 

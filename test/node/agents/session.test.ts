@@ -118,7 +118,7 @@ test("far more than the harness's usual 10,000 frames wait for an object that is
   const [url, headers] = [await listen(server), { [DAEMON_TOKEN_HEADER]: "token" }];
   const socket = new WebSocket(`${url}${CONTAINER_SESSION_PATH}away`, { headers });
   onTestFinished(async () => {
-    await fetch(`${url}/agents/away`, { method: "DELETE", headers });
+    await fetch(`${url}/agents/delete`, { method: "POST", headers, body: JSON.stringify({ session: "away" }) });
     server.close();
   });
   const messages = on(socket, "message");

@@ -6,7 +6,7 @@ import { mountPreviews } from "../../../daemon/previews/mount.ts";
 import { Routes } from "../../../daemon/routes.ts";
 import { createDaemonServer } from "../../../daemon/server.ts";
 import { DAEMON_PORT, DAEMON_TOKEN_HEADER } from "../../../src/protocol/daemon/control.ts";
-import { VISIT_HEADER, VISIT_PATH } from "../../../src/protocol/daemon/previews.ts";
+import { VISIT_HEADER } from "../../../src/protocol/daemon/previews.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { listen } from "../files/support.ts";
 
@@ -30,7 +30,7 @@ async function endlessApp(app = createServer((_, response) => response.write("be
 function visit(port, expiresInMs = limits.previewMs, signal = undefined) {
   const preview = JSON.stringify({ id: "one", port, expiresInMs });
   const headers = { [DAEMON_TOKEN_HEADER]: "token", [VISIT_HEADER]: preview, "x-forwarded-host": "one.test" };
-  return fetch(`${url}${VISIT_PATH}/`, { headers, signal });
+  return fetch(`${url}/previews/visit/`, { headers, signal });
 }
 
 test("the daemon itself refuses to dial its own port", async () => {
