@@ -1,5 +1,5 @@
 import type { Env } from "../env.ts";
-import { explain } from "../operations/invoke.ts";
+import { explain } from "../operations/explain.ts";
 import { type PreviewAddress, previewAt } from "../operations/preview-links.ts";
 import { Visitor } from "../operations/preview-visits.ts";
 import { PREVIEW_TOKEN_HEADER, PREVIEW_TOKEN_PARAMETER } from "../protocol/api/previews.ts";

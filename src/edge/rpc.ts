@@ -1,9 +1,9 @@
 import { RpcTarget, WorkerEntrypoint } from "cloudflare:workers";
 import * as z from "zod";
 import type { Env } from "../env.ts";
-import { paddockUseCases, sandboxUseCases, type UseCase } from "../operations/index.ts";
+import { paddockUseCases, sandboxUseCases } from "../operations/index.ts";
 import { invoke } from "../operations/invoke.ts";
-import type { Caller } from "../operations/operation.ts";
+import type { Caller, UseCase } from "../operations/operation.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { name as nameField } from "../protocol/fields.ts";
 import type { PaddockRpc } from "../protocol/rpc.ts";

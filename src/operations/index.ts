@@ -1,10 +1,10 @@
 import { paddockRoutes, sandboxRoutes } from "../protocol/api/index.ts";
-import type { Route, Routes } from "../protocol/route.ts";
+import type { Routes } from "../protocol/route.ts";
 import { checkpointOperations, ownerCheckpointOperations } from "./checkpoints.ts";
 import { commandOperations } from "./commands.ts";
 import { egressOperations, ruleOperations } from "./egress.ts";
 import { fileOperations } from "./files.ts";
-import type { Operation, Operations, SandboxContext, SandboxOperations } from "./operation.ts";
+import type { Operations, SandboxOperations, UseCase } from "./operation.ts";
 import { ownerOperations } from "./owners.ts";
 import { previewOperations } from "./previews.ts";
 import { processOperations } from "./processes.ts";
@@ -32,13 +32,6 @@ const sandboxOperations: SandboxOperations<typeof sandboxRoutes> = {
   ...repositoryOperations,
   ...egressOperations,
 };
-
-/** A route with its operation. The edges serve all of them alike, so their own types end here. */
-export interface UseCase {
-  readonly name: string;
-  readonly route: Route;
-  readonly operation: Operation<Route, SandboxContext>;
-}
 
 function pair<All extends Routes>(routes: All, operations: Record<keyof All, object>): Record<keyof All, UseCase> {
   const pairs = Object.entries(routes).map(([name, route]) => [name, { name, route, operation: operations[name] }]);

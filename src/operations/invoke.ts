@@ -1,16 +1,15 @@
 import * as z from "zod";
-import { logError, logInfo } from "../objects/log.ts";
+import { logInfo } from "../objects/log.ts";
 import { PaddockError } from "../protocol/errors.ts";
-import { randomId } from "../protocol/ids.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { validate } from "../protocol/validate.ts";
 import { registryOf } from "../registry/registry.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
 import { authorize } from "./authority.ts";
+import { explain } from "./explain.ts";
 import { findSandbox } from "./find-sandbox.ts";
 import { once } from "./idempotency.ts";
-import type { UseCase } from "./index.ts";
-import type { Caller, Context, SandboxContext } from "./operation.ts";
+import type { Caller, Context, SandboxContext, UseCase } from "./operation.ts";
 
 const keyed = z.looseObject({ idempotencyKey: z.string().min(1).max(limits.nameChars).optional() });
 
@@ -72,26 +71,4 @@ function withoutUndefined(value: unknown, depth: number): unknown {
   if (typeof value !== "object" || value === null || Object.getPrototypeOf(value) !== Object.prototype) return value;
   const present = Object.entries(value).filter(([, item]) => item !== undefined);
   return Object.fromEntries(present.map(([key, item]) => [key, withoutUndefined(item, depth + 1)]));
-}
-
-/** What the platform throws when an object is reset, moved or overloaded. */
-const objectFault = z.union(
-  ["durableObjectReset", "retryable", "overloaded"].map((flag) => z.object({ [flag]: z.literal(true) })),
-);
-
-/** Turns anything thrown into an error that is fit for a caller, and logs what is our own fault. */
-export function explain(error: unknown, during: string): PaddockError {
-  const known = PaddockError.from(error);
-  if (known) return known;
-  if (objectFault.safeParse(error).success) {
-    const message =
-      "The platform restarted an object during this call, so the outcome is not known. The workspace is not affected.";
-    return new PaddockError("interrupted", message);
-  }
-  const reference = randomId(10);
-  logError("unexpected error", error, { during, reference });
-  return new PaddockError(
-    "internal",
-    `Paddock failed unexpectedly. The Worker's log has the cause, under ${reference}.`,
-  );
 }

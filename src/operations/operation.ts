@@ -40,3 +40,10 @@ export type Operations<All extends Routes> = { readonly [Name in keyof All]: Ope
 export type SandboxOperations<All extends Routes> = {
   readonly [Name in keyof All]: Operation<All[Name], SandboxContext>;
 };
+
+/** A route with its operation. The edges serve all of them alike, so their own types end here. */
+export interface UseCase {
+  readonly name: string;
+  readonly route: Route;
+  readonly operation: Operation<Route, SandboxContext>;
+}

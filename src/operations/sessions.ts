@@ -2,7 +2,7 @@ import type { sessionRoutes } from "../protocol/api/sessions.ts";
 import { MINUTE_MS } from "../protocol/limits/units.ts";
 import { hasEnded, type Turn } from "../protocol/sessions/turn.ts";
 import type { RemoteSandbox } from "../sandbox/sandbox.ts";
-import { explain } from "./invoke.ts";
+import { explain } from "./explain.ts";
 import type { SandboxOperations } from "./operation.ts";
 
 const WAIT_MS = 2 * MINUTE_MS;

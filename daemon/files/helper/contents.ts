@@ -1,10 +1,10 @@
 import { createHash, hash } from "node:crypto";
 import { type BigIntStats, closeSync, fstatSync, openSync, read, readSync } from "node:fs";
 import { promisify } from "node:util";
+import { LRUCache } from "lru-cache";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { KIB, MIB } from "../../../src/protocol/limits/units.ts";
 import type { Place } from "./place.ts";
-import { Recent } from "./recent.ts";
 import { versionOf, wasSettled } from "./versions.ts";
 
 const CHUNK_BYTES = 512 * KIB;
@@ -12,7 +12,7 @@ const CHUNK_BYTES = 512 * KIB;
 export const QUICKLY_HASHED_BYTES = 8 * MIB;
 
 const readAt = promisify(read);
-const knownHashes = new Recent<string>(1000);
+const knownHashes = new LRUCache<string, string>({ max: 1000 });
 
 export function rememberHash(stats: BigIntStats, sha256: string): void {
   knownHashes.set(versionOf(stats), sha256);

@@ -1,5 +1,6 @@
 import { accessSync, closeSync, constants, openSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
+import { LRUCache } from "lru-cache";
 import type { FileEntry } from "../../../src/protocol/api/files.ts";
 import type { FileInput } from "../../../src/protocol/daemon/files.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
@@ -8,7 +9,6 @@ import { limits } from "../../../src/protocol/limits/index.ts";
 import { describe } from "./entry.ts";
 import { unless } from "./errors.ts";
 import { O_PATH, Place, pathOfDescriptor } from "./place.ts";
-import { Recent } from "./recent.ts";
 import { identityOf, versionOf, wasSettled } from "./versions.ts";
 
 // Names here hold a byte to a character, so that one that is not UTF-8 still sorts, and is found again.
@@ -23,7 +23,11 @@ interface Position {
   readonly beganAt: number;
 }
 
-const sortedFolders = new Recent<{ names: string[]; readAt: number; version: string | undefined }>(REMEMBERED_NAMES);
+const sortedFolders = new LRUCache<string, { names: string[]; readAt: number; version: string | undefined }>({
+  maxSize: REMEMBERED_NAMES,
+  // A folder that is larger than the whole cache is still kept, alone: it gains the most.
+  sizeCalculation: ({ names }) => Math.min(names.length, REMEMBERED_NAMES),
+});
 
 export async function listFiles(input: FileInput<"listFiles">): Promise<Page<FileEntry>> {
   const from = input.cursor === undefined ? { after: [], beganAt: now() } : parseCursor(input.cursor);
@@ -98,7 +102,7 @@ async function sortedNames(folder: string, beganAt: number): Promise<string[]> {
   if (known && (known.readAt >= beganAt || known.version === versionOf(stats))) return known.names;
   const names = (await readdir(folder, BYTES)).sort();
   if (names.length >= WORTH_REMEMBERING) {
-    sortedFolders.set(identityOf(stats), { names, readAt, version }, names.length);
+    sortedFolders.set(identityOf(stats), { names, readAt, version });
   }
   return names;
 }

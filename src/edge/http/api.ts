@@ -1,9 +1,10 @@
 import { type Context, Hono } from "hono";
 import type { Env } from "../../env.ts";
 import type { Principal } from "../../operations/authority.ts";
-import { paddockUseCases, sandboxUseCases, type UseCase } from "../../operations/index.ts";
-import { explain, invoke } from "../../operations/invoke.ts";
-import type { Caller } from "../../operations/operation.ts";
+import { explain } from "../../operations/explain.ts";
+import { paddockUseCases, sandboxUseCases } from "../../operations/index.ts";
+import { invoke } from "../../operations/invoke.ts";
+import type { Caller, UseCase } from "../../operations/operation.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { SANDBOX_PATH } from "../../protocol/route.ts";
 import { serveMcp } from "../mcp/server.ts";

@@ -1,6 +1,7 @@
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import * as z from "zod";
-import { paddockUseCases, sandboxUseCases, type UseCase } from "../../operations/index.ts";
+import { paddockUseCases, sandboxUseCases } from "../../operations/index.ts";
+import type { UseCase } from "../../operations/operation.ts";
 import { errorBody } from "../../protocol/errors.ts";
 import { headerFields, pathFields, type Route, SANDBOX_PATH, takesBytes, takesJson } from "../../protocol/route.ts";
 

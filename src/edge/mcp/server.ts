@@ -7,7 +7,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type * as z from "zod";
 import { inBackground } from "../../objects/log.ts";
-import { explain } from "../../operations/invoke.ts";
+import { explain } from "../../operations/explain.ts";
 import type { Caller } from "../../operations/operation.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";

@@ -1,7 +1,7 @@
 import type * as z from "zod";
-import { paddockUseCases, sandboxUseCases, type UseCase } from "../../operations/index.ts";
+import { paddockUseCases, sandboxUseCases } from "../../operations/index.ts";
 import { invoke } from "../../operations/invoke.ts";
-import type { Caller } from "../../operations/operation.ts";
+import type { Caller, UseCase } from "../../operations/operation.ts";
 import type { paddockRoutes, sandboxRoutes } from "../../protocol/api/index.ts";
 import { id } from "../../protocol/fields.ts";
 import type { Methods } from "../../protocol/route.ts";
