@@ -3,14 +3,14 @@ const only = (name, from, allowed) =>
   forbid(
     name,
     { path: `^${from}/` },
-    { path: "^(src|daemon|scripts|test)/", pathNot: `^(${[from, ...allowed].join("|")})[/.]` },
+    { path: "^(src|daemon|scripts|bench|test)/", pathNot: `^(${[from, ...allowed].join("|")})[/.]` },
   );
 
 const SHARED = ["src/protocol", "src/objects", "src/env"];
 
 export default {
   forbidden: [
-    forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+    forbid("no-cycles", {}, { circular: true }),
     only("protocol-stands-alone", "src/protocol", []),
     forbid("protocol-runs-anywhere", { path: "^src/protocol/" }, { pathNot: "^(src/protocol/|node_modules/zod/)" }),
     only("policy-is-pure", "src/policy", ["src/protocol", "src/env"]),
@@ -35,7 +35,8 @@ export default {
       { path: "^src/sandbox/([^/]+)/" },
       { path: "^src/sandbox/[^/]+/", pathNot: "^src/sandbox/($1|machine)/" },
     ),
-    forbid("product-does-not-know-scripts", { path: "^(src|daemon)/" }, { path: "^(scripts|test)/" }),
+    forbid("product-does-not-know-scripts", { path: "^(src|daemon)/" }, { path: "^(scripts|bench|test)/" }),
+    forbid("scripts-do-not-know-their-users", { path: "^scripts/" }, { path: "^(bench|test)/" }),
   ],
   options: {
     doNotFollow: { path: "node_modules" },

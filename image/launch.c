@@ -7,7 +7,7 @@
 //
 //   launch [--terminal ROWS COLUMNS] UID
 //
-// Its order comes on descriptor 4, each word ended by a NUL: CWD [NAME=value...] -- PROGRAM [ARGUMENT...]
+// Its command comes on descriptor 4, each word ended by a NUL: CWD [NAME=value...] -- PROGRAM [ARGUMENT...]
 // That keeps it out of `ps` and `pgrep -f`, and root never reads it.
 // It reports on descriptor 3, a JSON object a line, and ends when the last descendant has.
 // Each `struct winsize` that it reads there resizes the terminal.
@@ -30,7 +30,7 @@
 #include <utmp.h>
 
 #define REPORT_FD 3
-#define ORDER_FD 4
+#define COMMAND_FD 4
 #define MAX_PROCESSES 4096
 // More reads than it takes to empty a terminal, which holds 64 KiB and gives 4 KiB at a time.
 #define TERMINAL_READS 64
@@ -49,16 +49,16 @@ static void tell_supervisor(enum stage stage, int error) {
   must(write(REPORT_FD, &progress, sizeof progress) > 0, "report");
 }
 
-static char **read_order(void) {
-  FILE *order = fdopen(ORDER_FD, "r");
+static char **read_command(void) {
+  FILE *command = fdopen(COMMAND_FD, "r");
   char **words = NULL;
   for (size_t count = 0, size;; count++) {
-    must((words = reallocarray(words, count + 1, sizeof *words)) != NULL, "order");
+    must((words = reallocarray(words, count + 1, sizeof *words)) != NULL, "command");
     words[count] = NULL;
-    if (getdelim(&words[count], &size, '\0', order) >= 0) continue;
-    must(count > 2, "order");
+    if (getdelim(&words[count], &size, '\0', command) >= 0) continue;
+    must(count > 2, "command");
     words[count] = NULL;
-    fclose(order);
+    fclose(command);
     return words;
   }
 }
@@ -187,7 +187,7 @@ static int refuse(struct progress progress) {
 
 int main(int argc, char **argv) {
   must(argc > 1, "usage");
-  if (strcmp(argv[1], "--enter") == 0) return enter(read_order());
+  if (strcmp(argv[1], "--enter") == 0) return enter(read_command());
 
   sigset_t blocked;
   sigfillset(&blocked);
@@ -202,7 +202,7 @@ int main(int argc, char **argv) {
   must(pipe2(progress_pipe, O_CLOEXEC) == 0, "pipe");
 
   // It may have been started ahead of need.
-  must(poll(&(struct pollfd){ORDER_FD, POLLIN, 0}, 1, -1) > 0, "poll");
+  must(poll(&(struct pollfd){COMMAND_FD, POLLIN, 0}, 1, -1) > 0, "poll");
 
   // The thread comes first: where no more can be had, no program must be left without its supervisor.
   pthread_t feeder;
@@ -213,10 +213,10 @@ int main(int argc, char **argv) {
     if (terminal) must(login_tty(streams.theirs[0]) == 0, "login_tty");
     else setsid(), dup2(streams.theirs[0], 0), dup2(streams.theirs[1], 1), dup2(streams.theirs[2], 2);
     dup2(progress_pipe[1], REPORT_FD);
-    close_range(ORDER_FD + 1, ~0U, 0);
+    close_range(COMMAND_FD + 1, ~0U, 0);
     drop_privileges(argv[0], user);
   }
-  close(progress_pipe[1]), close(ORDER_FD);
+  close(progress_pipe[1]), close(COMMAND_FD);
   // A terminal stays open here, so that it does not hang up on a program that only closes its descriptors.
   for (int fd = 0; fd <= 2 && !terminal; fd++) close(streams.theirs[fd]);
 

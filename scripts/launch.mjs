@@ -1,5 +1,5 @@
 // The one file that must run on an old Node with nothing installed. It finds a Node that the
-// tools accept, installs the dependencies, and hands over to `scripts/<task>.ts`.
+// tools accept, installs the dependencies, and hands over to the script that it is given.
 import { spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
@@ -46,7 +46,7 @@ function installDependencies(env) {
   writeFileSync(stamp, wanted);
 }
 
-const [task, ...args] = process.argv.slice(2);
+const [script, ...args] = process.argv.slice(2);
 const node = findNode();
 const env = {
   ...process.env,
@@ -54,6 +54,6 @@ const env = {
 };
 installDependencies(env);
 
-const child = spawn(node, [join(root, "scripts", `${task}.ts`), ...args], { cwd: root, env, stdio: "inherit" });
+const child = spawn(node, [join(root, script), ...args], { cwd: root, env, stdio: "inherit" });
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => child.kill(signal));
 child.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal]));

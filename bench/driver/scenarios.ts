@@ -4,7 +4,7 @@ import { DOWNLOAD_MEGABYTES, type OutsideWorld } from "./outside-world.ts";
 export type SideName = "baseline" | "paddock";
 
 /** Has the calling Worker do one piece of work on one side, in the shared sandbox unless another is named. */
-export type Order = (work: string, input?: unknown, sandbox?: string) => Promise<number>;
+export type Run = (work: string, input?: unknown, sandbox?: string) => Promise<number>;
 
 export interface Scenario {
   readonly name: string;
@@ -13,16 +13,16 @@ export interface Scenario {
   readonly target: { readonly ratio: number } | { readonly extra: number };
   readonly unit?: "MB";
   readonly samples: number;
-  sample(order: Order, side: SideName): Promise<number>;
+  sample(run: Run, side: SideName): Promise<number>;
 }
 
 const FILE_MEGABYTES = 200;
 const faster = (times: number): { ratio: number } => ({ ratio: 1 / times });
 
-async function inNewSandbox(order: Order, options: object): Promise<number> {
+async function inNewSandbox(run: Run, options: object): Promise<number> {
   const sandbox = randomId();
-  const ms = await order("create", options, sandbox);
-  await order("remove", undefined, sandbox);
+  const ms = await run("create", options, sandbox);
+  await run("remove", undefined, sandbox);
   return ms;
 }
 
@@ -36,8 +36,8 @@ export const selfContained: Scenario[] = [
     target: { extra: 40 },
     unit: "MB",
     samples: 3,
-    sample: (order, side) =>
-      order(
+    sample: (run, side) =>
+      run(
         "script",
         side === "paddock"
           ? `sleep 1; ${residentMegabytes("$(pgrep -of '^node .*daemon/main.cjs')")}`
@@ -49,56 +49,56 @@ export const selfContained: Scenario[] = [
     baseline: "platform exec",
     target: faster(10),
     samples: 40,
-    sample: (order) => order("command"),
+    sample: (run) => run("command"),
   },
   {
     name: "Write 4 KB",
     baseline: "cat through platform exec",
     target: faster(15),
     samples: 40,
-    sample: (order) => order("write"),
+    sample: (run) => run("write"),
   },
   {
     name: "Read 4 KB",
     baseline: "cat through platform exec",
     target: faster(15),
     samples: 40,
-    sample: (order) => order("read"),
+    sample: (run) => run("read"),
   },
   {
     name: "500 commands, 50 at a time",
     baseline: "platform exec",
     target: faster(12),
     samples: 2,
-    sample: (order) => order("burst"),
+    sample: (run) => run("burst"),
   },
   {
     name: "Create to first command",
     baseline: "bare start and one exec",
     target: { ratio: 1.2 },
     samples: 10,
-    sample: (order) => inNewSandbox(order, {}),
+    sample: (run) => inNewSandbox(run, {}),
   },
   {
     name: "Wake to first command",
     baseline: "bare start and one exec",
     target: { ratio: 1.2 },
     samples: 10,
-    sample: (order) => order("wake", undefined, "sleeper"),
+    sample: (run) => run("wake", undefined, "sleeper"),
   },
   {
     name: `Upload ${FILE_MEGABYTES} MB`,
     baseline: "bare stream through the port",
     target: faster(0.8),
     samples: 5,
-    sample: (order) => order("upload", FILE_MEGABYTES),
+    sample: (run) => run("upload", FILE_MEGABYTES),
   },
   {
     name: `Download ${FILE_MEGABYTES} MB`,
     baseline: "bare stream through the port",
     target: faster(0.8),
     samples: 5,
-    sample: (order) => order("download", FILE_MEGABYTES),
+    sample: (run) => run("download", FILE_MEGABYTES),
   },
 ];
 
@@ -110,7 +110,7 @@ function egressRequest(name: string, folder: string): Scenario {
     baseline: "bare forwarding entrypoint",
     target: { ratio: 1.5 },
     samples: 10,
-    sample: (order) => order("script", script),
+    sample: (run) => run("script", script),
   };
 }
 
@@ -125,25 +125,22 @@ export function withOutsideWorld({ model, upstreams, repository }: OutsideWorld)
       baseline: "bare forwarding entrypoint",
       target: faster(0.9),
       samples: 5,
-      sample: (order) =>
-        order(
-          "script",
-          "curl -fsS -o /dev/null -w '%{time_total}' https://mock.test/large | awk '{ print $1 * 1000 }'",
-        ),
+      sample: (run) =>
+        run("script", "curl -fsS -o /dev/null -w '%{time_total}' https://mock.test/large | awk '{ print $1 * 1000 }'"),
     },
     {
       name: "Follow-up turn, to first model request",
       baseline: "stock harness",
       target: faster(5),
       samples: 10,
-      async sample(order) {
+      async sample(run) {
         const prompt = `prompt-${randomId()}`;
         let heardAt = Number.POSITIVE_INFINITY;
         model.on(prompt, () => {
           heardAt = Math.min(heardAt, Date.now());
           return { say: "Done." };
         });
-        const promptedAt = await order("turn", { prompt, modelUrl: model.url }, "agent");
+        const promptedAt = await run("turn", { prompt, modelUrl: model.url }, "agent");
         return heardAt - promptedAt;
       },
     },
@@ -152,9 +149,9 @@ export function withOutsideWorld({ model, upstreams, repository }: OutsideWorld)
       baseline: "clone and install",
       target: faster(5),
       samples: 3,
-      async sample(order) {
+      async sample(run) {
         repo ??= repository();
-        return inNewSandbox(order, { upstreams, repo: await repo });
+        return inNewSandbox(run, { upstreams, repo: await repo });
       },
     },
   ];

@@ -63,7 +63,7 @@ const works = {
   remove: (side: Side) => side.remove(),
 };
 
-interface Order {
+interface Run {
   readonly side: "baseline" | "paddock";
   readonly sandbox: string;
   readonly work: keyof typeof works;
@@ -75,11 +75,11 @@ export default {
     if (!env.BENCH_TOKEN || request.headers.get("authorization") !== `Bearer ${env.BENCH_TOKEN}`) {
       return new Response("Send the Worker's secret BENCH_TOKEN.", { status: 401 });
     }
-    const order = await request.json<Order>();
-    const side = { baseline, paddock }[order.side](env, order.sandbox);
+    const run = await request.json<Run>();
+    const side = { baseline, paddock }[run.side](env, run.sandbox);
     try {
-      if (order.work !== "create") await side.open();
-      return Response.json({ value: await works[order.work](side, order.input) });
+      if (run.work !== "create") await side.open();
+      return Response.json({ value: await works[run.work](side, run.input) });
     } catch (error) {
       return new Response(String(error), { status: 500 });
     }

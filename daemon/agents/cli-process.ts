@@ -4,7 +4,8 @@ import { USERS, type User } from "../../src/protocol/daemon/control.ts";
 import { WORKSPACE } from "../../src/protocol/fields.ts";
 import { MIB } from "../../src/protocol/limits/units.ts";
 import { descendantsOf, killAll } from "../launch/descendants.ts";
-import { type Launched, launch, type Program } from "../launch/launch.ts";
+import { type Launched, launch } from "../launch/launch.ts";
+import type { Program } from "../launch/program.ts";
 import { homesOf } from "./home.ts";
 
 /** Built from `image/read-only.c`. */

@@ -4,8 +4,9 @@ import { PaddockError } from "../../src/protocol/errors.ts";
 import { WORKSPACE } from "../../src/protocol/fields.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import type { Environment } from "../environment.ts";
-import { type Launched, launch, type TerminalSize } from "./launch.ts";
+import { type Launched, launch } from "./launch.ts";
 import { readOutput } from "./output.ts";
+import type { TerminalSize } from "./program.ts";
 
 interface Options extends ProgramRequest {
   readonly timeoutMs?: number | undefined;

@@ -2,25 +2,10 @@ import { constants } from "node:os";
 import { createInterface } from "node:readline";
 import type { Duplex, Readable, Writable } from "node:stream";
 import { getSystemErrorName } from "node:util";
-import type { User } from "../../src/protocol/daemon/control.ts";
 import { PaddockError } from "../../src/protocol/errors.ts";
 import { descendantsOf, killAll } from "./descendants.ts";
 import { takeLauncher } from "./launcher.ts";
-
-export interface TerminalSize {
-  readonly cols: number;
-  readonly rows: number;
-}
-
-export interface Program {
-  readonly argv: readonly string[];
-  readonly cwd: string;
-  /** The whole of its environment. */
-  readonly env: Readonly<Record<string, string>>;
-  readonly user: User;
-  /** Runs it on a terminal, whose keyboard is `stdin` and whose screen is `stdout`. */
-  readonly terminal?: TerminalSize | undefined;
-}
+import type { Program, TerminalSize } from "./program.ts";
 
 export interface Ending {
   /** Null if a signal ended it. */
@@ -54,7 +39,8 @@ type Report =
   | { type: "refused"; stage: "drop" | "cwd" | "program"; errno: number }
   | { type: "ended"; code: number; signal: number; stdoutBytes: number; stderrBytes: number };
 
-function orderFor({ argv, cwd, env }: Program): string {
+/** The form in which `image/launch.c` reads what to run. */
+function encodeCommand({ argv, cwd, env }: Program): string {
   const words = [cwd, ...Object.entries(env).map(([name, value]) => `${name}=${value}`), "--", ...argv];
   if (words.some((word) => word.includes("\0")))
     throw new PaddockError("invalid_argument", "A command may hold no NUL character.");
@@ -70,11 +56,11 @@ export function launchCount(): number {
 /** The only way that the daemon starts anything: as a sandbox's user, with no capability. */
 export function launch(program: Program): Launched {
   launches++;
-  const order = orderFor(program);
+  const command = encodeCommand(program);
   const child = takeLauncher(program);
-  const orders = child.stdio[4] as Writable;
+  const commandPipe = child.stdio[4] as Writable;
   // If it cannot be sent, the launcher's own report says why.
-  orders.on("error", () => orders.destroy()).end(order);
+  commandPipe.on("error", () => commandPipe.destroy()).end(command);
   const started = Promise.withResolvers<number>();
   const ended = Promise.withResolvers<Ending>();
   const fail = (error: Error): void => {

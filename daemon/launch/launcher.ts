@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { USERS } from "../../src/protocol/daemon/control.ts";
-import type { Program } from "./launch.ts";
+import type { Program } from "./program.ts";
 
 /** Built from `image/launch.c`. */
 const LAUNCHER = "/opt/paddock/launch";
@@ -10,7 +10,7 @@ type Kind = Pick<Program, "user" | "terminal">;
 /** Forking the daemon is most of a quick command's time, so the usual kind of launcher is started ahead. */
 let spare: ChildProcessWithoutNullStreams | undefined;
 
-/** A launcher that waits for its order. Until then it is root's, and out of the agent's reach. */
+/** A launcher that waits for its command. Until then it is root's, and out of the agent's reach. */
 export function takeLauncher(kind: Kind): ChildProcessWithoutNullStreams {
   if (kind.user !== "agent" || kind.terminal) return start(kind);
   const taken = spare ?? start(kind);

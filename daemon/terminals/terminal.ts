@@ -17,7 +17,7 @@ import { KIB } from "../../src/protocol/limits/units.ts";
 import { validate } from "../../src/protocol/validate.ts";
 import type { Daemon } from "../feature.ts";
 import { Command } from "../launch/command.ts";
-import type { TerminalSize } from "../launch/launch.ts";
+import type { TerminalSize } from "../launch/program.ts";
 
 /** The program waits while every client is this far behind. */
 const BEHIND_BYTES = 64 * KIB;

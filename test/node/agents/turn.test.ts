@@ -43,8 +43,8 @@ test("a session whose conversation is over the limit takes no more turns", async
   expect(JSON.parse(text)).toMatchObject({ status: "failed", code: "limit_exceeded" });
 });
 
-test("cut text fits its bound as JSON, is well formed, and says that it was cut", () => {
-  fc.assert(
+test("cut text fits its bound as JSON, is well formed, and says that it was cut", async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: "binary", size: "large" }), fc.integer({ min: 30, max: 300 }), (whole, maxBytes) => {
       const { text, truncated = false } = clip(whole, maxBytes);
       expect(Buffer.byteLength(JSON.stringify(text))).toBeLessThanOrEqual(maxBytes);

@@ -9,7 +9,7 @@ const pieces = fc
   .array(fc.constantFrom(..."\x1b\x07\x9b\x9d\x7f\r\b\0\u202e\n[]\\;2Ja€"), { maxLength: 12 })
   .map((each) => each.join(""));
 
-test("no text from a sandbox keeps a character that a terminal acts on, however it is split", () => {
+test("no text from a sandbox keeps a character that a terminal acts on, however it is split", async () => {
   const harmless = (deltas) => {
     const transcript = new Transcript({ ...err, bold: String, cyan: String, dim: String });
     const text = deltas.join("");
@@ -22,7 +22,7 @@ test("no text from a sandbox keeps a character that a terminal acts on, however 
     expect(shown + visible(text) + safeJson(text)).toMatch(/^[ -~\n€●│…]*$/);
     expect(JSON.parse(safeJson(text))).toBe(text);
   };
-  fc.assert(fc.property(fc.array(pieces), harmless), { seed: 1 });
+  await fc.assert(fc.property(fc.array(pieces), harmless), { seed: 1 });
 });
 
 test("what is to be approved hides nothing inside an escape sequence", () => {

@@ -7,7 +7,7 @@ import { present } from "../../../src/sandbox/commands/kept-output.ts";
 
 const text = fc.string({ unit: fc.constantFrom("a", "é", "€", "😀"), maxLength: 300, size: "max" });
 
-test("cut text is a start and an end of whole characters, with a mark that counts what lay between", () => {
+test("cut text is a start and an end of whole characters, with a mark that counts what lay between", async () => {
   const property = fc.property(text, fc.nat(500), fc.integer({ min: 1, max: 50 }), (whole, maxBytes, step) => {
     const bytes = Buffer.from(whole);
     const output = new HeadAndTail(maxBytes);
@@ -20,7 +20,7 @@ test("cut text is a start and an end of whole characters, with a mark that count
     expect(Buffer.byteLength(head + tail) + omittedBytes).toBe(bytes.length);
     expect(Buffer.byteLength(maxBytes > 200 ? data : head + tail)).toBeLessThanOrEqual(maxBytes);
   });
-  fc.assert(property, { seed: 20_260_102, numRuns: 500 });
+  await fc.assert(property, { seed: 20_260_102, numRuns: 500 });
 });
 
 test("a record shows arguments as a shell would take them, and cuts a long line", () => {

@@ -43,33 +43,33 @@ function play(list, encoding, maxBytes) {
   return items;
 }
 
-test("however writes and reads are cut and interleaved, a reader gets each byte once and in order", () => {
+test("however writes and reads are cut and interleaved, a reader gets each byte once and in order", async () => {
   const property = fc.property(steps, fc.nat(50), (list, maxBytes) => {
     const items = play(list, "base64", maxBytes);
     for (const stream of [...STREAMS, undefined]) expect(decoded(items, stream)).toEqual(written(list, stream));
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test("and as text, it gets what decoding each whole stream would give", () => {
+test("and as text, it gets what decoding each whole stream would give", async () => {
   const property = fc.property(steps, fc.nat(50), (list, maxBytes) => {
     const items = play(list, "utf8", maxBytes);
     for (const stream of STREAMS) expect(dataOf(items, stream).join("")).toBe(written(list, stream).toString());
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test("a log keeps exactly its last bytes, and shows where a cursor was too old", () => {
+test("a log keeps exactly its last bytes, and shows where a cursor was too old", async () => {
   const property = fc.property(writes, fc.nat(60), fc.nat(200), (list, maxBytes, after) => {
     const whole = written(list);
     const slice = logOf(list, maxBytes).read({ after, maxBytes: 1000 });
     expect(slice.from).toBe(Math.min(Math.max(after, whole.length - maxBytes), whole.length));
     expect(decoded(chunksOf(slice, "base64", true).items)).toEqual(whole.subarray(slice.from));
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test("a stored tail reads from every cursor as the live log did", () => {
+test("a stored tail reads from every cursor as the live log did", async () => {
   const property = fc.property(writes, fc.nat(60), (list, tailBytes) => {
     const log = logOf(list, 1000);
     const tail = log.read({ tailBytes, maxBytes: tailBytes });
@@ -77,7 +77,7 @@ test("a stored tail reads from every cursor as the live log did", () => {
     for (let after = tail.from; after <= tail.end; after++)
       expect(stored.read({ after, maxBytes: 7 })).toEqual(log.read({ after, maxBytes: 7 }));
   });
-  fc.assert(property, { ...SEEDED, numRuns: 200 });
+  await fc.assert(property, { ...SEEDED, numRuns: 200 });
 });
 
 test("a program that keeps changing streams is held to the limit of pieces, and is stopped for a reader before that", () => {

@@ -32,7 +32,7 @@ function plant(targets) {
   return { root, spell, surroundings };
 }
 
-test("a path is refused, or leads where the kernel would take it and that is inside the root", () => {
+test("a path is refused, or leads where the kernel would take it and that is inside the root", async () => {
   const outcomes = new Set();
   const property = fc.property(links, fc.array(path, { minLength: 40, maxLength: 40 }), (targets, paths) => {
     const { root, spell } = plant(targets);
@@ -49,7 +49,7 @@ test("a path is refused, or leads where the kernel would take it and that is ins
       }
     }
   });
-  fc.assert(property, { seed: SEED, numRuns: 100 });
+  await fc.assert(property, { seed: SEED, numRuns: 100 });
   expect([...outcomes].sort()).toEqual(["found", "invalid_path", "missing", "not_a_directory", "path_escape"]);
 });
 

@@ -53,13 +53,13 @@ describe("the allow list", () => {
   });
 });
 
-test("a credential goes over HTTPS to its rule's host or upstream, whatever the path", () => {
+test("a credential goes over HTTPS to its rule's host or upstream, whatever the path", async () => {
   const path = fc.string({ unit: fc.constantFrom("/", "\\", ".", "..", "%2e", "%2f", "@", ":", "?", "#", "b.test") });
   const property = fc.property(path, fc.constantFrom(undefined, "https://gateway.test/base/"), (text, upstream) => {
     const verdict = ask({ rules: [rule({ name: "a", hosts: ["a.test"], upstream })] }, `GET http://a.test/${text}`);
     return verdict.decision === "denied" || new URL(verdict.target).href.startsWith(upstream ?? "https://a.test/");
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  await fc.assert(property, { seed: 1, numRuns: 2000 });
 });
 
 test("a host that two carried rules have come to claim is denied, with both names", () => {

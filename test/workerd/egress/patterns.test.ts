@@ -12,35 +12,35 @@ const hostPattern = fc.oneof(
   host.map((name) => `*.${name}`),
 );
 
-test("a glob matches what the same regular expression does", () => {
+test("a glob matches what the same regular expression does", async () => {
   const property = fc.property(textOf("a", "b", "/", "*"), textOf("a", "b", "/"), (pattern, text) => {
     expect(matchesGlob(pattern, text)).toBe(new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(text));
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test("a wildcard takes whole labels, and at least one", () => {
+test("a wildcard takes whole labels, and at least one", async () => {
   const property = fc.property(host, host, (suffix, name) => {
     const [wanted, labels] = [suffix.split("."), name.split(".")];
     const isUnder = labels.length > wanted.length && labels.slice(-wanted.length).join(".") === suffix;
     expect(matchesHost(`*.${suffix}`, name)).toBe(isUnder);
     expect(matchesHost(suffix, name)).toBe(suffix === name);
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test("two patterns overlap exactly when some host matches both", () => {
+test("two patterns overlap exactly when some host matches both", async () => {
   const property = fc.property(hostPattern, hostPattern, (a, b) => {
     const candidates = [a, b].map((pattern) => pattern.replace("*", "other"));
     expect(hostsOverlap(a, b)).toBe(candidates.some((name) => matchesHost(a, name) && matchesHost(b, name)));
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test("a parent segment is found however it is encoded", () => {
+test("a parent segment is found however it is encoded", async () => {
   const dot = fc.constantFrom(".", "%2e", "%2E", "%252e");
   const slash = fc.constantFrom("/", "%2f", "%5C", "%252F");
-  fc.assert(
+  await fc.assert(
     fc.property(slash, dot, dot, slash, (...parts) => hidesParentSegment(`/v1${parts.join("")}admin`)),
     SEEDED,
   );

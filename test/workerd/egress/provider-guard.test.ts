@@ -58,7 +58,7 @@ test.each([
   expect(await guard(body)).toBe(JSON.stringify(body));
 });
 
-test("the scanner finds every string of any JSON under its keys, wherever the chunks end", () => {
+test("the scanner finds every string of any JSON under its keys, wherever the chunks end", async () => {
   const depths = (value, depth) => {
     if (typeof value === "string") return [depth];
     return Object.values(value ?? {}).flatMap((each) => depths(each, Array.isArray(value) ? depth : depth + 1));
@@ -70,5 +70,5 @@ test("the scanner finds every string of any JSON under its keys, wherever the ch
     for (let at = 0; at < bytes.length; at += size) scanner.feed(bytes.subarray(at, at + size));
     expect(found).toEqual(depths(JSON.parse(text), 0));
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
 });

@@ -104,4 +104,4 @@ async function main([, operation, request]) {
   }
 }
 
-main(process.argv.slice(2));
+void main(process.argv.slice(2));

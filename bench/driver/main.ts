@@ -1,24 +1,18 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
-import { compare } from "../bench/driver/measure.ts";
-import { type OutsideWorld, startOutsideWorld } from "../bench/driver/outside-world.ts";
-import { BASELINE_HEAD, baselineRow, SCALING_HEAD, scalingRow } from "../bench/driver/report.ts";
-import { measureScaling } from "../bench/driver/scaling.ts";
-import {
-  type Order,
-  type Scenario,
-  type SideName,
-  selfContained,
-  withOutsideWorld,
-} from "../bench/driver/scenarios.ts";
-import { createClient, type PaddockClient } from "../src/client/index.ts";
-import { newSecret } from "./local/dev-vars.ts";
-import { projectRoot } from "./local/paths.ts";
-import { withScratchPlatform } from "./local/scratch-platform.ts";
-import { SetupError } from "./local/shell.ts";
-import { runTask } from "./local/task.ts";
-import { readWranglerConfig, type WranglerConfig } from "./local/wrangler-config.ts";
+import { newSecret } from "../../scripts/local/dev-vars.ts";
+import { projectRoot } from "../../scripts/local/paths.ts";
+import { withScratchPlatform } from "../../scripts/local/scratch-platform.ts";
+import { SetupError } from "../../scripts/local/shell.ts";
+import { runTask } from "../../scripts/local/task.ts";
+import { readWranglerConfig, type WranglerConfig } from "../../scripts/local/wrangler-config.ts";
+import { createClient, type PaddockClient } from "../../src/client/index.ts";
+import { compare } from "./measure.ts";
+import { type OutsideWorld, startOutsideWorld } from "./outside-world.ts";
+import { BASELINE_HEAD, baselineRow, SCALING_HEAD, scalingRow } from "./report.ts";
+import { measureScaling } from "./scaling.ts";
+import { type Run, type Scenario, type SideName, selfContained, withOutsideWorld } from "./scenarios.ts";
 
 // npm run bench -- [--only PATTERN] [--json FILE] [--url URL | --scaling]
 const { values: flags } = parseArgs({
@@ -31,8 +25,8 @@ const { values: flags } = parseArgs({
 });
 
 async function runScenarios(url: string, token: string, scenarios: Scenario[], upstreams?: object): Promise<number> {
-  const orderFor =
-    (side: SideName): Order =>
+  const runOn =
+    (side: SideName): Run =>
     async (work, input, sandbox = "shared") => {
       const body = JSON.stringify({ side, sandbox, work, input });
       const response = await fetch(`${url}/bench`, {
@@ -43,23 +37,23 @@ async function runScenarios(url: string, token: string, scenarios: Scenario[], u
       if (!response.ok) throw new SetupError(`${work} failed for ${side}: ${(await response.text()).slice(0, 2000)}`);
       return ((await response.json()) as { value: number }).value;
     };
-  const orders = { baseline: orderFor("baseline"), paddock: orderFor("paddock") };
+  const runs = { baseline: runOn("baseline"), paddock: runOn("paddock") };
   const results: object[] = [];
   const clear = async (): Promise<void> => {
-    for (const order of Object.values(orders))
-      for (const name of ["shared", "sleeper", "agent"]) await order("remove", undefined, name);
+    for (const run of Object.values(runs))
+      for (const name of ["shared", "sleeper", "agent"]) await run("remove", undefined, name);
   };
   // A deployment keeps what a run that was cut off has left.
   await clear();
   try {
-    for (const order of Object.values(orders)) {
-      await order("create", { upstreams });
-      await order("prepareStreams");
+    for (const run of Object.values(runs)) {
+      await run("create", { upstreams });
+      await run("prepareStreams");
     }
     console.log(BASELINE_HEAD);
     for (const scenario of scenarios.filter(({ name }) => new RegExp(flags.only, "i").test(name))) {
       const { name, baseline: against, target, unit = "ms", samples } = scenario;
-      const result = await compare(["baseline", "paddock"], samples, (side) => scenario.sample(orders[side], side));
+      const result = await compare(["baseline", "paddock"], samples, (side) => scenario.sample(runs[side], side));
       results.push({ name, against, target, unit, ...result });
       console.log(baselineRow(scenario, result));
     }

@@ -1,0 +1,16 @@
+import type { User } from "../../src/protocol/daemon/control.ts";
+
+export interface TerminalSize {
+  readonly cols: number;
+  readonly rows: number;
+}
+
+export interface Program {
+  readonly argv: readonly string[];
+  readonly cwd: string;
+  /** The whole of its environment. */
+  readonly env: Readonly<Record<string, string>>;
+  readonly user: User;
+  /** Runs it on a terminal, whose keyboard is `stdin` and whose screen is `stdout`. */
+  readonly terminal?: TerminalSize | undefined;
+}
