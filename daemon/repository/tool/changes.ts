@@ -8,6 +8,7 @@ import { limits } from "../../../src/protocol/limits/index.ts";
 import { repositoryAt, requireCommit } from "./checkouts.ts";
 import type { Git } from "./git.ts";
 import { type Trees, withFile, withTrees } from "./trees.ts";
+import { unfinishedIn } from "./unfinished.ts";
 
 /** Plumbing, which heeds none of the settings that dress up `git diff`. */
 const DIFF_TREE = ["diff-tree", "-r", "--find-renames", "-l1000", "--ignore-submodules=none"];
@@ -60,6 +61,7 @@ export async function status(request: Compared): Promise<ToolReply<"status">> {
       uncommitted: after !== (await trees.ofCommit(repository, head)),
       files: files.slice(0, limits.statusFiles),
       truncated: files.length > limits.statusFiles,
+      unfinished: await unfinishedIn(repository),
     };
   });
 }

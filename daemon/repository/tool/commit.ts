@@ -4,10 +4,12 @@ import { PaddockError } from "../../../src/protocol/errors.ts";
 import { ensureIdentity, repositoryAt } from "./checkouts.ts";
 import { Git } from "./git.ts";
 import { addAllBut, untrackedRepositories, withTrees } from "./trees.ts";
+import { requireFinished } from "./unfinished.ts";
 
 export async function commit(request: ToolRequests["commit"]): Promise<ToolReply<"commit">> {
   const { message, author, skipHooks, checkouts } = request;
   const git = await repositoryAt(request);
+  await requireFinished(git);
   const nested = await untrackedRepositories(git);
   const stray = nested.find((folder) => !checkouts.some(({ path }) => path === join(git.folder, folder)));
   if (stray !== undefined) {

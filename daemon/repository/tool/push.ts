@@ -5,10 +5,12 @@ import { differsFrom, noVerify, requirePublished } from "./commit.ts";
 import { said } from "./git.ts";
 import { reach, remoteFailure } from "./remote.ts";
 import { gitlinks } from "./trees.ts";
+import { requireFinished } from "./unfinished.ts";
 
 export async function push(request: ToolRequests["push"]): Promise<ToolReply<"push">> {
   const { url, force, skipHooks } = request;
   const git = await repositoryAt(request);
+  await requireFinished(git);
   const head = await git.commitOf("HEAD");
   if (!head) throw new PaddockError("conflict", `${git.folder} has no commit to push. Commit first.`);
   for (const [path, linked] of await gitlinks(git, head)) await requirePublished(git, request, path, linked);

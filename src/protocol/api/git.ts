@@ -3,6 +3,7 @@ import { systemText } from "../fields.ts";
 import { gitMessage, gitName, objectId, ref, revision } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
+import { unfinished } from "../unfinished.ts";
 import { within } from "./repository.ts";
 
 const comparison = z.strictObject({ ...within, base: revision.optional().describe("Instead of the starting commit.") });
@@ -25,6 +26,7 @@ export const gitStatus = z.object({
   uncommitted: z.boolean().describe("There are changes that no commit holds."),
   files: z.array(changedFile).max(limits.statusFiles).describe("All that differs from `base`, committed or not."),
   truncated: z.boolean(),
+  unfinished: unfinished.nullable().describe("While this is set, a commit, a push and a pull request are refused."),
 });
 export type GitStatus = z.infer<typeof gitStatus>;
 

@@ -13,6 +13,8 @@ export const repositoryLimits = {
   gitMs: 30 * MINUTE_MS,
   /** Changed files that a status lists. Past it, the status says `truncated`. */
   statusFiles: 5000,
+  /** Unmerged paths that a status names, and paths that it names as unreadable. */
+  statusProblems: 50,
   /** An `install` command. */
   installCommandBytes: 8 * KIB,
   /** How long an install may take. */

@@ -152,6 +152,7 @@ test("status lists each change with its counts", () => {
     base: place.checkouts[0].base,
     uncommitted: true,
     truncated: false,
+    unfinished: null,
     files: [
       { path: "gone.txt", change: "deleted", additions: 0, deletions: 1 },
       { path: "moved.txt", from: "old.txt", change: "renamed", additions: 0, deletions: 0 },
