@@ -24,7 +24,8 @@ export function outbound(request: Request, grant: Grant, body: ReadableStream | 
   else if (grant.credentials) {
     headers.set("accept-encoding", /\bgzip\b(?!;)/.test(headers.get("accept-encoding") ?? "") ? "gzip" : "identity");
   }
-  return new Request(grant.target, { method: request.method, headers, body, redirect: "manual" });
+  // The zone's cache is shared by all owners, and would serve one a reply that another's credential fetched.
+  return new Request(grant.target, { method: request.method, headers, body, redirect: "manual", cache: "no-store" });
 }
 
 export async function send(request: Request, credentials: readonly Credential[] = []): Promise<Response> {

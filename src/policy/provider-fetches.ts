@@ -1,11 +1,8 @@
-/**
- * Tools that the caller runs itself, or that stay within the provider. One that is new is refused until it is known.
- * Anthropic's web search, which has a date in its name, only searches. OpenAI's also opens any page that it is told to.
- */
+/** Tools that the caller runs itself, or that stay within the provider. One that is new is refused until it is known. */
 const CONTAINED_TOOL =
-  /^(custom|function|namespace|local_shell|apply_patch|image_generation|(tool|file)_search\w*|computer\w*|(bash|text_editor|memory|advisor|wait|web_search)_\d+)$/;
+  /^(custom|function|namespace|local_shell|apply_patch|image_generation|(tool|file)_search\w*|computer\w*|(bash|text_editor|memory|advisor|wait)_\d+)$/;
 /** Refused wherever they are declared, as a message can add tools too. */
-const CONNECTING_TOOL = /^(mcp|mcp_toolset|web_fetch_\d+)$/;
+const CONNECTING_TOOL = /^(mcp|mcp_toolset|web_(fetch|search)_\d+)$/;
 const FETCHED = new Set(["image_url", "file_url", "server_url"]);
 /** What lies under these is the caller's own data, in which any name may appear. */
 const SCHEMAS = new Set(["input_schema", "output_schema", "input_examples", "parameters", "schema"]);
@@ -16,6 +13,8 @@ export function wayOut(keys: readonly string[], value: string): string | undefin
   if (key === "type" && (parent === "tools" ? !CONTAINED_TOOL.test(value) : CONNECTING_TOOL.test(value))) {
     return /^\w{1,40}$/.test(value) ? `the tool ${value}` : "an unknown tool";
   }
+  // Some of OpenAI's models search the web with no tool declared.
+  if (key === "model" && /-search-(preview|api)/.test(value)) return "a model that searches the web";
   if (parent === "mcp_servers") return parent;
   const field = key === "url" ? parent : key;
   const isFetched = FETCHED.has(field) || (key === "url" && parent === "source");

@@ -30,6 +30,9 @@ test.each([
   ["the tool web_search", { tools: [{ type: "web_search" }] }],
   ["the tool web_search_preview", { tools: [{ type: "web_search_preview" }] }],
   ["the tool web_search_2025_08_26", { tools: [{ type: "web_search_2025_08_26" }] }],
+  ["the tool web_search_20250305", { tools: [{ type: "web_search_20250305" }] }],
+  ["the tool web_search_20260209", inMessage({ type: "web_search_20260209" })],
+  ["searches the web", { model: "gpt-4o-search-preview" }],
   ["the tool shell", { tools: [{ type: "shell", environment: { type: "container_auto" } }] }],
   ["a URL in source", inMessage({ type: "tool_result", content: [{ source: { url: URL, type: "url" } }] })],
   ["a URL in image_url", inInput({ image_url: URL })],
@@ -48,7 +51,7 @@ test("a compressed request is refused", async () => {
 });
 
 test.each([
-  { mcp_servers: [], tools: [{ type: "web_search_20250305" }, { type: "namespace", tools: [{ type: "function" }] }] },
+  { mcp_servers: [], tools: [{ type: "bash_20250124" }, { type: "namespace", tools: [{ type: "function" }] }] },
   { tools: [{ name: "WebFetch", input_schema: { properties: { tools: { type: "array" } } } }] },
   inMessage({ type: "tool_use", input: { image_url: URL, source: { url: URL }, type: "mcp" } }),
   inMessage({ type: "text", text: `€ ${JSON.stringify({ mcp_servers: [{ url: URL }] })}` }),
