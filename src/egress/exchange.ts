@@ -67,12 +67,16 @@ export class Exchange {
     const leaving = outbound(request, verdict, checked.body && this.#countRequest(checked.body));
     if (verdict.metered) return this.#meter(leaving, verdict);
     const response = await deliver(leaving, verdict);
-    if (verdict.anonymous && response.status === 401) {
-      // Git would ask for a password, and nobody inside has one.
-      const message = `${this.#trail.entry.host} wants a credential, and this sandbox has one only for git on its own checkouts.`;
-      throw new PaddockError("egress_denied", message);
-    }
+    if (response.status === 401) this.#explainMissingCredential(verdict);
     return this.#countReply(response, verdict);
+  }
+
+  /** Given the upstream's own 401, git or npm would ask for a password that nobody inside has. */
+  #explainMissingCredential({ anonymous, grantAdvice }: Grant): void {
+    const why = anonymous ? "Its token is only for git on its own checkouts." : grantAdvice;
+    if (!why) return;
+    const message = `${this.#trail.entry.host} wants a credential, and this sandbox sent none. ${why}`;
+    throw new PaddockError("egress_denied", message);
   }
 
   #countRequest(source: ReadableStream): ReadableStream {

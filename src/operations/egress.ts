@@ -1,13 +1,18 @@
+import type { Env } from "../env.ts";
 import { hostOf, isLoopback, isPublicHost } from "../policy/addresses.ts";
 import { carriedRules, refuseConflicts, refuseKeysInEnv } from "../policy/carried-rules.ts";
 import { ownerRule } from "../policy/owner-rule.ts";
 import type { Rule, RuleBook } from "../policy/rule.ts";
-import type { EgressRule, egressRoutes, RuleInput, ruleRoutes } from "../protocol/api/egress.ts";
+import { GRANTABLE_RULES, grantsOf } from "../policy/worker-secrets.ts";
+import type { EgressRule, egressRoutes, RuleGrant, RuleInput, ruleRoutes } from "../protocol/api/egress.ts";
+import { DEFAULT_OWNER } from "../protocol/api/owners.ts";
 import type { Settings } from "../protocol/api/sandboxes.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { egressOf } from "../registry/egress-stub.ts";
+import { type RemoteRegistry, registryOf } from "../registry/registry.ts";
 import { loadRuleBook } from "../registry/rule-book.ts";
 import { type RemoteSandbox, sandboxOf } from "../sandbox/sandbox.ts";
+import { actingOwner } from "./authority.ts";
 import type { Context, Operations, SandboxContext, SandboxOperations } from "./operation.ts";
 
 /** Refuses a sandbox's settings before they are stored. */
@@ -18,7 +23,7 @@ export async function checkEgressSettings(
   const book = await ruleBookOf(context);
   const unknown = egress.rules?.find((name) => !book.has(name));
   if (unknown) throw new PaddockError("invalid_argument", `egress.rules: ${noSuchRule(unknown, book)}`);
-  refusePrivateHosts("egress.allow", egress.allow?.filter((host) => host !== "*") ?? []);
+  refusePrivateHosts("egress.allow", egress.allow ?? []);
   const rules = carriedRules(book, egress, []);
   refuseConflicts(rules);
   refuseKeysInEnv(rules, env);
@@ -65,11 +70,56 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
       }
     },
   },
+  grantEgressRule: {
+    scope: "admin",
+    async handle({ env }, grant) {
+      await changeGrant(env, grant, (rules) => rules.grant(grant.rule));
+      return grant;
+    },
+  },
+  revokeEgressGrant: {
+    scope: "admin",
+    handle: ({ env }, grant) => changeGrant(env, grant, (rules) => rules.revokeGrant(grant.rule)),
+  },
+  listEgressGrants: {
+    scope: "owner:read",
+    async handle({ env, principal }, input) {
+      const owner = actingOwner(principal, input.owner);
+      const granted = await registryOf(env, owner).rules.granted();
+      return { items: grantsOf(owner, granted).map((rule) => ({ owner, rule })) };
+    },
+  },
 };
 
 export const egressOperations: SandboxOperations<typeof egressRoutes> = {
+  // As with `update`, a token for this sandbox alone must not change what it reaches.
+  allowHosts: {
+    scope: "owner:write",
+    handle({ sandbox }, { hosts }) {
+      refusePrivateHosts("hosts", hosts);
+      return sandbox.egress.allowHosts(hosts);
+    },
+  },
+  disallowHosts: { scope: "owner:write", handle: ({ sandbox }, { hosts }) => sandbox.egress.disallowHosts(hosts) },
   audit: { scope: "sandbox:read", handle: ({ sandbox }, query) => sandbox.egress.audit(query) },
 };
+
+async function changeGrant(
+  env: Env,
+  { owner, rule }: RuleGrant,
+  change: (rules: RemoteRegistry["rules"]) => Promise<void>,
+): Promise<void> {
+  if (!GRANTABLE_RULES.includes(rule)) {
+    const message = `rule: only these have Worker secrets to grant: ${GRANTABLE_RULES.join(", ")}.`;
+    throw new PaddockError("invalid_argument", message);
+  }
+  if (owner === DEFAULT_OWNER) {
+    throw new PaddockError("invalid_argument", `owner: "${DEFAULT_OWNER}" always has the use of the Worker's secrets.`);
+  }
+  const registry = registryOf(env, owner);
+  await change(registry.rules);
+  await inEachAwake({ env, registry }, (egress) => egress.rulesChanged());
+}
 
 function ruleBookOf(context: Context): Promise<RuleBook> {
   return loadRuleBook(context, context.principal.owner);
@@ -90,7 +140,8 @@ function noSuchRule(name: string, book: RuleBook): string {
 function describe(rule: Rule): EgressRule {
   const { name, source, byDefault, hosts, methods, paths, upstream, git, providerFetches } = rule;
   const [credential] = rule.credentials.map(({ header, scheme, env }) => ({ header, scheme, env }));
-  return { name, source, byDefault, hosts, methods, paths, upstream, git, providerFetches, credential };
+  const needsGrant = rule.grantAdvice ? true : undefined;
+  return { name, source, byDefault, hosts, methods, paths, upstream, git, providerFetches, credential, needsGrant };
 }
 
 /** The Worker's own network is for the admin alone to open, and no credential travels in clear. */
@@ -109,7 +160,7 @@ function checkDestination({ hosts, upstream }: RuleInput, admin: boolean): void 
 }
 
 function refusePrivateHosts(field: string, patterns: readonly string[]): void {
-  const local = patterns.find((pattern) => !isPublicHost(pattern));
+  const local = patterns.find((pattern) => pattern !== "*" && !isPublicHost(pattern));
   if (!local) return;
   const message = `${field}: ${local} is not on the public internet. Only a rule with an upstream can serve it.`;
   throw new PaddockError("invalid_argument", message);
@@ -117,7 +168,7 @@ function refusePrivateHosts(field: string, patterns: readonly string[]): void {
 
 /** Reaches every one, even if some fail. A sleeping sandbox reads the rules when it wakes. */
 async function inEachAwake(
-  { env, registry }: Context,
+  { env, registry }: Pick<Context, "env" | "registry">,
   work: (egress: RemoteSandbox["egress"]) => Promise<void>,
 ): Promise<void> {
   const ids = await registry.sandboxes.awakeIds();

@@ -34,6 +34,8 @@ export interface Grant {
   readonly push?: GitPolicy | undefined;
   /** The git guard held the token back. */
   readonly anonymous?: boolean;
+  /** What to say if the upstream wants the Worker secret that this owner has no grant for. */
+  readonly grantAdvice?: string | undefined;
   readonly metered?: boolean;
   /** The provider may be told to connect to other hosts. */
   readonly providerFetches?: boolean | undefined;
@@ -71,7 +73,10 @@ export function decideOwn(rules: readonly Rule[], checkoutHosts: readonly string
   const rule = ruleFor(host) ?? ruleFor(host.replace(/^api\./, ""));
   if (rule && holdsCredential(rule)) return grantOf(rule, url);
   const advice = `Set the Worker secret GITHUB_TOKEN or store a token with PUT /v1/egress-rules/${rule?.name ?? "github"}, and have the sandbox carry that rule.`;
-  return deny(`This sandbox has no token for ${host}. ${rule?.unusable ?? advice}`, "missing_credential");
+  return deny(
+    `This sandbox has no token for ${host}. ${rule?.unusable ?? rule?.grantAdvice ?? advice}`,
+    "missing_credential",
+  );
 }
 
 /** What a rule does with a request that it takes. */
@@ -83,6 +88,7 @@ function grantOf(rule: Rule, url: URL): Grant {
     target: `${base}${url.pathname.slice(rule.upstreamPrefix?.length)}${url.search}`,
     credentials: holdsCredential(rule) ? rule.credentials : undefined,
     handled: rule.source === "code",
+    grantAdvice: rule.grantAdvice,
     providerFetches: rule.providerFetches,
   };
 }
@@ -93,7 +99,7 @@ export function deny(reason: string, code: ErrorCode = "egress_denied"): Denial 
 
 export function overBudget(tokens: number): Denial {
   return deny(
-    `This sandbox's budget of ${tokens} tokens is spent. Raise its budget.tokens to go on.`,
+    `This sandbox's budget of ${tokens} tokens is spent. Its owner can raise budget.tokens, as with \`paddock budget\`.`,
     "budget_exceeded",
   );
 }
@@ -130,7 +136,8 @@ function byRule(rule: Rule, method: string, url: URL, { remotes, checkoutHosts }
   }
   const access = gitAccess(method, url, remotes);
   if (access.kind === "refused") return deny(access.reason);
-  if (access.kind === "anonymous") return { ...grant, credentials: [], handled: false, anonymous: true };
+  if (access.kind === "anonymous")
+    return { ...grant, credentials: [], handled: false, anonymous: true, grantAdvice: undefined };
   return { ...grant, push: access.kind === "push" ? (rule.git ?? DEFAULT_GIT_POLICY) : undefined };
 }
 
@@ -139,7 +146,9 @@ function underMeter(grant: Grant, { method, upgrade }: Attempt, url: URL, budget
   if (method === "GET" || method === "HEAD") return grant;
   if (budget?.spent) return overBudget(budget.tokens);
   if (budget && !isModelCall(url.pathname) && !url.pathname.endsWith("/count_tokens")) {
-    return deny(`A sandbox with a budget may make only those calls to ${hostOf(url)} whose replies state their usage.`);
+    return deny(
+      `A sandbox with a budget may make only those calls to ${hostOf(url)} whose replies state their usage. Its owner can lift the budget with budget: null.`,
+    );
   }
   return { ...grant, metered: true };
 }

@@ -11,6 +11,10 @@ export const PROVIDERS = {
   openai: { host: "api.openai.com", variables: ["OPENAI_API_KEY", "CODEX_API_KEY"] },
 } as const;
 
+export function isProvider(name: string): name is Provider {
+  return Object.hasOwn(PROVIDERS, name);
+}
+
 export interface ProviderStatus {
   readonly hasCredential: boolean;
   /** The carried rule that serves the provider. */

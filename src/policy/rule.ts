@@ -13,6 +13,8 @@ export interface Rule extends RuleScope, Pick<EgressRule, "source" | "byDefault"
   readonly upstreamPrefix?: string | undefined;
   /** Only the paths that start with this get its credentials. */
   readonly credentialPrefix?: string;
+  /** Present if its Worker secret is held back from this owner: how to get the grant. */
+  readonly grantAdvice?: string | undefined;
   /** Why it can serve no request, and what to do about it. */
   readonly unusable?: string | undefined;
 }

@@ -2,6 +2,7 @@ import type { Env } from "../env.ts";
 import { unseal } from "../objects/sealing.ts";
 import { ownerRule } from "../policy/owner-rule.ts";
 import type { Rule, RuleBook } from "../policy/rule.ts";
+import { grantsOf, ruleForOwner } from "../policy/worker-secrets.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { egressOf } from "./egress-stub.ts";
 import type { RemoteRegistry } from "./registry.ts";
@@ -14,8 +15,13 @@ interface Sources {
 }
 
 export async function loadRuleBook({ env, exports, registry }: Sources, owner: string): Promise<RuleBook> {
-  const [deployment, stored] = await Promise.all([egressOf(exports).deploymentRules(), registry.rules.list()]);
-  const book = new Map(deployment.map((rule) => [rule.name, rule]));
+  const [deployment, stored, granted] = await Promise.all([
+    egressOf(exports).deploymentRules(),
+    registry.rules.list(),
+    registry.rules.granted(),
+  ]);
+  const grants = grantsOf(owner, granted);
+  const book = new Map(deployment.map((rule) => [rule.name, ruleForOwner(rule, owner, grants)]));
   for (const rule of stored) book.set(rule.name, await open(env, owner, rule, book));
   return book;
 }

@@ -5,7 +5,10 @@ import type { Credential, RuleInput, RuleScope } from "../protocol/api/egress.ts
 import { PaddockError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits/index.ts";
 
-const MIGRATIONS = ["CREATE TABLE rules (name TEXT PRIMARY KEY, rule TEXT NOT NULL)"];
+const MIGRATIONS = [
+  "CREATE TABLE rules (name TEXT PRIMARY KEY, rule TEXT NOT NULL)",
+  "CREATE TABLE rule_grants (name TEXT PRIMARY KEY)",
+];
 
 export interface StoredRule extends RuleScope {
   readonly credential?: (Omit<Credential, "value"> & { readonly sealed: string }) | undefined;
@@ -22,7 +25,7 @@ export function sealingPurpose(owner: string, { name, hosts, upstream }: RuleSco
   return JSON.stringify(["egress rule", owner, name, [...new Set(hosts)].sort(), upstream]);
 }
 
-/** An owner's egress rules. Their values leave here only sealed. */
+/** An owner's egress rules, whose values leave here only sealed, and its grants of built-in rules. */
 export class Rules {
   readonly #services: Services;
 
@@ -56,6 +59,20 @@ export class Rules {
       const advice = "A built-in rule cannot be deleted: leave it out of a sandbox's egress.rules.";
       throw new PaddockError("not_found", `This owner has no egress rule "${name}". ${advice}`);
     }
+  }
+
+  /** The built-in rules whose Worker secrets the admin lets this owner use. */
+  granted(): string[] {
+    const rows = this.#services.database.all<{ name: string }>("SELECT name FROM rule_grants ORDER BY name");
+    return rows.map(({ name }) => name);
+  }
+
+  grant(name: string): void {
+    this.#services.database.run("INSERT OR IGNORE INTO rule_grants VALUES (?)", name);
+  }
+
+  revokeGrant(name: string): void {
+    this.#services.database.run("DELETE FROM rule_grants WHERE name = ?", name);
   }
 
   #keptValue(scope: RuleScope): string {

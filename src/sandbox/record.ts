@@ -3,6 +3,8 @@ import { Stored } from "../objects/stored.ts";
 import type { Settings } from "../protocol/api/sandboxes.ts";
 
 export interface RecordFields {
+  /** Absent in a record stored by 0.1.0, where `budget: null` was the default and not a choice. */
+  readonly format?: 2;
   readonly id: string;
   readonly owner: string;
   readonly name: string;
@@ -20,7 +22,7 @@ export class SandboxRecord extends Stored<RecordFields> {
   /** `fields` are given only when the sandbox is being created. */
   constructor(database: Database, fields?: RecordFields) {
     super(database, "record", fields as RecordFields);
-    if (fields) this.update(fields);
+    if (fields) this.update({ ...fields, format: 2 });
   }
 
   /** Lets a feature add fields to what `GET` shows. It must not touch the container. */

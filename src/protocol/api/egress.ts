@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { envName, nothing, page, paging, timestamp } from "../fields.ts";
+import { envName, name, nothing, page, paging, timestamp } from "../fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
 
@@ -93,6 +93,7 @@ const egressRule = z
     source: z.enum(["built-in", "code", "owner"]),
     byDefault: z.boolean().describe("Whether a sandbox carries it when `egress.rules` is not given."),
     credential: credentialPlace.optional().describe("Present if the rule holds a value."),
+    needsGrant: z.boolean().optional().describe("True if it has a Worker secret that this owner may not use yet."),
   })
   .meta({ id: "EgressRule" });
 export type EgressRule = z.output<typeof egressRule>;
@@ -111,8 +112,11 @@ export const egressSettings = {
   }),
   budget: z
     .strictObject({ tokens: z.int().min(0).describe("Input and output together, over the sandbox's life.") })
-    .nullable(),
+    .nullable()
+    .describe(`${limits.defaultBudgetTokens} tokens unless given. \`null\` lifts it.`),
 };
+
+export type EgressSettings = z.output<typeof egressSettings.egress>;
 
 const tokenCounts = z.object({ inputTokens: z.int().describe("Cached input included."), outputTokens: z.int() });
 export type TokenCounts = z.infer<typeof tokenCounts>;
@@ -155,7 +159,14 @@ const auditQuery = z.strictObject({
 });
 export type AuditQuery = z.output<typeof auditQuery>;
 
+const hostChange = z.strictObject({
+  hosts: listOf(allowedHost).min(1).describe("Such as example.com or `*.example.com`."),
+});
+
 const RULE_PATH = "/v1/egress-rules/{name}";
+const GRANT_PATH = "/v1/owners/{owner}/grants/{rule}";
+const grant = z.strictObject({ owner: name, rule: ruleName }).meta({ id: "RuleGrant" });
+export type RuleGrant = z.output<typeof grant>;
 const named = z.strictObject({ name: ruleName });
 
 export const ruleRoutes = {
@@ -181,9 +192,44 @@ export const ruleRoutes = {
     input: named,
     output: nothing,
   },
+  grantEgressRule: {
+    method: "PUT",
+    path: GRANT_PATH,
+    summary: "Let an owner use the Worker secrets of one built-in rule. Running sandboxes follow at once",
+    input: z.strictObject(grant.shape),
+    output: grant,
+  },
+  revokeEgressGrant: {
+    method: "DELETE",
+    path: GRANT_PATH,
+    summary: "Take back an owner's use of a built-in rule's Worker secrets. Running sandboxes follow at once",
+    input: z.strictObject(grant.shape),
+    output: nothing,
+  },
+  listEgressGrants: {
+    method: "GET",
+    path: "/v1/owners/{owner}/grants",
+    summary: "List the built-in rules whose Worker secrets an owner may use",
+    input: grant.pick({ owner: true }),
+    output: page(grant),
+  },
 } as const satisfies Routes;
 
 export const egressRoutes = {
+  allowHosts: {
+    method: "POST",
+    path: "/egress/allow",
+    summary: "Add hosts to the sandbox's `egress.allow`, and keep those that it has",
+    input: hostChange,
+    output: egressSettings.egress,
+  },
+  disallowHosts: {
+    method: "POST",
+    path: "/egress/disallow",
+    summary: "Remove hosts from the sandbox's `egress.allow`, and keep the rest",
+    input: hostChange,
+    output: egressSettings.egress,
+  },
   audit: {
     method: "GET",
     path: "/audit",

@@ -21,6 +21,8 @@ export const egressLimits = {
   checkoutHosts: 1000,
   /** How deep the JSON of a request to a model provider may be nested. */
   modelRequestDepth: 200,
+  /** The token budget of a sandbox that is given none. Cached input counts, so a long task uses tens of millions. */
+  defaultBudgetTokens: 50_000_000,
   /** Model calls that a sandbox has under way at once. */
   openModelCalls: 32,
   /** The longest answer of a model. A call under way holds this much of the budget, besides its input. */

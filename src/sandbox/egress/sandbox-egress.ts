@@ -5,7 +5,8 @@ import type { Remote } from "../../policy/git-access.ts";
 import { ownerRule } from "../../policy/owner-rule.ts";
 import { type Provider, type ProviderStatus, statusOf } from "../../policy/providers.ts";
 import type { Rule, RuleBook } from "../../policy/rule.ts";
-import type { AuditEntry, AuditQuery, RuleInput, TokenCounts } from "../../protocol/api/egress.ts";
+import type { AuditEntry, AuditQuery, EgressSettings, RuleInput, TokenCounts } from "../../protocol/api/egress.ts";
+import { PaddockError } from "../../protocol/errors.ts";
 import type { Page } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { loadRuleBook } from "../../registry/rule-book.ts";
@@ -63,6 +64,14 @@ export class SandboxEgress {
   async admitOwn(address: string): Promise<Grant | Denial> {
     const hosts = this.#checkoutHosts.remember(this.#needs.repository.remotes());
     return decideOwn(this.#carried(await this.#reload()), hosts, new URL(address));
+  }
+
+  allowHosts(hosts: readonly string[]): EgressSettings {
+    return this.#changeAllowed((allowed) => [...allowed, ...hosts]);
+  }
+
+  disallowHosts(hosts: readonly string[]): EgressSettings {
+    return this.#changeAllowed((allowed) => allowed.filter((host) => !hosts.includes(host)));
   }
 
   /** Stores how requests went. */
@@ -127,6 +136,18 @@ export class SandboxEgress {
   async rulesChanged(): Promise<void> {
     this.#book = undefined;
     await this.#needs.machine.reconfigure();
+  }
+
+  #changeAllowed(change: (allowed: readonly string[]) => string[]): EgressSettings {
+    const { record } = this.#needs;
+    const { settings } = record.value;
+    const egress = { ...settings.egress, allow: [...new Set(change(settings.egress.allow ?? []))] };
+    if (egress.allow.length > limits.egressPatterns) {
+      const message = `A sandbox may allow ${limits.egressPatterns} hosts. Remove some, or allow *.suffix in their place.`;
+      throw new PaddockError("limit_exceeded", message);
+    }
+    record.update({ settings: { ...settings, egress } });
+    return egress;
   }
 
   #carried(book: RuleBook): Rule[] {
