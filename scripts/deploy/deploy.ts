@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { SetupError } from "../local/shell.ts";
-import { machineVars } from "../local/wrangler-config.ts";
 import { Cloudflare } from "./cloudflare.ts";
+import { chooseNpmRegistry } from "./npm-registry.ts";
 import { chooseSecrets } from "./secrets.ts";
 
 export interface Deployment {
@@ -28,10 +28,12 @@ export async function deploy(configFile: string, givenUrl: string | undefined): 
 
   console.log("Checking your Cloudflare account");
   cloudflare.signIn();
-  const { upload, ...access } = await chooseSecrets(
-    join(dirname(configFile), ".deploy.vars"),
-    cloudflare.secretNames(),
-  );
+  const deployedSecrets = cloudflare.secretNames();
+  const { upload, ...access } = await chooseSecrets(join(dirname(configFile), ".deploy.vars"), deployedSecrets);
+  const addedVars: Record<string, string> = {};
+  if (!vars.PADDOCK_NPM_REGISTRY) {
+    addedVars.PADDOCK_NPM_REGISTRY = await chooseNpmRegistry([...deployedSecrets, ...Object.keys(upload)]);
+  }
 
   for (const { bucket_name: name, jurisdiction } of buckets) {
     console.log(`Making sure of the bucket ${name}`);
@@ -39,8 +41,7 @@ export async function deploy(configFile: string, givenUrl: string | undefined): 
   }
 
   console.log(`Deploying the Worker and its image. Secrets to set: ${Object.keys(upload).join(", ") || "none"}`);
-  const unset = Object.entries(await machineVars()).filter(([name]) => !(name in vars));
-  const targets = cloudflare.deploy(upload, Object.fromEntries(unset));
+  const targets = cloudflare.deploy(upload, addedVars);
   if (vars.PADDOCK_PREVIEW_DOMAIN === "localhost") {
     console.log("Previews need a domain of yours, and will not open until they have one. See docs/deployment.md.");
   }

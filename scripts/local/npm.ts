@@ -1,4 +1,6 @@
 import { existsSync } from "node:fs";
+import { devNull } from "node:os";
+import { join } from "node:path";
 import { run } from "./shell.ts";
 
 let registry: Promise<string> | undefined;
@@ -10,6 +12,17 @@ export function npmRegistry(): Promise<string> {
     return `${origin}${pathname}`;
   });
   return registry;
+}
+
+/** The registry that npm uses where nobody has configured one. */
+export async function defaultNpmRegistry(): Promise<string> {
+  const variables = Object.keys(process.env).filter((name) => name.toLowerCase() === "npm_config_registry");
+  // With `--global` npm reads no project's settings, and it ignores an empty variable and a file that is not there.
+  const noSettings = ["--global", ...["user", "global"].map((kind) => `--${kind}config=${join(devNull, kind)}`)];
+  return run(
+    ["npm", "config", "get", "registry", ...noSettings],
+    Object.fromEntries(variables.map((name) => [name, ""])),
+  );
 }
 
 /** The file of CAs that this machine's npm trusts, if it has been given one. */

@@ -30,11 +30,6 @@ export async function readWranglerConfig(file = "wrangler.jsonc"): Promise<Wrang
   return wranglerConfig.parse(parse(await readFile(join(projectRoot, file), "utf8")));
 }
 
-/** The Worker's variables that come from this machine: sandboxes use the npm registry that it uses. */
-export async function machineVars(): Promise<Record<string, string>> {
-  return { PADDOCK_NPM_REGISTRY: await npmRegistry() };
-}
-
 interface LocalConfigOptions {
   readonly folder: string;
   readonly config: WranglerConfig;
@@ -62,7 +57,8 @@ export async function writeLocalConfig(options: LocalConfigOptions): Promise<str
     assets: config.assets && { ...config.assets, directory: resolve(projectRoot, config.assets.directory) },
     containers: config.containers.map((each) => ({ ...each, images })),
     vars: {
-      ...(await machineVars()),
+      // Local sandboxes use the npm registry that this machine uses.
+      PADDOCK_NPM_REGISTRY: await npmRegistry(),
       ...config.vars,
       PADDOCK_PREVIEW_DOMAIN: `localhost:${port}`,
       // wrangler tags the images anew at each start, which would look like an upgrade every time.
