@@ -2,8 +2,10 @@
 ARG BASE_IMAGE=node:24-trixie-slim
 # The tag must equal the version of @cloudflare/sandbox in package.json.
 ARG SHIM_IMAGE=cloudflare/sandbox:1.0.3
+# It is published for this platform alone. On another, only its one static program runs under emulation.
+ARG SHIM_PLATFORM=linux/amd64
 
-FROM ${SHIM_IMAGE} AS shim
+FROM --platform=${SHIM_PLATFORM} ${SHIM_IMAGE} AS shim
 
 FROM ${BASE_IMAGE}
 
@@ -41,3 +43,5 @@ CMD ["/usr/bin/tini", "--", "/bin/sh", "/opt/paddock/entrypoint.sh"]
 COPY npmrc ./
 # Last, because it changes most often. `scripts/build-daemon.ts` writes it.
 COPY dist daemon
+# COPY keeps the modes of the checkout, which under a umask of 077 would hide these from the agent.
+RUN chmod -R u=rwX,go=rX daemon npmrc package.json /usr/local/bin/sandbox-shim

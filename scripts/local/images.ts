@@ -1,11 +1,12 @@
 import { dirname, resolve } from "node:path";
 import { buildAll } from "../build.ts";
 import { canInstall } from "./debian.ts";
+import { engineAgrees } from "./docker.ts";
 import { type Engine, hasImage } from "./engine.ts";
 import { hashInputs } from "./folder-hash.ts";
 import { npmRegistry } from "./npm.ts";
 import { projectRoot } from "./paths.ts";
-import { exclusively, step, succeeds } from "./shell.ts";
+import { exclusively, step } from "./shell.ts";
 import { buildStandIns, type StandIns } from "./stand-in-images.ts";
 import type { ImageConfig } from "./wrangler-config.ts";
 
@@ -31,27 +32,29 @@ export function buildImages(engine: Engine, images: Record<string, ImageConfig>)
 async function canPull(engine: Engine): Promise<boolean> {
   if (engine.isPrivate) return false;
   if (await hasImage(engine, REAL_BASE_IMAGE)) return true;
-  const pull = (): Promise<string> => engine.docker("pull", "--platform=linux/amd64", REAL_BASE_IMAGE);
+  const pull = (): Promise<string> => engine.docker("pull", `--platform=${engine.platform}`, REAL_BASE_IMAGE);
   // Stand-ins can be built only there. Elsewhere the pull's own error is what helps.
   const pulling = step(`Pulling ${REAL_BASE_IMAGE}`, pull);
-  return canInstall() ? succeeds(pulling) : pulling.then(() => true);
+  return canInstall() ? engineAgrees(pulling) : pulling.then(() => true);
 }
 
 async function buildImage(engine: Engine, image: ImageConfig, standIns: StandIns | undefined): Promise<string> {
   const dockerfile = resolve(projectRoot, image.dockerfile);
   const context = resolve(projectRoot, image.build_context ?? dirname(dockerfile));
   const buildArguments = {
-    ...(standIns && { BASE_IMAGE: standIns.base, SHIM_IMAGE: standIns.shim }),
+    ...(standIns && { BASE_IMAGE: standIns.base, SHIM_IMAGE: standIns.shim, SHIM_PLATFORM: engine.platform }),
     ...image.build_vars,
   };
-  const tag = `paddock-image:${await hashInputs(context, [image.dockerfile, buildArguments])}`;
+  const tag = `paddock-image:${await hashInputs(context, [image.dockerfile, engine.platform, buildArguments])}`;
   if (await hasImage(engine, tag)) return tag;
 
   const flags = Object.entries({ NPM_CONFIG_REGISTRY: await npmRegistry(), ...buildArguments }).map(
     ([name, value]) => `--build-arg=${name}=${value}`,
   );
   // The private engine's containers have no route out, so its builds use the host's network.
-  flags.push(standIns ? "--network=host" : "--platform=linux/amd64");
+  if (standIns) flags.push("--network=host");
+  // Cloudflare runs linux/amd64, but under emulation the launcher cannot become a subreaper, and no sandbox starts.
+  flags.push(`--platform=${engine.platform}`);
   await step(`Building ${image.dockerfile} (minutes the first time, seconds after a change)`, () =>
     engine.docker("build", ...flags, `--file=${dockerfile}`, `--tag=${tag}`, context),
   );

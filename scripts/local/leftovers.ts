@@ -2,8 +2,9 @@ import { existsSync, statSync } from "node:fs";
 import { glob } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { engineAgrees } from "./docker.ts";
 import { type Engine, listed } from "./engine.ts";
-import { SetupError } from "./shell.ts";
+import { exclusively, SetupError } from "./shell.ts";
 
 const REMOVAL_ATTEMPTS = 50;
 const SQLITE_PAGE_BYTES = 4096;
@@ -19,13 +20,18 @@ async function containersOf(engine: Engine, stateDir: string): Promise<{ name: s
   });
 }
 
+/** One at a time, across all Paddocks on this machine: Docker 20.10 can deadlock when it removes several at once. */
+function removeContainer(engine: Engine, name: string): Promise<string> {
+  return exclusively("removal", () => engine.docker("rm", "--force", name));
+}
+
 /** workerd keeps a sidecar for its container's inactivity timeout, which is hours, even once the sandbox is deleted. */
 export async function removeDeletedSidecars(engine: Engine, stateDir: string): Promise<void> {
   const isEmptied = (database: string): boolean =>
     !existsSync(`${database}-wal`) && statSync(database).size <= SQLITE_PAGE_BYTES;
   const containers = await containersOf(engine, stateDir);
   const sidecars = containers.filter(({ name, database }) => /-Sandbox-\w+-proxy$/.test(name) && isEmptied(database));
-  if (sidecars.length > 0) await engine.docker("rm", "--force", ...sidecars.map(({ name }) => name));
+  for (const { name } of sidecars) await removeContainer(engine, name);
 }
 
 /** Removes all of a state folder's containers, which wrangler does not always do. */
@@ -34,7 +40,7 @@ export async function removeContainers(engine: Engine, stateDir: string): Promis
     const ours = (await containersOf(engine, stateDir)).map(({ name }) => name);
     if (ours.length === 0) return;
     // It fails for one that wrangler is already removing, so the next listing is the judge.
-    await engine.docker("rm", "--force", ...ours).catch(() => delay(200));
+    for (const name of ours) if (!(await engineAgrees(removeContainer(engine, name)))) await delay(200);
   }
   throw new SetupError(`Some containers of ${stateDir} could not be removed. See \`docker ps --all\`.`);
 }
@@ -51,5 +57,5 @@ export function isSnapshot(image: string): boolean {
 
 /** Removes what it can. The engine refuses an image that a container still runs on, and that waits for next time. */
 export async function removeImages(engine: Engine, images: string[]): Promise<void> {
-  await Promise.allSettled(images.length > 0 ? [engine.docker("rmi", ...images)] : []);
+  if (images.length > 0) await engineAgrees(engine.docker("rmi", ...images));
 }

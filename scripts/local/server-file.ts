@@ -3,7 +3,7 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createClient } from "../../src/client/client.ts";
 import { saveAll } from "./save-all.ts";
-import { isAlive, run } from "./shell.ts";
+import { isRunningWith } from "./shell.ts";
 import { stopGroup } from "./wrangler.ts";
 
 interface Server {
@@ -24,9 +24,7 @@ export async function announce(stateDir: string, server: Server): Promise<() => 
 export async function stopOrphan(stateDir: string): Promise<void> {
   if (!existsSync(fileIn(stateDir))) return;
   const server: Server = JSON.parse(await readFile(fileIn(stateDir), "utf8"));
-  // The pid may have gone to another program since.
-  if (!isAlive(server.pid) || !(await run(["ps", "-ww", "-o", "args=", "-p", String(server.pid)])).includes(stateDir))
-    return;
+  if (!isRunningWith(server.pid, stateDir)) return;
   console.log("The last Paddock in this state folder did not stop cleanly");
   await saveAll(createClient(server)).catch((error: Error) =>
     console.error(`Its sandboxes could not be saved: ${error.message}`),

@@ -9,10 +9,14 @@ import { cacheDir } from "./paths.ts";
 export class SetupError extends Error {}
 
 /** Runs a program to its end and returns what it printed. */
-export async function run(argv: readonly string[], env: Record<string, string> = {}): Promise<string> {
+export async function run(
+  argv: readonly string[],
+  env: Record<string, string> = {},
+  signal?: AbortSignal,
+): Promise<string> {
   const [program = "", ...args] = argv;
   try {
-    const options = { env: { ...process.env, ...env }, maxBuffer: 256 * 1024 * 1024 };
+    const options = { env: { ...process.env, ...env }, maxBuffer: 256 * 1024 * 1024, signal };
     return (await promisify(execFile)(program, args, options)).stdout.trim();
   } catch (cause) {
     const { message, stdout = "" } = cause as Error & { stdout?: string };
@@ -37,6 +41,14 @@ export function isAlive(pid: number): boolean {
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "EPERM";
   }
+}
+
+/** A pid that was noted down may have gone to another program since, so this also looks for `argument`. */
+export function isRunningWith(pid: number, argument: string): boolean {
+  // For a process that has ended, `ps` prints nothing.
+  const { stdout, error } = spawnSync("ps", ["-ww", "-o", "args=", "-p", String(pid)], { encoding: "utf8" });
+  if (error) throw new SetupError(`Paddock needs \`ps\` to find its own processes: ${error.message}`, { cause: error });
+  return stdout.includes(argument);
 }
 
 /** Announces slow work, and shows every few seconds that it is still going. */

@@ -63,6 +63,7 @@ async function copyNode(root: string): Promise<void> {
     // Under /opt, so that Node's copies of OpenSSL and zlib do not shadow Debian's.
     await cp(join(prefix, path), join(root, "opt/node", path), { recursive: true, verbatimSymlinks: true });
   }
+  await run(["chmod", "-R", "a+rX", join(root, "opt/node")]);
   // A conda build looks for OpenSSL's settings under the prefix that it was installed in, and dies
   // if a user may not look there. It is content to find nothing.
   await chmod(join(root, "root"), 0o711);

@@ -18,6 +18,7 @@ export function wranglerEnv(engine: Engine, standIns: StandIns | undefined): Nod
     PATH: process.env.PATH,
     HOME: process.env.HOME,
     DOCKER_HOST: engine.host,
+    PADDOCK_DOCKER_PLATFORM: engine.platform,
     WRANGLER_DOCKER_BIN: join(import.meta.dirname, "docker.sh"),
     WRANGLER_SEND_METRICS: "false",
     WRANGLER_HIDE_BANNER: "true",
