@@ -3,7 +3,8 @@ import type { Env } from "../env.ts";
 import { Database } from "../objects/database.ts";
 import { Jobs } from "../objects/jobs.ts";
 import { registryOf } from "../registry/registry.ts";
-import { Carried } from "./carried.ts";
+import type { WorkerExports } from "./base-services.ts";
+import { CheckpointRecords } from "./checkpoint-records.ts";
 import { Checkpoints } from "./checkpoints/checkpoints.ts";
 import { Commands } from "./commands/commands.ts";
 import { Creation } from "./creation.ts";
@@ -18,7 +19,7 @@ import { Processes } from "./processes/processes.ts";
 import { Profile } from "./profile.ts";
 import { type RecordFields, SandboxRecord } from "./record.ts";
 import { Repository } from "./repository/repository.ts";
-import type { Services, WorkerExports } from "./services.ts";
+import type { Services } from "./services.ts";
 import { Sessions } from "./sessions/sessions.ts";
 import { Terminals } from "./terminals/terminals.ts";
 
@@ -61,7 +62,7 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
     jobs,
     registry: registryOf(env, owner),
     events: new EventLog(database),
-    carried: new Carried(),
+    checkpointRecords: new CheckpointRecords(),
     onStart: (work: (typeof startUp)[number]) => void startUp.push(work),
   };
   const platform = new Platform({ container: ctx.container, env, exports, identity: { owner, sandboxId } });

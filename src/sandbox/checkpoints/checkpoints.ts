@@ -13,7 +13,7 @@ interface Manifest {
   readonly carried: Record<string, unknown>;
 }
 
-type Needs = Pick<Services, "env" | "record" | "registry" | "events" | "machine" | "carried">;
+type Needs = Pick<Services, "env" | "record" | "registry" | "events" | "machine" | "checkpointRecords">;
 
 export class Checkpoints {
   readonly #needs: Needs;
@@ -23,9 +23,9 @@ export class Checkpoints {
   }
 
   async create({ name, metadata }: CheckpointCreation): Promise<Checkpoint> {
-    const { env, record, registry, events, machine, carried } = this.#needs;
+    const { env, record, registry, events, machine, checkpointRecords } = this.#needs;
     // Packed before the save, so that these records never speak of files that it lacks.
-    const manifest = JSON.stringify({ format: 1, carried: await carried.pack() } satisfies Manifest);
+    const manifest = JSON.stringify({ format: 1, carried: await checkpointRecords.pack() } satisfies Manifest);
     if (byteLength(manifest) > limits.checkpointRecordBytes) {
       const message = `This sandbox's sessions are over the ${limits.checkpointRecordBytes} bytes that a checkpoint carries. Delete some first.`;
       throw new PaddockError("too_large", message);
@@ -54,18 +54,18 @@ export class Checkpoints {
 
   /** Makes a sandbox that has never run a fork of the checkpoint. */
   async inherit(id: string): Promise<void> {
-    const { registry, record, machine, carried } = this.#needs;
+    const { registry, record, machine, checkpointRecords } = this.#needs;
     machine.inherit(await registry.checkpoints.lend(id, record.value.id));
-    await carried.unpack((await this.#manifest(id)).carried, "fork");
+    await checkpointRecords.unpack((await this.#manifest(id)).carried, "fork");
   }
 
   async rollBack(id: string): Promise<Rollback> {
-    const { registry, record, machine, carried } = this.#needs;
+    const { registry, record, machine, checkpointRecords } = this.#needs;
     await registry.checkpoints.get(id);
     const manifest = await this.#manifest(id);
     const cause = `it was rolled back to checkpoint ${id}`;
     const rollback = await machine.rollBack(() => registry.checkpoints.lend(id, record.value.id), cause);
-    await carried.unpack(manifest.carried, "rollback");
+    await checkpointRecords.unpack(manifest.carried, "rollback");
     return rollback;
   }
 

@@ -14,9 +14,12 @@ interface Packed {
 export class CheckoutHosts {
   readonly #stored: Stored<Packed>;
 
-  constructor({ database, carried }: Pick<Services, "database" | "carried">, remotes: () => readonly Remote[]) {
+  constructor(
+    { database, checkpointRecords }: Pick<Services, "database" | "checkpointRecords">,
+    remotes: () => readonly Remote[],
+  ) {
     this.#stored = new Stored<Packed>(database, "checkout hosts", { format: 1, hosts: [] });
-    carried.add("checkout hosts", {
+    checkpointRecords.add("checkout hosts", {
       pack: (): Packed => ({ format: 1, hosts: this.#with(hostsOf(remotes())) }),
       unpack: (packed) => this.#stored.update({ hosts: this.#with((packed as Packed).hosts) }),
     });

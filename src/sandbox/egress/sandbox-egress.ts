@@ -15,7 +15,10 @@ import { AuditLog } from "./audit-log.ts";
 import { CheckoutHosts } from "./checkout-hosts.ts";
 import { type CallProgress, TokenUsage } from "./token-usage.ts";
 
-type Needs = Pick<Services, "env" | "exports" | "database" | "registry" | "record" | "machine" | "carried"> & {
+type Needs = Pick<
+  Services,
+  "env" | "exports" | "database" | "registry" | "record" | "machine" | "checkpointRecords"
+> & {
   readonly repository: { remotes(): Remote[] };
 };
 

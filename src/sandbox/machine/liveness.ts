@@ -2,7 +2,7 @@ import { inBackground, logError } from "../../objects/log.ts";
 import type { Stored } from "../../objects/stored.ts";
 import { DAEMON_PROTOCOL, type DaemonStatus } from "../../protocol/daemon/control.ts";
 import { PaddockError } from "../../protocol/errors.ts";
-import type { Services } from "../services.ts";
+import type { BaseServices } from "../base-services.ts";
 import type { Boot } from "./boot.ts";
 import { DaemonClient } from "./daemon-client.ts";
 import type { Platform } from "./platform.ts";
@@ -15,7 +15,7 @@ const STATUS_TIMEOUT_MS = 15_000;
 const STATUS_ATTEMPTS = 3;
 const CRASH = "the container stopped unexpectedly";
 
-interface Options extends Pick<Services, "events" | "record"> {
+interface Options extends Pick<BaseServices, "events" | "record"> {
   readonly platform: Platform;
   readonly state: Stored<MachineState>;
   readonly transitions: Transitions;

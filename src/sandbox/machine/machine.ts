@@ -1,11 +1,12 @@
 import { Mutex } from "async-mutex";
+import { inTime } from "../../objects/deadline.ts";
 import type { Job } from "../../objects/jobs.ts";
 import { inBackground, logError } from "../../objects/log.ts";
 import type { Stored } from "../../objects/stored.ts";
 import type { MachineStatus, Rollback } from "../../protocol/api/sandboxes.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { Save } from "../../protocol/save.ts";
-import type { Services } from "../services.ts";
+import type { BaseServices } from "../base-services.ts";
 import type { Boot } from "./boot.ts";
 import type { DaemonClient } from "./daemon-client.ts";
 import { Liveness } from "./liveness.ts";
@@ -18,6 +19,8 @@ import { HEARTBEAT_MS, nextStep } from "./upkeep.ts";
 const SAVE_SOON_MS = 2000;
 /** How long a sleep waits for calls that are under way. */
 const DRAIN_MS = 2000;
+/** How long a save waits for its observers. */
+const BEFORE_SAVE_MS = 20_000;
 
 /** How a feature takes part in the container's life. None of these may call back into the machine. */
 interface MachineObserver {
@@ -25,6 +28,12 @@ interface MachineObserver {
   environment?(): Promise<Record<string, string>>;
   /** True while the feature has work that the daemon does not know of. It holds the sandbox awake. */
   busy?(): boolean;
+  /**
+   * A save is about to be written. Whatever the observer puts in R2 under `savePrefix(saveId)` is kept, forked
+   * and freed with that save. The sandbox's processes are already paused, if this save pauses them; a program that the
+   * daemon starts now does run. The save goes on without an observer that fails or is late, as when the daemon is dead.
+   */
+  beforeSave?(daemon: DaemonClient, saveId: string, signal: AbortSignal): Promise<void>;
   /** The container is about to be saved and stopped: the last chance to read from it. */
   stopping?(daemon: DaemonClient): Promise<void>;
   /** All that ran in the container has ended. Stored together with the stop if it writes at once. */
@@ -33,7 +42,7 @@ interface MachineObserver {
   changed?(): Promise<void>;
 }
 
-type Options = Pick<Services, "env" | "database" | "jobs" | "record" | "events" | "registry" | "onStart"> & {
+type Options = Pick<BaseServices, "env" | "database" | "jobs" | "record" | "events" | "registry" | "onStart"> & {
   readonly platform: Platform;
 };
 
@@ -45,7 +54,7 @@ export class Machine {
   readonly #liveness: Liveness;
   readonly #upkeep: Job;
   readonly #observers: MachineObserver[] = [];
-  readonly #turns = new Mutex();
+  readonly #lock = new Mutex();
   #calls = 0;
   #usedAt = 0;
   #deleted = false;
@@ -56,6 +65,7 @@ export class Machine {
       ...options,
       state,
       prepare: (boot) => this.#configure(boot),
+      beforeSave: (boot, saveId) => this.#beforeSave(boot, saveId),
       onChanged: async () => void (await Promise.all(this.#observers.map((each) => each.changed?.()))),
       onStopped: (reason) => {
         this.#liveness.stopped();
@@ -73,7 +83,7 @@ export class Machine {
       // A save can take minutes, so it runs beside the job, which stays as a watchdog.
       inBackground(
         "upkeep",
-        this.#inTurn(() => this.#keepUp()),
+        this.#exclusively(() => this.#keepUp()),
       );
       return Date.now() + HEARTBEAT_MS;
     });
@@ -93,6 +103,11 @@ export class Machine {
     return this.#state.value.boot?.id;
   }
 
+  /** The save that the sandbox would wake with. */
+  saveId(): string | undefined {
+    return this.#state.value.save?.id;
+  }
+
   /** Throws unless the deployment has an image of this name. */
   checkImage(name: string): void {
     this.#options.platform.image(name);
@@ -100,17 +115,25 @@ export class Machine {
 
   /**
    * Wakes the sandbox and holds it awake for `work`. A stream that `work` returns goes on holding
-   * it, as the daemon counts every open request.
+   * it, as the daemon counts every open request. A `passive` use, which is for read-only callers,
+   * does neither, and is refused while the sandbox sleeps.
    */
-  async use<T>(work: (daemon: DaemonClient) => Promise<T>): Promise<T> {
-    const boot = this.#liveness.open() ?? (await this.#inTurn(() => this.#wake()));
+  async use<T>(work: (daemon: DaemonClient) => Promise<T>, { passive = false } = {}): Promise<T> {
+    if (passive) {
+      const daemon = await this.ifRunning();
+      if (daemon) return work(daemon);
+      const message =
+        "The sandbox is asleep, and a read-only token cannot wake it. Wake it with a token that may write.";
+      throw new PaddockError("forbidden", message);
+    }
+    const boot = this.#liveness.open() ?? (await this.#exclusively(() => this.#wake()));
     this.#calls++;
     const result = await work(this.#liveness.daemon(boot, { passive: false })).finally(() => {
       this.#calls--;
       this.#usedAt = Date.now();
     });
     // It may have finished after a sleep's save began, and must not be acknowledged if so.
-    if (this.#state.value.state === "saving") await this.#turns.waitForUnlock();
+    if (this.#state.value.state === "saving") await this.#lock.waitForUnlock();
     if (this.bootId() === boot.id) return result;
     throw new PaddockError("interrupted", "The sandbox stopped during this call, so the outcome is not known.");
   }
@@ -118,13 +141,13 @@ export class Machine {
   /** The daemon, if the sandbox is running. It neither wakes the sandbox nor keeps it awake. */
   async ifRunning(): Promise<DaemonClient | undefined> {
     if (!this.bootId()) return undefined;
-    const boot = this.#liveness.open() ?? (await this.#inTurn(async () => this.#liveness.open()));
+    const boot = this.#liveness.open() ?? (await this.#exclusively(async () => this.#liveness.open()));
     return boot && this.#liveness.daemon(boot, { passive: true });
   }
 
   /** Brings a running container up to date with the settings and the observers' environments. */
   reconfigure(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       const boot = this.#liveness.open();
       if (boot) await this.#configure(boot);
       await this.#keepUpSoon();
@@ -140,7 +163,7 @@ export class Machine {
 
   /** Saves the workspace if it is running, with all in it paused, and passes the latest save to `keep` before it can be replaced. */
   save<T>(keep: (save: Save) => Promise<T>): Promise<T> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       const { boot, save } = this.#state.value;
       if (!boot && save) return keep(save);
       const running = boot ?? (await this.#wake());
@@ -150,12 +173,12 @@ export class Machine {
   }
 
   sleep(): Promise<void> {
-    return this.#inTurn(() => this.#sleep("slept"));
+    return this.#exclusively(() => this.#sleep("slept"));
   }
 
   /** Starts afresh on the current image, with the files that are backed up and no others. */
   restoreFromBackup(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       await this.#sleep("slept");
       await this.#start(this.#state.value.save, { skipSnapshot: "the backup was asked for" });
     });
@@ -168,7 +191,7 @@ export class Machine {
 
   /** Empties a sandbox that is still being created, and so has nothing of a caller's to lose. */
   startOver(): Promise<void> {
-    return this.#inTurn(() => {
+    return this.#exclusively(() => {
       this.#state.update({ save: undefined });
       return this.#transitions.stop("lost");
     });
@@ -176,7 +199,7 @@ export class Machine {
 
   /** Wakes on the save that `borrow` gives. If that will not start, the workspace stays as it was. */
   rollBack(borrow: () => Promise<Save>, cause: string): Promise<Rollback> {
-    return this.#turns.runExclusive(async () => {
+    return this.#lock.runExclusive(async () => {
       try {
         await this.#check();
         await this.#sleep("rolled_back");
@@ -195,12 +218,12 @@ export class Machine {
     this.#deleted = true;
     // So that it need not wait for a long save to end.
     if (this.#state.value.saving) await this.#options.platform.destroy();
-    await this.#turns.runExclusive(() => this.#transitions.stop("deleted"));
+    await this.#lock.runExclusive(() => this.#transitions.stop("deleted"));
   }
 
   /** Runs one change of the container's life at a time, each on a record that is known to be true. */
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    return this.#turns.runExclusive(async () => {
+  #exclusively<T>(work: () => Promise<T>): Promise<T> {
+    return this.#lock.runExclusive(async () => {
       await this.#check();
       return work();
     });
@@ -264,6 +287,13 @@ export class Machine {
     if (step.do === "wait") await this.#upkeep.schedule(step.until);
     else if (step.do === "sleep") await this.#sleep("slept");
     else await this.#transitions.save(boot, { pause: false }).finally(() => this.#keepUpSoon());
+  }
+
+  async #beforeSave(boot: Boot, saveId: string): Promise<void> {
+    const daemon = this.#liveness.daemon(boot, { passive: true });
+    await inTime(BEFORE_SAVE_MS, (signal) =>
+      Promise.all(this.#observers.map((each) => each.beforeSave?.(daemon, saveId, signal))),
+    ).catch((error: unknown) => logError("the work before a save failed", error));
   }
 
   async #configure(boot: Boot): Promise<void> {

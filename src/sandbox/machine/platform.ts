@@ -5,7 +5,7 @@ import { DAEMON_PORT } from "../../protocol/daemon/control.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { HOUR_MS } from "../../protocol/limits/units.ts";
 import { savePrefix } from "../../protocol/save.ts";
-import type { WorkerExports } from "../services.ts";
+import type { WorkerExports } from "../base-services.ts";
 
 /** The platform's maximum. We decide when a sandbox sleeps, and this must not get there first. */
 const INACTIVITY_MS = 6 * HOUR_MS;

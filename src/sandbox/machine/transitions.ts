@@ -5,7 +5,7 @@ import { messageOf, PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { randomId } from "../../protocol/ids.ts";
 import type { Save } from "../../protocol/save.ts";
-import type { Services } from "../services.ts";
+import type { BaseServices } from "../base-services.ts";
 import { type Boot, Booter } from "./boot.ts";
 import { Disk } from "./disk.ts";
 import type { Platform } from "./platform.ts";
@@ -24,11 +24,12 @@ export interface StartOptions {
   readonly rollbackCause?: string;
 }
 
-interface Options extends Pick<Services, "env" | "record" | "events" | "registry"> {
+interface Options extends Pick<BaseServices, "env" | "record" | "events" | "registry"> {
   readonly platform: Platform;
   readonly state: Stored<MachineState>;
   /** Makes a new container ready for work. */
   prepare(boot: Boot): Promise<void>;
+  beforeSave(boot: Boot, saveId: string): Promise<void>;
   /** Called in the same tick as the write that records the stop. */
   onStopped(reason: StopReason): void;
   onChanged(): Promise<void>;
@@ -138,6 +139,7 @@ export class Transitions {
     try {
       await registry.saves.hold(record.value.id, id);
       if (freeze) await this.#disk.freeze();
+      await this.#options.beforeSave(boot, id);
       return { ...(await this.#disk.save(id, boot)), ...(!freeze && { live: true }) };
     } catch (cause) {
       const message = messageOf(cause).slice(0, 1000);

@@ -9,7 +9,7 @@ interface Packed {
   readonly entries: readonly Entry[];
 }
 
-type Needs = Pick<Services, "machine" | "carried"> & {
+type Needs = Pick<Services, "machine" | "checkpointRecords"> & {
   readonly checkouts: Checkouts;
   readonly installs: Pick<Installs, "record" | "planReview">;
 };
@@ -17,7 +17,7 @@ type Needs = Pick<Services, "machine" | "carried"> & {
 /** Keeps the records true of the disk when that is put to sleep, lost, rolled back or forked. */
 export function followRestores(needs: Needs): void {
   needs.machine.observe({ stopped: () => forgetUnsaved(needs) });
-  needs.carried.add("checkouts", {
+  needs.checkpointRecords.add("checkouts", {
     pack: (): Packed => ({ format: 1, entries: needs.checkouts.entries().map(forAnotherDisk) }),
     async unpack(packed, occasion) {
       const { entries } = packed as Packed;

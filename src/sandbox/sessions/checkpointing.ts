@@ -18,10 +18,10 @@ interface SessionsInCheckpoint {
 
 /** Lets a fork of the sandbox go on with its sessions, under the same ids. */
 export function addSessionsToCheckpoints(
-  { carried, harness }: Pick<Dependencies, "carried" | "harness">,
+  { checkpointRecords, harness }: Pick<Dependencies, "checkpointRecords" | "harness">,
   store: SessionStore,
 ): void {
-  carried.add("sessions", {
+  checkpointRecords.add("sessions", {
     pack: () => pack(harness, store),
     async unpack(packed, occasion) {
       // After a rollback each session keeps what it has said, and its agent is told what became of the files.

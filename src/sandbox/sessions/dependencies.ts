@@ -2,7 +2,7 @@ import type { Harness } from "../machine/harness.ts";
 import type { Services } from "../services.ts";
 
 export interface Dependencies
-  extends Pick<Services, "database" | "jobs" | "record" | "events" | "carried" | "onStart"> {
+  extends Pick<Services, "database" | "jobs" | "record" | "events" | "checkpointRecords" | "onStart"> {
   readonly machine: Pick<Services["machine"], "use" | "ifRunning" | "observe" | "saveSoon" | "status" | "bootId">;
   readonly harness: Harness;
   readonly egress: {

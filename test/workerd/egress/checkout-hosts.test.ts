@@ -5,7 +5,7 @@ import { Database } from "../../../src/objects/database.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { registryOf } from "../../../src/registry/registry.ts";
-import { Carried } from "../../../src/sandbox/carried.ts";
+import { CheckpointRecords } from "../../../src/sandbox/checkpoint-records.ts";
 import { SandboxEgress } from "../../../src/sandbox/egress/sandbox-egress.ts";
 
 const APP = { url: "https://git.test/acme/app", push: true };
@@ -17,31 +17,31 @@ async function inSandbox(work) {
   await registryOf(env, owner).rules.put({ name: "forge", hosts: ["git.test"], credential });
   return runInDurableObject(env.SANDBOXES.getByName(randomId()), (_, { storage }) =>
     work((remotes) => {
-      const carried = new Carried();
+      const checkpointRecords = new CheckpointRecords();
       const policy = new SandboxEgress({
-        ...{ env, exports, carried, database: new Database(storage), registry: registryOf(env, owner) },
+        ...{ env, exports, checkpointRecords, database: new Database(storage), registry: registryOf(env, owner) },
         record: { value: { owner, settings: { egress: { rules: ["forge"] } } }, describeWith() {} },
         machine: { observe() {} },
         repository: { remotes: () => remotes },
       });
       const entry = { id: randomId(), method: "", host: "", path: "" };
       const write = async () => (await policy.admit({ method: "PUT", url: "https://git.test/api" }, entry)).decision;
-      return { carried, write };
+      return { checkpointRecords, write };
     }),
   );
 }
 
 test("a host stays guarded after its checkout is gone, through a reset, a rollback and a fork", async () => {
   const packed = await inSandbox(async (start) => {
-    const before = await start([]).carried.pack();
+    const before = await start([]).checkpointRecords.pack();
     expect([await start([]).write(), await start([APP]).write()]).toEqual(["allowed", "denied"]);
-    const { carried, write } = start([]);
-    await carried.unpack(before, "rollback");
+    const { checkpointRecords, write } = start([]);
+    await checkpointRecords.unpack(before, "rollback");
     expect(await write()).toBe("denied");
-    return carried.pack();
+    return checkpointRecords.pack();
   });
   await inSandbox(async (start) => {
-    await start([]).carried.unpack(packed, "fork");
+    await start([]).checkpointRecords.unpack(packed, "fork");
     expect(await start([]).write()).toBe("denied");
   });
 });

@@ -6,7 +6,7 @@ import { Database } from "../../../src/objects/database.ts";
 import { Jobs } from "../../../src/objects/jobs.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { Carried } from "../../../src/sandbox/carried.ts";
+import { CheckpointRecords } from "../../../src/sandbox/checkpoint-records.ts";
 import { EventLog } from "../../../src/sandbox/event-log.ts";
 import { CONVERSATION_LOG, Harness } from "../../../src/sandbox/machine/harness.ts";
 import { SessionStore } from "../../../src/sandbox/sessions/session-store.ts";
@@ -32,7 +32,7 @@ function withSessions(work) {
       harness: new Harness(machine),
       jobs: new Jobs(),
       events: new EventLog(database),
-      carried: new Carried(),
+      checkpointRecords: new CheckpointRecords(),
       record: { value: { settings: { cwd: "/workspace" } } },
       egress: { providerStatus: async () => ({ hasCredential: true }), budgetSpent: () => false },
       repository: { beforeTurn: async () => undefined },
@@ -141,33 +141,33 @@ test("closed requests are forgotten in time, and a waiting one never", () =>
   }));
 
 test("a checkpoint cuts a transcript to fit, and refuses rather than cut a conversation", () =>
-  withSessions(async ({ create, store, carried, harness }) => {
+  withSessions(async ({ create, store, checkpointRecords, harness }) => {
     const session = await create();
     const grow = (bytes) => harness.records.append(session, CONVERSATION_LOG, [{ data: "x".repeat(bytes) }]);
     for (let id = 0; id < 40; id++) store.transcripts.append(longEntry(session, id));
     grow(limits.conversationBytes);
-    const packed = await carried.pack();
+    const packed = await checkpointRecords.pack();
     expect(JSON.stringify(packed).length).toBeLessThan(limits.checkpointRecordBytes);
     expect(packed.sessions.sessions[0].transcript.entries.at(-1).id).toBe(39);
 
     grow(limits.checkpointRecordBytes - limits.conversationBytes);
-    await expect(carried.pack()).rejects.toMatchObject({ code: "too_large" });
+    await expect(checkpointRecords.pack()).rejects.toMatchObject({ code: "too_large" });
   }));
 
 test("in a checkpoint a long transcript has the room that others leave, and a fork says if it was cut", async () => {
   const packs = [];
-  await withSessions(async ({ create, store, carried, harness }) => {
+  await withSessions(async ({ create, store, checkpointRecords, harness }) => {
     const session = await create();
     for (let count = 0; count < 9; count++) await create();
     for (let id = 0; id < 20; id++) store.transcripts.append(longEntry(session, id));
-    packs.push(await carried.pack());
+    packs.push(await checkpointRecords.pack());
     harness.records.append(session, CONVERSATION_LOG, [{ data: "x".repeat(limits.conversationBytes) }]);
-    packs.push(await carried.pack());
+    packs.push(await checkpointRecords.pack());
   });
   const starts = [];
   for (const packed of packs) {
-    await withSessions(async ({ carried, sessions }) => {
-      await carried.unpack(packed, "fork");
+    await withSessions(async ({ checkpointRecords, sessions }) => {
+      await checkpointRecords.unpack(packed, "fork");
       const { items, truncated = false } = sessions.transcript(sessions.list({ limit: 1 }).items[0].id, { limit: 1 });
       starts.push({ isFirst: items[0].id === 0, truncated });
     });
