@@ -7,6 +7,7 @@ import { PaddockError } from "../protocol/errors.ts";
 import { randomId, sha256Hex } from "../protocol/ids.ts";
 import { registryOf } from "../registry/registry.ts";
 import type { Principal } from "./authority.ts";
+import { isTicket, redeemTicket } from "./tickets.ts";
 
 // A token names its owner, so that checking it needs no global object. It is also signed, so that
 // a stranger who makes up owners brings no object into being.
@@ -35,11 +36,15 @@ export async function authenticate(env: Env, token: string | undefined): Promise
   if (same(hash, await sha256Hex(env.PADDOCK_ADMIN_TOKEN)))
     return { owner: DEFAULT_OWNER, admin: true, readOnly: false };
 
+  if (isTicket(token)) return redeemTicket(env, token);
+
   const [, encodedOwner, signed] = TOKEN.exec(token) ?? [];
   if (encodedOwner && signed && same(signed, await signature(env, token.slice(0, -signed.length - 1)))) {
     const found = await registryOf(env, Buffer.from(encodedOwner, "base64url").toString()).tokens.find(hash);
-    if (found)
-      return { owner: found.owner, admin: false, readOnly: found.readOnly, sandbox: found.sandbox, token: found };
+    if (found) {
+      const { id, owner, readOnly, sandbox, expiresAt } = found;
+      return { owner, admin: false, readOnly, sandbox, token: { id, expiresAt, checkedAt: Date.now() } };
+    }
   }
   throw new PaddockError("unauthorized", "This token is unknown, revoked or expired.");
 }

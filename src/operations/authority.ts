@@ -12,8 +12,17 @@ export interface Principal {
   readonly readOnly: boolean;
   /** The id of the one sandbox that it reaches. */
   readonly sandbox?: string | undefined;
+  /** For a ticket, the id of the one terminal that it attaches to. It can do nothing else. */
+  readonly terminal?: string;
   /** Absent for the admin token and for a service binding. */
-  readonly token?: { readonly id: string; readonly expiresAt?: string | undefined };
+  readonly token?: TokenInUse | undefined;
+}
+
+interface TokenInUse {
+  readonly id: string;
+  readonly expiresAt?: string | undefined;
+  /** When its owner's registry last said that it is valid, in epoch milliseconds. */
+  readonly checkedAt: number;
 }
 
 export function authorize({ admin, readOnly, sandbox }: Principal, scope: Scope): void {

@@ -10,6 +10,7 @@ import { explain } from "./explain.ts";
 import { findSandbox } from "./find-sandbox.ts";
 import { once } from "./idempotency.ts";
 import type { Caller, Context, SandboxContext, UseCase } from "./operation.ts";
+import { whileTokenLives } from "./token-lifetime.ts";
 
 const keyed = z.looseObject({ idempotencyKey: z.string().min(1).max(limits.nameChars).optional() });
 
@@ -32,26 +33,37 @@ export async function invoke(
   input: unknown,
   sandbox?: SandboxReference,
 ): Promise<Outcome> {
-  const { name, route, operation } = useCase;
   try {
-    authorize(caller.principal, operation.scope);
-    const owned = { ...caller, registry: registryOf(caller.env, caller.principal.owner) };
-    const context = sandbox === undefined ? owned : await enterSandbox(owned, sandbox);
-    const { idempotencyKey, ...fields } = route.idempotent ? validate(keyed, input) : {};
-    const valid = validate(route.input, withoutUndefined(route.idempotent ? fields : input, 0));
-    const work = (): Promise<unknown> => operation.handle(context as SandboxContext, valid);
-    const request = [name, "sandboxId" in context && context.sandboxId, valid];
-    const result = await (idempotencyKey === undefined ? work() : once(context, idempotencyKey, request, work));
-    return {
-      result,
-      headers: operation.headersOf?.(result) ?? {},
-      status: operation.statusOf?.(valid, result) ?? route.status ?? (result === undefined ? 204 : 200),
-    };
+    return await run(caller, useCase, input, sandbox);
   } catch (error) {
-    const failure = explain(error, name);
-    logInfo("call refused", { operation: name, owner: caller.principal.owner, code: failure.code });
+    const failure = explain(error, useCase.name);
+    logInfo("call refused", { operation: useCase.name, owner: caller.principal.owner, code: failure.code });
     throw failure;
   }
+}
+
+async function run(caller: Caller, useCase: UseCase, input: unknown, sandbox?: SandboxReference): Promise<Outcome> {
+  const { name, route, operation } = useCase;
+  const { principal } = caller;
+  authorize(principal, operation.scope);
+  if (principal.terminal !== undefined && route.reply !== "socket") {
+    throw new PaddockError("forbidden", "A ticket only attaches to its terminal. This needs a token.");
+  }
+  const owned = { ...caller, registry: registryOf(caller.env, principal.owner) };
+  const context = sandbox === undefined ? owned : await enterSandbox(owned, sandbox);
+  const { idempotencyKey, ...fields } = route.idempotent ? validate(keyed, input) : {};
+  const valid = validate(route.input, withoutUndefined(route.idempotent ? fields : input, 0));
+  const work = (): Promise<unknown> => operation.handle(context as SandboxContext, valid);
+  const request = [name, "sandboxId" in context && context.sandboxId, valid];
+  const whole = await whileTokenLives(caller, () =>
+    idempotencyKey === undefined ? work() : once(context, idempotencyKey, request, work),
+  );
+  const result = principal.readOnly && operation.forReadOnly ? operation.forReadOnly(whole) : whole;
+  return {
+    result,
+    headers: operation.headersOf?.(result) ?? {},
+    status: operation.statusOf?.(valid, result) ?? route.status ?? (result === undefined ? 204 : 200),
+  };
 }
 
 async function enterSandbox(context: Context, reference: SandboxReference): Promise<SandboxContext> {

@@ -29,6 +29,8 @@ export interface SandboxContext extends Context {
 export interface Operation<R extends Route, C extends Context> {
   readonly scope: Scope;
   handle(context: C, input: z.output<R["input"]>): Promise<Result<R>>;
+  /** The result as a read-only caller sees it, where it holds values that may be secret. */
+  forReadOnly?(result: Result<R>): Result<R>;
   /** What an HTTP reply says in headers as well. */
   headersOf?(result: Result<R>): Record<string, string>;
   /** Where the HTTP status of a success depends on the call. */

@@ -18,6 +18,7 @@ import { CREATION_LEASE_MS } from "../sandbox/creation.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
 import { checkEgressSettings } from "./egress.ts";
 import { findSandbox } from "./find-sandbox.ts";
+import { hideSandboxValues } from "./hidden-values.ts";
 import type { Context, Operations, SandboxOperations } from "./operation.ts";
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -103,7 +104,7 @@ export const sandboxCollectionOperations: Operations<typeof sandboxCollectionRou
 };
 
 export const lifecycleOperations: SandboxOperations<typeof lifecycleRoutes & typeof eventRoutes> = {
-  get: { scope: "sandbox:read", handle: ({ sandbox }) => sandbox.profile.details() },
+  get: { scope: "sandbox:read", handle: ({ sandbox }) => sandbox.profile.details(), forReadOnly: hideSandboxValues },
   update: {
     // Not for a token of this sandbox alone, which could else give itself more hosts or a larger budget.
     scope: "owner:write",

@@ -3,6 +3,7 @@ import { MINUTE_MS } from "../protocol/limits/units.ts";
 import { hasEnded, type Turn } from "../protocol/sessions/turn.ts";
 import type { RemoteSandbox } from "../sandbox/sandbox.ts";
 import { explain } from "./explain.ts";
+import { hideSessionValues } from "./hidden-values.ts";
 import type { SandboxOperations } from "./operation.ts";
 
 const WAIT_MS = 2 * MINUTE_MS;
@@ -27,8 +28,16 @@ async function untilEnded(sandbox: RemoteSandbox, submitted: Turn): Promise<Turn
 export const sessionOperations: SandboxOperations<typeof sessionRoutes> = {
   listAgents: { scope: "sandbox:read", handle: async ({ sandbox }) => ({ items: await sandbox.sessions.agents() }) },
   createSession: { scope: "sandbox:write", handle: ({ sandbox }, creation) => sandbox.sessions.create(creation) },
-  listSessions: { scope: "sandbox:read", handle: ({ sandbox }, paging) => sandbox.sessions.list(paging) },
-  getSession: { scope: "sandbox:read", handle: ({ sandbox }, { session }) => sandbox.sessions.get(session) },
+  listSessions: {
+    scope: "sandbox:read",
+    handle: ({ sandbox }, paging) => sandbox.sessions.list(paging),
+    forReadOnly: (page) => ({ ...page, items: page.items.map(hideSessionValues) }),
+  },
+  getSession: {
+    scope: "sandbox:read",
+    handle: ({ sandbox }, { session }) => sandbox.sessions.get(session),
+    forReadOnly: hideSessionValues,
+  },
   updateSession: {
     scope: "sandbox:write",
     handle: ({ sandbox }, { session, ...changes }) => sandbox.sessions.update(session, changes),

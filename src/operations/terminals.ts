@@ -1,13 +1,16 @@
 import { type Attachment, TERMINAL_PROTOCOL, type terminalRoutes } from "../protocol/api/terminals.ts";
 import { errorBody, PaddockError } from "../protocol/errors.ts";
 import type { SandboxContext, SandboxOperations } from "./operation.ts";
+import { issueTicket } from "./tickets.ts";
 
-async function attach({ sandbox }: SandboxContext, { id, upgrade, protocols = "" }: Attachment): Promise<Response> {
+async function attach(context: SandboxContext, { id, upgrade, protocols = "" }: Attachment): Promise<Response> {
+  const { principal, sandbox } = context;
+  if ((principal.terminal ?? id) !== id) throw new PaddockError("forbidden", "This ticket is for another terminal.");
   if (upgrade?.toLowerCase() !== "websocket") {
     const message = "A terminal is attached with a WebSocket. From another Worker, open it with the binding's fetch.";
     throw new PaddockError("invalid_argument", message);
   }
-  const url = `http://sandbox/?${new URLSearchParams({ id })}`;
+  const url = `http://sandbox/?${new URLSearchParams({ id, ...(principal.token && { tokenId: principal.token.id }) })}`;
   const response = await sandbox.terminals.fetch(new Request(url, { headers: { upgrade: "websocket" } }));
   if (!response.webSocket) throw PaddockError.fromBody(errorBody.parse(await response.json()), response.status);
   const offered = protocols.split(",").some((protocol) => protocol.trim() === TERMINAL_PROTOCOL);
@@ -20,6 +23,7 @@ export const terminalOperations: SandboxOperations<typeof terminalRoutes> = {
   listTerminals: { scope: "sandbox:read", handle: ({ sandbox }) => sandbox.terminals.list() },
   // A GET, but whoever is attached can type.
   attachTerminal: { scope: "sandbox:write", handle: attach },
+  createTerminalTicket: { scope: "sandbox:write", handle: (context, { id }) => issueTicket(context, id) },
   resizeTerminal: { scope: "sandbox:write", handle: ({ sandbox }, resizing) => sandbox.terminals.resize(resizing) },
   deleteTerminal: { scope: "sandbox:write", handle: ({ sandbox }, { id }) => sandbox.terminals.delete(id) },
 };

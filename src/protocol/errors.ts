@@ -14,6 +14,7 @@ const STATUS_OF = {
   path_escape: 403,
   permission_denied: 403,
   egress_denied: 403,
+  ci_change_refused: 403,
   not_found: 404,
   timed_out: 408,
   conflict: 409,
@@ -23,11 +24,13 @@ const STATUS_OF = {
   unsupported: 422,
   missing_credential: 422,
   repository_not_found: 422,
+  repository_moved: 422,
   ref_not_found: 422,
   credential_refused: 422,
   git_failed: 422,
   limit_exceeded: 429,
   budget_exceeded: 429,
+  rate_limited: 429,
   internal: 500,
   upstream_failed: 502,
   unavailable: 503,
@@ -71,6 +74,10 @@ export class PaddockError extends Error {
   toResponse(): Response {
     return Response.json(this.toBody(), { status: this.status });
   }
+}
+
+export function tokenEnded(): PaddockError {
+  return new PaddockError("unauthorized", "This token has been revoked, or has expired.");
 }
 
 export function messageOf(error: unknown): string {

@@ -22,6 +22,8 @@ export interface Route<Input extends z.ZodObject = z.ZodObject, Output extends z
   readonly status?: 201 | 202;
   /** The header that carries each of these input fields. */
   readonly headers?: Readonly<Record<string, string>>;
+  /** Its JSON body may be as large as `limits.requestBytes`, and not only `limits.smallRequestBytes`. */
+  readonly largeBody?: true;
   /** Takes an `Idempotency-Key`. */
   readonly idempotent?: true;
 }

@@ -12,6 +12,7 @@ const MIGRATIONS = [
     seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, sandbox TEXT NOT NULL,
     checkpoint TEXT NOT NULL, save TEXT NOT NULL, settings TEXT NOT NULL);
    CREATE INDEX checkpoints_by_sandbox ON checkpoints (sandbox, seq)`,
+  "ALTER TABLE checkpoints ADD COLUMN share TEXT",
 ];
 
 type Row = Record<"checkpoint" | "save" | "settings", string>;
@@ -33,18 +34,27 @@ export class CheckpointIndex {
     this.#database.migrate("checkpoints", MIGRATIONS);
   }
 
-  add(checkpoint: Checkpoint, save: Save, settings: Settings): void {
-    if (this.#database.number("SELECT count(*) FROM checkpoints") >= limits.checkpointsPerOwner) {
-      const message = `An owner may have ${limits.checkpointsPerOwner} checkpoints. Delete one first.`;
-      throw new PaddockError("limit_exceeded", message);
-    }
+  /** The tokens for one sandbox give its id as `share`, so that they cannot use up anyone else's checkpoints. */
+  requireRoom(share: string | undefined): void {
+    const taken = this.#database.number("SELECT count(*) FROM checkpoints WHERE share IS ?", share ?? null);
+    const limit = share ? limits.checkpointsPerSandboxTokens : limits.checkpointsPerOwner;
+    if (taken < limit) return;
+    const message = share
+      ? `The tokens for one sandbox may take ${limit} checkpoints. Delete one first, with a token for its owner.`
+      : `An owner may have ${limit} checkpoints. Delete one first.`;
+    throw new PaddockError("limit_exceeded", message);
+  }
+
+  add(checkpoint: Checkpoint, save: Save, settings: Settings, share?: string): void {
+    this.requireRoom(share);
     this.#services.saves.hold(checkpoint.id, save.id);
-    const insert = "INSERT INTO checkpoints (id, sandbox, checkpoint, save, settings) VALUES (?, ?, ?, ?, ?)";
+    const insert = "INSERT INTO checkpoints (id, sandbox, checkpoint, save, settings, share) VALUES (?, ?, ?, ?, ?, ?)";
     this.#database.run(
       insert,
       checkpoint.id,
       checkpoint.sandbox,
       ...[checkpoint, save, settings].map((value) => JSON.stringify(value)),
+      share ?? null,
     );
   }
 

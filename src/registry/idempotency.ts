@@ -7,6 +7,11 @@ const MIGRATIONS = [
     seq INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, request TEXT NOT NULL,
     claimed_at INTEGER NOT NULL, result TEXT);
    CREATE INDEX idempotency_keys_by_age ON idempotency_keys (claimed_at)`,
+  // `position` counts the keys of one share, so that its oldest are found without a scan.
+  `ALTER TABLE idempotency_keys ADD COLUMN share TEXT NOT NULL DEFAULT '';
+   ALTER TABLE idempotency_keys ADD COLUMN position INTEGER;
+   UPDATE idempotency_keys SET position = seq;
+   CREATE INDEX idempotency_keys_by_share ON idempotency_keys (share, position)`,
 ];
 
 /** A claim that is not renewed for this long belonged to a call that died. */
@@ -23,7 +28,8 @@ export class IdempotencyKeys {
     database.migrate("idempotency", MIGRATIONS);
   }
 
-  claim(key: string, requestHash: string): Claim {
+  /** The tokens for one sandbox give its id as `share`, so that they cannot push out anyone else's keys. */
+  claim(key: string, requestHash: string, share = ""): Claim {
     const now = Date.now();
     this.#database.run("DELETE FROM idempotency_keys WHERE claimed_at < ?", now - limits.idempotencyMs);
     const row = this.#database.first<{ request: string; claimed_at: number; result: string | null }>(
@@ -36,9 +42,12 @@ export class IdempotencyKeys {
     if (row?.result) return { state: "done", result: row.result };
     if (row && now - row.claimed_at < CLAIM_MS) return { state: "taken" };
 
-    const insert = "INSERT OR REPLACE INTO idempotency_keys (key, request, claimed_at) VALUES (?, ?, ?) RETURNING seq";
-    const seq = this.#database.number(insert, key, requestHash, now);
-    this.#database.run("DELETE FROM idempotency_keys WHERE seq <= ?", seq - limits.idempotencyKeys);
+    const position = this.#database.number("SELECT max(position) FROM idempotency_keys WHERE share = ?", share) + 1;
+    const insert =
+      "INSERT OR REPLACE INTO idempotency_keys (key, request, claimed_at, share, position) VALUES (?, ?, ?, ?, ?)";
+    this.#database.run(insert, key, requestHash, now, share, position);
+    const kept = share ? limits.idempotencyKeysPerSandbox : limits.idempotencyKeys;
+    this.#database.run("DELETE FROM idempotency_keys WHERE share = ? AND position <= ?", share, position - kept);
     return { state: "granted" };
   }
 

@@ -1,6 +1,7 @@
 import type { Database } from "../objects/database.ts";
 import type { Token } from "../protocol/api/owners.ts";
-import { PaddockError } from "../protocol/errors.ts";
+import { Changes } from "../protocol/changes.ts";
+import { PaddockError, tokenEnded } from "../protocol/errors.ts";
 import type { Page, Paging } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
 
@@ -18,6 +19,7 @@ const LIVE = "(expires_at IS NULL OR expires_at > ?)";
 /** An owner's tokens. Only the hash of each is ever here. */
 export class Tokens {
   readonly #database: Database;
+  readonly #revocations = new Changes();
 
   constructor({ database }: { database: Database }) {
     this.#database = database;
@@ -29,7 +31,7 @@ export class Tokens {
     this.#database.run("DELETE FROM tokens WHERE expires_at <= ?", Date.now());
     // It was live when the request began, but a request can be held open past a revocation.
     if (parent && !this.#database.first("SELECT 1 FROM tokens WHERE id = ?", parent)) {
-      throw new PaddockError("unauthorized", "This token has been revoked, or has expired.");
+      throw tokenEnded();
     }
     if (this.#database.number("SELECT count(*) FROM tokens") >= limits.tokensPerOwner) {
       throw new PaddockError("limit_exceeded", `An owner may have ${limits.tokensPerOwner} tokens. Revoke one first.`);
@@ -54,6 +56,25 @@ export class Tokens {
     return row && JSON.parse(row.token);
   }
 
+  /** Which of these tokens have been revoked or have expired. If none has, it waits up to `waitMs` for the first. */
+  async ended(ids: readonly string[], waitMs = 0): Promise<string[]> {
+    const given = JSON.stringify(ids);
+    const ended = (): string[] =>
+      this.#database
+        .all<{ value: string }>(
+          `SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM tokens WHERE tokens.id = value AND ${LIVE})`,
+          given,
+          Date.now(),
+        )
+        .map(({ value }) => value);
+    if (waitMs > 0) {
+      const firstExpiry = "SELECT min(expires_at) FROM tokens WHERE id IN (SELECT value FROM json_each(?))";
+      const untilExpiryMs = (this.#database.number(firstExpiry, given) || Number.POSITIVE_INFINITY) - Date.now();
+      await this.#revocations.until(() => ended().length > 0, Math.min(waitMs, untilExpiryMs));
+    }
+    return ended();
+  }
+
   list(paging: Paging): Page<Token> {
     return this.#database.page({
       query: `SELECT seq, token FROM tokens WHERE ${LIVE}`,
@@ -72,9 +93,11 @@ export class Tokens {
       id,
     );
     if (revoked.length === 0) throw new PaddockError("not_found", `There is no token ${id}.`);
+    this.#revocations.announce();
   }
 
   revokeForSandbox(sandboxId: string): void {
     this.#database.run("DELETE FROM tokens WHERE sandbox = ?", sandboxId);
+    this.#revocations.announce();
   }
 }

@@ -1,6 +1,7 @@
 import { runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
-import { env } from "cloudflare:workers";
+import { env, exports } from "cloudflare:workers";
 import { describe, expect, test } from "vitest";
+import worker from "../../src/index.ts";
 import { paddockUseCases, sandboxUseCases } from "../../src/operations/index.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import { ADMIN, call, newToken, sleepingSandbox } from "./support/api.ts";
@@ -93,6 +94,26 @@ test("calls with one Idempotency-Key create one thing, even at once, and another
   expect(new Set(replies.map(({ status, text }) => `${status} ${text}`)).size).toBe(1);
   expect((await call(ADMIN, "GET", "/v1/tokens?owner=keyed")).body.items).toHaveLength(1);
   expect((await create({ owner: "other" })).code).toBe("conflict");
+});
+
+test("a call whose reply cannot be kept succeeds, and a repeat does not do the work again", async () => {
+  const { id } = await sleepingSandbox("unsealed");
+  const headers = { authorization: `Bearer ${ADMIN}`, "paddock-owner": "unsealed", "idempotency-key": "once" };
+  const sessions = `/v1/sandboxes/${id}/sessions`;
+  const create = () => {
+    const request = new Request(`http://paddock.test${sessions}`, {
+      method: "POST",
+      headers,
+      body: '{"agent": "claude"}',
+    });
+    return worker.fetch(request, { ...env, PADDOCK_SECRET_KEY: undefined }, { exports });
+  };
+  expect((await create()).status).toBe(201);
+  expect((await (await create()).json()).error).toEqual({
+    code: "conflict",
+    message: expect.stringContaining("succeeded"),
+  });
+  expect((await call(ADMIN, "GET", sessions, undefined, headers)).body.items).toHaveLength(1);
 });
 
 test("the OpenAPI document needs no token and describes every use case", async () => {

@@ -54,6 +54,12 @@ export type TerminalNotice =
 const attachment = z.strictObject({ id, upgrade: z.string().optional(), protocols: z.string().optional() });
 export type Attachment = z.output<typeof attachment>;
 
+const terminalTicket = z.object({
+  ticket: z.string().describe("Stands in for the token when attaching to this terminal, and is good for nothing else."),
+  expiresAt: timestamp.describe("A socket that is open by then stays open."),
+});
+export type TerminalTicket = z.infer<typeof terminalTicket>;
+
 export const terminalRoutes = {
   createTerminal: {
     method: "POST",
@@ -79,6 +85,14 @@ export const terminalRoutes = {
     headers: { upgrade: "Upgrade", protocols: "Sec-WebSocket-Protocol" },
     input: attachment,
     output: nothing,
+  },
+  createTerminalTicket: {
+    method: "POST",
+    path: "/terminals/{id}/ticket",
+    summary: "Get a short-lived ticket with which a browser attaches to a terminal",
+    status: 201,
+    input: z.strictObject({ id }),
+    output: terminalTicket,
   },
   resizeTerminal: {
     method: "POST",

@@ -1,10 +1,16 @@
 import { DAY_MS, HOUR_MS, KIB, MIB, MINUTE_MS, SECOND_MS } from "./units.ts";
 
 export const coreLimits = {
-  /** A JSON request body. */
+  /** The JSON body of a request that carries `stdin` or images, or of a request to `/mcp`. */
   requestBytes: 16 * MIB,
+  /** Any other JSON request body. */
+  smallRequestBytes: 2 * MIB,
   /** How deeply a request may nest. */
   requestDepth: 64,
+  /** The fields of all the objects in a request. */
+  requestFields: 25_000,
+  /** Those fields together with the items of all its lists. */
+  requestValues: 150_000,
   /** Items in a page, unless `limit` says otherwise. */
   defaultPageItems: 100,
   /** Items in a page. */
@@ -25,12 +31,16 @@ export const coreLimits = {
   tokensPerOwner: 10_000,
   /** Checkpoints of one owner. */
   checkpointsPerOwner: 1000,
+  /** Checkpoints taken with the tokens for one sandbox, which are counted apart from the owner's. */
+  checkpointsPerSandboxTokens: 100,
   /** What a checkpoint holds besides files: settings, sessions and checkouts. */
   checkpointRecordBytes: 24 * MIB,
   /** How long an `Idempotency-Key` is remembered. */
   idempotencyMs: DAY_MS,
   /** Remembered `Idempotency-Key`s of one owner. The oldest go first. */
   idempotencyKeys: 10_000,
+  /** Those of the tokens for one sandbox, which are counted apart from the owner's. */
+  idempotencyKeysPerSandbox: 1000,
   /** The shortest idle time before a sandbox sleeps. */
   minIdleTimeoutMs: 5 * SECOND_MS,
   /** The idle time, unless `idleTimeoutMs` says otherwise. */

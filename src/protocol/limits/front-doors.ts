@@ -15,6 +15,6 @@ export const frontDoorLimits = {
   consoleLogChars: 100_000,
   /** The token in the sign-in link that `npm start` prints. It also ends when that server stops. */
   signInLinkMs: 7 * DAY_MS,
-  /** The token with which the console opens a terminal's socket. */
+  /** A ticket for attaching to a terminal. */
   socketTokenMs: MINUTE_MS,
 } as const;

@@ -7,7 +7,7 @@ export function schemaOf(route) {
 }
 
 /** The smallest value that a JSON Schema takes, with `known` values for the fields that it names. */
-function smallest(schema, known) {
+export function smallest(schema, known) {
   if (schema.anyOf ?? schema.oneOf) return smallest((schema.anyOf ?? schema.oneOf)[0], known);
   if (schema.enum || "const" in schema) return schema.enum?.[0] ?? schema.const;
   if (schema.type === "array") return [smallest(schema.items, known)];

@@ -1,0 +1,30 @@
+import type { SandboxDetails } from "../protocol/api/sandboxes.ts";
+import type { Session } from "../protocol/sessions/session.ts";
+
+// Variables and headers often hold keys, so a read-only caller sees their names and not their values.
+
+const HIDDEN = "[hidden]";
+
+type McpServer = NonNullable<Session["mcpServers"]>[string];
+
+export function hideSandboxValues(sandbox: SandboxDetails): SandboxDetails {
+  return { ...sandbox, env: namesOnly(sandbox.env) };
+}
+
+export function hideSessionValues(session: Session): Session {
+  return { ...session, mcpServers: session.mcpServers && mapValues(session.mcpServers, hideServerValues) };
+}
+
+/** A server is as often given its key in an argument, or anywhere in its URL after the host. */
+function hideServerValues(server: McpServer): McpServer {
+  if ("url" in server) return { url: new URL(server.url).origin, headers: server.headers && namesOnly(server.headers) };
+  return { command: server.command, args: server.args?.map(() => HIDDEN), env: server.env && namesOnly(server.env) };
+}
+
+function namesOnly(values: Record<string, string>): Record<string, string> {
+  return mapValues(values, () => HIDDEN);
+}
+
+function mapValues<Value>(record: Record<string, Value>, change: (value: Value) => Value): Record<string, Value> {
+  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
+}
