@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import { BOOT_ID_ENV, DAEMON_PORT, DAEMON_TOKEN_ENV } from "../src/protocol/daemon/control.ts";
 import { Activity } from "./activity.ts";
 import { mountCommands } from "./commands/mount.ts";
@@ -21,6 +22,7 @@ process.on("unhandledRejection", (error) => console.error(error));
 function mountFeatures(daemon: Daemon): void {
   const { routes } = daemon;
   mountCommands(daemon);
+  routes.on("tokens/end", ({ id }) => void daemon.endedTokens.emit(id));
   routes.defer(["terminals"], async () => (await import("./terminals/mount.ts")).mountTerminals(daemon));
   routes.defer(["files"], async () => (await import("./files/mount.ts")).mountFiles(daemon));
   routes.defer(["previews"], async () => (await import("./previews/mount.ts")).mountPreviews(daemon));
@@ -34,6 +36,7 @@ void privilegeKept().then((refusal) => {
     routes: new Routes(),
     activity: new Activity(),
     environment: new Environment(),
+    endedTokens: new EventEmitter().setMaxListeners(0),
     bootId,
     launches: () => launchCount() - launchesAtBoot,
   };

@@ -1,3 +1,4 @@
+import type { EventEmitter } from "node:events";
 import type { IncomingMessage } from "node:http";
 import type { Writable } from "node:stream";
 import * as z from "zod";
@@ -9,7 +10,12 @@ import { validate } from "../../src/protocol/validate.ts";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-const visitHeader = z.object({ id: z.string(), port: previewPort, expiresInMs: z.number() });
+const visitHeader = z.object({
+  id: z.string(),
+  port: previewPort,
+  expiresInMs: z.number(),
+  tokenIds: z.array(z.string()),
+});
 
 export interface Visit {
   readonly port: number;
@@ -17,13 +23,18 @@ export interface Visit {
   readonly signal: AbortSignal;
 }
 
-/** The requests and WebSockets that are open. None outlives its preview. */
+/** The requests and WebSockets that are open. None outlives its preview, or a token that it depends on. */
 export class Visits {
   readonly #open = new Set<{ id: string; end(): void }>();
+  readonly #endedTokens: EventEmitter;
+
+  constructor(endedTokens: EventEmitter) {
+    this.#endedTokens = endedTokens;
+  }
 
   /** It lasts until `reply` closes. */
   begin({ headers }: IncomingMessage, reply: Writable): Visit {
-    const { id, port, expiresInMs } = validate(visitHeader, JSON.parse(String(headers[VISIT_HEADER])));
+    const { id, port, expiresInMs, tokenIds } = validate(visitHeader, JSON.parse(String(headers[VISIT_HEADER])));
     if (this.#open.size >= limits.previewConnections) {
       const message = `This sandbox's previews have their limit of ${limits.previewConnections} connections open.`;
       throw new PaddockError("limit_exceeded", message);
@@ -33,7 +44,9 @@ export class Visits {
     const visit = { id, end };
     const expiry = setTimeout(end, Math.min(Math.max(expiresInMs, 0), LONGEST_TIMER_MS));
     this.#open.add(visit);
+    for (const tokenId of tokenIds) this.#endedTokens.once(tokenId, end);
     reply.once("close", () => {
+      for (const tokenId of tokenIds) this.#endedTokens.off(tokenId, end);
       clearTimeout(expiry);
       this.#open.delete(visit);
       end();

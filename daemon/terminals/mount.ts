@@ -1,5 +1,5 @@
 import { WebSocketServer } from "ws";
-import { PaddockError } from "../../src/protocol/errors.ts";
+import { PaddockError, tokenEnded } from "../../src/protocol/errors.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import type { Daemon } from "../feature.ts";
 import { Terminal } from "./terminal.ts";
@@ -55,11 +55,19 @@ export function mountTerminals(daemon: Daemon): void {
   });
 
   routes.onUpgrade("terminals/socket", (request, socket, head) => {
-    const terminal = named(String(new URL(String(request.url), "http://daemon").searchParams.get("id")));
+    const query = new URL(String(request.url), "http://daemon").searchParams;
+    const terminal = named(String(query.get("id")));
     if (terminal.record().clients >= limits.terminalClients) {
       const message = `${limits.terminalClients} clients are attached to this terminal, which is the limit.`;
       throw new PaddockError("limit_exceeded", message);
     }
-    sockets.handleUpgrade(request, socket, head, (client) => terminal.attach(client));
+    sockets.handleUpgrade(request, socket, head, (client) => {
+      terminal.attach(client);
+      const tokenId = query.get("tokenId");
+      if (!tokenId) return;
+      const dismiss = (): void => terminal.dismiss(client, tokenEnded());
+      daemon.endedTokens.once(tokenId, dismiss);
+      client.once("close", () => daemon.endedTokens.off(tokenId, dismiss));
+    });
   });
 }

@@ -47,7 +47,7 @@ export class Terminal {
     this.started = this.#command.child.started;
     const end = (ending: CommandEnding | PaddockError): void => {
       this.#ending = ending;
-      for (const client of this.#clients.keys()) this.#dismiss(client, ending);
+      for (const client of this.#clients.keys()) this.dismiss(client, ending);
     };
     this.#command.ended.then(end, end);
   }
@@ -74,7 +74,7 @@ export class Terminal {
         if (this.#clients.has(client)) this.#receive(message, binary);
       } catch (error) {
         const notJson = "A text message must be JSON. Send keystrokes as binary messages.";
-        this.#dismiss(client, PaddockError.from(error) ?? new PaddockError("invalid_argument", notJson));
+        this.dismiss(client, PaddockError.from(error) ?? new PaddockError("invalid_argument", notJson));
       }
     });
 
@@ -84,7 +84,15 @@ export class Terminal {
     const start = from === 0 ? 0 : replay.subarray(0, 4 * KIB).indexOf("\n") + 1 || startOfWholeCharacters(replay);
     if (replay.length > 0) client.send(replay.subarray(start), () => this.#regulate());
     notify(client, { type: "ready", truncated: from > 0 });
-    if (this.#ending) this.#dismiss(client, this.#ending);
+    if (this.#ending) this.dismiss(client, this.#ending);
+  }
+
+  /** Tells a client why, and closes its socket. What it sends from now on is ignored. */
+  dismiss(client: WebSocket, why: CommandEnding | PaddockError): void {
+    const failed = why instanceof PaddockError;
+    notify(client, failed ? { type: "error", ...why.toBody() } : { type: "ended", ...why });
+    client.close(failed ? (why.status < 500 ? CLOSE.refused : CLOSE.failed) : CLOSE.normal);
+    this.#detach(client);
   }
 
   resize({ cols, rows }: TerminalSize): void {
@@ -107,7 +115,7 @@ export class Terminal {
     this.#scrollback.append("stdout", bytes);
     for (const client of this.#clients.keys()) {
       if (client.bufferedAmount <= limits.terminalBacklogBytes) client.send(bytes, () => this.#regulate());
-      else this.#dismiss(client, new PaddockError("limit_exceeded", "This client fell too far behind. Attach again."));
+      else this.dismiss(client, new PaddockError("limit_exceeded", "This client fell too far behind. Attach again."));
     }
     this.#regulate();
   }
@@ -116,13 +124,6 @@ export class Terminal {
   #regulate(): void {
     const clients = [...this.#clients.keys()];
     this.#command.holdBackOutput(clients.length > 0 && clients.every((each) => each.bufferedAmount > BEHIND_BYTES));
-  }
-
-  #dismiss(client: WebSocket, why: CommandEnding | PaddockError): void {
-    const failed = why instanceof PaddockError;
-    notify(client, failed ? { type: "error", ...why.toBody() } : { type: "ended", ...why });
-    client.close(failed ? (why.status < 500 ? CLOSE.refused : CLOSE.failed) : CLOSE.normal);
-    this.#detach(client);
   }
 
   #detach(client: WebSocket): void {

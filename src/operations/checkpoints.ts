@@ -22,7 +22,14 @@ export const ownerCheckpointOperations: Operations<typeof ownerCheckpointRoutes>
 };
 
 export const checkpointOperations: SandboxOperations<typeof checkpointRoutes> = {
-  createCheckpoint: { scope: "sandbox:write", handle: ({ sandbox }, creation) => sandbox.checkpoints.create(creation) },
+  createCheckpoint: {
+    scope: "sandbox:write",
+    async handle({ principal, registry, sandbox }, creation) {
+      // Asked first, so that a refusal costs no save.
+      await registry.checkpoints.requireRoom(principal.sandbox);
+      return sandbox.checkpoints.create(creation, principal.sandbox);
+    },
+  },
   listCheckpoints: {
     scope: "sandbox:read",
     handle: ({ registry, sandboxId }, paging) => registry.checkpoints.list(paging, sandboxId),

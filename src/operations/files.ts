@@ -1,4 +1,5 @@
 import type { fileRoutes } from "../protocol/api/files.ts";
+import { PASSIVE_HEADER } from "../protocol/daemon/control.ts";
 import { type FileCall, type FileOutput, fileCallPath } from "../protocol/daemon/files.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { withEndMark } from "./end-mark.ts";
@@ -8,8 +9,9 @@ type Handler<Result> = (context: SandboxContext, input: { root: string; body?: B
 
 /** Calls travel as requests, so that a body passes through the object without being looked at. */
 function streamed(call: FileCall): Handler<Response> {
-  return async ({ sandbox }, { body, ...input }) => {
-    const init = { method: "POST", ...withEndMark(body, new Headers()) };
+  return async ({ principal, sandbox }, { body, ...input }) => {
+    const headers = new Headers(principal.readOnly ? { [PASSIVE_HEADER]: "1" } : {});
+    const init = { method: "POST", ...withEndMark(body, headers) };
     const response = await sandbox.files.fetch(new Request(`http://sandbox${fileCallPath(call, input)}`, init));
     if (response.status >= 400) throw PaddockError.fromBody(await response.json(), response.status);
     return response;

@@ -40,8 +40,18 @@ export function previewOrigins(env: Env, apiOrigin: string | undefined): (addres
   return (address) => new URL(`${scheme}//${labelOf(address)}.${domain.hostname}:${port}`).origin;
 }
 
-/** It is good for this one hostname, and only for as long as the sandbox has the preview. */
-export async function previewToken(env: Env, address: PreviewAddress): Promise<string> {
+/**
+ * A private preview's token. It is good for this one hostname, for as long as the sandbox has the preview.
+ * With the `tokenId` of an API token, it also ends with that one.
+ */
+export async function previewToken(env: Env, address: PreviewAddress, tokenId?: string): Promise<string> {
+  const suffix = tokenId === undefined ? "" : `.${tokenId}`;
   const key = await deriveKey(env, "previews", "sign");
-  return Buffer.from(await crypto.subtle.sign("HMAC", key, Buffer.from(labelOf(address)))).toString("base64url");
+  const signature = await crypto.subtle.sign("HMAC", key, Buffer.from(`${labelOf(address)}${suffix}`));
+  return `${Buffer.from(signature).toString("base64url")}${suffix}`;
+}
+
+/** The `tokenId` that a preview's token claims to have been made with. */
+export function tokenIdIn(token: string): string | undefined {
+  return token.split(".")[1];
 }

@@ -6,9 +6,11 @@ import type { StoredPreview, Visit } from "../sandbox/previews/previews.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
 import { same } from "./authentication.ts";
 import { withEndMark } from "./end-mark.ts";
-import { type PreviewAddress, previewToken } from "./preview-links.ts";
+import { type PreviewAddress, previewToken, tokenIdIn } from "./preview-links.ts";
 
 const API_TOKEN = /\bpdk1\.[\w-]+\.[a-z0-9]+\.[\w-]+/;
+/** Room for a link, a header, both of our cookies, and some that a neighbouring preview has planted. */
+const TOKENS_TRIED = 16;
 
 /** Someone at a preview's hostname. Nothing is let through, and nothing wakes, unless the preview admits them. */
 export class Visitor {
@@ -19,15 +21,17 @@ export class Visitor {
   readonly #visit: Visit;
 
   static async at(env: Env, address: PreviewAddress, shown: readonly string[]): Promise<Visitor> {
-    const token = shown.length > 0 ? await previewToken(env, address) : undefined;
-    return new Visitor(env, address, token && shown.some((each) => same(each, token)) ? token : undefined);
+    for (const token of shown.slice(0, TOKENS_TRIED)) {
+      if (same(token, await previewToken(env, address, tokenIdIn(token)))) return new Visitor(env, address, token);
+    }
+    return new Visitor(env, address, undefined);
   }
 
   private constructor(env: Env, { sandboxId, id, port }: PreviewAddress, token: string | undefined) {
     this.token = token;
     this.#env = env;
     this.#sandboxId = sandboxId;
-    this.#visit = { id, port, signed: token !== undefined };
+    this.#visit = { id, port, signed: token !== undefined, tokenId: token && tokenIdIn(token) };
   }
 
   admit(): Promise<StoredPreview> {
@@ -64,6 +68,8 @@ async function refusal(reply: Response): Promise<PaddockError> {
   const text = await reply.text();
   // The reply to a HEAD has no body.
   if (text !== "") return PaddockError.fromBody(errorBody.parse(JSON.parse(text)), reply.status);
-  const code = ({ 401: "unauthorized", 404: "not_found", 429: "limit_exceeded" } as const)[reply.status];
+  const code = ({ 401: "unauthorized", 404: "not_found", 429: "limit_exceeded", 503: "unavailable" } as const)[
+    reply.status
+  ];
   return new PaddockError(code ?? "upstream_failed", "The app could not be reached.");
 }

@@ -6,12 +6,14 @@ import { previewOrigins, previewToken } from "./preview-links.ts";
 /** Gives previews their links. It throws at once if the deployment has no domain for them. */
 function linker({ env, origin, principal, sandboxId }: SandboxContext): (stored: StoredPreview) => Promise<Preview> {
   const originOf = previewOrigins(env, origin);
-  return async (stored) => {
+  return async ({ tokenId: maker, ...stored }) => {
     const address = { sandboxId, id: stored.id, port: stored.port };
     const url = `${originOf(address)}/`;
     // With the token, a caller who may only read could change things through the app.
     if (stored.public || principal.readOnly) return { ...stored, url };
-    const token = await previewToken(env, address);
+    // A link that someone else's token is shown must not outlive that token.
+    const holder = principal.token?.id;
+    const token = await previewToken(env, address, holder === maker ? undefined : holder);
     return { ...stored, url: `${url}?${PREVIEW_TOKEN_PARAMETER}=${token}`, token };
   };
 }
@@ -21,7 +23,7 @@ export const previewOperations: SandboxOperations<typeof previewRoutes> = {
     scope: "sandbox:write",
     async handle(context, creation) {
       const withLink = linker(context);
-      return withLink(await context.sandbox.previews.create(creation));
+      return withLink(await context.sandbox.previews.create(creation, context.principal.token));
     },
   },
   listPreviews: {

@@ -22,6 +22,7 @@ import { Repository } from "./repository/repository.ts";
 import type { Services } from "./services.ts";
 import { Sessions } from "./sessions/sessions.ts";
 import { Terminals } from "./terminals/terminals.ts";
+import { TokenWatch } from "./token-watch.ts";
 
 export interface Features {
   readonly creation: Creation;
@@ -70,6 +71,7 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
   const services: Services = { ...base, machine };
   const harness = new Harness(machine);
 
+  const tokens = new TokenWatch(services);
   const checkpoints = new Checkpoints(services);
   const processes = new Processes(services);
   const repository = new Repository({ ...services, processes });
@@ -84,9 +86,9 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
     creation: new Creation({ ...services, destroy }),
     profile: new Profile({ ...services, destroy }),
     commands: new Commands({ ...services, repository }),
-    terminals: new Terminals(services),
+    terminals: new Terminals({ ...services, tokens }),
     files: new Files(services),
-    previews: new Previews(services),
+    previews: new Previews({ ...services, tokens }),
     sessions: new Sessions({ ...services, harness, egress, repository }),
   };
 

@@ -45,7 +45,7 @@ describe.concurrent("what a token has open", () => {
     expect((await features.profile.summary()).labels).toEqual({});
   });
 
-  test("an MCP client's standing stream ends", async () => {
+  test("MCP keeps no stream open besides that of a tool call", async () => {
     const token = await newToken({ owner: randomId() });
     const version = "2026-07-28";
     const _meta = {
@@ -70,7 +70,6 @@ describe.concurrent("what a token has open", () => {
       }),
     });
     expect(stream.headers.get("content-type")).toContain("text/event-stream");
-    await revoke(token);
     expect(await stream.text()).toContain("acknowledged");
   });
 });

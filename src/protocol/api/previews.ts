@@ -16,8 +16,13 @@ export const previewPort = z
 
 const creation = z.strictObject({
   port: previewPort,
-  public: z.boolean().default(false).describe("Lets in anyone who knows the hostname."),
-  expiresInMs: z.int().min(1).max(limits.previewMs).default(limits.defaultPreviewMs),
+  public: z.boolean().default(false).describe("Lets in anyone who knows the hostname, while the sandbox is awake."),
+  expiresInMs: z
+    .int()
+    .min(1)
+    .max(limits.previewMs)
+    .default(limits.defaultPreviewMs)
+    .describe("It ends sooner if the token that made it does."),
 });
 export type PreviewCreation = z.output<typeof creation>;
 

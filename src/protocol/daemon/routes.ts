@@ -63,6 +63,9 @@ export const daemonCalls = {
   "terminals/resize": { input: takes<Resizing>(), reply: terminalRecord },
   "terminals/delete": { input: takes<WithId>(), reply: acknowledged },
 
+  /** Closes the terminal sockets and preview visits that depend on this token. */
+  "tokens/end": { input: takes<WithId>(), reply: acknowledged },
+
   "previews/end": { input: takes<WithId>(), reply: acknowledged },
 
   /** How many programs the daemon has started for callers since it booted. */

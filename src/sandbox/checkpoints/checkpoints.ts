@@ -22,7 +22,8 @@ export class Checkpoints {
     this.#needs = needs;
   }
 
-  async create({ name, metadata }: CheckpointCreation): Promise<Checkpoint> {
+  /** `share` says whose quota it counts against: see the registry's `requireRoom`. */
+  async create({ name, metadata }: CheckpointCreation, share?: string): Promise<Checkpoint> {
     const { env, record, registry, events, machine, checkpointRecords } = this.#needs;
     // Packed before the save, so that these records never speak of files that it lacks.
     const manifest = JSON.stringify({ format: 1, carried: await checkpointRecords.pack() } satisfies Manifest);
@@ -42,7 +43,7 @@ export class Checkpoints {
       };
       await env.BACKUPS.put(checkpointKey(checkpoint.id), manifest);
       try {
-        await registry.checkpoints.add(checkpoint, save, record.value.settings);
+        await registry.checkpoints.add(checkpoint, save, record.value.settings, share);
       } catch (error) {
         await env.BACKUPS.delete(checkpointKey(checkpoint.id));
         throw error;

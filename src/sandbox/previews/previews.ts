@@ -4,16 +4,29 @@ import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime, type Page, type Paging } from "../../protocol/fields.ts";
 import { randomId } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import type { DaemonClient } from "../machine/daemon-client.ts";
 import type { Services } from "../services.ts";
+import type { TokenWatch } from "../token-watch.ts";
 import { previewDomain } from "./domain.ts";
 
-export type StoredPreview = Omit<Preview, "url" | "token">;
+const MIGRATIONS = [
+  `CREATE TABLE previews (seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, port INTEGER NOT NULL,
+     public INTEGER NOT NULL, created_at INTEGER NOT NULL, expires_at INTEGER NOT NULL)`,
+  "ALTER TABLE previews ADD COLUMN token_id TEXT",
+];
+
+export interface StoredPreview extends Omit<Preview, "url" | "token"> {
+  /** The API token that made it, and with which it ends. The admin token and service bindings have no id. */
+  readonly tokenId?: string | undefined;
+}
 
 /** Who is asking for a preview. Operations have checked the signature. */
 export interface Visit {
   readonly id: string;
   readonly port: number;
   readonly signed: boolean;
+  /** The API token that this visitor's link was given to, if the link ends with it. */
+  readonly tokenId?: string | undefined;
 }
 
 interface Row {
@@ -22,43 +35,57 @@ interface Row {
   public: number;
   created_at: number;
   expires_at: number;
+  token_id: string | null;
 }
 
-type Needs = Pick<Services, "database" | "machine" | "env">;
+type Dependencies = Pick<Services, "database" | "machine" | "env"> & { tokens: Pick<TokenWatch, "ended" | "follow"> };
 
 /** The ports that visitors may reach. They go into no checkpoint, so a fork has none and a rollback revives none. */
 export class Previews {
-  readonly #needs: Needs;
+  readonly #deps: Dependencies;
 
-  constructor(needs: Needs) {
-    this.#needs = needs;
-    needs.database.migrate("previews", [
-      `CREATE TABLE previews (seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, port INTEGER NOT NULL,
-         public INTEGER NOT NULL, created_at INTEGER NOT NULL, expires_at INTEGER NOT NULL)`,
-    ]);
-    needs.machine.observe({ environment: async () => allowedHosts(previewDomain(needs.env)?.hostname) });
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+    deps.database.migrate("previews", MIGRATIONS);
+    deps.machine.observe({ environment: async () => allowedHosts(previewDomain(deps.env)?.hostname) });
   }
 
-  create({ port, public: isPublic, expiresInMs }: PreviewCreation): StoredPreview {
-    const { database } = this.#needs;
+  /** `token` is the caller's, which the preview does not outlive. */
+  async create(
+    { port, public: isPublic, expiresInMs }: PreviewCreation,
+    token?: { id: string; expiresAt?: string | undefined },
+  ): Promise<StoredPreview> {
+    const { database } = this.#deps;
+    await this.#dropThoseOfEndedTokens();
     const now = Date.now();
     database.run("DELETE FROM previews WHERE expires_at <= ?", now);
     if (database.number("SELECT count(*) FROM previews") >= limits.previews) {
       throw new PaddockError("limit_exceeded", `The sandbox has its limit of ${limits.previews} previews. Revoke one.`);
     }
-    const row = { id: randomId(), port, public: Number(isPublic), created_at: now, expires_at: now + expiresInMs };
-    database.run("INSERT INTO previews VALUES (NULL, ?, ?, ?, ?, ?)", ...Object.values(row));
+    const row = {
+      id: randomId(),
+      port,
+      public: Number(isPublic),
+      created_at: now,
+      expires_at: Math.min(
+        now + expiresInMs,
+        token?.expiresAt ? Date.parse(token.expiresAt) : Number.POSITIVE_INFINITY,
+      ),
+      token_id: token?.id ?? null,
+    };
+    database.run("INSERT INTO previews VALUES (NULL, ?, ?, ?, ?, ?, ?)", ...Object.values(row));
     return toPreview(row);
   }
 
-  list(paging: Paging): Page<StoredPreview> {
+  async list(paging: Paging): Promise<Page<StoredPreview>> {
+    await this.#dropThoseOfEndedTokens();
     const query = "SELECT * FROM previews WHERE expires_at > ?";
-    return this.#needs.database.page({ query, bindings: [Date.now()], order: "oldest", paging, toItem: toPreview });
+    return this.#deps.database.page({ query, bindings: [Date.now()], order: "oldest", paging, toItem: toPreview });
   }
 
   async revoke(id: string): Promise<void> {
-    const { database, machine } = this.#needs;
-    // Expired before it is deleted: no one gets in meanwhile, and a call that fails can be made again.
+    const { database, machine } = this.#deps;
+    // It is marked as expired first, so that no one gets in meanwhile and a call that fails can be made again.
     if (!database.first("UPDATE previews SET expires_at = 0 WHERE id = ? RETURNING id", id)) {
       throw new PaddockError("not_found", `There is no preview ${JSON.stringify(id)}.`);
     }
@@ -67,27 +94,60 @@ export class Previews {
   }
 
   /** The preview, if this visitor may see it. It does not wake the sandbox. */
-  admit({ id, port, signed }: Visit): StoredPreview {
-    const query = "SELECT * FROM previews WHERE id = ? AND port = ? AND expires_at > ?";
-    const row = this.#needs.database.first<Row>(query, id, port, Date.now());
-    if (!row) throw new PaddockError("not_found", "This preview has expired or been revoked. Ask for a new link.");
-    if (row.public || signed) return toPreview(row);
+  async admit(visit: Visit): Promise<StoredPreview> {
+    const preview = this.#find(visit);
+    if ((await this.#deps.tokens.ended(tokensOf(preview, visit))).length > 0) throw previewEnded();
+    if (preview.public || visit.signed) return preview;
     throw new PaddockError("unauthorized", "This preview is private. Open it by its whole link, which holds a token.");
   }
 
-  fetch(request: Request): Promise<Response> {
+  async fetch(request: Request): Promise<Response> {
+    const { machine } = this.#deps;
     const visit: Visit = JSON.parse(String(request.headers.get(VISIT_HEADER)));
-    this.admit(visit);
-    return this.#needs.machine.use((daemon) => {
-      // Again, as it may have been revoked while the sandbox woke.
-      const { id, port, expiresAt } = this.admit(visit);
-      const { method, body, signal } = request;
-      const { pathname, search } = new URL(request.url);
-      const headers = new Headers(request.headers);
-      headers.set(VISIT_HEADER, JSON.stringify({ id, port, expiresInMs: Date.parse(expiresAt) - Date.now() }));
-      return daemon.send(`previews/visit/${pathname.slice(1)}${search}`, { method, headers, body, signal });
-    });
+    const send = (daemon: DaemonClient): Promise<Response> => this.#send(daemon, visit, request);
+    if (!(await this.admit(visit)).public) return machine.use(send);
+    // Anyone may be visiting, and a running container costs money: they neither wake it nor keep it awake.
+    const daemon = await machine.ifRunning();
+    if (daemon) return send(daemon);
+    const message = "The sandbox is asleep, and a public preview does not wake it. Ask its owner to start the server.";
+    throw new PaddockError("unavailable", message);
   }
+
+  #send(daemon: DaemonClient, visit: Visit, request: Request): Promise<Response> {
+    // Looked up again, as it may have been revoked while the sandbox woke.
+    const preview = this.#find(visit);
+    const { id, port, expiresAt } = preview;
+    const tokenIds = tokensOf(preview, visit);
+    for (const tokenId of tokenIds) this.#deps.tokens.follow(tokenId);
+    const { method, body, signal } = request;
+    const { pathname, search } = new URL(request.url);
+    const headers = new Headers(request.headers);
+    headers.set(VISIT_HEADER, JSON.stringify({ id, port, tokenIds, expiresInMs: Date.parse(expiresAt) - Date.now() }));
+    return daemon.send(`previews/visit/${pathname.slice(1)}${search}`, { method, headers, body, signal });
+  }
+
+  #find({ id, port }: Visit): StoredPreview {
+    const query = "SELECT * FROM previews WHERE id = ? AND port = ? AND expires_at > ?";
+    const row = this.#deps.database.first<Row>(query, id, port, Date.now());
+    if (!row) throw previewEnded();
+    return toPreview(row);
+  }
+
+  async #dropThoseOfEndedTokens(): Promise<void> {
+    const { database, tokens } = this.#deps;
+    const makers = database.all<{ id: string }>("SELECT DISTINCT token_id AS id FROM previews WHERE token_id NOT NULL");
+    const ended = await tokens.ended(makers.map(({ id }) => id));
+    for (const id of ended) database.run("DELETE FROM previews WHERE token_id = ?", id);
+  }
+}
+
+/** The API tokens that must all be valid for this visit to go on. */
+function tokensOf(preview: StoredPreview, visit: Visit): string[] {
+  return [preview.tokenId, visit.tokenId].filter((id) => id !== undefined);
+}
+
+function previewEnded(): PaddockError {
+  return new PaddockError("not_found", "This preview has expired or been revoked. Ask for a new link.");
 }
 
 /** An app is sent its preview's real `Host`, which Vite would refuse unless told of it. */
@@ -95,6 +155,7 @@ function allowedHosts(domain: string | undefined): Record<string, string> {
   return domain ? { __VITE_ADDITIONAL_SERVER_ALLOWED_HOSTS: `.${domain}` } : {};
 }
 
-function toPreview({ id, port, public: isPublic, created_at, expires_at }: Row): StoredPreview {
-  return { id, port, public: isPublic === 1, createdAt: isoTime(created_at), expiresAt: isoTime(expires_at) };
+function toPreview({ id, port, public: isPublic, created_at, expires_at, token_id }: Row): StoredPreview {
+  const times = { createdAt: isoTime(created_at), expiresAt: isoTime(expires_at) };
+  return { id, port, public: isPublic === 1, ...times, tokenId: token_id ?? undefined };
 }

@@ -2,13 +2,16 @@ import type { Resizing, TerminalRecord, TerminalRequest } from "../../protocol/a
 import { PaddockError } from "../../protocol/errors.ts";
 import type { DaemonClient } from "../machine/daemon-client.ts";
 import type { Services } from "../services.ts";
+import type { TokenWatch } from "../token-watch.ts";
 
 /** Terminals live in the daemon and end with its container, so only opening one wakes the sandbox. */
 export class Terminals {
   readonly #machine: Services["machine"];
+  readonly #tokens: Pick<TokenWatch, "follow">;
 
-  constructor({ machine }: Pick<Services, "machine">) {
+  constructor({ machine, tokens }: Pick<Services, "machine"> & { tokens: Pick<TokenWatch, "follow"> }) {
     this.#machine = machine;
+    this.#tokens = tokens;
   }
 
   create(body: TerminalRequest): Promise<TerminalRecord> {
@@ -27,10 +30,14 @@ export class Terminals {
     await (await this.#daemon()).call("terminals/delete", { id });
   }
 
-  /** Attaches to the terminal that the query's `id` names. The socket is handed on unread. */
+  /** Attaches to the terminal `id` of the query, until the token `tokenId` ends. The socket is handed on unread. */
   async fetch(request: Request): Promise<Response> {
-    const query = new URLSearchParams({ id: String(new URL(request.url).searchParams.get("id")) });
-    return (await this.#daemon()).fetch(`terminals/socket?${query}`, { headers: { upgrade: "websocket" } });
+    const query = new URL(request.url).searchParams;
+    const daemon = await this.#daemon();
+    const response = await daemon.fetch(`terminals/socket?${query}`, { headers: { upgrade: "websocket" } });
+    const tokenId = query.get("tokenId");
+    if (tokenId) this.#tokens.follow(tokenId);
+    return response;
   }
 
   async #daemon(): Promise<DaemonClient> {

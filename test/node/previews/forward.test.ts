@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { Activity } from "../../../daemon/activity.ts";
@@ -11,7 +11,7 @@ import { limits } from "../../../src/protocol/limits/index.ts";
 import { listen } from "../files/support.ts";
 
 const activity = new Activity();
-const daemon = { activity, routes: new Routes() };
+const daemon = { activity, routes: new Routes(), endedTokens: new EventEmitter() };
 const server = createDaemonServer("token", daemon);
 mountPreviews(daemon);
 let url;
@@ -28,7 +28,7 @@ async function endlessApp(app = createServer((_, response) => response.write("be
 }
 
 function visit(port, expiresInMs = limits.previewMs, signal = undefined) {
-  const preview = JSON.stringify({ id: "one", port, expiresInMs });
+  const preview = JSON.stringify({ id: "one", port, expiresInMs, tokenIds: [] });
   const headers = { [DAEMON_TOKEN_HEADER]: "token", [VISIT_HEADER]: preview, "x-forwarded-host": "one.test" };
   return fetch(`${url}/previews/visit/`, { headers, signal });
 }

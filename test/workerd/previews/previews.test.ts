@@ -1,10 +1,11 @@
+import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { env, exports } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { previewAt, previewOrigins } from "../../../src/operations/preview-links.ts";
 import { DAEMON_PORT } from "../../../src/protocol/daemon/control.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { newToken, sleepingSandbox } from "../support/api.ts";
+import { ADMIN, call, newToken, sleepingSandbox } from "../support/api.ts";
 
 const PAGE = { accept: "text/html" };
 
@@ -84,6 +85,48 @@ test("a read-only token sees a preview, but not the way in", async () => {
     { ...preview, url: bare(preview), token: undefined },
   ]);
   expect(await api("POST", "", { port: 80 }, token)).toMatchObject({ error: { code: "forbidden" } });
+});
+
+test("a preview ends with the token that made it, and with that token's maker", async () => {
+  const { api, owner } = await setUp();
+  const parent = await newToken({ owner, expiresInMs: 3_600_000 });
+  const child = (await call(parent.token, "POST", "/v1/tokens", {})).body;
+  const make = ({ token }, fields) => api("POST", "", { port: 3000, expiresInMs: limits.previewMs, ...fields }, token);
+  const made = [await make(parent, { public: true }), await make(child)];
+  expect(made.map(({ expiresAt }) => expiresAt)).toEqual([parent.expiresAt, parent.expiresAt]);
+
+  await call(ADMIN, "DELETE", `/v1/tokens/${parent.id}`);
+  for (const { url } of made) expect([await statusOf(url), await statusOf(url, PAGE)]).toEqual([404, 404]);
+  expect(await api("GET")).toEqual({ items: [] });
+});
+
+test("a link to someone else's preview ends with the token that was shown it", async () => {
+  const { create, api, owner } = await setUp();
+  const [preview, guest] = [await create(), await newToken({ owner })];
+  const [shown] = (await api("GET", "", undefined, guest.token)).items;
+  expect(await statusOf(shown.url)).toBe(LET_IN);
+  expect(await statusOf(shown.url.replace(`.${guest.id}`, ""))).toBe(401);
+  await call(ADMIN, "DELETE", `/v1/tokens/${guest.id}`);
+  expect([await statusOf(shown.url), await statusOf(preview.url)]).toEqual([404, LET_IN]);
+});
+
+test("a visitor to a public preview does not wake the sandbox, even if the first release stored the preview", async () => {
+  const { create, sandbox } = await setUp();
+  const { url } = await create({ public: true });
+  const expectAsleep = async () => {
+    expect((await (await visit(url)).json()).error.message).toContain("asleep");
+    expect(await statusOf(url, {}, "HEAD")).toBe(503);
+    expect((await sandbox.features.profile.summary()).state).toBe("sleeping");
+  };
+  await expectAsleep();
+
+  const object = env.SANDBOXES.getByName(sandbox.id);
+  await runInDurableObject(object, (_, { storage }) => {
+    storage.sql.exec("ALTER TABLE previews DROP COLUMN token_id");
+    storage.sql.exec("UPDATE schema_versions SET version = 1 WHERE feature = 'previews'");
+  });
+  await evictDurableObject(object);
+  await expectAsleep();
 });
 
 test("the daemon's port, too long a life and too many previews are refused", async () => {
