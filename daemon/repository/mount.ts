@@ -2,16 +2,15 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
-import { type ToolReply, toolReplies, type Verb } from "../../src/protocol/daemon/repository.ts";
+import { TOOL_REPLY_BYTES, type ToolReply, toolReplies, type Verb } from "../../src/protocol/daemon/repository.ts";
 import { errorBody, PaddockError } from "../../src/protocol/errors.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
-import { MIB } from "../../src/protocol/limits/units.ts";
 import type { Daemon } from "../feature.ts";
 import { type Collected, collect } from "../launch/collect.ts";
 import { type Launched, launch } from "../launch/launch.ts";
 
 const TOOL = join(import.meta.dirname, "repository/tool/main.cjs");
-const BOUNDS = { timeoutMs: limits.gitMs, maxBytes: 4 * MIB };
+const BOUNDS = { timeoutMs: limits.gitMs, maxBytes: TOOL_REPLY_BYTES };
 const toolOutput = z.union([errorBody, z.object({ value: z.unknown() })]);
 
 export function mountRepository({ routes, environment, activity, launches }: Daemon): void {

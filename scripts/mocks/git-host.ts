@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import type { ServerResponse } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -19,6 +19,10 @@ export interface GitHost extends Upstream {
   git(name: string, ...args: string[]): Promise<string>;
   /** Runs git in the work tree that `commit` uses, as to stage a submodule for it. */
   gitInTree(name: string, ...args: string[]): Promise<string>;
+  /** From now on the old name is answered with a redirect, by git and by the API, as GitHub answers it. */
+  rename(name: string, to: string): Promise<void>;
+  /** Answers the next request whose URL matches as GitHub does at a rate limit. */
+  limitRate(url: RegExp, status: 403 | 429, headers: Record<string, string>): void;
   /** An egress rule that leads here. */
   rule(name?: string, hosts?: string[]): RuleInput;
 }
@@ -38,6 +42,8 @@ export async function startGitHost({
 } = {}): Promise<GitHost> {
   const root = await mkdtemp(join(tmpdir(), "paddock-git-"));
   const open = new Set<string>();
+  const renames: { from: string; to: string }[] = [];
+  const rateLimits: { url: RegExp; status: number; headers: Record<string, string> }[] = [];
   const env = { PATH: process.env.PATH, HOME: root, GIT_CONFIG_NOSYSTEM: "1" };
   for (const [field, value] of Object.entries(IDENTITY)) {
     Object.assign(env, { [`GIT_AUTHOR_${field}`]: value, [`GIT_COMMITTER_${field}`]: value });
@@ -79,7 +85,22 @@ export async function startGitHost({
     return response.writeHead(Number.parseInt(Status, 10), headers).end(stdout.subarray(split + 4));
   }
 
+  function serveRename({ method, url }: SeenRequest, response: ServerResponse): ServerResponse | undefined {
+    for (const [number, { from, to }] of renames.entries()) {
+      const redirect = (location: string): ServerResponse =>
+        response.writeHead(method === "GET" ? 301 : 307, { location }).end();
+      if (url.startsWith(`/${from}.git/`)) return redirect(url.replace(from, to));
+      if (url.startsWith(`/repos/${from}/`)) return redirect(url.replace(`/repos/${from}`, `/repositories/${number}`));
+      if (url === `/repositories/${number}`) return response.end(JSON.stringify({ full_name: to }));
+    }
+    return undefined;
+  }
+
   const upstream = await startUpstream((request, response) => {
+    const limited = rateLimits.findIndex(({ url }) => url.test(request.url));
+    const [limit] = limited < 0 ? [] : rateLimits.splice(limited, 1);
+    if (limit) return response.writeHead(limit.status, limit.headers).end('{"message":"API rate limit exceeded"}');
+    if (serveRename(request, response)) return undefined;
     const [, name, path] = /^\/(.+?)(?:\.git)?\/(info\/refs|git-\w+-pack)(\?|$)/.exec(request.url) ?? [];
     if (name) return serveGit(request, response, name, path);
     return api ? api(request, response) : response.writeHead(404).end();
@@ -112,6 +133,12 @@ export async function startGitHost({
       if (options.public) open.add(name);
       return commit(name, files, { message: "Start" });
     },
+    async rename(from, to) {
+      for (const place of [bare, tree]) await rename(place(from), place(to));
+      if (open.delete(from)) open.add(to);
+      renames.push({ from, to });
+    },
+    limitRate: (url, status, headers) => void rateLimits.push({ url, status, headers }),
     git: (name, ...args) => run(bare(name), ...args),
     gitInTree: (name, ...args) => run(tree(name), ...args),
     rule: (name = "github", hosts = ["github.com", "api.github.com"]) => ({

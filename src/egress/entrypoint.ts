@@ -32,6 +32,7 @@ export class Egress extends WorkerEntrypoint<Env, { owner: string; sandboxId: st
       request,
       ...this.#sender(),
       waitUntil: (work) => this.ctx.waitUntil(work),
+      judgePush: (attempt) => sandboxOf(this.env, this.ctx.props.sandboxId).repository.judgePush(attempt),
       deliver: (leaving, grant) => this.#deliver(leaving, grant),
     }).reply();
   }

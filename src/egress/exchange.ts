@@ -1,6 +1,7 @@
 import { logError } from "../objects/log.ts";
 import type { Grant } from "../policy/decide.ts";
 import { isModelCall } from "../policy/providers.ts";
+import type { PushAttempt } from "../policy/push-rules.ts";
 import { type ErrorCode, PaddockError } from "../protocol/errors.ts";
 import type { CallProgress } from "../sandbox/egress/token-usage.ts";
 import { AuditTrail, despiteResets, type Sender } from "./audit-trail.ts";
@@ -9,6 +10,7 @@ import { outbound } from "./forward.ts";
 import { inspectPush } from "./git-guard.ts";
 import { sendGuarded } from "./provider-guard.ts";
 import { discard, refusal } from "./refusals.ts";
+import { readRemoteRefs } from "./remote-refs.ts";
 import { MeteredCall } from "./token-meter.ts";
 
 /** A reply that streams for longer is reported twice, so that its status shows meanwhile. */
@@ -20,6 +22,7 @@ const REFUSALS = new Set<ErrorCode>(["egress_denied", "invalid_argument", "budge
 interface Options extends Sender {
   readonly request: Request;
   waitUntil(work: Promise<unknown>): void;
+  judgePush(attempt: PushAttempt): Promise<(string | undefined)[]>;
   /** Sends a request that has been let through. */
   deliver(request: Request, grant: Grant): Promise<Response>;
 }
@@ -50,7 +53,7 @@ export class Exchange {
   }
 
   async #answer(): Promise<Response> {
-    const { request, policy, deliver } = this.#options;
+    const { request, policy, deliver, judgePush } = this.#options;
     const attempt = { method: request.method, url: request.url, upgrade: request.headers.has("upgrade") };
     const verdict = await despiteResets(() => policy.admit(attempt, this.#trail.entry));
     this.#trail.note({ decision: verdict.decision, rule: verdict.rule });
@@ -59,7 +62,13 @@ export class Exchange {
       throw new PaddockError(verdict.code, verdict.reason);
     }
 
-    const checked = verdict.push ? await inspectPush(request, verdict.push) : { body: request.body };
+    const checked = verdict.push
+      ? await inspectPush(request, {
+          policy: verdict.push,
+          remoteRefs: () => readRemoteRefs(verdict, deliver),
+          judge: judgePush,
+        })
+      : { body: request.body };
     if ("refusal" in checked) {
       this.#trail.note({ decision: "denied", reason: checked.reason });
       return checked.refusal;

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { objectionTo } from "../policy/push-rules.ts";
+import { objectionTo, type PushAttempt } from "../policy/push-rules.ts";
 import type { GitPolicy } from "../protocol/api/egress.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { asByteStream, statedLength } from "./counting.ts";
@@ -8,25 +8,44 @@ import { discard } from "./refusals.ts";
 
 /** Fits the smaller of git's two side bands. */
 const BAND_BYTES = 995;
+const OBJECTION_CHARS = 1000;
 
 type Inspection = { body: ReadableStream } | { reason: string; refusal: Response };
 
+interface Guard {
+  readonly policy: GitPolicy;
+  /** The repository's refs, or the reply with which its host withheld them. */
+  remoteRefs(): Promise<PushAttempt["remoteRefs"] | Response>;
+  /** For each update, why the sandbox does not let it through. */
+  judge(attempt: PushAttempt): Promise<(string | undefined)[]>;
+}
+
 /** Lets a push through whole, or refuses it whole. */
-export async function inspectPush(request: Request, policy: GitPolicy): Promise<Inspection> {
+export async function inspectPush(request: Request, { policy, remoteRefs, judge }: Guard): Promise<Inspection> {
   if (!request.body || request.headers.has("content-encoding")) {
     throw new PaddockError("egress_denied", "Paddock refused this push: it is empty or compressed.");
   }
   const head = await readPushHead(request.body);
+  const { updates, capabilities } = head;
   // Some hosts merge a branch when a push option tells them to.
-  const objections = head.updates.map((update) =>
-    head.capabilities.includes("push-options") ? "push options are not allowed" : objectionTo(update, policy),
+  let objections = updates.map((update) =>
+    capabilities.includes("push-options") ? "Push options are not allowed." : objectionTo(update, policy),
   );
-  const first = objections.findIndex((objection) => objection !== undefined);
+  // Ahead of a large push git sends one with no updates, to try its credential.
+  if (updates.length > 0 && !objections.some(Boolean)) {
+    const refs = await remoteRefs();
+    if (refs instanceof Response) {
+      await discard(head.body);
+      return { reason: `The git host answered ${refs.status} when asked for its refs.`, refusal: refs };
+    }
+    objections = await judge({ url: request.url, policy, updates, remoteRefs: refs });
+  }
+  const first = objections.findIndex(Boolean);
   if (first < 0) return { body: asByteStream(head.body, statedLength(request)) };
 
   await discard(head.body);
-  const reason = `Paddock refused the push to ${head.updates[first]?.ref}: ${objections[first]}.`;
-  if (!head.capabilities.some((capability) => capability.startsWith("report-status"))) {
+  const reason = `Paddock refused the push to ${updates[first]?.ref}. ${objections[first]}`;
+  if (!capabilities.some((capability) => capability.startsWith("report-status"))) {
     throw new PaddockError("egress_denied", reason);
   }
   return { reason, refusal: statusReport(head, objections) };
@@ -35,8 +54,8 @@ export async function inspectPush(request: Request, policy: GitPolicy): Promise<
 /** The reply of a host that rejects refs, which git prints as `! [remote rejected] main -> main (…)`. */
 function statusReport({ updates, capabilities }: PushHead, objections: (string | undefined)[]): Response {
   const lines = updates.map(({ ref }, index) => {
-    const objection = objections[index] ?? "another ref in this push was refused";
-    return `ng ${ref} Paddock: ${objection.slice(0, 200)}\n`;
+    const objection = objections[index] ?? "Another ref in this push was refused.";
+    return `ng ${ref} Paddock: ${objection.replaceAll(/\p{Cc}/gu, " ").slice(0, OBJECTION_CHARS)}\n`;
   });
   let report = packetLines(["unpack ok\n", ...lines].map((line) => Buffer.from(line)));
   if (capabilities.some((capability) => capability.startsWith("side-band"))) {

@@ -12,7 +12,8 @@ export interface PushHead {
 
 const OBJECT_ID = "(?:[0-9a-f]{40}|[0-9a-f]{64})";
 const SHALLOW = new RegExp(`^shallow ${OBJECT_ID}\n?$`);
-const UPDATE = new RegExp(`^${OBJECT_ID} (${OBJECT_ID}) ([^\0\n]+)(?:\0([^\0\n]*))?\n?$`);
+const UPDATE = new RegExp(`^(${OBJECT_ID}) (${OBJECT_ID}) ([^\0\n]+)(?:\0([^\0\n]*))?\n?$`);
+const TOO_MANY_REFS = "it names too many refs; push fewer at a time";
 
 /**
  * Reads the packet lines at the head of a `git-receive-pack` request. It refuses all that it does
@@ -26,7 +27,7 @@ export async function readPushHead(source: ReadableStream<Uint8Array>): Promise<
 
   async function take(bytes: number): Promise<string> {
     taken += bytes;
-    if (taken > limits.pushHeadBytes) throw unreadable("it names too many refs; push fewer at a time");
+    if (taken > limits.pushHeadBytes) throw unreadable(TOO_MANY_REFS);
     const parts: Uint8Array[] = [unread];
     for (let size = unread.length; size < bytes; ) {
       const { value, done } = await reader.read();
@@ -48,9 +49,10 @@ export async function readPushHead(source: ReadableStream<Uint8Array>): Promise<
     if (length <= 4) throw unreadable("it is not made of git's packet lines");
     const line = await take(length - 4);
     if (SHALLOW.test(line)) continue;
-    const [, newId, ref, offered] = UPDATE.exec(line) ?? [];
-    if (!newId || !ref) throw unreadable("it holds more than ref updates, as a signed push does");
-    updates.push({ ref, deletes: /^0+$/.test(newId) });
+    const [, oldId, newId, ref, offered] = UPDATE.exec(line) ?? [];
+    if (!oldId || !newId || !ref) throw unreadable("it holds more than ref updates, as a signed push does");
+    updates.push({ ref, oldId: unlessZero(oldId), newId: unlessZero(newId) });
+    if (updates.length > limits.pushRefs) throw unreadable(TOO_MANY_REFS);
     for (const capability of offered?.split(" ") ?? []) capabilities.add(capability);
   }
 
@@ -64,6 +66,10 @@ export async function readPushHead(source: ReadableStream<Uint8Array>): Promise<
     cancel: (reason) => reader.cancel(reason),
   });
   return { updates, capabilities: [...capabilities], body };
+}
+
+function unlessZero(id: string): string | undefined {
+  return /^0+$/.test(id) ? undefined : id;
 }
 
 function unreadable(why: string): PaddockError {

@@ -2,7 +2,7 @@ import type { gitRoutes } from "../protocol/api/git.ts";
 import type { repositoryRoutes } from "../protocol/api/repository.ts";
 import { authorize } from "./authority.ts";
 import type { SandboxOperations } from "./operation.ts";
-import { openPullRequest } from "./pull-requests.ts";
+import { openPullRequest, push } from "./pull-requests.ts";
 
 // Naming a repository points the owner's git token at it, which a token for one sandbox may not do.
 export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & typeof gitRoutes> = {
@@ -24,7 +24,7 @@ export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & t
   diff: { scope: "sandbox:read", handle: ({ sandbox }, comparison) => sandbox.repository.diff(comparison) },
   gitStatus: { scope: "sandbox:read", handle: ({ sandbox }, comparison) => sandbox.repository.status(comparison) },
   gitCommit: { scope: "sandbox:write", handle: ({ sandbox }, request) => sandbox.repository.commit(request) },
-  gitPush: { scope: "sandbox:write", handle: ({ sandbox }, request) => sandbox.repository.push(request) },
+  gitPush: { scope: "sandbox:write", handle: push },
   openPullRequest: {
     scope: "sandbox:write",
     handle: openPullRequest,

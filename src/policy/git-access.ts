@@ -55,6 +55,11 @@ export function gitAccess(method: string, url: URL, remotes: readonly Remote[]):
   return { kind: "refused", reason };
 }
 
+/** Whether a request that carries ref updates goes to this remote. */
+export function isPushTo(request: string, remote: string): boolean {
+  return gitAccess("POST", new URL(request), [{ url: remote, push: true }]).kind === "push";
+}
+
 function isSameRepository(remote: URL, repository: string): boolean {
   const name = `${hostOf(remote)}${remote.pathname}`;
   // On another host, two names that differ in case may be two repositories.

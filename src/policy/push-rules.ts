@@ -1,4 +1,5 @@
 import type { GitPolicy } from "../protocol/api/egress.ts";
+import { limits } from "../protocol/limits/index.ts";
 import { matchesGlob } from "./patterns.ts";
 
 /** What `git check-ref-format` refuses, and so what a host might resolve to some other ref. */
@@ -6,18 +7,35 @@ const BAD_REF = /[\p{Cc} ~^:?*[\\\uFFFD]|\.\.|\/[./]|@\{|\.lock(\/|$)|[./]$/u;
 
 export interface RefUpdate {
   readonly ref: string;
-  readonly deletes: boolean;
+  /** Absent if the ref is being created. */
+  readonly oldId?: string | undefined;
+  /** Absent if the ref is being deleted. */
+  readonly newId?: string | undefined;
 }
 
-export function objectionTo({ ref, deletes }: RefUpdate, policy: GitPolicy): string | undefined {
-  if (BAD_REF.test(ref)) return "that is not a valid ref name";
-  const branch = /^refs\/heads\/(.+)$/.exec(ref)?.[1];
-  const writable = branch
-    ? policy.branches.some((pattern) => matchesGlob(pattern, branch))
-    : policy.tags && ref.startsWith("refs/tags/");
-  if (!writable) {
+/** A push that its egress rule allows, and that the sandbox has yet to judge. */
+export interface PushAttempt {
+  /** Of the container's request. */
+  readonly url: string;
+  readonly policy: GitPolicy;
+  readonly updates: readonly RefUpdate[];
+  /** The repository's branches and tags, as its host lists them. */
+  readonly remoteRefs: ReadonlyMap<string, string>;
+}
+
+/** Why a rule lets nobody make this update, whoever asks. */
+export function objectionTo({ ref, newId }: RefUpdate, policy: GitPolicy): string | undefined {
+  if (BAD_REF.test(ref) || ref.length > "refs/heads/".length + limits.gitNameChars)
+    return "That is not a valid ref name.";
+  if (!isWritable(ref, policy)) {
     const branches = policy.branches.join(", ");
-    return branches ? `this sandbox may push only to the branches ${branches}` : "this sandbox may push to no branch";
+    return branches ? `This sandbox may push only to the branches ${branches}` : "This sandbox may push to no branch.";
   }
-  return deletes && !policy.deletions ? "this sandbox may not delete refs" : undefined;
+  return newId === undefined && !policy.deletions ? "This sandbox may not delete refs." : undefined;
+}
+
+export function isWritable(ref: string, policy: GitPolicy): boolean {
+  const branch = /^refs\/heads\/(.+)$/.exec(ref)?.[1];
+  if (!branch) return policy.tags && ref.startsWith("refs/tags/");
+  return policy.branches.some((pattern) => matchesGlob(pattern, branch));
 }

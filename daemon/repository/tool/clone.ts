@@ -6,7 +6,7 @@ import { PaddockError } from "../../../src/protocol/errors.ts";
 import { WORKSPACE } from "../../../src/protocol/fields.ts";
 import { prepare, requireNoLink } from "./checkouts.ts";
 import { Git } from "./git.ts";
-import { reach, remoteFailure } from "./remote.ts";
+import { exchange, reach, remoteFailure } from "./remote.ts";
 import { submodulesOf } from "./submodules.ts";
 
 type Request = ToolRequests["clone"];
@@ -46,7 +46,7 @@ async function fetchInto(git: Git, { url, ref, submodules }: Request): Promise<T
   await git.run(["init", "--quiet", `--initial-branch=${defaultBranch ?? "main"}`]);
   await git.run(["config", "remote.origin.url", address]);
   await git.run(["config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"]);
-  const fetched = await fetch(git, "--tags", "--force", "--prune", "--prune-tags", "origin");
+  const fetched = await fetch(git, url, "--tags", "--force", "--prune", "--prune-tags", "origin");
   if (!fetched.ok) throw remoteFailure(url, fetched);
   if (defaultBranch) await git.run(["remote", "set-head", "origin", "--", defaultBranch]);
 
@@ -66,8 +66,8 @@ async function fetchInto(git: Git, { url, ref, submodules }: Request): Promise<T
   };
 }
 
-function fetch(git: Git, ...args: string[]): ReturnType<Git["attempt"]> {
-  return git.attempt(["fetch", "--quiet", "--no-recurse-submodules", ...args]);
+function fetch(git: Git, url: string, ...args: string[]): ReturnType<Git["attempt"]> {
+  return exchange(git, url, ["fetch", "--quiet", "--no-recurse-submodules", ...args]);
 }
 
 /** A branch wins over a tag of the same name, as in `git clone`. */
@@ -81,7 +81,7 @@ async function resolve(git: Git, url: string, ref: string): Promise<Target | und
   if (known) return { commit: known };
 
   // Such as `pull/7/head`, or a commit that no branch holds.
-  const fetched = await fetch(git, "origin", ref);
+  const fetched = await fetch(git, url, "origin", ref);
   if (!fetched.ok && /couldn't find remote ref|not our ref|unadvertised object|invalid refspec/.test(fetched.stderr)) {
     return undefined;
   }

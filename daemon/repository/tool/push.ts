@@ -2,29 +2,32 @@ import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repos
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { repositoryAt } from "./checkouts.ts";
 import { differsFrom, noVerify, requirePublished } from "./commit.ts";
-import { said } from "./git.ts";
-import { reach, remoteFailure } from "./remote.ts";
+import { Git, said } from "./git.ts";
+import { exchange, reach, remoteFailure } from "./remote.ts";
 import { gitlinks } from "./trees.ts";
 import { requireFinished } from "./unfinished.ts";
 
-export async function push(request: ToolRequests["push"]): Promise<ToolReply<"push">> {
-  const { url, force, skipHooks } = request;
+export async function planPush(request: ToolRequests["planPush"]): Promise<ToolReply<"planPush">> {
   const git = await repositoryAt(request);
   await requireFinished(git);
-  const head = await git.commitOf("HEAD");
-  if (!head) throw new PaddockError("conflict", `${git.folder} has no commit to push. Commit first.`);
-  for (const [path, linked] of await gitlinks(git, head)) await requirePublished(git, request, path, linked);
-  const current = await git.branch();
-  const named = request.branch?.replace(/^refs\/heads\//, "");
-  const branch = named ?? (current?.startsWith("paddock/") ? current : request.fallback);
+  const commit = await git.commitOf(request.commit ?? "HEAD");
+  if (!commit && request.commit)
+    throw new PaddockError("ref_not_found", `${git.folder} has no commit ${request.commit}.`);
+  if (!commit) throw new PaddockError("conflict", `${git.folder} has no commit to push. Commit first.`);
+  for (const [path, linked] of await gitlinks(git, commit)) await requirePublished(git, request, path, linked);
+  return { commit, current: await git.branch(), uncommitted: await differsFrom(commit, git, request) };
+}
 
+export async function push({ path, url, commit, branch, force, skipHooks }: ToolRequests["push"]): Promise<null> {
+  const git = new Git(path);
   const { address } = await reach(git, url);
   const options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no", ...noVerify(skipHooks)];
-  const pushed = await git.attempt(["push", ...options, address, `${force ? "+" : ""}${head}:refs/heads/${branch}`]);
+  const refspec = `${force ? "+" : ""}${commit}:refs/heads/${branch}`;
+  const pushed = await exchange(git, url, ["push", ...options, address, refspec]);
   if (pushed.stdout.includes("\t[rejected]")) {
     const cause = `${branch} has commits that this checkout lacks. Merge them, name another branch, or give force.`;
     throw new PaddockError("conflict", `${cause} ${said(pushed)}`);
   }
   if (!pushed.ok) throw remoteFailure(url, pushed);
-  return { branch, commit: head, uncommitted: await differsFrom(head, git, request) };
+  return null;
 }

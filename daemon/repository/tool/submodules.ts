@@ -4,7 +4,7 @@ import type { Submodule } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { repositoryUrlIfAny } from "../../../src/protocol/repository-url.ts";
 import { Git } from "./git.ts";
-import { reach, remoteFailure } from "./remote.ts";
+import { exchange, reach, remoteFailure } from "./remote.ts";
 import { gitlinks } from "./trees.ts";
 
 /** Those that the checked-out commit has, one level deep. `url` is what relative URLs start from. */
@@ -32,7 +32,7 @@ export async function fetchSubmodule({ parent, path, name, url }: Submodule): Pr
   const git = new Git(parent);
   // In place of `git submodule init`, which would keep an ssh URL, and ssh does not leave the sandbox.
   await git.run(["config", `submodule.${name}.url`, (await reach(git, url)).address]);
-  const updated = await git.attempt(["submodule", "--quiet", "update", "--checkout", "--", `:(literal)${path}`]);
+  const updated = await exchange(git, url, ["submodule", "--quiet", "update", "--checkout", "--", `:(literal)${path}`]);
   if (!updated.ok) throw remoteFailure(url, updated);
   return submodulesOf(new Git(join(parent, path)), url);
 }

@@ -4,7 +4,8 @@ import { addWorktree, locate, register } from "./checkouts.ts";
 import { clone, discard } from "./clone.ts";
 import { commit } from "./commit.ts";
 import { planInstall } from "./install.ts";
-import { push } from "./push.ts";
+import { planPush, push } from "./push.ts";
+import { pushHistory } from "./push-history.ts";
 import { fetchSubmodule } from "./submodules.ts";
 
 export const verbs: { [V in Verb]: (request: ToolRequests[V]) => Promise<ToolReply<V>> } = {
@@ -18,5 +19,7 @@ export const verbs: { [V in Verb]: (request: ToolRequests[V]) => Promise<ToolRep
   status,
   diff,
   commit,
+  planPush,
   push,
+  pushHistory,
 };

@@ -44,10 +44,28 @@ export const commitResult = z.object({
 });
 export type CommitResult = z.infer<typeof commitResult>;
 
+/** Both are false unless given. Like every setting, they need a token for the owner. */
+export const pushSettings = {
+  agentPush: z.boolean().optional().describe("Lets `git push` inside the sandbox write the sandbox's own branches."),
+  allowCiChanges: z
+    .boolean()
+    .optional()
+    .describe("Lets every push from the sandbox change CI definitions, the agent's too."),
+};
+
 const pushRequest = z.strictObject({
   ...within,
   branch: ref.optional().describe("The current branch if that is under `paddock/`, else `paddock/<sandbox id>`."),
+  commit: objectId
+    .optional()
+    .describe("The commit to push, such as one that you reviewed. The current one, unless given."),
   force: z.boolean().default(false),
+  allowCiChanges: z
+    .boolean()
+    .default(false)
+    .describe(
+      "Lets the push change CI definitions, which run with the repository's secrets. It needs a token for the owner.",
+    ),
   skipHooks: z.boolean().default(false),
 });
 export type PushRequest = z.output<typeof pushRequest>;

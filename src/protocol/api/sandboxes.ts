@@ -3,6 +3,7 @@ import { env, id, labels, name, nothing, page, paging, timestamp, workspaceFolde
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
 import { egressDetails, egressSettings } from "./egress.ts";
+import { pushSettings } from "./git.ts";
 import { repositoryDetails, repositorySource } from "./repository.ts";
 
 const instance = z.union([
@@ -28,6 +29,7 @@ const settings = z.strictObject({
   labels,
   idleTimeoutMs: z.int().min(limits.minIdleTimeoutMs).max(limits.maxIdleTimeoutMs),
   ...egressSettings,
+  ...pushSettings,
 });
 export type Settings = z.output<typeof settings>;
 
@@ -69,7 +71,7 @@ const summary = z
 export type SandboxSummary = z.infer<typeof summary>;
 
 const details = summary
-  .extend({ cwd: z.string(), env, ...egressSettings, ...egressDetails, ...repositoryDetails })
+  .extend({ cwd: z.string(), env, ...egressSettings, ...egressDetails, ...pushSettings, ...repositoryDetails })
   .meta({ id: "Sandbox" });
 export type SandboxDetails = z.infer<typeof details>;
 

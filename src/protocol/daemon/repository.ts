@@ -17,6 +17,9 @@ export interface Compared extends Place {
   readonly base?: string | undefined;
 }
 
+/** The largest reply is a push's history, in base64. */
+export const TOOL_REPLY_BYTES = 2 * limits.pushHistoryBytes;
+
 const shortText = z.string().max(4096);
 
 const submodule = z.object({ parent: shortText, path: shortText, name: shortText, url: shortText });
@@ -37,7 +40,18 @@ export interface ToolRequests {
   status: Compared;
   diff: Compared;
   commit: Place & Omit<CommitRequest, "path">;
-  push: Place & { url: string; branch?: string | undefined; fallback: string; force: boolean; skipHooks: boolean };
+  /** Checks that `commit`, or else the current one, is fit to be pushed. */
+  planPush: Place & { commit?: string | undefined };
+  push: { path: string; url: string; commit: string; branch: string; force: boolean; skipHooks: boolean };
+  /** `startTip` is where the branch that the checkout started from stands now. */
+  pushHistory: {
+    path: string;
+    url: string;
+    base: string | null;
+    startTip?: string | undefined;
+    oldId?: string | undefined;
+    newId: string;
+  };
 }
 export type Verb = keyof ToolRequests;
 
@@ -69,6 +83,16 @@ export const toolReplies = {
   /** The daemon answers with the file's bytes instead. */
   diff: z.object({ file: shortText, size: z.int().min(0) }),
   commit: commitResult,
-  push: pushed,
+  planPush: pushed.omit({ branch: true }).extend({ current: start.shape.branch }),
+  push: z.null(),
+  /** Null if the checkout lacks the commit. */
+  pushHistory: z
+    .object({
+      /** The commits that it offers for comparison. */
+      baselines: z.array(objectId).max(4),
+      /** The output of `git cat-file --batch`, in base64. */
+      objects: z.string(),
+    })
+    .nullable(),
 } satisfies Record<Verb, z.ZodType>;
 export type ToolReply<V extends Verb> = z.output<(typeof toolReplies)[V]>;

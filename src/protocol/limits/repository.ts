@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS, KIB, MINUTE_MS } from "./units.ts";
+import { DAY_MS, HOUR_MS, KIB, MIB, MINUTE_MS } from "./units.ts";
 
 export const repositoryLimits = {
   /** Checkouts of one sandbox, sessions' worktrees included. */
@@ -15,6 +15,20 @@ export const repositoryLimits = {
   statusFiles: 5000,
   /** Unmerged paths that a status names, and paths that it names as unreadable. */
   statusProblems: 50,
+  /** Refs that one push may update. */
+  pushRefs: 100,
+  /** The git host's list of a repository's refs, which the git guard reads before each push. */
+  remoteRefsBytes: 8 * MIB,
+  /** The commits and changed trees from which a push is checked. A push with more needs `allowCiChanges`. */
+  pushHistoryBytes: 6 * MIB,
+  /** The paths of all files in the folders that a push changes. A push with more needs `allowCiChanges`. */
+  pushPathBytes: 32 * MIB,
+  /** Refs that a sandbox is remembered to have made. The least recently pushed go first. */
+  ownRefs: 1000,
+  /** How long a request waits in all for a git host's rate limit to end. */
+  gitHostWaitMs: 2 * MINUTE_MS,
+  /** How often a request that meets a git host's rate limit is sent. */
+  gitHostAttempts: 4,
   /** An `install` command. */
   installCommandBytes: 8 * KIB,
   /** How long an install may take. */

@@ -1,8 +1,11 @@
-import type { ToolReply, ToolRequests, Verb } from "../../protocol/daemon/repository.ts";
+import { TOOL_REPLY_BYTES, type ToolReply, type ToolRequests, type Verb } from "../../protocol/daemon/repository.ts";
 import type { DaemonCall } from "../../protocol/daemon/routes.ts";
+import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { type DaemonClient, REPLY_GRACE_MS } from "../machine/daemon-client.ts";
 import type { Machine } from "../machine/machine.ts";
+
+const BOUNDS = { timeoutMs: limits.gitMs + REPLY_GRACE_MS, maxReplyBytes: TOOL_REPLY_BYTES };
 
 /** The program that runs git in the container, as the agent. Nothing that it says may widen what a sandbox can reach. */
 export class GitTool {
@@ -20,9 +23,15 @@ export class GitTool {
 
   call<V extends Exclude<Verb, "diff">>(verb: V, body: ToolRequests[V]): Promise<ToolReply<V>> {
     this.#calls++;
-    const options = { timeoutMs: limits.gitMs + REPLY_GRACE_MS };
-    const reply = this.#machine.use((daemon) => daemon.call<DaemonCall>(`repository/${verb}`, body, options));
+    const reply = this.#machine.use((daemon) => daemon.call<DaemonCall>(`repository/${verb}`, body, BOUNDS));
     return reply as Promise<ToolReply<V>>;
+  }
+
+  /** Asked on behalf of a request that the container made, which must not wake it again if it has stopped since. */
+  async pushHistory(request: ToolRequests["pushHistory"]): Promise<ToolReply<"pushHistory">> {
+    const daemon = await this.#machine.ifRunning();
+    if (!daemon) throw new PaddockError("interrupted", "The sandbox stopped during this push.");
+    return daemon.call("repository/pushHistory", request, BOUNDS);
   }
 
   async diff(request: ToolRequests["diff"]): Promise<Response> {

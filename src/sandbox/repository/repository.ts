@@ -1,4 +1,5 @@
 import { Mutex } from "async-mutex";
+import type { PushAttempt } from "../../policy/push-rules.ts";
 import type {
   CommitRequest,
   CommitResult,
@@ -27,6 +28,7 @@ import { GitTool } from "./git-tool.ts";
 import { type InstallProcesses, Installs } from "./installs.ts";
 import { NewCheckouts } from "./new-checkouts.ts";
 import { provision } from "./provision.ts";
+import { type PushableCheckout, Pushes } from "./pushes/pushes.ts";
 import { followRestores } from "./restores.ts";
 import { WarmStarts } from "./warm-starts.ts";
 
@@ -40,6 +42,7 @@ export class Repository {
   readonly #installs: Installs;
   readonly #newCheckouts: NewCheckouts;
   readonly #provision: (source: RepositorySource) => Promise<void>;
+  readonly #pushes: Pushes;
   readonly #making = new Mutex();
   readonly #tool: GitTool;
 
@@ -62,6 +65,7 @@ export class Repository {
     this.#newCheckouts = new NewCheckouts({ ...needs, checkouts, clones: this.#clones, installs });
     this.#provision = (source) =>
       provision({ ...needs, checkouts, clones: this.#clones, installs, warmStarts }, source);
+    this.#pushes = new Pushes({ ...needs, checkouts });
     this.#tool = new GitTool(machine);
     followRestores({ ...needs, checkouts, installs });
     record.describeWith(() => ({ checkouts: this.list(), advisories: advisoriesFor("owner", this.list()) }));
@@ -139,16 +143,18 @@ export class Repository {
   }
 
   /** The checkout around `path`, which must have somewhere to push to. */
-  pushable(path: string | undefined): Checkout & { url: string } {
+  pushable(path: string | undefined): PushableCheckout {
     const { checkout } = this.#checkouts.require(this.#place(path).path);
     if (checkout.url) return { ...checkout, url: checkout.url };
     throw new PaddockError("conflict", `${checkout.path} has no remote. Register it as a checkout with a url.`);
   }
 
-  push({ path: folder, ...request }: PushRequest): Promise<Pushed> {
-    const { path, url, session } = this.pushable(folder);
-    const fallback = `paddock/${session ?? this.#needs.record.value.id}`;
-    return this.#tool.call("push", { ...this.#place(path), ...request, url, fallback });
+  push(request: PushRequest, caller: { byOwner: boolean }): Promise<Pushed> {
+    return this.#pushes.push(this.pushable(request.path), request, caller);
+  }
+
+  judgePush(attempt: PushAttempt): Promise<(string | undefined)[]> {
+    return this.#pushes.judge(attempt);
   }
 
   /** Waits for a running install, and returns what the agent should be told before its turn. */

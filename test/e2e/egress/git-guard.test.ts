@@ -14,7 +14,7 @@ beforeAll(async () => {
   await Promise.all(["acme/app", "acme/other"].map((name) => host.create(name)));
   await host.create("acme/public", undefined, { public: true });
   await paddock.putEgressRule({ ...host.rule("forge", ["git.test", "api.git.test"]), git: {} });
-  sandbox = await paddock.create({ repo: { url: "https://git.test/acme/app" } });
+  sandbox = await paddock.create({ repo: { url: "https://git.test/acme/app" }, agentPush: true });
   await sandbox.sh(`head -c 5M /dev/urandom > large && git add large && ${GIT} commit -qm Large && git tag v1`);
 });
 
@@ -23,7 +23,7 @@ afterAll(() => host.close());
 test.each([
   ["main", "HEAD:main", /\[remote rejected\] HEAD -> main \(Paddock: .*only to the branches paddock\/\*\)/],
   ["a tag", "v1", /\[remote rejected\] v1 -> v1 \(Paddock: /],
-  ["its own branch together with main", "HEAD:refs/heads/paddock/a HEAD:main", /paddock\/a \(Paddock: another ref/],
+  ["its own branch together with main", "HEAD:refs/heads/paddock/a HEAD:main", /paddock\/a \(Paddock: Another ref/],
 ])("a push to %s is refused in git's own words, and audited", async (_, refspec, message) => {
   const [before, since] = [await refs(), new Date().toISOString()];
   const { exitCode, stderr } = await sandbox.exec({ command: `git push origin ${refspec}` });

@@ -11,10 +11,10 @@ let sandbox, base;
 beforeAll(async () => {
   base = await host.create("acme/site", await projectWith("1.0.0"));
   await host.create("acme/other");
-  sandbox = await paddock.create(settings);
+  sandbox = await paddock.create({ ...settings, agentPush: true });
 });
 
-test("a turn waits for the install; its change lands on a paddock/ branch, and its other pushes are refused", async () => {
+test("a turn waits for the install; with agentPush its change lands on a paddock/ branch, and its other pushes are refused", async () => {
   const work = [
     `${GREETING} > version.txt && git add -A && git commit -qm 'Note the version'`,
     "git push origin HEAD:main",

@@ -184,7 +184,6 @@ test("a commit or a push that would lack a submodule's work is refused, and a mo
   sh(path, `git submodule -q add ${publish(library, "kit")}.git lib; git commit -qm library`);
   const place = started(path);
   const committing = { ...place, message: "Work" };
-  const pushing = { ...place, url: publish(path, "app"), fallback: "paddock/x" };
   const refusal = { code: "conflict", message: expect.stringContaining("submodule lib") };
 
   sh(path, "echo b > b.txt; echo new > lib/new.txt");
@@ -193,11 +192,11 @@ test("a commit or a push that would lack a submodule's work is refused, and a mo
   expect(failureOf("commit", committing)).toEqual(refusal);
   expect(sh(path, "git rev-parse HEAD; git diff --cached")).toBe(place.checkouts[0].base);
   sh(path, "git commit -qam 'By the agent'");
-  expect(failureOf("push", pushing)).toEqual(refusal);
+  expect(failureOf("planPush", place)).toEqual(refusal);
 
   sh(path, "git -C lib push -q origin HEAD:refs/heads/next");
   expect(tool("commit", committing).created).toBe(true);
-  expect(tool("push", pushing).uncommitted).toBe(false);
+  expect(tool("planPush", place).uncommitted).toBe(false);
 });
 
 test.for([

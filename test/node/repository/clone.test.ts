@@ -1,7 +1,7 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { failureOf, HOST, newFolder, newRepository, publish, sh, tool } from "./support.ts";
+import { failureOf, HOST, newFolder, newRepository, publish, push, sh, tool } from "./support.ts";
 
 const origin = newRepository({ "a.txt": "1\n" });
 sh(
@@ -59,11 +59,11 @@ test("an empty repository is cloned, and can be committed to and pushed", () => 
   sh(empty, "git init -q");
   const asked = request({ url: publish(empty, "empty") });
   expect(tool("clone", asked)).toMatchObject({ base: null });
-  expect(failureOf("push", { ...asked, fallback: "paddock/x" }).code).toBe("conflict");
+  expect(failureOf("planPush", asked).code).toBe("conflict");
   sh(asked.path, "echo a > a.txt");
   const { commit } = tool("commit", { ...asked, message: "First" });
-  expect(tool("push", { ...asked, fallback: "paddock/x" })).toEqual({
-    branch: "paddock/x",
+  expect(push(asked)).toEqual({
+    current: "main",
     commit,
     uncommitted: false,
   });
@@ -110,10 +110,10 @@ test("a clone or a worktree inside another repository stays out of it, even for 
 });
 
 test("a push over other commits is a conflict unless forced, and says what it left out", () => {
-  const asked = { ...request(), fallback: "paddock/x" };
+  const asked = request();
   tool("clone", asked);
-  tool("push", asked);
+  push(asked);
   sh(asked.path, "git commit -q --amend -m other; touch unsaved");
-  expect(failureOf("push", asked).code).toBe("conflict");
-  expect(tool("push", { ...asked, force: true }).uncommitted).toBe(true);
+  expect(() => push(asked)).toThrow(/has commits that this checkout lacks/);
+  expect(push({ ...asked, force: true }).uncommitted).toBe(true);
 });

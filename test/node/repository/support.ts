@@ -67,6 +67,13 @@ export function tool(verb, request, variables = {}) {
   return verb === "status" ? value : toolReplies[verb].parse(value);
 }
 
+/** Both halves of a push, as the Worker asks for them. */
+export function push(request) {
+  const plan = tool("planPush", request);
+  tool("push", { ...request, commit: plan.commit, branch: "paddock/x" });
+  return plan;
+}
+
 export function failureOf(verb, request) {
   try {
     return tool(verb, request);

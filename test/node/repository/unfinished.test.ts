@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { failureOf, newRepository, publish, sh, tool } from "./support.ts";
+import { failureOf, newRepository, sh, tool } from "./support.ts";
 
 /** `main` and `side` have each changed the one line of a.txt, and `side` has a second commit. */
 function diverged() {
@@ -34,12 +34,11 @@ test.for([
 test("an unfinished merge is neither committed nor pushed, and can be completed", () => {
   const path = diverged();
   const committing = { path, message: "Work" };
-  const pushing = { path, url: publish(path, "unfinished"), branch: "paddock/x" };
   const state = "git merge side || true; git rev-parse HEAD; git status --porcelain; cat a.txt";
   const before = sh(path, state).split("result.\n")[1];
   const refusal = { code: "conflict", message: expect.stringMatching(/merge is unfinished.*a\.txt/) };
   expect(failureOf("commit", committing)).toEqual(refusal);
-  expect(failureOf("push", pushing)).toEqual(refusal);
+  expect(failureOf("planPush", { path })).toEqual(refusal);
   expect(sh(path, state)).toBe(before);
 
   sh(path, "echo both > a.txt; git commit -qam both; echo c > c.txt");

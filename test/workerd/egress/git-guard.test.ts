@@ -21,13 +21,14 @@ function inChunks(bytes, size = bytes.length) {
 
 const refUpdate = fc.record({
   ref: fc.string({ unit: fc.constantFrom("refs/heads/", "paddock/", "main", "é", "0000"), minLength: 1 }),
-  deletes: fc.boolean(),
+  oldId: fc.constant(ID),
+  newId: fc.constantFrom(ID, undefined),
 });
 const push = fc
   .tuple(fc.array(refUpdate, { maxLength: 5 }), fc.boolean(), fc.constantFrom("", "\n"), fc.uint8Array())
   .map(([updates, shallow, end, pack]) => {
-    const lines = updates.map(({ ref, deletes }, at) =>
-      update(ref, (at === 0 ? "\0 report-status" : "") + end, deletes ? ZERO : ID),
+    const lines = updates.map(({ ref, newId }, at) =>
+      update(ref, (at === 0 ? "\0 report-status" : "") + end, newId ?? ZERO),
     );
     const head = Buffer.from(`${shallow ? packet(`shallow ${ID}${end}`) : ""}${lines.join("")}0000`);
     return { updates, head, bytes: Buffer.concat([head, pack]) };
@@ -80,11 +81,13 @@ test("the pack is not read ahead", async () => {
 test.each([
   ["a signed push", `${packet("push-cert\0report-status")}${update("refs/heads/main")}0000`, /signed/],
   ["a delimiter", `0001${update("refs/heads/main")}0000`, /packet lines/],
-  ["too many refs", update("refs/heads/paddock/a").repeat(limits.pushHeadBytes / 100), /too many refs/],
+  ["too many refs", update("refs/heads/paddock/a").repeat(limits.pushRefs + 1), /too many refs/],
+  ["too long a head", packet(`shallow ${ID}`).repeat(limits.pushHeadBytes / 50), /too many refs/],
 ])("%s is refused", (_, text, message) => expect(readPushHead(inChunks(Buffer.from(text)))).rejects.toThrow(message));
 
 test("by default only branches under paddock/ may be written, and none deleted", () => {
-  const passes = (ref, deletes = false, policy = DEFAULT_GIT_POLICY) => !objectionTo({ ref, deletes }, policy);
+  const passes = (ref, deletes = false, policy = DEFAULT_GIT_POLICY) =>
+    !objectionTo({ ref, newId: deletes ? undefined : ID }, policy);
   const refs = [
     "paddock/fix",
     "paddock/a/é",
@@ -114,6 +117,7 @@ test("a push with options is refused, and so is a compressed one", async () => {
       headers,
       body: `${update("refs/heads/paddock/a", "\0 report-status push-options")}0000`,
     });
-  expect((await inspectPush(request(), DEFAULT_GIT_POLICY)).reason).toMatch(/push options/);
-  await expect(inspectPush(request({ "content-encoding": "gzip" }), DEFAULT_GIT_POLICY)).rejects.toThrow(/compressed/);
+  const guard = { policy: DEFAULT_GIT_POLICY };
+  expect((await inspectPush(request(), guard)).reason).toMatch(/Push options/);
+  await expect(inspectPush(request({ "content-encoding": "gzip" }), guard)).rejects.toThrow(/compressed/);
 });

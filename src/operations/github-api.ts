@@ -1,0 +1,81 @@
+import * as z from "zod";
+import { readText } from "../protocol/bounded-body.ts";
+import { type ErrorCode, errorBody, PaddockError } from "../protocol/errors.ts";
+import { MIB } from "../protocol/limits/units.ts";
+import { despiteRateLimits, rateLimitMs } from "../protocol/rate-limit.ts";
+import { fetchWithCredential } from "./egress.ts";
+import type { SandboxContext } from "./operation.ts";
+
+const HEADERS = { accept: "application/vnd.github+json", "content-type": "application/json", "user-agent": "paddock" };
+const REPLY_BYTES = 4 * MIB;
+const QUOTED_CHARS = 1000;
+const CODES: Record<number, ErrorCode> = {
+  401: "credential_refused",
+  403: "credential_refused",
+  404: "repository_not_found",
+  422: "invalid_argument",
+};
+
+const named = z.object({ full_name: z.string() });
+const refusal = z.object({
+  message: z.string(),
+  errors: z.array(z.looseObject({ message: z.string().optional() })).default([]),
+});
+
+interface Answer {
+  readonly response: Response;
+  readonly text: string;
+  readonly json: unknown;
+}
+
+/** Calls GitHub's API with the sandbox's git token. With a `body` it is a POST. */
+export async function askGitHub<Reply extends z.ZodType>(
+  context: SandboxContext,
+  path: string,
+  reply: Reply,
+  body?: object,
+): Promise<z.output<Reply>> {
+  const { response, text, json } = await send(context, path, body);
+  const expected = reply.safeParse(json);
+  if (response.ok && expected.success) return expected.data;
+  if ([301, 307, 308].includes(response.status)) throw await moved(context, response);
+
+  const ours = errorBody.safeParse(json).data?.error;
+  if (ours) throw new PaddockError(ours.code, ours.message);
+  const theirs = refusal.safeParse(json).data;
+  const said = theirs
+    ? [theirs.message, ...theirs.errors.map((each) => each.message ?? JSON.stringify(each))].join(": ")
+    : text;
+  const message = `GitHub answered ${response.status}: ${said.slice(0, QUOTED_CHARS)}`;
+  throw new PaddockError(CODES[response.status] ?? "upstream_failed", message);
+}
+
+function send(context: SandboxContext, path: string, body?: object): Promise<Answer> {
+  const init = body ? { headers: HEADERS, method: "POST", body: JSON.stringify(body) } : { headers: HEADERS };
+  return despiteRateLimits("GitHub's API", async () => {
+    const response = await fetchWithCredential(context, new Request(`https://api.github.com${path}`, init));
+    const { status, headers } = response;
+    const text = await readText(response, REPLY_BYTES);
+    return { response, text, json: jsonIfAny(text), waitMs: rateLimitMs({ status, headers, text }) };
+  });
+}
+
+/** GitHub redirects to the repository's number, which has its new name. */
+async function moved(context: SandboxContext, redirect: Response): Promise<PaddockError> {
+  const [path] = /\/repositories\/\d+/.exec(redirect.headers.get("location") ?? "") ?? [];
+  const name = path && named.safeParse((await send(context, path)).json).data?.full_name;
+  const cause = `The repository was renamed or moved${name ? `, and is now ${name}` : ""}.`;
+  return new PaddockError(
+    "repository_moved",
+    `${cause} Register the checkout again with the new url and the same base.`,
+  );
+}
+
+/** An outage is answered with HTML, or with JSON that is cut short. The caller quotes the text instead. */
+function jsonIfAny(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
