@@ -143,10 +143,31 @@ const auditEntry = z
     requestBytes: z.int().optional(),
     responseBytes: z.int().optional().describe("Absent for a compressed reply that states no length."),
     usage: tokenCounts.optional(),
+    count: z.int().optional().describe("Present if it stands for this many denied requests alike. `at` is the last."),
+    firstAt: timestamp.optional().describe("With `count`, when the first of them was made."),
     by: z.literal("paddock").optional().describe("Present if the Worker made the request, and not the container."),
   })
   .meta({ id: "AuditEntry" });
 export type AuditEntry = z.infer<typeof auditEntry>;
+
+const droppedRequests = z.object({
+  decision,
+  host: z.string().describe("`*` stands for the hosts that are not counted apart."),
+  count: z.int(),
+  firstAt: timestamp,
+  lastAt: timestamp,
+});
+export type DroppedRequests = z.infer<typeof droppedRequests>;
+
+const auditPage = z.object({
+  items: z.array(auditEntry),
+  cursor: z.string().optional().describe("Present if there is more."),
+  dropped: z
+    .array(droppedRequests)
+    .optional()
+    .describe("Present if the log is full: the requests that it only counted."),
+});
+export type AuditPage = z.infer<typeof auditPage>;
 
 const auditQuery = z.strictObject({
   decision: decision.optional(),
@@ -235,6 +256,6 @@ export const egressRoutes = {
     path: "/audit",
     summary: "The sandbox's outbound requests",
     input: auditQuery,
-    output: page(auditEntry),
+    output: auditPage,
   },
 } as const satisfies Routes;

@@ -9,8 +9,14 @@ export const egressLimits = {
   egressPatternChars: 512,
   /** A credential's value. */
   credentialChars: 8 * KIB,
-  /** Requests kept in a sandbox's audit log. The oldest go first. */
-  auditEntries: 100_000,
+  /** The oldest entries that a sandbox's audit log keeps, of allowed requests and again of denied ones. */
+  auditOldestEntries: 90_000,
+  /** The newest entries that it keeps of each. Those between the oldest and the newest are only counted. */
+  auditNewestEntries: 10_000,
+  /** Hosts for which it counts dropped entries apart, of each decision. The rest are counted together. */
+  auditDroppedHosts: 200,
+  /** A denied request that is repeated within this time adds to the count of one entry. */
+  auditRepeatMs: 60 * SECOND_MS,
   /** A path or a reason in the audit log. The rest is cut, and `…` marks the cut. */
   auditTextChars: 512,
   /** The list of ref updates at the head of a push. */

@@ -28,17 +28,50 @@ test("requests are listed at once, paged and filtered, with long paths cut", asy
   expect(await paths("host=c.test")).toEqual([`/${"x".repeat(limits.auditTextChars - 2)}…`]);
 });
 
-test("a flood keeps only the newest entries", async () => {
-  await runInDurableObject(env.REGISTRIES.getByName(randomId()), async (_, { storage }) => {
-    const log = new AuditLog(new Database(storage));
-    const entry = { at: new Date().toISOString(), method: "GET", host: "a.test", path: "/", decision: "denied" };
+const withLog = (work) =>
+  runInDurableObject(env.REGISTRIES.getByName(randomId()), (_, { storage }) =>
+    work(new AuditLog(new Database(storage)), storage),
+  );
+const ENTRY = { at: new Date().toISOString(), method: "GET", host: "a.test", path: "/", status: 403 };
+
+test.each(["denied", "allowed"])("a flood of %s requests erases nothing before it, and is counted", (decision) =>
+  withLog(async (log, { sql }) => {
+    await log.put({ ...ENTRY, id: "allowed before", decision: "allowed" });
+    await log.put({ ...ENTRY, id: "denied before", decision: "denied" });
+    const flood = limits.auditOldestEntries + limits.auditNewestEntries + 3000;
     let stored;
-    for (let at = 0; at < limits.auditEntries + 7; at++) stored = log.put({ ...entry, id: String(at) });
+    for (let at = 0; at < flood; at++) stored = log.put({ ...ENTRY, id: `${at}`, host: `${at}.test`, decision });
     await stored;
-    expect(storage.sql.exec("SELECT count(*) AS rows FROM audit").one().rows).toBe(limits.auditEntries);
-    expect(log.list({ order: "oldest", limit: 1 }).items).toMatchObject([{ id: "7" }]);
-  });
-});
+
+    const { items, dropped } = log.list({ order: "oldest", limit: 2 });
+    expect(items.map(({ id }) => id)).toEqual(["allowed before", "denied before"]);
+    expect(log.list({ order: "newest", limit: 1 }).items).toMatchObject([{ id: `${flood - 1}` }]);
+    expect(dropped).toHaveLength(limits.auditDroppedHosts + 1);
+    expect(dropped[0]).toMatchObject({ decision, host: "*", firstAt: ENTRY.at, lastAt: ENTRY.at });
+    const { kept } = sql.exec("SELECT count(*) AS kept FROM audit").one();
+    expect(dropped.reduce((sum, { count }) => sum + count, kept)).toBe(flood + 2);
+    expect(log.list({ order: "oldest", limit: 1, since: "2999-01-01T00:00:00Z" })).toEqual({ items: [] });
+  }),
+);
+
+test("a denial that is repeated is one entry with a count, until a pause", () =>
+  withLog(async (log) => {
+    const time = (ms) => new Date(ms).toISOString();
+    async function request(id, ms, fields = {}) {
+      const entry = { ...ENTRY, id, at: time(ms), decision: "denied", ...fields };
+      // As it is admitted, as it ends, and once more after a reset.
+      await Promise.all([log.put({ ...entry, status: undefined }), log.put(entry), log.put(entry)]);
+    }
+    await request("1", 0);
+    await Promise.all([request("2", 1), request("other", 2, { path: "/other" }), request("3", 3)]);
+    await request("later", 4 + limits.auditRepeatMs);
+    const { items } = log.list({ order: "oldest", limit: 10 });
+    expect(items.map(({ id, count, firstAt }) => [id, count, firstAt])).toEqual([
+      ["other", undefined, undefined],
+      ["3", 3, time(0)],
+      ["later", undefined, undefined],
+    ]);
+  }));
 
 test("a denied request whose body never ends is read only up to the limit", async () => {
   const endless = new ReadableStream({ pull: (controller) => controller.enqueue(new Uint8Array(2 ** 20)) });
