@@ -7,7 +7,8 @@ const LARGEST_READ_BYTES = 1024 * KIB;
 export function statedLength({ body, headers }: Request | Response): number | undefined {
   if (!body) return 0;
   const length = headers.get("content-length");
-  return length === null ? undefined : Number(length);
+  // Where a message has both, the chunks decide how long it is.
+  return length === null || headers.has("transfer-encoding") ? undefined : Number(length);
 }
 
 /** Changes a body on its way. */

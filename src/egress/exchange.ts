@@ -33,6 +33,7 @@ export class Exchange {
   readonly #trail: AuditTrail;
   /** Present while there is more to learn after the reply has begun. */
   #streaming: Promise<void> | undefined;
+  #requestBytes: number | Promise<number> = 0;
 
   constructor(options: Options) {
     this.#options = options;
@@ -89,9 +90,16 @@ export class Exchange {
   }
 
   #countRequest(source: ReadableStream): ReadableStream {
-    if (this.#trail.entry.requestBytes !== undefined) return source;
+    const stated = this.#trail.entry.requestBytes;
+    if (stated !== undefined) {
+      this.#requestBytes = stated;
+      return source;
+    }
     const { body, ended } = counted(source);
-    void ended.then((requestBytes) => this.#trail.note({ requestBytes }));
+    this.#requestBytes = ended.then((requestBytes) => {
+      this.#trail.note({ requestBytes });
+      return requestBytes;
+    });
     return body;
   }
 
@@ -113,7 +121,8 @@ export class Exchange {
       open: (progress) => this.#open(leaving, progress),
       send: () => (grant.providerFetches ? send(leaving) : sendGuarded(leaving, send)),
       expectsUsage: isModelCall(entry.path),
-      requestBytes: () => entry.requestBytes ?? 0,
+      requestBytes: this.#requestBytes,
+      compressed: leaving.headers.has("content-encoding"),
       note: (progress) => despiteResets(() => policy.noteCall(entry.id, progress)),
       settle: (counts) => despiteResets(() => policy.settleCall(entry.id, counts)),
     });

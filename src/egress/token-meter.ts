@@ -13,6 +13,7 @@ const EVENT_BYTES_PER_TOKEN = 20;
 const TOKENS_PER_SECOND = 200;
 
 const HEARTBEAT_MS = limits.meterSilenceMs / 3;
+/** At most. Calls that wait ask at different moments, or only one of them would get in each time. */
 const ASK_AGAIN_MS = SECOND_MS;
 
 interface Options {
@@ -21,7 +22,10 @@ interface Options {
   send(): Promise<Response>;
   /** Whether a success is bound to have used tokens. */
   readonly expectsUsage: boolean;
-  requestBytes(): number;
+  /** The size of the request's body, or a promise of it if that shows only as the body is sent. */
+  readonly requestBytes: number | Promise<number>;
+  /** The body's size says nothing of how much it holds. */
+  readonly compressed: boolean;
   note(progress: CallProgress): Promise<void>;
   settle(counts: TokenCounts): Promise<void>;
 }
@@ -41,11 +45,16 @@ export class MeteredCall {
   #reader = new UsageReader(null);
   #succeeded = false;
   #bytes = 0;
+  #requestBytes: number | undefined;
+  #isOpen = false;
   /** Unset once the caller is gone. */
   #out: ReadableStreamDefaultController<Uint8Array> | undefined;
 
   constructor(options: Options) {
     this.#options = options;
+    const { requestBytes } = options;
+    if (typeof requestBytes === "number") this.#requestBytes = requestBytes;
+    else inBackground("metering a call", this.#awaitSize(requestBytes));
     const { promise, resolve, reject } = Promise.withResolvers<Response>();
     this.reply = promise;
     this.ended = this.#run(resolve)
@@ -58,6 +67,7 @@ export class MeteredCall {
 
   async #run(answer: (reply: Response) => void): Promise<void> {
     await this.#open();
+    this.#isOpen = true;
     const heartbeat = setInterval(() => inBackground("metering a call", this.#note()), HEARTBEAT_MS);
     try {
       const response = await this.#options.send();
@@ -73,11 +83,18 @@ export class MeteredCall {
         this.#pass(chunk);
       }
     } finally {
+      this.#isOpen = false;
       clearInterval(heartbeat);
       this.#reader.end();
       await this.#inOrder.runExclusive(() => this.#options.settle(this.#finalCounts()));
     }
     this.#out?.close();
+  }
+
+  /** Until its size is on record, this call holds the whole budget and the others wait. */
+  async #awaitSize(size: Promise<number>): Promise<void> {
+    this.#requestBytes = await size;
+    if (this.#isOpen) await this.#note();
   }
 
   /** The wait is here, and not in the sandbox's object, so that it ends with its caller. */
@@ -89,7 +106,7 @@ export class MeteredCall {
           "Other model calls hold the rest of this sandbox's budget. Try again, or raise its budget.tokens.";
         throw new PaddockError("unavailable", message);
       }
-      await scheduler.wait(ASK_AGAIN_MS);
+      await scheduler.wait(ASK_AGAIN_MS * Math.random());
       this.#startedAt = Date.now();
     }
   }
@@ -128,7 +145,15 @@ export class MeteredCall {
   #progress(): CallProgress {
     // The provider may work on unseen until the next heartbeat is due.
     const unseen = ((Date.now() - this.#startedAt + HEARTBEAT_MS) / SECOND_MS) * TOKENS_PER_SECOND;
-    return { stated: this.#reader.counts, estimate: this.#estimate(unseen) };
+    return { stated: this.#reader.counts, estimate: this.#estimate(unseen), held: this.#held() };
+  }
+
+  #held(): number | undefined {
+    const { inputTokens, outputTokens } = this.#reader.counts;
+    const output = Math.max(limits.modelAnswerTokens - outputTokens, 0);
+    if (inputTokens > 0) return output;
+    // No text has more tokens than bytes.
+    return this.#options.compressed || this.#requestBytes === undefined ? undefined : this.#requestBytes + output;
   }
 
   #finalCounts(): TokenCounts {
@@ -137,12 +162,15 @@ export class MeteredCall {
 
   /** The stated counts, where they are final. */
   #estimate(leastOutput: number): TokenCounts {
-    const { counts, complete, deferred, streamed } = this.#reader;
+    const { counts, complete, deferred, streamed, answerBytes } = this.#reader;
     if (complete || !this.#options.expectsUsage) return counts;
-    const seen = this.#bytes / (streamed ? EVENT_BYTES_PER_TOKEN : BYTES_PER_TOKEN);
+    // Most of a stream's bytes are the frames of its events, so the answer in them is measured apart.
+    const seen = streamed
+      ? Math.max(answerBytes / BYTES_PER_TOKEN, this.#bytes / EVENT_BYTES_PER_TOKEN)
+      : this.#bytes / BYTES_PER_TOKEN;
     const output = deferred ? limits.modelAnswerTokens : Math.max(leastOutput, seen, counts.outputTokens);
     return {
-      inputTokens: counts.inputTokens || Math.ceil(this.#options.requestBytes() / BYTES_PER_TOKEN),
+      inputTokens: counts.inputTokens || Math.ceil((this.#requestBytes ?? 0) / BYTES_PER_TOKEN),
       outputTokens: Math.ceil(Math.min(output, limits.modelAnswerTokens)),
     };
   }

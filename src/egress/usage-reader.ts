@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { createParser } from "eventsource-parser";
 import * as z from "zod";
 import type { TokenCounts } from "../protocol/api/egress.ts";
@@ -20,14 +21,23 @@ const statement = usage.extend({ iterations: z.array(usage).catch([]) });
 
 const holder = z.object({ usage: statement.nullish().catch(null), background: z.boolean().catch(false) });
 const inner = holder.optional().catch(undefined);
-const document = holder.extend({ type: z.string().catch(""), message: inner, response: inner });
+const piece = z.object({ delta: z.unknown().optional() });
+const document = holder.extend({
+  ...piece.shape,
+  type: z.string().catch(""),
+  message: inner,
+  response: inner,
+  choices: z.array(piece).catch([]),
+});
 
 /** Finds the usage in an Anthropic or OpenAI reply, streamed or whole. */
 export class UsageReader {
-  /** The provider has stated the usage of the whole call, or has itself given the call up. */
+  /** The provider has stated the usage of the whole call, or has given the call up before any answer. */
   complete = false;
   /** The provider goes on with the call after this reply. */
   deferred = false;
+  /** The text, reasoning and tool input that a stream has carried. */
+  answerBytes = 0;
   readonly #highest: Usage = usage.parse({});
   readonly #decoder = new TextDecoder();
   readonly #events: ReturnType<typeof createParser> | undefined;
@@ -71,20 +81,30 @@ export class UsageReader {
 
   #read(json: string): void {
     this.#heldBytes = 0;
-    // Most events are text deltas, and need no parsing.
-    const found = /"(usage|error)"/.test(json) ? document.safeParse(parseJson(json)).data : undefined;
+    const found = document.safeParse(parseJson(json)).data;
     if (!found) return;
+    const added = textBytes([found.delta, found.choices]);
+    this.answerBytes += added;
+    if (added > 0) this.complete = false;
     const { usage: stated, background } = found.response ?? found.message ?? found;
     this.deferred ||= background;
-    this.complete ||= found.type === "error" || found.type === "response.failed";
+    const failed = found.type === "error" || found.type === "response.failed";
+    this.complete ||= failed && this.answerBytes === 0;
     if (!stated) return;
     // Counts are running totals.
     for (const field of usage.keyof().options) {
       const overIterations = stated.iterations.reduce((sum, each) => sum + each[field], 0);
       this.#highest[field] = Math.max(this.#highest[field], stated[field], overIterations);
     }
-    this.complete ||= found.type !== "message_start";
+    // What a failure states may leave out the answer that came before it.
+    this.complete ||= found.type !== "message_start" && !failed;
   }
+}
+
+function textBytes(value: unknown): number {
+  if (typeof value === "string") return Buffer.byteLength(value);
+  if (typeof value !== "object" || value === null) return 0;
+  return Object.entries(value).reduce((sum, [key, each]) => sum + (key === "type" ? 0 : textBytes(each)), 0);
 }
 
 /** A reply that is not JSON states no usage, which the meter deals with. */

@@ -8,6 +8,7 @@ const MIGRATIONS = [
    CREATE TABLE open_calls (
      id TEXT PRIMARY KEY, heard_at INTEGER NOT NULL, input INTEGER NOT NULL, output INTEGER NOT NULL,
      estimated_input INTEGER NOT NULL, estimated_output INTEGER NOT NULL)`,
+  "ALTER TABLE open_calls ADD held INTEGER DEFAULT 0",
 ];
 
 /** After so long a silence, the meter of a call is surely gone. */
@@ -18,6 +19,8 @@ export interface CallProgress {
   readonly stated: TokenCounts;
   /** What to charge if nothing more is heard. */
   readonly estimate: TokenCounts;
+  /** The most that it may yet add to the usage. Absent while nobody can tell. */
+  readonly held?: number | undefined;
 }
 
 /**
@@ -33,9 +36,15 @@ export class TokenUsage {
     database.migrate("token ledger", MIGRATIONS);
   }
 
-  note(id: string, { stated, estimate }: CallProgress, now: number): void {
+  note(id: string, { stated, estimate, held }: CallProgress, now: number): void {
     const counts = [stated, estimate].flatMap(({ inputTokens, outputTokens }) => [inputTokens, outputTokens]);
-    this.#database.run("INSERT OR REPLACE INTO open_calls VALUES (?, ?, ?, ?, ?, ?)", id, now, ...counts);
+    this.#database.run(
+      "INSERT OR REPLACE INTO open_calls VALUES (?, ?, ?, ?, ?, ?, ?)",
+      id,
+      now,
+      ...counts,
+      held ?? null,
+    );
     const forgotten = this.#database.all<TokenCounts>(
       "DELETE FROM open_calls WHERE heard_at < ? RETURNING estimated_input AS inputTokens, estimated_output AS outputTokens",
       now - FORGET_MS,
@@ -61,13 +70,12 @@ export class TokenUsage {
 
   /** The calls under way besides `id`, and the most that they may yet add to the usage. */
   others(id: string, now: number): { calls: number; heldTokens: number } {
-    return this.#database.first(
-      `SELECT count(*) AS calls, total(max(estimated_input - input, 0) + max(? - output, 0)) AS heldTokens
-       FROM open_calls WHERE id != ? AND heard_at >= ?`,
-      limits.modelAnswerTokens,
+    const open = this.#database.all<{ held: number | null }>(
+      "SELECT held FROM open_calls WHERE id != ? AND heard_at >= ?",
       id,
       now - limits.meterSilenceMs,
-    ) as { calls: number; heldTokens: number };
+    );
+    return { calls: open.length, heldTokens: open.reduce((sum, { held }) => sum + (held ?? Infinity), 0) };
   }
 
   #add({ inputTokens, outputTokens }: TokenCounts): void {

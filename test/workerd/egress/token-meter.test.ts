@@ -26,7 +26,7 @@ function meter(parts, { type = "text/event-stream", status = 200, ...options } =
   const call = new MeteredCall({
     send: async () => new Response(ReadableStream.from(chunks()), { status, headers: { "content-type": type } }),
     expectsUsage: true,
-    requestBytes: () => 1000,
+    requestBytes: 1000,
     open: async (progress) => notes.push(progress) > 0,
     note: async (progress) => notes.push(progress),
     settle: async (counts) => Object.assign(charged, counts),
@@ -138,7 +138,33 @@ test("a success that states no usage is charged an estimate, and an error nothin
   expect(await meter(["{}"], { type, status: 529 }).total()).toEqual({ inputTokens: 0, outputTokens: 0 });
 });
 
-test("a stream that the provider itself ends with an error is charged what it stated", async () => {
+test("a stream that the provider itself ends with an error, before any answer, is charged what it stated", async () => {
   const overloaded = events({ type: "error", error: { type: "overloaded_error" } });
   expect(await meter([START, overloaded]).total()).toEqual({ inputTokens: 100, outputTokens: 1 });
+});
+
+const TEXT = "word ".repeat(10_000);
+
+test.each([
+  ["Anthropic's text", { type: "content_block_delta", delta: { type: "text_delta", text: TEXT } }, { type: "error" }],
+  ["Anthropic's tool input", { delta: { type: "input_json_delta", partial_json: TEXT } }, { type: "error" }],
+  [
+    "OpenAI's text",
+    { type: "response.output_text.delta", delta: TEXT },
+    { type: "response.failed", response: { usage: { input_tokens: 0, output_tokens: 0 } } },
+  ],
+  ["a chat completion", { choices: [{ delta: { content: TEXT } }] }, { error: {} }],
+])("a stream that fails after %s is charged an estimate of it", async (_, piece, failure) => {
+  const charged = await meter([START, ...Array(5).fill(events(piece)), events(failure)]).total();
+  expect(charged).toEqual({ inputTokens: 100, outputTokens: 125_000 });
+});
+
+test.each([
+  ["of a known size", {}, 1000 + limits.modelAnswerTokens],
+  ["whose size is not known yet", { requestBytes: new Promise(() => {}) }, undefined],
+  ["that is compressed", { compressed: true }, undefined],
+])("a request %s holds the most that it could use, until the provider states its input", async (_, options, held) => {
+  const { notes, total } = meter([START, END], options);
+  await total();
+  expect(notes.slice(0, 2).map((note) => note.held)).toEqual([held, limits.modelAnswerTokens - 1]);
 });
