@@ -7,6 +7,10 @@ import { redact } from "./redaction.ts";
 const CREDENTIAL_HEADER = /^((proxy-)?authorization|cookie|(x-(goog-)?)?api-key|(private|job|x-auth)-token|cf-aig-.*)$/;
 /** What could make the upstream see another host, method or path than the rule matched. */
 const OVERRIDE_HEADER = /^x-(http-method(-override)?|method-override|forwarded-host|(original|rewrite)-url)$/;
+/** PyPI publishes what each download's User-Agent says, so the container's own could carry text to anyone. */
+const PYPI_USER_AGENT = "paddock";
+/** A shorter part of a credential could stand in an encoded text by chance. */
+const SHORTEST_ENCODED = 12;
 
 /** The container's request as it may leave, still without a credential. */
 export function outbound(request: Request, grant: Grant, body: ReadableStream | null): Request {
@@ -19,6 +23,7 @@ export function outbound(request: Request, grant: Grant, body: ReadableStream | 
       (grant.credentials && CREDENTIAL_HEADER.test(name));
     if (!dropped) headers.set(name, value);
   }
+  if (grant.rule === "pypi") headers.set("user-agent", PYPI_USER_AGENT);
   // The meter and the redaction must be able to read the reply, whatever the container asked for.
   if (grant.metered) headers.set("accept-encoding", "identity");
   else if (grant.credentials) {
@@ -48,6 +53,14 @@ function spellings(credential: Credential): string[] {
   const password = scheme === "basic" ? [value.slice(value.indexOf(":") + 1)] : [];
   return [value, sent, ...password].flatMap((text) => {
     const inJson = JSON.stringify(text).slice(1, -1);
-    return [text, encodeURIComponent(text), inJson, inJson.replaceAll("/", "\\/")];
+    return [text, encodeURIComponent(text), inJson, inJson.replaceAll("/", "\\/"), ...inBase64(text)];
   });
+}
+
+/** Within a longer text, base64 spells it in one of three ways, by where it starts. Its edges depend on its neighbours. */
+function inBase64(text: string): string[] {
+  return [0, 1, 2]
+    .map((skipped) => text.slice(skipped, text.length - ((text.length - skipped) % 3)))
+    .filter(({ length }) => length >= SHORTEST_ENCODED)
+    .map((whole) => Buffer.from(whole).toString("base64"));
 }

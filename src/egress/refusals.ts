@@ -1,3 +1,5 @@
+import { hostOf } from "../policy/addresses.ts";
+import { GO_HOSTS } from "../policy/go-proxy.ts";
 import type { ErrorCode, PaddockError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits/index.ts";
 
@@ -11,8 +13,9 @@ const STATUS_FOR_AGENTS: Partial<Record<ErrorCode, number>> = {
 /** An error in the form that the program which asked will show, and will retry only if that can help. */
 export function refusal(request: Request, error: PaddockError): Response {
   const { status, code, message } = error;
-  if (new URL(request.url).pathname.endsWith("/info/refs")) {
-    // Git prints a body only if it is plain text.
+  const url = new URL(request.url);
+  if (url.pathname.endsWith("/info/refs") || GO_HOSTS.includes(hostOf(url))) {
+    // Git and go print a body only if it is plain text.
     return new Response(`${message}\n`, { status, headers: { "content-type": "text/plain; charset=utf-8" } });
   }
   const headers = status < 500 && code !== "limit_exceeded" ? { "x-should-retry": "false" } : undefined;

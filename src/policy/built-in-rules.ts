@@ -1,7 +1,8 @@
 import type { Env } from "../env.ts";
 import { type Credential, DEFAULT_GIT_POLICY } from "../protocol/api/egress.ts";
 import { PaddockError } from "../protocol/errors.ts";
-import { keyAdvice, PROVIDERS, type Provider } from "./providers.ts";
+import { GO_HOSTS } from "./go-proxy.ts";
+import { ANTHROPIC_KEY, keyAdvice, PROVIDERS, type Provider, placedByKind, SUBSCRIPTION_TOKEN } from "./providers.ts";
 import type { Rule } from "./rule.ts";
 
 const BUILT_IN = { source: "built-in", byDefault: true, credentials: [], variables: [] } as const;
@@ -12,10 +13,9 @@ export function builtInRules(env: Env): Rule[] {
   return [
     provider(env, "anthropic", {
       paths: ["/v1/messages", "/v1/messages/count_tokens", "/v1/models", "/v1/models/*"],
-      keys: [
-        ...secret(env, "ANTHROPIC_API_KEY", { header: "x-api-key", scheme: "raw", env: "ANTHROPIC_API_KEY" }),
-        ...secret(env, "CLAUDE_CODE_OAUTH_TOKEN", { ...BEARER, env: "CLAUDE_CODE_OAUTH_TOKEN" }),
-      ],
+      keys: [ANTHROPIC_KEY, SUBSCRIPTION_TOKEN]
+        .flatMap((place) => secret(env, place.env, place))
+        .map((key) => placedByKind(key)),
     }),
     provider(env, "openai", {
       paths: ["/v1/responses", "/v1/responses/compact", "/v1/models"],
@@ -33,7 +33,7 @@ export function builtInRules(env: Env): Rule[] {
     registry("yarn", ["registry.yarnpkg.com", "repo.yarnpkg.com"]),
     registry("pypi", ["pypi.org", "files.pythonhosted.org"]),
     registry("crates", ["index.crates.io", "static.crates.io"]),
-    registry("go", ["proxy.golang.org", "sum.golang.org"]),
+    registry("go", [...GO_HOSTS]),
   ];
 }
 
@@ -65,13 +65,15 @@ function registry(name: string, hosts: string[]): Rule {
 function npm(env: Env): Rule {
   const url = address(env, "PADDOCK_NPM_REGISTRY");
   if (!url) return registry("npm", []);
+  const prefix = url.pathname.replace(/\/*$/, "/");
   return {
     ...registry("npm", [url.hostname]),
+    // A mirror's host may serve other things, even a relay such as a Go proxy. It may keep its tarballs among them.
+    paths: prefix === "/" ? undefined : [`${prefix}*`, "/*.tgz"],
     upstream: url.origin,
     // A credential never travels in clear.
     credentials: url.protocol === "https:" ? secret(env, "NPM_TOKEN", BEARER) : [],
-    // The host may serve other things too, and a mirror may keep its tarballs among them.
-    credentialPrefix: url.pathname.replace(/\/*$/, "/"),
+    credentialPrefix: prefix,
     clientSettings: {
       NPM_CONFIG_GLOBALCONFIG: "/opt/paddock/npmrc",
       PADDOCK_NPM_REGISTRY: `https://${url.hostname}${url.pathname}`,

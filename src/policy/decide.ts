@@ -3,6 +3,8 @@ import type { ErrorCode } from "../protocol/errors.ts";
 import { hostOf, isPublicHost } from "./addresses.ts";
 import { conflict } from "./carried-rules.ts";
 import { gitAccess, isGuarded, mayBePush, type Remote } from "./git-access.ts";
+import { GO_PROXY, goRefusal, isGoDownload } from "./go-proxy.ts";
+import { asksForNpmAccount, isNpmAudit } from "./npm-requests.ts";
 import { hidesParentSegment, matchesGlob, matchesHost } from "./patterns.ts";
 import { isModelCall, reachesProvider } from "./providers.ts";
 import { claims, holdsCredential, type Rule } from "./rule.ts";
@@ -13,6 +15,8 @@ export interface Policy {
   readonly remotes: readonly Remote[];
   /** Where the sandbox has, or once had, a checkout. */
   readonly checkoutHosts: readonly string[];
+  /** The Go modules that the starting commits of its checkouts name. */
+  readonly goModules?: readonly string[];
   readonly budget?: { readonly tokens: number; readonly spent: boolean } | undefined;
 }
 
@@ -60,7 +64,11 @@ export function decide(policy: Policy, attempt: Attempt): Grant | Denial {
       `This sandbox may not reach ${host}, which is not on the public internet. It needs an egress rule with an upstream.`,
     );
   }
+  const goRule = isGoDownload(attempt.method, url) && policy.rules.find((each) => claims(each, GO_PROXY));
+  if (goRule && !rule) return { ...asItIs(url), rule: goRule.name, credentials: [] };
   const verdict = rule ? byRule(rule, attempt.method, url, policy) : byAllowList(policy.allow, url);
+  const relayed = verdict.decision === "allowed" && goRefusal(url, policy);
+  if (relayed) return { ...deny(relayed.reason, relayed.code), rule: rule?.name };
   const toModel = verdict.decision === "allowed" && reachesProvider(host, rule);
   return { ...(toModel ? underMeter(verdict, attempt, url, policy.budget) : verdict), rule: rule?.name };
 }
@@ -104,12 +112,14 @@ export function overBudget(tokens: number): Denial {
   );
 }
 
+/** Always over HTTPS: anyone can point a name at a private address, so a certificate must prove the name. */
+function asItIs(url: URL): Grant {
+  return { decision: "allowed", target: `https://${hostOf(url)}${url.pathname}${url.search}` };
+}
+
 function byAllowList(allow: readonly string[], url: URL): Grant | Denial {
   const host = hostOf(url);
-  if (allow.some((pattern) => matchesHost(pattern, host))) {
-    // Anyone can point a name at a private address, so a certificate must prove the name.
-    return { decision: "allowed", target: `https://${host}${url.pathname}${url.search}` };
-  }
+  if (allow.some((pattern) => matchesHost(pattern, host))) return asItIs(url);
   return deny(
     `This sandbox may not reach ${host}. Add the host to its egress.allow, or a rule for it to its egress.rules.`,
   );
@@ -120,12 +130,16 @@ function byRule(rule: Rule, method: string, url: URL, { remotes, checkoutHosts }
     deny(
       `The egress rule "${rule.name}" allows ${to} on ${hostOf(url)}. PUT /v1/egress-rules/${rule.name} replaces it.`,
     );
-  if (rule.methods && !rule.methods.includes(method)) return narrowed(`only ${rule.methods.join(", ")}`);
+  const countsAs = isNpmAudit(rule, method, url) ? [method, "GET"] : [method];
+  if (rule.methods && !rule.methods.some((each) => countsAs.includes(each))) {
+    return narrowed(`only ${rule.methods.join(", ")}`);
+  }
   if (rule.paths && !rule.paths.some((pattern) => matchesGlob(pattern, url.pathname))) {
     return narrowed(`only the paths ${rule.paths.join(", ")}`);
   }
   if (hidesParentSegment(url.pathname)) return deny(`A path on ${hostOf(url)} may not hold an encoded "..".`);
   if (method === "TRACE") return deny(`TRACE is not sent to ${hostOf(url)}, as its reply repeats the credential.`);
+  if (asksForNpmAccount(rule, url)) return deny(`This sandbox may not read the account behind ${hostOf(url)}'s token.`);
   if (rule.unusable) return deny(`The egress rule "${rule.name}" for ${hostOf(url)} has no key. ${rule.unusable}`);
 
   const granted = grantOf(rule, url);

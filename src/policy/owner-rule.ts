@@ -1,9 +1,12 @@
 import type { RuleInput } from "../protocol/api/egress.ts";
-import { impliedVariables } from "./providers.ts";
-import { type Rule, type RuleBook, settingsKept } from "./rule.ts";
+import { impliedVariables, PROVIDERS, placedByKind } from "./providers.ts";
+import { claims, type Rule, type RuleBook, settingsKept } from "./rule.ts";
 
-/** An owner's rule takes the place of the deployment's rule of that name, and neither its key nor its scope. */
-export function ownerRule({ credential, ...scope }: RuleInput, book: RuleBook): Rule {
+/** An owner's rule takes the place of the deployment's rule of that name. It inherits neither its key nor its scope. */
+export function ownerRule({ credential: given, ...scope }: RuleInput, book: RuleBook): Rule {
+  const isForAnthropic = scope.name === "anthropic" || claims(scope, PROVIDERS.anthropic.host);
+  const value = given?.value;
+  const credential = given && value && isForAnthropic ? placedByKind({ ...given, value }, scope.upstream) : given;
   const replaced = book.get(scope.name);
   return {
     ...scope,

@@ -23,8 +23,12 @@ export function matchesGlob(pattern: string, text: string): boolean {
   return text.length - last.length >= from && text.endsWith(last);
 }
 
+/** A path as a server would see it that undid its percent-encoding any number of times. */
+export function fullyDecoded(path: string): string {
+  return path.replaceAll(/%(?:25)*([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+}
+
 /** Whether a server that decodes the path, even twice, would find a `..` in it. */
 export function hidesParentSegment(path: string): boolean {
-  const decoded = path.replaceAll(/%(?:25)*(2e|2f|5c|3b)/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
-  return /[/\\]\.\.([/\\;]|$)/.test(decoded);
+  return /[/\\]\.\.([/\\;]|$)/.test(fullyDecoded(path));
 }

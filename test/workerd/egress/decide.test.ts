@@ -187,7 +187,12 @@ describe("the built-in rules", () => {
   test.each(["/npm", "/npm/"])("send NPM_TOKEN only under the registry's path %s", (path) => {
     const rules = defaults({ PADDOCK_NPM_REGISTRY: `https://mirror.test${path}`, NPM_TOKEN: "made-up" });
     const tokens = (to) => ask({ rules }, `GET https://mirror.test${to}`).credentials?.length;
-    expect(["/npm/@a%2fb", "/npm-private/a", "/npm/../api", "/files/a.tgz"].map(tokens)).toEqual([1, 0, 0, 0]);
+    expect(["/npm/@a%2fb", "/npm-private/a", "/npm/../api", "/files/a.tgz"].map(tokens)).toEqual([
+      1,
+      undefined,
+      undefined,
+      0,
+    ]);
   });
 
   test("keep npm pointed at a mirror that the rule in their place still serves", () => {

@@ -1,0 +1,75 @@
+import { expect, test } from "vitest";
+import { outbound } from "../../../src/egress/forward.ts";
+import { builtInRules } from "../../../src/policy/built-in-rules.ts";
+import { decide } from "../../../src/policy/decide.ts";
+
+// Decisions only: nothing here is sent anywhere.
+const rules = builtInRules({ PADDOCK_NPM_REGISTRY: "https://mirror.test/api/npm/main/", NPM_TOKEN: "made-up" });
+
+function ask(line, policy = {}) {
+  const [method, url] = line.split(" ");
+  const usual = { rules, allow: [], remotes: [], checkoutHosts: [], goModules: ["vanity.test/Tools/v2"] };
+  return decide({ ...usual, ...policy }, { method, url: `https://${url}`, upgrade: false });
+}
+const outcome = (line, policy) => ask(line, policy).code ?? "allowed";
+
+test.each([
+  ["proxy.golang.org/github.com/!azure/sdk/@v/v1.0.0+incompatible.zip", "allowed"],
+  ["proxy.golang.org/golang.org/toolchain/@v/v0.0.1-go1.24.0.linux-amd64.zip", "allowed"],
+  ["proxy.golang.org/vanity.test/%21tools/v2/@v/list", "allowed"],
+  ["proxy.golang.org/vanity.test/!tools/v2/@latest", "allowed"],
+  ["proxy.golang.org/sumdb/sum.golang.org/supported", "allowed"],
+  ["sum.golang.org/lookup/vanity.test/!tools/v2@v2.1.0", "allowed"],
+  ["sum.golang.org/tile/8/0/x001/234.p/5", "allowed"],
+  ["proxy.golang.org/vanity.test/!tools/v2/secret/@v/list", "not_found"],
+  ["proxy.golang.org/vanity.test/secret/@v/list", "egress_denied"],
+  ["proxy.golang.org/out.test/secret/@latest", "egress_denied"],
+  ["proxy.golang.org./github.com.out.test/secret/@v/list", "egress_denied"],
+  ["proxy.golang.org/github.com@out.test/secret/@v/list", "egress_denied"],
+  ["proxy.golang.org/github.com/%252e%252e/out.test/@v/list", "egress_denied"],
+  ["proxy.golang.org//out.test/secret/@v/list", "egress_denied"],
+  ["proxy.golang.org/github.com/a/b/@v/list?secret", "egress_denied"],
+  ["proxy.golang.org/sumdb/sum.golang.org/lookup/out.test/secret@v1.0.0", "egress_denied"],
+  ["proxy.golang.org/sumdb/out.test/latest", "egress_denied"],
+  ["sum.golang.org/lookup/out.test/secret@v1.0.0", "egress_denied"],
+  ["storage.googleapis.com/proxy-golang-org-prod/8e29-google.golang.org:api-v0.1.0.zip?Signature=a", "allowed"],
+  ["storage.googleapis.com/proxy-golang-org-prod/..%2fother/secret", "egress_denied"],
+  ["storage.googleapis.com/proxy-golang-org-prod-2/secret", "egress_denied"],
+])("go: GET %s is %s", (url, expected) => {
+  expect(outcome(`GET ${url}`)).toBe(expected);
+});
+
+test("Go's proxy may call a host that the sandbox may reach itself, and no other, however the proxy is allowed", () => {
+  const line = "GET proxy.golang.org/out.test/module/@v/list";
+  expect(outcome(line, { allow: ["out.test"] })).toBe("allowed");
+  expect(ask(line, { rules: [], allow: ["proxy.golang.org"] }).reason).toMatch(/Add out.test to/);
+});
+
+test("Go's storage host opens only for downloads under the go rule, and can still be allowed whole", () => {
+  const url = "storage.googleapis.com/proxy-golang-org-prod/a.zip";
+  expect([outcome(`PUT ${url}`), outcome(`GET ${url}`, { rules: [] })]).toEqual(["egress_denied", "egress_denied"]);
+  expect(outcome("PUT storage.googleapis.com/mine/a", { allow: ["storage.googleapis.com"] })).toBe("allowed");
+});
+
+test.each([
+  ["POST mirror.test/api/npm/main/-/npm/v1/security/advisories/bulk", "allowed"],
+  ["POST mirror.test/api/npm/main/-/npm/v1/security/audits/quick", "allowed"],
+  ["POST registry.yarnpkg.com/-/npm/v1/security/audits", "allowed"],
+  ["POST pypi.org/-/npm/v1/security/audits", "egress_denied"],
+  ["POST mirror.test/api/npm/main/-/v1/login", "egress_denied"],
+  ["PUT mirror.test/api/npm/main/-/npm/v1/security/audits", "egress_denied"],
+  ["GET mirror.test/files/a-1.0.0.tgz", "allowed"],
+  ["GET mirror.test/api/go/main/out.test/secret/@v/list", "egress_denied"],
+  ["GET mirror.test/api/npm/main/auth", "allowed"],
+  ["GET mirror.test/api/npm/main/auth/-/auth-1.0.0.tgz", "allowed"],
+  ["GET mirror.test/api/npm/main/auth/acme", "egress_denied"],
+  ["GET mirror.test/api/npm/main/-/npm/v1//%74okens", "egress_denied"],
+])("npm: %s is %s", (line, expected) => {
+  expect(outcome(line)).toBe(expected);
+});
+
+test("PyPI, which publishes the User-Agent of each download, does not get the container's", () => {
+  const request = new Request("https://files.pythonhosted.org/a.whl", { headers: { "user-agent": "pip/secret" } });
+  const grant = ask("GET files.pythonhosted.org/a.whl");
+  expect(outbound(request, grant, null).headers.get("user-agent")).toBe("paddock");
+});
