@@ -2,7 +2,6 @@ import * as z from "zod";
 import { logInfo } from "../objects/log.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits/index.ts";
-import { validate } from "../protocol/validate.ts";
 import { registryOf } from "../registry/registry.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
 import { authorize } from "./authority.ts";
@@ -10,6 +9,7 @@ import { explain } from "./explain.ts";
 import { findSandbox } from "./find-sandbox.ts";
 import { once } from "./idempotency.ts";
 import type { Caller, Context, SandboxContext, UseCase } from "./operation.ts";
+import { parseInput } from "./parse-input.ts";
 import { whileTokenLives } from "./token-lifetime.ts";
 
 const keyed = z.looseObject({ idempotencyKey: z.string().min(1).max(limits.nameChars).optional() });
@@ -51,8 +51,8 @@ async function run(caller: Caller, useCase: UseCase, input: unknown, sandbox?: S
   }
   const owned = { ...caller, registry: registryOf(caller.env, principal.owner) };
   const context = sandbox === undefined ? owned : await enterSandbox(owned, sandbox);
-  const { idempotencyKey, ...fields } = route.idempotent ? validate(keyed, input) : {};
-  const valid = validate(route.input, withoutUndefined(route.idempotent ? fields : input, 0));
+  const { idempotencyKey, ...fields } = route.idempotent ? parseInput(keyed, input) : {};
+  const valid = parseInput(route.input, route.idempotent ? fields : input);
   const work = (): Promise<unknown> => operation.handle(context as SandboxContext, valid);
   const request = [name, "sandboxId" in context && context.sandboxId, valid];
   const whole = await whileTokenLives(caller, () =>
@@ -72,15 +72,4 @@ async function enterSandbox(context: Context, reference: SandboxReference): Prom
     throw new PaddockError("not_found", `There is no sandbox ${JSON.stringify(reference).slice(0, limits.nameChars)}.`);
   }
   return { ...context, sandboxId, sandbox: sandboxOf(context.env, sandboxId) };
-}
-
-/** Over RPC a field can be `undefined`, which must mean what leaving it out of JSON does. */
-function withoutUndefined(value: unknown, depth: number): unknown {
-  if (depth > limits.requestDepth) {
-    throw new PaddockError("too_large", `The request nests more than ${limits.requestDepth} levels deep.`);
-  }
-  if (Array.isArray(value)) return value.map((item) => withoutUndefined(item, depth + 1));
-  if (typeof value !== "object" || value === null || Object.getPrototypeOf(value) !== Object.prototype) return value;
-  const present = Object.entries(value).filter(([, item]) => item !== undefined);
-  return Object.fromEntries(present.map(([key, item]) => [key, withoutUndefined(item, depth + 1)]));
 }

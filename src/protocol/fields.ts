@@ -30,7 +30,9 @@ export function boundedText(maxBytes: number): z.ZodString {
 }
 
 /** Text that the kernel takes as an argument, a path or a variable's value. */
-export const systemText = z.string().refine((text) => !text.includes("\0"), "may not contain a NUL character");
+export const systemText = z
+  .string()
+  .refine((text) => !text.includes("\0"), { error: "may not contain a NUL character", abort: true });
 
 export const name = z
   .string()

@@ -5,8 +5,12 @@ const ISSUES_SHOWN = 5;
 const MESSAGE_CHARS = 1000;
 
 /** Parses a caller's input, or throws an error that names each bad field. */
-export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  const result = schema.safeParse(value);
+export function validate<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  options: z.core.ParseContextInternal<z.core.$ZodIssue> = {},
+): z.output<Schema> {
+  const result = schema.safeParse(value, options);
   if (result.success) return result.data;
   const { issues } = result.error;
   const code = issues.some(({ path, code }) => code === "invalid_key" && path[0] === "env")

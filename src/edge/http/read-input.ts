@@ -1,8 +1,8 @@
 import type * as z from "zod";
-import { readText } from "../../protocol/bounded-body.ts";
-import { messageOf, PaddockError } from "../../protocol/errors.ts";
+import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { headerFields, type Route, takesBytes, takesJson } from "../../protocol/route.ts";
+import { readJson } from "../read-json.ts";
 
 /** Gathers a route's input from the parts of a request. Validation is left to the operation. */
 export async function readInput(route: Route, request: Request, params: Record<string, string>): Promise<unknown> {
@@ -20,20 +20,12 @@ export async function readInput(route: Route, request: Request, params: Record<s
     }),
   ];
   if (takesBytes(route)) fields.push(["body", request.body ?? new Blob([]).stream()]);
-  return { ...(takesJson(route) && (await readJson(request))), ...Object.fromEntries(fields) };
+  return { ...(takesJson(route) && (await readFields(route, request))), ...Object.fromEntries(fields) };
 }
 
-async function readJson(request: Request): Promise<object> {
-  const text = await readText(request, limits.requestBytes);
-  if (text.trim() === "") return {};
-  let body: unknown;
-  try {
-    body = JSON.parse(text);
-  } catch (error) {
-    // The parser's message may quote the body, and the body may hold a credential.
-    const where = /at position .*/.exec(messageOf(error))?.[0];
-    throw new PaddockError("invalid_argument", `The body is not valid JSON${where ? ` ${where}` : ""}.`);
-  }
+async function readFields(route: Route, request: Request): Promise<object> {
+  const body = await readJson(request, route.largeBody ? limits.requestBytes : limits.smallRequestBytes);
+  if (body === undefined) return {};
   if (typeof body === "object" && body !== null && !Array.isArray(body)) return body;
   throw new PaddockError("invalid_argument", "The body must be a JSON object.");
 }

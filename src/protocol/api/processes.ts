@@ -111,6 +111,7 @@ export const processRoutes = {
     status: 201,
     // The key names the process, so that it also holds when a start is cut off.
     headers: { idempotencyKey: "Idempotency-Key" },
+    largeBody: true,
     input: processRequest,
     output: processRecord,
   },
@@ -153,6 +154,7 @@ export const processRoutes = {
     method: "POST",
     path: "/processes/{id}/stdin",
     summary: "Write to a process's stdin, and reply when the pipe has taken it",
+    largeBody: true,
     input: stdinRequest,
     output: nothing,
   },

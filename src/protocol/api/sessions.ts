@@ -93,6 +93,7 @@ export const sessionRoutes = {
     status: 202,
     // The key is stored with the turn, so that it also holds when a wait is cut off.
     headers: { idempotencyKey: "Idempotency-Key" },
+    largeBody: true,
     input: turnSubmission.extend({ ...ofSession.shape, wait }),
     output: turn,
   },

@@ -8,7 +8,7 @@ export const coreLimits = {
   /** How deeply a request may nest. */
   requestDepth: 64,
   /** The fields of all the objects in a request. */
-  requestFields: 25_000,
+  requestFields: 16_000,
   /** Those fields together with the items of all its lists. */
   requestValues: 150_000,
   /** Items in a page, unless `limit` says otherwise. */
