@@ -29,7 +29,7 @@ export const DEFAULT_SETTINGS: Settings = {
   labels: {},
   idleTimeoutMs: limits.defaultIdleTimeoutMs,
   egress: {},
-  budget: null,
+  budget: { tokens: limits.defaultBudgetTokens },
 };
 
 async function createSandbox(context: Context, creation: SandboxCreation): Promise<SandboxDetails> {

@@ -13,6 +13,8 @@ const MIGRATIONS = [
     checkpoint TEXT NOT NULL, save TEXT NOT NULL, settings TEXT NOT NULL);
    CREATE INDEX checkpoints_by_sandbox ON checkpoints (sandbox, seq)`,
   "ALTER TABLE checkpoints ADD COLUMN share TEXT",
+  // Until this step `budget: null` was the default and not a choice, so forks of these get today's default.
+  "UPDATE checkpoints SET settings = json_remove(settings, '$.budget') WHERE settings ->> 'budget' IS NULL",
 ];
 
 type Row = Record<"checkpoint" | "save" | "settings", string>;
@@ -63,7 +65,7 @@ export class CheckpointIndex {
   }
 
   /** The settings that its sandbox had. */
-  settings(id: string): Settings {
+  settings(id: string): Partial<Settings> {
     return JSON.parse(this.#row(id).settings);
   }
 

@@ -5,9 +5,15 @@ import type { Remote } from "../../policy/git-access.ts";
 import { ownerRule } from "../../policy/owner-rule.ts";
 import { type Provider, type ProviderStatus, statusOf } from "../../policy/providers.ts";
 import type { Rule, RuleBook } from "../../policy/rule.ts";
-import type { AuditEntry, AuditQuery, EgressSettings, RuleInput, TokenCounts } from "../../protocol/api/egress.ts";
+import type {
+  AuditEntry,
+  AuditPage,
+  AuditQuery,
+  EgressSettings,
+  RuleInput,
+  TokenCounts,
+} from "../../protocol/api/egress.ts";
 import { PaddockError } from "../../protocol/errors.ts";
-import type { Page } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { loadRuleBook } from "../../registry/rule-book.ts";
 import type { Services } from "../services.ts";
@@ -36,6 +42,7 @@ export class SandboxEgress {
     this.#audit = new AuditLog(needs.database);
     this.#usage = new TokenUsage(needs.database);
     this.#checkoutHosts = new CheckoutHosts(needs, () => needs.repository.remotes());
+    this.#upgradeBudget();
     needs.record.describeWith(() => ({ usage: this.#usage.totals(Date.now()) }));
     needs.machine.observe({
       environment: async () => containerVariables(this.#carried(await this.#reload()), needs.record.value.settings.env),
@@ -82,7 +89,7 @@ export class SandboxEgress {
     await Promise.all(entries.map((entry) => this.#audit.put(entry)));
   }
 
-  audit(query: AuditQuery): Page<AuditEntry> {
+  audit(query: AuditQuery): AuditPage {
     return this.#audit.list(query);
   }
 
@@ -139,6 +146,15 @@ export class SandboxEgress {
   async rulesChanged(): Promise<void> {
     this.#book = undefined;
     await this.#needs.machine.reconfigure();
+  }
+
+  /** A sandbox that 0.1.0 stored with no budget gets the default, on top of what it has used. */
+  #upgradeBudget(): void {
+    const { record } = this.#needs;
+    const { format, settings } = record.value;
+    if (format !== undefined) return;
+    const budget = settings.budget ?? { tokens: this.#usage.totals(Date.now()).tokens + limits.defaultBudgetTokens };
+    record.update({ format: 2, settings: { ...settings, budget } });
   }
 
   #changeAllowed(change: (allowed: readonly string[]) => string[]): EgressSettings {

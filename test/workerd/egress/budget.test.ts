@@ -1,8 +1,12 @@
+import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
+import { Database } from "../../../src/objects/database.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
+import { limits } from "../../../src/protocol/limits/index.ts";
+import { CheckpointIndex } from "../../../src/registry/checkpoints.ts";
 import { registryOf } from "../../../src/registry/registry.ts";
-import { sleepingSandbox } from "../support/api.ts";
+import { call, newToken, sleepingSandbox } from "../support/api.ts";
 import { fromContainer, withNetwork } from "./support.ts";
 
 async function withBudget(tokens) {
@@ -42,3 +46,44 @@ test("calls that state no length run together once their bodies have shown that 
   const replies = await Promise.all([ask("{}"), ask("{}"), ask("{}")]);
   expect(replies.map(({ status }) => status)).toEqual([200, 200, 200]);
 });
+
+/** Changes what a sandbox has stored, and has its object start again from that. */
+async function restart(id, statements = "SELECT 1") {
+  await runInDurableObject(env.SANDBOXES.getByName(id), (_, { storage }) => void storage.sql.exec(statements));
+  await evictDurableObject(env.SANDBOXES.getByName(id));
+}
+
+test.each([
+  [null, { tokens: limits.defaultBudgetTokens + 70_000_000 }],
+  [{ tokens: 5 }, { tokens: 5 }],
+])("a sandbox that 0.1.0 stored with the budget %j gets %j, and its owner can lift that", async (stored, budget) => {
+  const owner = randomId();
+  const { id, features } = await sleepingSandbox(owner);
+  await features.profile.update({ budget: stored });
+  await restart(
+    id,
+    `UPDATE stored SET value = json_remove(value, '$.format') WHERE key = 'record';
+     UPDATE settled_tokens SET input = 60000000, output = 10000000`,
+  );
+  expect((await features.profile.details()).budget).toEqual(budget);
+
+  const lift = async (scope) =>
+    (await call((await newToken({ owner, ...scope })).token, "PATCH", `/v1/sandboxes/${id}`, { budget: null })).status;
+  expect([await lift({ sandbox: id }), await lift({ readOnly: true }), await lift({})]).toEqual([403, 403, 200]);
+  await restart(id);
+  expect((await features.profile.details()).budget).toBeNull();
+});
+
+test("a checkpoint that 0.1.0 stored with no budget leaves its forks the default, and any other passes its own on", () =>
+  runInDurableObject(env.SANDBOXES.getByName(randomId()), (_, { storage }) => {
+    const database = new Database(storage);
+    database.migrate("checkpoints", [
+      `CREATE TABLE checkpoints (
+         seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, sandbox TEXT, checkpoint TEXT, save TEXT, settings TEXT);
+       INSERT INTO checkpoints (id, settings)
+       VALUES ('none', '{"cwd":"/workspace","budget":null}'), ('five', '{"budget":{"tokens":5}}')`,
+    ]);
+    const checkpoints = new CheckpointIndex({ database });
+    expect(checkpoints.settings("none")).toEqual({ cwd: "/workspace" });
+    expect(checkpoints.settings("five")).toEqual({ budget: { tokens: 5 } });
+  }));

@@ -20,7 +20,7 @@ async function inSandbox(work) {
       const checkpointRecords = new CheckpointRecords();
       const policy = new SandboxEgress({
         ...{ env, exports, checkpointRecords, database: new Database(storage), registry: registryOf(env, owner) },
-        record: { value: { owner, settings: { egress: { rules: ["forge"] } } }, describeWith() {} },
+        record: { value: { format: 2, owner, settings: { egress: { rules: ["forge"] } } }, describeWith() {} },
         machine: { observe() {} },
         repository: { remotes: () => remotes },
       });
