@@ -19,8 +19,8 @@ export interface GitHost extends Upstream {
   git(name: string, ...args: string[]): Promise<string>;
   /** Runs git in the work tree that `commit` uses, as to stage a submodule for it. */
   gitInTree(name: string, ...args: string[]): Promise<string>;
-  /** From now on the old name is answered with a redirect, by git and by the API, as GitHub answers it. */
-  rename(name: string, to: string): Promise<void>;
+  /** From now on the API redirects from the old name, as GitHub's does. Git is served there still, or redirected too. */
+  rename(name: string, to: string, git: "served" | "redirected"): Promise<void>;
   /** Answers the next request whose URL matches as GitHub does at a rate limit. */
   limitRate(url: RegExp, status: 403 | 429, headers: Record<string, string>): void;
   /** An egress rule that leads here. */
@@ -42,7 +42,7 @@ export async function startGitHost({
 } = {}): Promise<GitHost> {
   const root = await mkdtemp(join(tmpdir(), "paddock-git-"));
   const open = new Set<string>();
-  const renames: { from: string; to: string }[] = [];
+  const renames: { from: string; to: string; git: string }[] = [];
   const rateLimits: { url: RegExp; status: number; headers: Record<string, string> }[] = [];
   const env = { PATH: process.env.PATH, HOME: root, GIT_CONFIG_NOSYSTEM: "1" };
   for (const [field, value] of Object.entries(IDENTITY)) {
@@ -86,10 +86,10 @@ export async function startGitHost({
   }
 
   function serveRename({ method, url }: SeenRequest, response: ServerResponse): ServerResponse | undefined {
-    for (const [number, { from, to }] of renames.entries()) {
+    for (const [number, { from, to, git }] of renames.entries()) {
       const redirect = (location: string): ServerResponse =>
         response.writeHead(method === "GET" ? 301 : 307, { location }).end();
-      if (url.startsWith(`/${from}.git/`)) return redirect(url.replace(from, to));
+      if (git === "redirected" && url.startsWith(`/${from}.git/`)) return redirect(url.replace(from, to));
       if (url.startsWith(`/repos/${from}/`)) return redirect(url.replace(`/repos/${from}`, `/repositories/${number}`));
       if (url === `/repositories/${number}`) return response.end(JSON.stringify({ full_name: to }));
     }
@@ -102,7 +102,7 @@ export async function startGitHost({
     if (limit) return response.writeHead(limit.status, limit.headers).end('{"message":"API rate limit exceeded"}');
     if (serveRename(request, response)) return undefined;
     const [, name, path] = /^\/(.+?)(?:\.git)?\/(info\/refs|git-\w+-pack)(\?|$)/.exec(request.url) ?? [];
-    if (name) return serveGit(request, response, name, path);
+    if (name) return serveGit(request, response, renames.find(({ from }) => from === name)?.to ?? name, path);
     return api ? api(request, response) : response.writeHead(404).end();
   });
 
@@ -133,10 +133,10 @@ export async function startGitHost({
       if (options.public) open.add(name);
       return commit(name, files, { message: "Start" });
     },
-    async rename(from, to) {
+    async rename(from, to, git) {
       for (const place of [bare, tree]) await rename(place(from), place(to));
       if (open.delete(from)) open.add(to);
-      renames.push({ from, to });
+      renames.push({ from, to, git });
     },
     limitRate: (url, status, headers) => void rateLimits.push({ url, status, headers }),
     git: (name, ...args) => run(bare(name), ...args),

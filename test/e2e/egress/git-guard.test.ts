@@ -39,7 +39,12 @@ test("a push of 5 MiB moves its own branch, with the token on the probe and on t
   const commit = await sandbox.sh("git push -q origin HEAD:refs/heads/paddock/large && git rev-parse HEAD");
   expect(await refs()).toContain(`refs/heads/paddock/large ${commit}`);
   const authorization = `Basic ${btoa(`x-access-token:${host.token}`)}`;
-  expect(host.requests.slice(from).filter(({ method }) => method === "POST")).toMatchObject([
+  expect(
+    host.requests
+      .slice(from)
+      .filter(({ url }) => url.endsWith("/git-receive-pack"))
+      .map(({ headers }) => ({ headers })),
+  ).toMatchObject([
     { headers: { authorization, "content-length": "4" } },
     { headers: { authorization, "transfer-encoding": "chunked" } },
   ]);

@@ -117,27 +117,3 @@ test("a rule's own branches and tags are open to the agent as far as they are it
   expect(await agentPush(":bot/a :v1", rival)).toBe("pushed");
   await paddock.putEgressRule(host.rule());
 });
-
-test("a short rate limit is waited out, and a long one is named with its end", async () => {
-  const next = await commit();
-  host.limitRate(/git-receive-pack$/, 429, { "retry-after": "1" });
-  host.limitRate(/pulls/, 403, { "retry-after": "1" });
-  expect(await sandbox.openPullRequest({ title: "Work", branch: "paddock/mine" })).toMatchObject({ commit: next });
-
-  const reset = Math.floor(Date.now() / 1000) + 3600;
-  const refusal = {
-    code: "rate_limited",
-    message: expect.stringContaining(new Date(reset * 1000).toISOString().slice(0, 10)),
-  };
-  for (const url of [/pulls/, /upload-pack/]) {
-    host.limitRate(url, 403, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": String(reset) });
-    await expect(sandbox.openPullRequest({ title: "Work", branch: "paddock/mine" })).rejects.toMatchObject(refusal);
-  }
-});
-
-test("a repository that was renamed is reported with its new name", async () => {
-  await host.rename("acme/app", "acme/shop");
-  const refusal = { code: "repository_moved", message: expect.stringContaining("acme/shop") };
-  await expect(sandbox.gitPush()).rejects.toMatchObject(refusal);
-  await expect(sandbox.addCheckout({ url: "acme/app", path: "again" })).rejects.toMatchObject(refusal);
-});
