@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { itemsOf } from "../../client/index.ts";
-import type { AuditEntry } from "../../protocol/api/egress.ts";
+import type { AuditEntry, DroppedRequests } from "../../protocol/api/egress.ts";
 import type { Cli } from "../cli.ts";
 import { misuse } from "../input/misuse.ts";
-import { asCount, asDuration } from "../input/values.ts";
+import { asBudget, asCount, asDuration, budgetOf } from "../input/values.ts";
 import { relativeTime } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
@@ -11,7 +11,7 @@ import { type Columns, table } from "../output/table.ts";
 
 const COLUMNS: Columns<AuditEntry> = {
   WHEN: ({ at }) => relativeTime(at),
-  DECISION: ({ decision }) => decision,
+  DECISION: ({ decision, count }) => (count ? `${decision} ×${count}` : decision),
   STATUS: ({ status }) => status,
   RULE: ({ rule }) => rule,
   REQUEST: ({ method, host, path }) => oneLine(`${method} ${host}${path}`, 100),
@@ -40,7 +40,13 @@ export function addEgress(program: Command, cli: Cli): void {
         since: since === undefined ? undefined : new Date(Date.now() - since).toISOString(),
       };
       const items: AuditEntry[] = [];
-      for await (const entry of itemsOf((page) => cli.paddock.sandbox(name).audit({ ...filter, ...page }))) {
+      let dropped: DroppedRequests[] | undefined;
+      const entries = itemsOf(async (paging) => {
+        const page = await cli.paddock.sandbox(name).audit({ ...filter, ...paging });
+        dropped = page.dropped;
+        return page;
+      });
+      for await (const entry of entries) {
         if (items.length === last) {
           screen.warn(`There are more than these ${last}. --last shows them.`);
           break;
@@ -48,7 +54,8 @@ export function addEgress(program: Command, cli: Cli): void {
         items.push(entry);
       }
       items.reverse();
-      await cli.result({ items }, table(items, COLUMNS, "No requests."));
+      await cli.result({ items, dropped }, table(items, COLUMNS, "No requests."));
+      if (dropped) screen.warn(droppedNote(dropped));
     });
 
   program
@@ -64,13 +71,28 @@ export function addEgress(program: Command, cli: Cli): void {
       const absent = remove && hosts.find((host) => !egress.allow?.includes(host));
       if (absent)
         throw misuse(`${absent} is not among the allowed hosts. If a rule lets it through, see \`paddock rules\`.`);
-      if (hosts.length > 0) {
-        const others = (egress.allow ?? []).filter((host) => !hosts.includes(host));
-        ({ egress } = await sandbox.update({ egress: { ...egress, allow: remove ? others : [...others, ...hosts] } }));
-      }
+      if (hosts.length > 0) egress = await (remove ? sandbox.disallowHosts({ hosts }) : sandbox.allowHosts({ hosts }));
       if (!egress.allow?.length) screen.say("It reaches only the hosts of its rules.");
       await cli.result(egress, egress.allow?.join("\n"));
     });
+
+  program
+    .command("budget")
+    .description("show how many tokens a sandbox has used and may use, or change that")
+    .argument("<sandbox>")
+    .argument("[tokens]", "the new total, such as 80m. `none` lifts the budget", asBudget)
+    .action(async (name: string, tokens: number | "none" | undefined) => {
+      const sandbox = cli.paddock.sandbox(name);
+      const { usage, budget } = await (tokens ? sandbox.update({ budget: budgetOf(tokens) }) : sandbox.get());
+      const limit = budget ? `of ${budget.tokens.toLocaleString("en")} tokens` : "tokens, with no budget";
+      await cli.result({ usage, budget }, `Used ${usage.tokens.toLocaleString("en")} ${limit}.`);
+      if (budget && usage.tokens >= budget.tokens) screen.warn("The budget is spent, so model calls are refused.");
+    });
+}
+
+function droppedNote(dropped: readonly DroppedRequests[]): string {
+  const total = dropped.reduce((sum, { count }) => sum + count, 0);
+  return `The log is full, and has only counted ${total} more requests. --json shows them by host.`;
 }
 
 /** People paste the URL that was refused. */

@@ -6,6 +6,7 @@ import { readSecret } from "../input/prompt.ts";
 import { asWords } from "../input/values.ts";
 import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";
+import { addGrants } from "./grants.ts";
 
 type Place = NonNullable<EgressRule["credential"]>;
 
@@ -23,7 +24,7 @@ const COLUMNS: Columns<EgressRule> = {
   NAME: ({ name }) => name,
   SOURCE: ({ source }) => source,
   DEFAULT: ({ byDefault }) => (byDefault ? "yes" : "no"),
-  SECRET: ({ credential }) => credential?.header ?? "none",
+  SECRET: ({ credential, needsGrant }) => credential?.header ?? (needsGrant ? "needs a grant" : "none"),
   HOSTS: ({ hosts, upstream }) => `${hosts.join(", ")}${upstream ? ` → ${upstream}` : ""}`,
 };
 
@@ -59,7 +60,7 @@ export function addRules(program: Command, cli: Cli): void {
     .option("--paths <paths>", "only these, such as '/v1/*'", asWords)
     .option("--upstream <url>", "send its requests here instead")
     .option("--git", "it is for a git host: guard what may be fetched and pushed")
-    .option("--provider-fetches", "let a model provider connect to other hosts, as for OpenAI's web search")
+    .option("--provider-fetches", "let a model provider connect to other hosts, as for a web search")
     .option("--no-provider-fetches", "take that back")
     .option("--header <name>", "the header that carries the secret; by default, authorization")
     .addOption(new Option("--scheme <scheme>", "how the header carries it").choices(["raw", "bearer", "basic"]))
@@ -79,6 +80,8 @@ export function addRules(program: Command, cli: Cli): void {
       screen.say(`Deleted ${name}.`);
       await cli.result({ deleted: [name] });
     });
+
+  addGrants(rules, cli);
 }
 
 async function setRule({ paddock }: Cli, name: string, options: SetOptions): Promise<EgressRule> {

@@ -16,6 +16,17 @@ export function asCount(text: string): number {
   throw new InvalidArgumentError("Give a whole number above 0, such as 3 or 500k.");
 }
 
+/** A count of tokens, or `none`. Commander would take null for no value at all. */
+export function asBudget(text: string): number | "none" {
+  if (text.trim().toLowerCase() === "none") return "none";
+  if (/^\s*\d/.test(text)) return asCount(text);
+  throw new InvalidArgumentError("Give a number of tokens, such as 500k or 80m, or none.");
+}
+
+export function budgetOf(tokens: number | "none"): { tokens: number } | null {
+  return tokens === "none" ? null : { tokens };
+}
+
 /** For an option that may be repeated. */
 export function asList(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];

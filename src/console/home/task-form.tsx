@@ -10,6 +10,7 @@ import { useQuery } from "../state/query.ts";
 import { sandboxLink } from "../state/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Field, Form, submitOnEnter, type Values } from "../ui/form.tsx";
+import { count } from "../ui/format.ts";
 import { Notice, Problem } from "../ui/states.tsx";
 
 export function TaskForm(): JSX.Element {
@@ -38,7 +39,7 @@ export function TaskForm(): JSX.Element {
             <input name="name" placeholder="From the task" spellcheck={false} />
           </Field>
           <Field label="Token budget">
-            <input name="budget" type="number" min={0} placeholder="None" />
+            <input name="budget" type="number" min={0} placeholder={count(limits.defaultBudgetTokens)} />
           </Field>
         </div>
         <div class="controls">
@@ -52,7 +53,8 @@ export function TaskForm(): JSX.Element {
       {ready?.length === 0 && (
         <Notice tone="idle">
           No agent has a key yet. Set <code>ANTHROPIC_API_KEY</code> or <code>OPENAI_API_KEY</code> in{" "}
-          <code>.dev.vars</code> or as a Worker secret. Sandboxes work without one.
+          <code>.dev.vars</code> or as a Worker secret. An owner other than <code>default</code> also needs the admin to
+          run <code>paddock rules grant</code>. Sandboxes work without one.
         </Notice>
       )}
     </Form>

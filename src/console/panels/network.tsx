@@ -2,9 +2,10 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { AuditEntry } from "../../protocol/api/egress.ts";
 import { useSandbox } from "../sandbox/context.ts";
-import { POLL_MS, useList } from "../state/query.ts";
+import { POLL_MS, useList, useQuery } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { Badge, Empty, Loaded } from "../ui/states.tsx";
+import { count } from "../ui/format.ts";
+import { Badge, Empty, Loaded, Notice } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 
 export function Network(): JSX.Element {
@@ -18,10 +19,7 @@ export function Network(): JSX.Element {
   const allowed = record.egress.allow ?? [];
 
   async function setAllowed(host: string, isAllowed: boolean): Promise<void> {
-    // An update replaces the whole setting, so it starts from the latest.
-    const { egress } = await sandbox.get();
-    const others = egress.allow?.filter((each) => each !== host) ?? [];
-    await sandbox.update({ egress: { ...egress, allow: isAllowed ? [...others, host] : others } });
+    await (isAllowed ? sandbox.allowHosts({ hosts: [host] }) : sandbox.disallowHosts({ hosts: [host] }));
     feed.changed("record");
   }
 
@@ -52,6 +50,7 @@ export function Network(): JSX.Element {
           <input type="checkbox" onChange={(event) => setDeniedOnly(event.currentTarget.checked)} /> Denied only
         </label>
       </div>
+      <Dropped />
       <Loaded query={audit}>
         {(items) =>
           items.length === 0 ? (
@@ -85,7 +84,10 @@ export function Network(): JSX.Element {
                   {entry.decision === "allowed" && (
                     <small>{[entry.rule, entry.status].filter(Boolean).join(" · ")}</small>
                   )}
-                  <Badge tone={entry.decision === "allowed" ? "good" : "bad"}>{entry.decision}</Badge>
+                  <Badge tone={entry.decision === "allowed" ? "good" : "bad"}>
+                    {entry.decision}
+                    {entry.count && ` ×${count(entry.count)}`}
+                  </Badge>
                   <Time at={entry.at} />
                 </li>
               ))}
@@ -95,4 +97,12 @@ export function Network(): JSX.Element {
       </Loaded>
     </>
   );
+}
+
+function Dropped(): JSX.Element | null {
+  const { sandbox } = useSandbox();
+  const dropped = useQuery(() => sandbox.audit({ limit: 1 })).data?.dropped;
+  if (!dropped) return null;
+  const total = dropped.reduce((sum, each) => sum + each.count, 0);
+  return <Notice tone="warn">The log is full, and has only counted {count(total)} more requests.</Notice>;
 }

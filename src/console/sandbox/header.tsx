@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { HOME } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { count } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { StateBadge } from "../ui/state-badge.tsx";
 import { Time } from "../ui/time.tsx";
+import { Usage } from "./budget.tsx";
 import { useSandbox } from "./context.ts";
 
 export function Header(): JSX.Element {
@@ -61,21 +61,6 @@ export function Header(): JSX.Element {
           </ActionButton>
         )}
       </div>
-    </div>
-  );
-}
-
-function Usage(): JSX.Element {
-  const { usage, budget } = useSandbox().record;
-  const exact = `${usage.inputTokens.toLocaleString("en")} in, ${usage.outputTokens.toLocaleString("en")} out`;
-  return (
-    <div class="usage" title={exact}>
-      <small>
-        <b>{count(usage.tokens)}</b> {budget ? `of ${count(budget.tokens)} tokens` : "tokens, no budget"}
-      </small>
-      {budget && (
-        <meter aria-label="Budget used" value={usage.tokens / (budget.tokens || 1)} low={0.8} high={0.99} optimum={0} />
-      )}
     </div>
   );
 }

@@ -1,10 +1,9 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { useAction } from "../state/action.ts";
 import { Button } from "../ui/button.tsx";
-import { Form, type Values } from "../ui/form.tsx";
 import { moment } from "../ui/format.ts";
-import { Notice, Problem } from "../ui/states.tsx";
+import { Notice } from "../ui/states.tsx";
+import { BudgetForm } from "./budget.tsx";
 import { useSandbox } from "./context.ts";
 
 /** What the user must not miss: lost work, failed saves and installs, and a spent budget. */
@@ -38,27 +37,9 @@ export function Notices(): JSX.Element {
       {budget && usage.tokens >= budget.tokens && (
         <Notice tone="warn">
           <span class="grow">The token budget is spent, so calls to the model are refused.</span>
-          {canManage && <RaiseBudget spent={usage.tokens} />}
+          {canManage && <BudgetForm verb="Raise budget" />}
         </Notice>
       )}
     </>
-  );
-}
-
-function RaiseBudget({ spent }: { spent: number }): JSX.Element {
-  const { sandbox, feed } = useSandbox();
-  const action = useAction();
-  async function raise({ tokens }: Values): Promise<void> {
-    await sandbox.update({ budget: { tokens: Number(tokens) } });
-    feed.changed("record");
-  }
-  return (
-    <Form action={action} onSubmit={raise} class="row">
-      <Problem error={action.error} />
-      <input name="tokens" type="number" aria-label="New budget" min={spent + 1} placeholder="Tokens" required />
-      <Button type="submit" busy={action.busy}>
-        Raise budget
-      </Button>
-    </Form>
   );
 }

@@ -43,6 +43,17 @@ export const sandboxTools = {
     },
   }),
 
+  allow_hosts: tool({
+    title: "Allow hosts",
+    description:
+      "Let a sandbox reach more hosts, with no credential, or with `remove` stop it. The other hosts stay as they are. " +
+      "The sandbox can send its files to any host that it may reach, so allow only those that the user trusts.",
+    effect: "changes",
+    input: sandboxRoutes.allowHosts.input.extend({ ...inSandbox, remove: z.boolean().optional() }),
+    run: (paddock, { sandbox, hosts, remove }) =>
+      paddock.sandbox(sandbox)[remove ? "disallowHosts" : "allowHosts"]({ hosts }),
+  }),
+
   delete_sandbox: tool({
     title: "Delete a sandbox",
     description: "Delete a sandbox and all its files, for good. An idle one sleeps by itself and need not be deleted.",

@@ -121,6 +121,27 @@ test("a rule takes its secret from stdin, keeps it through a change, and shows i
   expect((await box.get()).egress).toEqual({ rules: ["tickets"], allow: ["other.test"] });
 });
 
+test("hosts that are allowed at once all count", async () => {
+  await Promise.all(["a.test", "b.test", "c.test"].map((host) => cli.ok(["allow", "box", host])));
+  await cli.ok(["allow", "box", "--remove", "other.test", "b.test"]);
+  expect((await cli.json(["allow", "box"])).allow.toSorted()).toEqual(["a.test", "c.test"]);
+});
+
+test("the budget is shown, changed and lifted", async () => {
+  expect((await cli.ok(["budget", "box"])).stdout).toBe("Used 0 of 50,000,000 tokens.\n");
+  expect((await cli.json(["budget", "box", "2.5m"])).budget).toEqual({ tokens: 2_500_000 });
+  expect((await cli.json(["budget", "box", "none"])).budget).toBeNull();
+});
+
+test("the admin grants a rule's Worker secret, and takes it back", async () => {
+  const admin = { env: { PADDOCK_TOKEN: platform.token } };
+  expect((await cli.run(["rules", "grant", "github", paddock.owner])).stderr).toContain("admin token");
+  await cli.ok(["rules", "grant", "github", paddock.owner], admin);
+  expect((await cli.ok(["rules", "grants"])).stdout).toBe("github\n");
+  await cli.ok(["rules", "revoke", "github", paddock.owner], admin);
+  expect(await cli.json(["rules", "grants"])).toEqual({ items: [] });
+});
+
 test("a token is made, used and revoked", async () => {
   const { id: made, token } = await cli.json(["tokens", "create", "--sandbox=box", "--read-only", "--expires=1h"]);
   const attempt = async () =>
