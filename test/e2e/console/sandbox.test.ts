@@ -152,6 +152,9 @@ test("a denied host can be allowed, and a spent budget raised", async () => {
   await fill("New budget", "90000");
   await press("Raise budget");
   await see("of 90K tokens");
+  await press("Change budget");
+  await press("Lift budget");
+  await see("tokens, no budget");
 });
 
 test("a checkpoint is rolled back to and forked, and the fork deleted", async () => {
