@@ -24,7 +24,7 @@ export async function collect(child: Launched, { name, input, timeoutMs, maxByte
   const stop = (code: "timed_out" | "too_large", excess: string): void => {
     if (failure) return;
     failure = new PaddockError(code, `The ${name} ${excess}, and was ended.`);
-    void child.kill();
+    void child.terminate();
   };
 
   child.stdin.end(input);

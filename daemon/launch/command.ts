@@ -44,17 +44,23 @@ export class Command {
   }
 
   async #run(timeoutMs: number | undefined, onOutput: Parameters<typeof readOutput>[1]): Promise<CommandEnding> {
-    let killed: Promise<void> | undefined;
-    const timer = timeoutMs && setTimeout(() => (killed = this.child.kill()), timeoutMs);
+    let timeout: Promise<boolean> | undefined;
+    const timer = timeoutMs && setTimeout(() => (timeout = this.#timeOut()), timeoutMs);
     try {
       const { exitCode, signal } = await readOutput(this.child, onOutput);
-      await killed;
-      // It may have ended by itself just as its time ran out.
-      if (killed && signal === "SIGKILL") return { outcome: "timed_out", exitCode: null };
+      if (await timeout) return { outcome: "timed_out", exitCode: null };
       return { outcome: signal ? "signalled" : "exited", exitCode, signal };
     } finally {
       clearTimeout(timer);
     }
+  }
+
+  /** False if the program had ended by itself just as its time ran out. */
+  async #timeOut(): Promise<boolean> {
+    const pid = await this.child.started.catch(() => undefined);
+    const wasRunning = this.child.living().some((each) => each === pid);
+    await this.child.terminate();
+    return wasRunning;
   }
 }
 

@@ -1,5 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
+import { limits } from "../../src/protocol/limits/index.ts";
+
+const POLL_MS = 20;
 
 /** Runs `action` on a process that may just have ended, which is then no error. */
 export function unlessGone<T>(action: () => T): T | undefined {
@@ -34,6 +37,17 @@ export function descendantsOf(ancestor: number): number[] {
 
 export function signalAll(pids: Iterable<number>, signal: NodeJS.Signals): void {
   for (const pid of pids) unlessGone(() => process.kill(pid, signal));
+}
+
+/** Asks what `find` gives to end, so that a program such as git can remove its lock files. Then kills what is left. */
+export async function terminateAll(find: () => number[]): Promise<void> {
+  const asked = find();
+  signalAll(asked, "SIGTERM");
+  // A stopped process would not act on it.
+  signalAll(asked, "SIGCONT");
+  const deadline = Date.now() + limits.terminationGraceMs;
+  while (find().length > 0 && Date.now() < deadline) await delay(POLL_MS);
+  await killAll(find);
 }
 
 /** Kills what `find` gives, until it gives nothing. */

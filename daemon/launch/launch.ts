@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import type { Duplex, Readable, Writable } from "node:stream";
 import { getSystemErrorName } from "node:util";
 import { PaddockError } from "../../src/protocol/errors.ts";
-import { descendantsOf, killAll } from "./descendants.ts";
+import { descendantsOf, killAll, terminateAll } from "./descendants.ts";
 import { takeLauncher } from "./launcher.ts";
 import type { Program, TerminalSize } from "./program.ts";
 
@@ -30,6 +30,8 @@ export interface Launched {
   living(): number[];
   /** Ends it and every descendant, and resolves once they are dead. */
   kill(): Promise<void>;
+  /** As `kill`, but they get SIGTERM and a moment to clean up first. */
+  terminate(): Promise<void>;
   /** Only for a program on a terminal. */
   resize(size: TerminalSize): void;
 }
@@ -91,10 +93,10 @@ export function launch(program: Program): Launched {
   // Once the supervisor has ended, its pid may be anyone's.
   const living = (): number[] =>
     child.pid !== undefined && child.exitCode === null && child.signalCode === null ? descendantsOf(child.pid) : [];
-  const kill = async (): Promise<void> => {
+  const endWith = async (end: typeof killAll): Promise<void> => {
     // Until then it may not have forked, and there would be nothing to find.
     await Promise.allSettled([started.promise]);
-    await killAll(living);
+    await end(living);
   };
   // A `struct winsize`.
   const resize = ({ rows, cols }: TerminalSize): void => void control.write(Uint16Array.of(rows, cols, 0, 0));
@@ -107,7 +109,8 @@ export function launch(program: Program): Launched {
     ended: ended.promise,
     gone,
     living,
-    kill,
+    kill: () => endWith(killAll),
+    terminate: () => endWith(terminateAll),
     resize,
   };
 }

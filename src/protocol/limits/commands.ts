@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS, KIB, MIB, MINUTE_MS } from "./units.ts";
+import { DAY_MS, HOUR_MS, KIB, MIB, MINUTE_MS, SECOND_MS } from "./units.ts";
 
 export const commandLimits = {
   /** A command line, or the whole of `argv`. Linux takes no longer argument; use `stdin` for more. */
@@ -49,4 +49,6 @@ export const commandLimits = {
   terminalMessageBytes: MIB,
   /** How far a terminal's client may fall behind the others before it is dropped. */
   terminalBacklogBytes: 4 * MIB,
+  /** How long processes get between SIGTERM and SIGKILL, when their time runs out or their turn is cancelled. */
+  terminationGraceMs: 2 * SECOND_MS,
 } as const;

@@ -40,6 +40,11 @@ test("a signal is told apart from an exit code that looks like one", async () =>
   expect(await sandbox.exec({ command: "exit 137" })).toMatchObject({ outcome: "exited", exitCode: 137 });
 });
 
+test("a command whose time runs out can clean up first, and has timed out however it then exits", async () => {
+  const command = "trap 'echo cleaned; exit 0' TERM; sleep 302 & wait";
+  expect(await sandbox.exec({ command, timeoutMs: 1000 })).toMatchObject({ outcome: "timed_out", stdout: "cleaned\n" });
+});
+
 test("a timeout keeps the output so far, ends every descendant and frees their port", async () => {
   const command = `echo started; exec 2>&1
     setsid env -i sleep 301 & (trap '' TERM; sleep 301) & (sleep 301 &)

@@ -18,15 +18,23 @@ export function launch({ argv: [program, ...args], env }) {
   }));
   const { stdin, stdout, stderr, pid } = child;
   const kill = () => Promise.all([child.kill("SIGKILL"), ended]);
-  return { stdin, stdout, stderr, started: Promise.resolve(pid), ended, gone: ended, living: () => [], kill };
+  const living = () => (child.exitCode === null && child.signalCode === null ? [pid] : []);
+  return { stdin, stdout, stderr, started: Promise.resolve(pid), ended, gone: ended, living, kill, terminate: kill };
 }
 
 /** Every agent that has been started. A test may replace their methods. */
 export const agents = [];
 
+/** The line that stands for all before it. */
+export const SUMMARY = "summary\n";
+
 /** An agent that writes each prompt down, and answers with what it remembers. */
 const adapter = {
-  resumesFrom: () => true,
+  conversationFormat: {
+    isNeeded: () => true,
+    isCompaction: (line) => line === SUMMARY,
+    dropCompacted: (lines) => lines.slice(Math.max(0, lines.lastIndexOf(SUMMARY))),
+  },
   async start({ home, spawn }) {
     const file = join(here(home), "conversation");
     const agent = {
@@ -36,6 +44,10 @@ const adapter = {
       async run({ text, images }, turn) {
         turn.message("m", existsSync(file) ? readFileSync(file, "utf8").slice(0, 100) : "");
         appendFileSync(file, `${text}${images.map(({ data }) => data)}\n`);
+        return { status: "done" };
+      },
+      async compact() {
+        appendFileSync(file, SUMMARY);
         return { status: "done" };
       },
       interrupt: async () => {},
