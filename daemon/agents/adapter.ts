@@ -16,6 +16,16 @@ export interface ConversationFile {
   readonly file: string;
 }
 
+/** How to read the lines of a CLI's conversation file. */
+export interface ConversationFormat {
+  /** Whether a line is worth copying. */
+  isNeeded(line: string): boolean;
+  /** Whether a line records a compaction: the CLI has put a summary in the place of what came before. */
+  isCompaction(line: string): boolean;
+  /** The lines that are still needed to resume after the last compaction. All of them, if there was none. */
+  dropCompacted(lines: string[]): string[];
+}
+
 export interface Setup {
   readonly header: RunHeader;
   /** A folder for this process alone. It holds nothing but the conversation to resume. */
@@ -35,8 +45,7 @@ export interface Setup {
 export interface Adapter {
   /** The schema is an argument of its process, so a new one needs a new process. */
   readonly schemaIsFixedAtStart: boolean;
-  /** Whether a line of its conversation file is needed to resume. */
-  resumesFrom(line: string): boolean;
+  readonly conversationFormat: ConversationFormat;
   /** Resolves once the CLI is ready for a prompt. */
   start(setup: Setup): Promise<Agent>;
 }
@@ -46,6 +55,8 @@ export interface Agent {
   readonly conversation: ConversationFile;
   /** Reports to `turn` as it goes. */
   run(prompt: Prompt, turn: Turn): Promise<TurnOutcome>;
+  /** Has the CLI compact its conversation now. It reports usage to `turn`, and is interrupted as `run` is. */
+  compact(turn: Turn): Promise<TurnOutcome>;
   /** False if it came too late, and the agent will never see it. */
   steer(prompt: Prompt): Promise<boolean>;
   /** Makes `run` resolve soon. */

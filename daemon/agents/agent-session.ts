@@ -6,15 +6,15 @@ import {
   type JsonValue,
 } from "agents/harness/container/daemon";
 import type { Steering, TurnOutcome } from "../../src/protocol/daemon/agents.ts";
-import { messageOf } from "../../src/protocol/errors.ts";
-import { limits } from "../../src/protocol/limits/index.ts";
+import type { ConversationEntry, ConversationPage } from "../../src/protocol/daemon/conversation.ts";
 import { splitRunHeader } from "../../src/protocol/run-header.ts";
 import type { Images } from "../../src/protocol/sessions/turn.ts";
 import type { Daemon } from "../feature.ts";
 import { AgentSupervisor, type IdleAgents } from "./agent-supervisor.ts";
 import { checkAnswer } from "./check-answer.ts";
 import { clip } from "./clip.ts";
-import { Conversation } from "./conversation.ts";
+import { ConversationCopy } from "./conversation-copy.ts";
+import { ConversationSync } from "./conversation-sync.ts";
 import { Turn } from "./turn.ts";
 import { TurnRun } from "./turn-run.ts";
 
@@ -24,12 +24,20 @@ const REASON_BYTES = 4000;
 
 type Dependencies = Pick<Daemon, "activity" | "environment"> & { readonly idle: IdleAgents };
 
+interface Opened {
+  readonly conversation: ConversationSync;
+  readonly supervisor: AgentSupervisor;
+}
+
 /** A session's turns in this container. The harness hands them over one at a time. */
 export class AgentSession {
   /** For the turn that comes next. */
   images: Images = [];
   readonly #deps: Dependencies;
-  #open: { conversation: Conversation; supervisor: AgentSupervisor } | undefined;
+  /** The conversation as the object sends it, until the first turn takes it. */
+  readonly #loaded: ConversationEntry[] = [];
+  #hasConversation = false;
+  #open: Opened | undefined;
   #current: { run: TurnRun; finished: Promise<unknown> } | undefined;
   /** A turn that was stopped before it got here. */
   #stoppedEarly: string | undefined;
@@ -46,6 +54,17 @@ export class AgentSession {
     return this.#current?.run;
   }
 
+  get hasConversation(): boolean {
+    return this.#hasConversation;
+  }
+
+  /** A page may come twice, when a turn was cancelled halfway through sending them. */
+  loadConversation({ entries, offset, isLast }: ConversationPage): void {
+    if (this.#hasConversation) return;
+    for (const [index, entry] of entries.entries()) this.#loaded[offset + index] = entry;
+    this.#hasConversation = isLast;
+  }
+
   /** It must not throw, or the harness would leave the turn queued for ever. So it only hands out `run`. */
   open(context: AdapterContext): AdapterSession {
     return {
@@ -57,13 +76,12 @@ export class AgentSession {
     };
   }
 
-  /** False if the turn does not take it. It then becomes a turn of its own, which can say why it is refused. */
+  /** False if the turn does not take it. The object then queues it as a turn of its own. */
   async steer(steering: Steering): Promise<boolean> {
     if (this.run?.turn.id !== steering.turn) return false;
-    return (
-      this.run.hasReceived(steering) ||
-      (this.#open?.conversation.hasRoomFor(steering.images) === true && this.run.steer(steering))
-    );
+    if (this.run.hasReceived(steering)) return true;
+    const fits = steering.images.length === 0 || this.#open?.conversation.copy.hasRoomFor(steering.images) === true;
+    return fits && this.run.steer(steering);
   }
 
   /** Resolves when what the turn started is gone. */
@@ -80,25 +98,20 @@ export class AgentSession {
     if (id === this.#stoppedEarly) return { status: "stopped" };
     if (images.length < header.images) throw new Error("The prompt's images did not arrive.");
     const { conversation, supervisor } = this.#opened(context);
-    if (conversation.isFull()) {
-      const reason = `This session's conversation is over ${limits.conversationBytes} bytes. Go on in a new session.`;
-      return { status: "failed", code: "limit_exceeded", reason };
-    }
-    if (!conversation.hasRoomFor(images)) {
-      const reason = `These images could take the conversation over ${limits.conversationBytes} bytes. The session can go on: send fewer or smaller ones, or use a new session for them.`;
-      return { status: "failed", code: "limit_exceeded", reason };
-    }
 
-    const copyTimer = setInterval(() => void conversation.copy(), COPY_MS);
+    const copyTimer = setInterval(() => {
+      // After a failure the next try is at the end of the turn.
+      if (!conversation.fault) void conversation.sync();
+    }, COPY_MS);
     const turn = new Turn({
       id,
       header,
-      grants: conversation,
+      grants: conversation.copy,
       send: (report) =>
         context.emit({ type: "raw", value: { ...report, session: context.session, turn: id } as JsonValue }),
     });
     const release = this.#deps.activity.hold();
-    const run = new TurnRun(turn, { text: prompt, images }, supervisor);
+    const run = new TurnRun(turn, { text: prompt, images }, supervisor, conversation);
     signal.addEventListener("abort", () => turn.stop());
     const finished = finish(run, conversation);
     this.#current = { run, finished };
@@ -109,28 +122,25 @@ export class AgentSession {
     });
   }
 
-  #opened(context: AdapterContext): { conversation: Conversation; supervisor: AgentSupervisor } {
+  #opened({ session, emit }: AdapterContext): Opened {
     if (this.#open) return this.#open;
-    const conversation = new Conversation(context);
-    this.#open = {
-      conversation,
-      supervisor: new AgentSupervisor({ ...this.#deps, session: context.session, conversation }),
-    };
+    if (!this.#hasConversation) throw new Error("The session's conversation did not arrive.");
+    const copy = new ConversationCopy(this.#loaded.splice(0), (update) => emit({ type: "raw", value: update }));
+    const conversation = new ConversationSync(copy);
+    this.#open = { conversation, supervisor: new AgentSupervisor({ ...this.#deps, session, conversation }) };
     return this.#open;
   }
 }
 
-async function finish({ turn, outcome }: TurnRun, conversation: Conversation): Promise<TurnOutcome> {
+async function finish({ turn, outcome }: TurnRun, conversation: ConversationSync): Promise<TurnOutcome> {
   let ending = await outcome;
   turn.end(ending.status === "done");
-  try {
-    await conversation.copy();
-    const isLost = conversation.isInSync
-      ? ending.status === "done" && !conversation.hasBegun
-      : ending.status !== "failed";
-    if (isLost) throw new Error("Its file was removed or rewritten. The next turn goes on from the last copy.");
-  } catch (error) {
-    ending = { status: "failed", code: "agent_error", reason: `The conversation was not kept. ${messageOf(error)}` };
+  await conversation.sync();
+  const isMissing = ending.status === "done" && !conversation.hasBegun;
+  const fault = conversation.fault ?? (isMissing ? "Its file is missing." : undefined);
+  if (fault && ending.status !== "failed") {
+    const reason = `The conversation was not kept. ${fault} The next turn goes on from the last copy.`;
+    ending = { status: "failed", code: "agent_error", reason };
   }
   const { schema } = turn.header;
   if (schema && ending.status === "done") ending = checkAnswer(schema, ending.answer);

@@ -1,17 +1,28 @@
 import { Mutex } from "async-mutex";
+import { LRUCache } from "lru-cache";
 import { limits } from "../../src/protocol/limits/index.ts";
 import type { RunHeader } from "../../src/protocol/run-header.ts";
 import type { Environment } from "../environment.ts";
-import type { Conversation } from "./conversation.ts";
+import type { ConversationSync } from "./conversation-sync.ts";
 import { fingerprint, RunningAgent } from "./running-agent.ts";
 
-/** The supervisors whose agent has no turn, the longest idle first. */
-export type IdleAgents = Set<AgentSupervisor>;
+/** The sessions whose agent is warm and has no turn, each with the function that retires that agent. */
+export type IdleAgents = LRUCache<string, () => void>;
+
+/** When too many agents are idle, the one that has been idle for longest is retired. */
+export function newIdleAgents(): IdleAgents {
+  return new LRUCache({
+    max: limits.warmAgents,
+    disposeAfter: (retire, _session, reason) => {
+      if (reason === "evict") retire();
+    },
+  });
+}
 
 interface Options {
   readonly session: string;
   readonly environment: Pick<Environment, "variables">;
-  readonly conversation: Conversation;
+  readonly conversation: ConversationSync;
   readonly idle: IdleAgents;
 }
 
@@ -19,7 +30,7 @@ interface Options {
 export class AgentSupervisor {
   readonly #options: Options;
   readonly #changing = new Mutex();
-  /** Each that still has a process, if only one that it left behind. */
+  /** The agents that are running, or that have left a process running. */
   readonly #started = new Set<RunningAgent>();
   #agent: RunningAgent | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -38,10 +49,10 @@ export class AgentSupervisor {
   take(header: RunHeader): Promise<{ agent: RunningAgent; warm: boolean }> {
     const { session, environment, conversation, idle } = this.#options;
     this.#turns++;
-    idle.delete(this);
+    idle.delete(session);
     clearTimeout(this.#timer);
     return this.#changing.runExclusive(async () => {
-      if (conversation.isInSync && this.current?.fingerprint === fingerprint(header, environment))
+      if (!conversation.fault && this.current?.fingerprint === fingerprint(header, environment))
         return { agent: this.current, warm: true };
       await this.#close();
       const agent = new RunningAgent({ header, environment, conversation, name: session });
@@ -56,11 +67,11 @@ export class AgentSupervisor {
   }
 
   release(): void {
-    const { idle } = this.#options;
+    const { session, idle } = this.#options;
     if (!this.current) return;
-    this.#timer = setTimeout(() => void this.#retire(), limits.warmAgentMs);
-    idle.add(this);
-    for (const supervisor of [...idle].slice(0, -limits.warmAgents)) void supervisor.#retire();
+    const retire = (): void => void this.#retire();
+    this.#timer = setTimeout(retire, limits.warmAgentMs);
+    idle.set(session, retire);
   }
 
   /** Lets the agent exit. What it has detached runs on. */
@@ -75,15 +86,15 @@ export class AgentSupervisor {
 
   /** Also kills what earlier agents left running. */
   async destroy(): Promise<void> {
-    this.#options.idle.delete(this);
+    this.#options.idle.delete(this.#options.session);
     clearTimeout(this.#timer);
     for (const agent of this.#started) await agent.kill();
-    // In its turn, so that a close which is under way has ended too.
+    // Under the lock, to wait for a close that is under way.
     await this.#changing.runExclusive(async () => this.#agent?.home.remove());
   }
 
   async #retire(): Promise<void> {
-    this.#options.idle.delete(this);
+    this.#options.idle.delete(this.#options.session);
     clearTimeout(this.#timer);
     const turns = this.#turns;
     // Asked outside the lock, so that no turn waits behind a CLI that does not answer.
@@ -98,7 +109,7 @@ export class AgentSupervisor {
     this.#agent = undefined;
     if (!agent) return;
     await (await agent.process())?.close();
-    await this.#options.conversation.copy();
+    await this.#options.conversation.sync();
     await agent.home.remove();
   }
 }

@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { USERS, type User } from "../../src/protocol/daemon/control.ts";
 import { WORKSPACE } from "../../src/protocol/fields.ts";
 import { MIB } from "../../src/protocol/limits/units.ts";
-import { descendantsOf, killAll } from "../launch/descendants.ts";
+import { descendantsOf, terminateAll } from "../launch/descendants.ts";
 import { type Launched, launch } from "../launch/launch.ts";
 import type { Program } from "../launch/program.ts";
 import { homesOf } from "./home.ts";
@@ -41,7 +41,7 @@ export class CliProcess {
       this.#stderr = (this.#stderr + text).slice(-STDERR_CHARS);
     });
     this.ended = child.ended.then(async ({ exitCode, signal }) => {
-      // Its last words may be just behind the report of its end.
+      // The end of its stderr may arrive just after the report of its exit.
       await delay(20);
       const how = signal ? `was killed by ${signal}` : `exited with code ${exitCode}`;
       throw new Error(`The agent's process ${how}. ${this.#stderr}`.trim());
@@ -60,10 +60,11 @@ export class CliProcess {
     return this.#child.living().filter((each) => each !== pid);
   }
 
-  /** Kills what it has started, but for `spared` and their descendants. */
-  async killDescendants(spared: readonly number[]): Promise<void> {
-    const pid = await this.#child.started;
-    await killAll(() => {
+  /** Ends what it has started, SIGTERM first, but for `spared` and their descendants. */
+  async terminateDescendants(spared: readonly number[] = []): Promise<void> {
+    // One that could not start has started nothing.
+    const pid = await this.#child.started.catch(() => undefined);
+    await terminateAll(() => {
       const living = this.#child.living();
       const kept = new Set([pid, ...spared, ...spared.flatMap(descendantsOf)]);
       return living.filter((each) => !kept.has(each));
@@ -78,8 +79,10 @@ export class CliProcess {
     clearTimeout(timer);
   }
 
-  kill(): Promise<void> {
-    return this.#child.kill();
+  /** Ends it and all that it started. It goes last, and gets no SIGTERM: it would answer by killing its shells. */
+  async kill(): Promise<void> {
+    await this.terminateDescendants();
+    await this.#child.kill();
   }
 }
 

@@ -5,12 +5,12 @@ import type { RunHeader } from "../../src/protocol/run-header.ts";
 import type { AgentModel } from "../../src/protocol/sessions/session.ts";
 import type { Daemon } from "../feature.ts";
 import { AgentSession } from "./agent-session.ts";
-import type { IdleAgents } from "./agent-supervisor.ts";
+import { newIdleAgents } from "./agent-supervisor.ts";
 import { RunningAgent } from "./running-agent.ts";
 
 /**
- * Frames wait for an object that is away. Past this many the harness drops the oldest, conversation
- * and all. At 20 deltas a second it is hours, and the object's alarm brings it back in seconds.
+ * While the sandbox's object is not connected, the harness keeps what the daemon sends, and past this many frames it
+ * drops the oldest. At 20 deltas a second this many last for hours, and the object reconnects within seconds.
  */
 const KEPT_FRAMES = 250_000;
 
@@ -21,7 +21,7 @@ interface Entry {
 }
 
 export function mountAgents({ routes, activity, environment, bootId }: Daemon): void {
-  const idle: IdleAgents = new Set();
+  const idle = newIdleAgents();
   // A `ContainerDaemon` never forgets a session, so each session has one that goes with it.
   const sessions = new Map<string, Entry>();
 
@@ -52,6 +52,8 @@ export function mountAgents({ routes, activity, environment, bootId }: Daemon): 
   const sessionOf = (id: string): AgentSession => enter(id).session;
   const agentOf = (id: string): RunningAgent | undefined => sessionOf(id).supervisor?.current;
 
+  routes.on("agents/hasConversation", ({ session }) => sessionOf(session).hasConversation);
+  routes.on("agents/loadConversation", ({ session, ...page }) => sessionOf(session).loadConversation(page));
   routes.on("agents/images", ({ session, images }) => {
     sessionOf(session).images = images;
   });

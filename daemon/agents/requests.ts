@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { isoTime } from "../../src/protocol/fields.ts";
 import { randomId } from "../../src/protocol/ids.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
@@ -11,6 +10,7 @@ import {
   type ToolUse,
 } from "../../src/protocol/sessions/request.ts";
 import { clipToolUse } from "./clip.ts";
+import { type Grants, isGranted, type Scope } from "./grants.ts";
 import type { TurnEvent } from "./turn-event.ts";
 
 /** What the agent is told in place of what it asked for. */
@@ -18,20 +18,14 @@ export interface Refusal {
   readonly refusal: string;
 }
 
-interface Permission extends ToolUse {
+export interface Permission extends ToolUse {
   readonly call?: string | undefined;
-  /** For a shell, the command. Allowing it for the session allows no other. */
-  readonly command?: string | undefined;
+  readonly scope: Scope;
 }
 
 type Asked =
-  ({ kind: "permission"; call?: string | undefined } & ToolUse) | { kind: "question"; questions: Question[] };
-
-/** What has been allowed for the rest of the session. */
-export interface Grants {
-  allows(grant: string): boolean;
-  allow(grant: string): void;
-}
+  | ({ kind: "permission"; call?: string | undefined; sessionScope: string } & ToolUse)
+  | { kind: "question"; questions: Question[] };
 
 interface Options {
   readonly turn: string;
@@ -42,7 +36,7 @@ interface Options {
 
 export const NO_ONE_TO_ASK = "No one is here to answer. Decide for yourself, and say what you assumed.";
 
-/** A turn's permissions and questions. They wait here, so each is answered once whatever becomes of the object. */
+/** A turn's permissions and questions. They wait in the daemon, so each is answered once even if the object is reset. */
 export class Requests {
   readonly #options: Options;
   readonly #waiting = new Map<string, (outcome: RequestOutcome, answer: RequestAnswer) => void>();
@@ -52,15 +46,15 @@ export class Requests {
   }
 
   /** Resolves with nothing if the call may go ahead. */
-  async permit({ call, command, ...use }: Permission, signal?: AbortSignal): Promise<Refusal | undefined> {
+  async permit({ call, scope, ...use }: Permission, signal?: AbortSignal): Promise<Refusal | undefined> {
     const { header, grants } = this.#options;
-    const grant = createHash("sha256")
-      .update(JSON.stringify([use.tool, command]))
-      .digest("hex");
-    if (header.approvals === "never" || grants.allows(grant)) return undefined;
-    const { decision, scope, message } = await this.#open({ kind: "permission", call, ...clipToolUse(use) }, signal);
-    if (decision !== "allow") return { refusal: message || "The user denied this." };
-    if (scope === "session") grants.allow(grant);
+    if (header.approvals === "never" || isGranted(scope, grants)) return undefined;
+    const answer = await this.#open(
+      { kind: "permission", call, sessionScope: scope.label, ...clipToolUse(use) },
+      signal,
+    );
+    if (answer.decision !== "allow") return { refusal: answer.message || "The user denied this." };
+    if (answer.scope === "session") for (const grant of scope.grants) grants.allow(grant);
     return undefined;
   }
 

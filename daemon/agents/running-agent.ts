@@ -3,7 +3,7 @@ import type { Environment } from "../environment.ts";
 import type { Agent } from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";
 import { CliProcess, userFor } from "./cli-process.ts";
-import type { Conversation } from "./conversation.ts";
+import type { ConversationSync } from "./conversation-sync.ts";
 import { Home } from "./home.ts";
 
 /** How long a CLI may take to list its tasks. */
@@ -14,7 +14,7 @@ interface Options {
   readonly environment: Pick<Environment, "variables">;
   /** Names its home. */
   readonly name: string;
-  readonly conversation?: Conversation;
+  readonly conversation?: ConversationSync;
 }
 
 /** Differs when a process that was started for one header cannot run the other. */
@@ -68,7 +68,7 @@ export class RunningAgent {
     return promise.finally(() => this.#callers.delete(reject));
   }
 
-  /** One that has died or does not answer has none that are worth keeping it for. */
+  /** Whether it has background tasks. False if it has died or does not answer. */
   async hasTasks(): Promise<boolean> {
     const { promise, resolve } = Promise.withResolvers<boolean>();
     const timer = setTimeout(resolve, TASKS_MS, false);
@@ -98,7 +98,7 @@ export class RunningAgent {
     const agent = await adapter.start({
       header,
       home: home.path,
-      resume: await conversation?.restoreInto(home),
+      resume: await conversation?.restoreInto(home, adapter.conversationFormat),
       env: environment.variables(user),
       read: (path, maxBytes) => home.readOutside(path, maxBytes),
       write: (file, content) => home.write(file, Buffer.from(content)),
@@ -108,7 +108,7 @@ export class RunningAgent {
         return process;
       },
     });
-    conversation?.follow({ ...agent.conversation, home, adapter });
+    conversation?.follow({ ...agent.conversation, home, format: adapter.conversationFormat });
     return agent;
   }
 }

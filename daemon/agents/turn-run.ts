@@ -1,8 +1,10 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Steering, TurnOutcome } from "../../src/protocol/daemon/agents.ts";
 import { messageOf } from "../../src/protocol/errors.ts";
-import type { Prompt } from "./adapter.ts";
+import { limits } from "../../src/protocol/limits/index.ts";
+import type { Agent, Prompt } from "./adapter.ts";
 import type { AgentSupervisor } from "./agent-supervisor.ts";
+import type { ConversationSync } from "./conversation-sync.ts";
 import type { RunningAgent } from "./running-agent.ts";
 import type { Turn } from "./turn.ts";
 
@@ -14,14 +16,15 @@ export class TurnRun {
   readonly turn: Turn;
   readonly outcome: Promise<TurnOutcome>;
   readonly #supervisor: AgentSupervisor;
-
+  readonly #conversation: ConversationSync;
   /** The agent, once it has the prompt. Undefined if the turn ended before that. */
   readonly #prompted = Promise.withResolvers<RunningAgent | undefined>();
   readonly #steers = new Set<string>();
 
-  constructor(turn: Turn, prompt: Prompt, supervisor: AgentSupervisor) {
+  constructor(turn: Turn, prompt: Prompt, supervisor: AgentSupervisor, conversation: ConversationSync) {
     this.turn = turn;
     this.#supervisor = supervisor;
+    this.#conversation = conversation;
     this.outcome = this.#run(prompt)
       .catch(async (error: unknown): Promise<TurnOutcome> => {
         // A CLI that was killed leaves its shells running.
@@ -51,7 +54,9 @@ export class TurnRun {
     const { agent: running, warm } = await this.#supervisor.take(this.turn.header);
     const earlier = (warm && (await (await running.process())?.descendants())) || [];
     const finished = running.call(async (agent) => {
+      const refusal = await this.#makeRoom(agent, prompt);
       if (this.turn.isStopped) return undefined;
+      if (refusal) return refusal;
       const outcome = agent.run(prompt, this.turn);
       this.#prompted.resolve(running);
       return outcome;
@@ -65,10 +70,25 @@ export class TurnRun {
     );
     const obeyed = await Promise.race([windingDown, delay(INTERRUPT_MS, false)]);
     if (obeyed && earlier.length > 0) {
-      await (await running.process())?.killDescendants(earlier);
-      // The sweep may have taken a helper of the CLI's too, so it lives on only for its background tasks.
+      await (await running.process())?.terminateDescendants(earlier);
+      // That may have ended a helper process of the CLI's too, so the CLI is kept only if it has background tasks.
       if (!(await running.hasTasks())) await this.#supervisor.close();
     } else await this.#supervisor.kill();
     return this.turn.stopped;
+  }
+
+  /**
+   * A CLI compacts by itself when the model's context is full, but images fill the copy long before that. Resolves
+   * with the turn's failure if the prompt's images still do not fit. Text goes ahead in any case.
+   */
+  async #makeRoom(agent: Agent, { images }: Prompt): Promise<TurnOutcome | undefined> {
+    const { copy } = this.#conversation;
+    if (this.turn.isStopped || copy.hasRoomFor(images)) return undefined;
+    const compaction = await agent.compact(this.turn);
+    await this.#conversation.sync();
+    if (images.length === 0 || copy.hasRoomFor(images)) return undefined;
+    if (compaction.code === "provider_error") return compaction;
+    const reason = `These images could take the conversation over ${limits.conversationBytes} bytes, and the agent could not compact it enough. The session can go on: send fewer or smaller ones.`;
+    return { status: "failed", code: "limit_exceeded", reason };
   }
 }

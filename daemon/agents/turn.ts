@@ -4,8 +4,9 @@ import type { RunHeader } from "../../src/protocol/run-header.ts";
 import type { ToolUse } from "../../src/protocol/sessions/request.ts";
 import type { Usage } from "../../src/protocol/sessions/turn.ts";
 import { clip, clipToolUse } from "./clip.ts";
+import type { Grants } from "./grants.ts";
 import { describeProviderError, type ProviderError, providerFailure } from "./provider-error.ts";
-import { type Grants, Requests } from "./requests.ts";
+import { Requests } from "./requests.ts";
 import type { TurnEvent } from "./turn-event.ts";
 
 /** Deltas that come within this time travel as one, so that each token is not a stored event. */

@@ -31,7 +31,8 @@ export type Move =
   | { readonly mcp: string; readonly tool: string; readonly input: object }
   /** Any other tool, by the agent's own name for it. */
   | { readonly call: string; readonly namespace?: string; readonly input: object }
-  | { readonly status: number; readonly headers?: Record<string, string> };
+  /** `code` is the provider's name for the error. */
+  | { readonly status: number; readonly code?: string; readonly headers?: Record<string, string> };
 
 export type Step = Move | ((call: ModelCall) => Move | Promise<Move>);
 

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { anthropic } from "./anthropic.ts";
 import { openai } from "./openai.ts";
-import { type ModelCall, nextStep, type Step } from "./script.ts";
+import { type ModelCall, type Move, nextStep, type Step } from "./script.ts";
 
 export interface ScriptedModel {
   /** The `upstream` for the `anthropic` and `openai` rules. Any path may follow, as with a gateway. */
@@ -30,7 +30,7 @@ export async function startScriptedModel(): Promise<ScriptedModel> {
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { headers, url: path = "" } = request;
     const endpoint = /\/(messages|responses)(\?|$)/.exec(path)?.[1];
-    if (request.method !== "POST" || !endpoint) return refuse(response, 404);
+    if (request.method !== "POST" || !endpoint) return refuse(response, { status: 404 });
     const [provider, dialect] =
       endpoint === "messages" ? (["anthropic", anthropic] as const) : (["openai", openai] as const);
     const body = await text(request);
@@ -41,7 +41,7 @@ export async function startScriptedModel(): Promise<ScriptedModel> {
 
     const step = nextStep(scripts, call.heard);
     const move = typeof step === "function" ? await step(call) : step;
-    if ("status" in move) return refuse(response, move.status, move.headers);
+    if ("status" in move) return refuse(response, move);
     response.writeHead(200, { "content-type": "text/event-stream" });
     for await (const event of dialect.events(move, call))
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
@@ -66,8 +66,8 @@ export async function startScriptedModel(): Promise<ScriptedModel> {
   };
 }
 
-function refuse(response: ServerResponse, status: number, headers: Record<string, string> = {}): void {
-  const error = { type: "api_error", message: "The scripted model refuses." };
+function refuse(response: ServerResponse, { status, code, headers }: Extract<Move, { status: number }>): void {
+  const error = { type: "api_error", code, message: "The scripted model refuses." };
   response.writeHead(status, { "content-type": "application/json", ...headers });
   response.end(JSON.stringify({ type: "error", error }));
 }

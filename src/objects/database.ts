@@ -10,8 +10,8 @@ export class Database {
     this.run("CREATE TABLE IF NOT EXISTS schema_versions (feature TEXT PRIMARY KEY, version INTEGER NOT NULL)");
   }
 
-  /** Runs the steps that this object has not yet had. A released step never changes: add another. */
-  migrate(feature: string, steps: readonly string[]): void {
+  /** Runs the steps, SQL or code, that this object has not yet had. A released step never changes: add another. */
+  migrate(feature: string, steps: readonly (string | (() => void))[]): void {
     const stored = this.first<{ version: number }>("SELECT version FROM schema_versions WHERE feature = ?", feature);
     const version = stored?.version ?? 0;
     if (version === steps.length) return;
@@ -22,7 +22,7 @@ export class Database {
       );
     }
     this.transaction(() => {
-      for (const step of steps.slice(version)) this.run(step);
+      for (const step of steps.slice(version)) typeof step === "string" ? this.run(step) : step();
       this.run("INSERT OR REPLACE INTO schema_versions VALUES (?, ?)", feature, steps.length);
     });
   }

@@ -1,5 +1,5 @@
 import type { Settings } from "../protocol/api/sandboxes.ts";
-import { OPENAI_FETCHES_ENV } from "../protocol/daemon/agents.ts";
+import { FETCHES_ENV } from "../protocol/daemon/agents.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { isGitRule, type Remote, servesRemote } from "./git-access.ts";
 import { hostsOverlap } from "./patterns.ts";
@@ -45,9 +45,11 @@ export function refuseKeysInEnv(rules: readonly Rule[], env: Settings["env"]): v
 export function containerVariables(rules: readonly Rule[], env: Settings["env"]): Record<string, string> {
   const callers = new Set(Object.keys(env).map((name) => name.toUpperCase()));
   const settings = rules.flatMap((rule) => Object.entries(rule.clientSettings ?? {}));
-  const openAiFetches = rules.some((rule) => rule.providerFetches && claims(rule, PROVIDERS.openai.host));
+  const fetching = (["anthropic", "openai"] as const).filter((provider) =>
+    rules.some((rule) => rule.providerFetches && claims(rule, PROVIDERS[provider].host)),
+  );
   return Object.fromEntries([
-    ...(openAiFetches ? [[OPENAI_FETCHES_ENV, "1"]] : []),
+    ...fetching.map((provider) => [FETCHES_ENV[provider], "1"]),
     ...settings.filter(([name]) => !callers.has(name)),
     ...rules.filter(holdsCredential).flatMap((rule) => rule.variables.map((name) => [name, PLACEHOLDER])),
   ]);

@@ -1,10 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { PassThrough } from "node:stream";
-import type { EffortLevel, Query, query, SDKMessage, SDKUserMessage } from "@anthropic-ai/claude-agent-sdk";
+import type {
+  EffortLevel,
+  HookCallback,
+  Query,
+  query,
+  SDKMessage,
+  SDKUserMessage,
+} from "@anthropic-ai/claude-agent-sdk";
 import type { TurnOutcome } from "../../../src/protocol/daemon/agents.ts";
 import type { AgentModel, BackgroundTask } from "../../../src/protocol/sessions/session.ts";
 import type { Agent, ConversationFile, Prompt, Setup } from "../adapter.ts";
-
 import type { Turn } from "../turn.ts";
 import { outcomeOf, Translator } from "./messages.ts";
 import { optionsFor } from "./options.ts";
@@ -17,6 +23,8 @@ interface Run extends PromiseWithResolvers<TurnOutcome> {
   readonly unanswered: Set<string>;
   /** The background tasks that were there before it. */
   readonly earlier: readonly BackgroundTask[];
+  /** The folder that each tool call would run in. A request for permission does not say. */
+  readonly folders: Map<string, string>;
   outcome?: TurnOutcome;
 }
 
@@ -35,7 +43,12 @@ export class ClaudeAgent implements Agent {
     this.conversation = conversation;
     this.#chosen = { model: setup.header.model };
     const options = optionsFor(setup, conversation.id);
-    options.canUseTool = (...call) => decide(this.#run?.turn, ...call);
+    options.canUseTool = (...call) => decide(this.#run?.turn, this.#run?.folders.get(call[2].toolUseID), ...call);
+    const noteFolder: HookCallback = async ({ cwd }, call) => {
+      if (call) this.#run?.folders.set(call, cwd);
+      return {};
+    };
+    if (setup.header.approvals === "ask") options.hooks = { PreToolUse: [{ hooks: [noteFolder] }] };
     this.#query = start({ prompt: this.#input, options });
     this.#listen().catch((error: unknown) => this.#run?.reject(error));
   }
@@ -45,15 +58,18 @@ export class ClaudeAgent implements Agent {
   }
 
   run(prompt: Prompt, turn: Turn): Promise<TurnOutcome> {
-    const run = { turn, earlier: this.#tasks, unanswered: new Set<string>(), ...Promise.withResolvers<TurnOutcome>() };
-    this.#run = run;
-    this.#sending = this.#choose(turn.header);
-    this.#send(prompt, run);
-    return run.promise;
+    return this.#begin(messageFor(prompt), turn);
+  }
+
+  compact(turn: Turn): Promise<TurnOutcome> {
+    return this.#begin(
+      { type: "user", parent_tool_use_id: null, message: { role: "user", content: "/compact" } },
+      turn,
+    );
   }
 
   async steer(prompt: Prompt): Promise<boolean> {
-    if (this.#run) this.#send(prompt, this.#run);
+    if (this.#run) this.#send(messageFor(prompt), this.#run);
     return this.#run !== undefined;
   }
 
@@ -61,7 +77,7 @@ export class ClaudeAgent implements Agent {
     const earlier = this.#run?.earlier ?? this.#tasks;
     await this.#sending;
     await this.#query.interrupt();
-    // A subagent is no process that a sweep would find.
+    // A subagent runs inside the CLI, so ending the turn's processes would not stop it.
     for (const { id } of this.#tasks) if (!earlier.some((task) => task.id === id)) await this.stopTask(id);
   }
 
@@ -91,19 +107,24 @@ export class ClaudeAgent implements Agent {
     this.#chosen = { model, effort };
   }
 
-  #send({ text, images }: Prompt, run: Run): void {
-    const uuid = randomUUID();
-    const pictures = images.map(
-      ({ mediaType, data }) => ({ type: "image", source: { type: "base64", media_type: mediaType, data } }) as const,
-    );
-    const message: SDKUserMessage = {
-      type: "user",
-      uuid,
-      parent_tool_use_id: null,
-      message: { role: "user", content: [...pictures, { type: "text", text }] },
+  #begin(message: SDKUserMessage, turn: Turn): Promise<TurnOutcome> {
+    const run: Run = {
+      turn,
+      earlier: this.#tasks,
+      unanswered: new Set(),
+      folders: new Map(),
+      ...Promise.withResolvers(),
     };
+    this.#run = run;
+    this.#sending = this.#choose(turn.header);
+    this.#send(message, run);
+    return run.promise;
+  }
+
+  #send(message: SDKUserMessage, run: Run): void {
+    const uuid = randomUUID();
     run.unanswered.add(uuid);
-    this.#sending = this.#sending.then(() => this.#input.write(message)).catch(run.reject);
+    this.#sending = this.#sending.then(() => this.#input.write({ ...message, uuid })).catch(run.reject);
   }
 
   async #listen(): Promise<void> {
@@ -130,4 +151,17 @@ export class ClaudeAgent implements Agent {
     this.#run = undefined;
     run.resolve(run.outcome);
   }
+}
+
+function messageFor({ text, images }: Prompt): SDKUserMessage {
+  const pictures = images.map(
+    ({ mediaType, data }) => ({ type: "image", source: { type: "base64", media_type: mediaType, data } }) as const,
+  );
+  return {
+    type: "user",
+    parent_tool_use_id: null,
+    // Else a prompt that starts with "/" is a command, and one such as /clear would leave the conversation.
+    client_composed: true,
+    message: { role: "user", content: [...pictures, { type: "text", text }] },
+  };
 }

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { Options, SpawnedProcess } from "@anthropic-ai/claude-agent-sdk";
+import { FETCHES_ENV } from "../../../src/protocol/daemon/agents.ts";
 import type { Setup } from "../adapter.ts";
 import type { CliProcess } from "../cli-process.ts";
 import { foldersDownTo } from "../folders.ts";
@@ -8,6 +9,21 @@ import { withKnownKeywords } from "./schema.ts";
 /** Fixed, so that the conversation's file stays where it is when the session moves to another folder. */
 export const PROJECT_FOLDER = "session";
 const CREDENTIAL_VARIABLES = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
+
+const FIXED_VARIABLES = {
+  // The conversation is on disk by the time that a turn ends.
+  CLAUDE_CODE_EAGER_FLUSH: "1",
+  CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1",
+  // A checkout's settings cannot send model calls elsewhere.
+  CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1",
+  // The provider guard reads each request, and refuses a compressed one.
+  CLAUDE_CODE_GZIP_REQUEST_BODIES: "0",
+  CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1",
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  // Neither would outlive the process.
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+  CLAUDE_CODE_DISABLE_CRON: "1",
+};
 
 export function optionsFor(setup: Setup, sessionId: string): Options {
   const { cwd, approvals, model, instructions, mcpServers = {}, schema } = setup.header;
@@ -33,14 +49,23 @@ export function optionsFor(setup: Setup, sessionId: string): Options {
       ]),
     ) as NonNullable<Options["mcpServers"]>,
     includePartialMessages: true,
-    // Else WebFetch first asks Anthropic about the host, on a path that no rule allows. Egress decides.
-    settings: { skipWebFetchPreflight: true },
-    // Else a prompt that starts with "/" is a command, and one such as /clear would leave the conversation.
-    verbatimPrompts: true,
+    // These win over a checkout's settings.
+    settings: {
+      // Else WebFetch first asks Anthropic about the host, on a path that no rule allows. Egress decides.
+      skipWebFetchPreflight: true,
+      // The mode that it falls back on if a checkout forbids `bypassPermissions`. Paddock then answers each request.
+      permissions: { defaultMode: "default" },
+      env: FIXED_VARIABLES,
+    },
     // Else a cancelled turn takes earlier turns' background tasks with it.
     perTaskStopAffordance: true,
-    // The turn's mode is the kernel's to enforce, and the session's folder the caller's to choose.
-    disallowedTools: ["EnterPlanMode", "ExitPlanMode", "EnterWorktree", ...(asks ? [] : ["AskUserQuestion"])],
+    disallowedTools: [
+      // The kernel enforces the turn's mode, and the caller chooses the session's folder.
+      ...["EnterPlanMode", "ExitPlanMode", "EnterWorktree"],
+      ...(asks ? [] : ["AskUserQuestion"]),
+      // Anthropic runs the search, where egress rules and the audit log do not reach.
+      ...(setup.env[FETCHES_ENV.anthropic] ? [] : ["WebSearch"]),
+    ],
     ...(asks
       ? // A checkout's settings could allow tools and run hooks unasked. This way only its CLAUDE.md files are read.
         { permissionMode: "default", settingSources: ["user"], additionalDirectories: foldersDownTo(cwd) }
@@ -60,16 +85,7 @@ function environmentFor({ env, home }: Setup): Record<string, string> {
     ...env,
     CLAUDE_CONFIG_DIR: home,
     CLAUDE_CODE_PROJECT_DIR_NAME: PROJECT_FOLDER,
-    // The conversation is on disk by the time that a turn ends.
-    CLAUDE_CODE_EAGER_FLUSH: "1",
-    CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1",
-    // A checkout's settings cannot send model calls elsewhere.
-    CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1",
-    CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1",
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-    // Neither would outlive the process.
-    CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
-    CLAUDE_CODE_DISABLE_CRON: "1",
+    ...FIXED_VARIABLES,
   };
 }
 
@@ -89,7 +105,7 @@ function asSpawned(process: CliProcess): SpawnedProcess {
     return true;
   };
   const spawned = Object.assign(events, { stdin, stdout, kill, killed: false, exitCode: null as number | null });
-  // The SDK hears of its end last, and as no fault: the turn fails with a reason that says more.
+  // The SDK is told late, and of a clean exit, so that the turn fails with our own reason, which says more.
   process.ended.catch(() =>
     setImmediate(() => {
       spawned.exitCode = 0;

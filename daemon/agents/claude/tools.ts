@@ -1,10 +1,18 @@
 import type { CanUseTool, PermissionResult } from "@anthropic-ai/claude-agent-sdk";
 import * as z from "zod";
 import type { ToolUse } from "../../../src/protocol/sessions/request.ts";
+import { ONLY_THIS_CALL, type Scope, sameCall, sameCommand, sameFiles } from "../grants.ts";
 import { NO_ONE_TO_ASK } from "../requests.ts";
 import type { Turn } from "../turn.ts";
 
 const SUMMARY_FIELDS = ["command", "file_path", "notebook_path", "pattern", "url", "query", "description"];
+
+/** The tools that create or edit one file, and the field that names it. */
+const PATH_FIELDS = new Map([
+  ["Write", "file_path"],
+  ["Edit", "file_path"],
+  ["NotebookEdit", "notebook_path"],
+]);
 
 const asked = z.array(
   z.object({
@@ -20,15 +28,24 @@ export function toolUse(tool: string, input: unknown): ToolUse {
   return { tool, summary: summary ?? tool, input };
 }
 
-/** Claude asks for permission and asks its questions in the same way. */
+function scopeOf(use: ToolUse, input: Record<string, unknown>, cwd: string | undefined): Scope {
+  if (use.tool === "Bash") return cwd ? sameCommand(use.tool, String(input.command), cwd) : ONLY_THIS_CALL;
+  const field = PATH_FIELDS.get(use.tool);
+  const path = field && input[field];
+  return typeof path === "string" ? sameFiles(use, [path]) : sameCall(use);
+}
+
+/** Claude asks for permission and asks its questions in the same way. `cwd` is where its shell is now. */
 export async function decide(
   turn: Turn | undefined,
+  cwd: string | undefined,
   ...[tool, input, { signal, toolUseID }]: Parameters<CanUseTool>
 ): Promise<PermissionResult> {
   if (!turn) return { behavior: "deny", message: NO_ONE_TO_ASK };
   if (tool !== "AskUserQuestion") {
-    const command = typeof input.command === "string" ? input.command : undefined;
-    const denial = await turn.requests.permit({ ...toolUse(tool, input), call: toolUseID, command }, signal);
+    const use = toolUse(tool, input);
+    const scope = scopeOf(use, input, cwd);
+    const denial = await turn.requests.permit({ ...use, call: toolUseID, scope }, signal);
     return denial ? { behavior: "deny", message: denial.refusal } : { behavior: "allow", updatedInput: input };
   }
   const questions = asked.parse(input.questions).map(({ question, options, multiSelect }, index) => ({

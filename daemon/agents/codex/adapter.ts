@@ -1,8 +1,9 @@
 import { globSync } from "node:fs";
-import { OPENAI_FETCHES_ENV } from "../../../src/protocol/daemon/agents.ts";
+import { FETCHES_ENV } from "../../../src/protocol/daemon/agents.ts";
 import type { Adapter, Setup } from "../adapter.ts";
 import { CodexAgent } from "./agent.ts";
-import { extraInstructions } from "./instructions.ts";
+import { codexConversation } from "./conversation.ts";
+import { instructionsFor } from "./instructions.ts";
 
 /** The program itself. The `codex` on the path is a Node script that starts it. */
 const BINARY = "/opt/paddock/node_modules/@openai/codex-linux-*/vendor/*/bin/codex";
@@ -10,10 +11,10 @@ const BINARY = "/opt/paddock/node_modules/@openai/codex-linux-*/vendor/*/bin/cod
 /** Codex, through `codex app-server`. */
 export const codex: Adapter = {
   schemaIsFixedAtStart: false,
-  resumesFrom: () => true,
+  conversationFormat: codexConversation,
   async start(setup) {
     // A thread's own instructions are fixed when it begins. This file is read again at each resume.
-    const instructions = await extraInstructions(setup);
+    const instructions = await instructionsFor(setup);
     if (instructions) await setup.write("AGENTS.md", instructions);
     const [binary = "codex"] = globSync(BINARY);
     const overrides = Object.entries(configFor(setup)).flatMap(([key, value]) => [
@@ -36,9 +37,13 @@ function configFor({ env, header }: Setup): Record<string, unknown> {
     "model_providers.paddock.base_url": env.OPENAI_BASE_URL ?? "https://api.openai.com/v1",
     "model_providers.paddock.env_key": "OPENAI_API_KEY",
     "model_providers.paddock.wire_api": "responses",
-    // The two multiply, and only the second kind is reported.
+    // Codex reports only retries of the second kind, and the two would multiply. `retry.ts` has those that it leaves out.
     "model_providers.paddock.request_max_retries": 0,
     "model_providers.paddock.stream_max_retries": 5,
+    // The provider guard reads each request, and refuses a compressed one.
+    "features.enable_request_compression": false,
+    // Codex would cut the checkout's AGENTS.md files short without a word, so `instructions.ts` reads them.
+    project_doc_max_bytes: 0,
     "features.unbounded_connection_retries": false,
     "features.default_mode_request_user_input": header.approvals === "ask",
     // A goal would start turns that no one asked for.
@@ -46,7 +51,7 @@ function configFor({ env, header }: Setup): Record<string, unknown> {
     "features.plugins": false,
     "features.apps": false,
     "analytics.enabled": false,
-    web_search: env[OPENAI_FETCHES_ENV] ? "live" : "disabled",
+    web_search: env[FETCHES_ENV.openai] ? "live" : "disabled",
     // So that its commands see the same variables as any other in the sandbox.
     allow_login_shell: false,
     "shell_environment_policy.ignore_default_excludes": true,

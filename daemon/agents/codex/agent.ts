@@ -8,6 +8,7 @@ import type { Agent, ConversationFile, Prompt, Setup } from "../adapter.ts";
 import type { CliProcess } from "../cli-process.ts";
 import type { Turn } from "../turn.ts";
 import { reply } from "./requests.ts";
+import { type Attempt, retryWhileBusy } from "./retry.ts";
 import { Rpc } from "./rpc.ts";
 import { Run, TokenCounter } from "./run.ts";
 import { isStrict } from "./schema.ts";
@@ -26,6 +27,20 @@ const modelList = z.object({
   ),
 });
 const terminalList = z.object({ data: z.array(z.object({ processId: z.string(), command: z.string() })) });
+
+/**
+ * For a session with no approvals. Under Codex's policy "never", a command fails if a checkout's rules want it
+ * approved. Under this one Codex asks, and Paddock says yes.
+ */
+const ASK_ONLY_FOR_RULES = {
+  granular: {
+    rules: true,
+    mcp_elicitations: true,
+    sandbox_approval: true,
+    skill_approval: false,
+    request_permissions: false,
+  },
+};
 
 export class CodexAgent implements Agent {
   conversation: ConversationFile = { id: "", file: "" };
@@ -65,18 +80,25 @@ export class CodexAgent implements Agent {
   }
 
   async run(prompt: Prompt, turn: Turn): Promise<TurnOutcome> {
-    const run = new Run(turn, this.conversation.id, (text) => this.steer({ text, images: [] }));
-    this.#run = run;
-    this.#begin(prompt, turn.header).catch(run.ending.reject);
-    const outcome = await run.ending.promise.finally(() => {
-      this.#run = undefined;
+    const runs: Run[] = [];
+    const outcome = await retryWhileBusy(turn, (isRetry) => {
+      const run = this.#newRun(turn);
+      runs.push(run);
+      // The prompt is in the conversation already, and a turn with no input goes on from there.
+      return this.#follow(run, this.#startTurn(isRetry ? undefined : prompt, turn.header));
     });
-    // They would work on where no one sees or limits them.
-    for (const [threadId, turnId] of run.subagentTurns) await this.#tryRequest("turn/interrupt", { threadId, turnId });
     if (outcome.status !== "done") return outcome;
     // It may have asked a question and not waited. Our turn goes on with the answer.
-    const text = await Promise.race([run.unheardAnswers(), turn.stopped.then(() => "")]);
+    const answers = Promise.all(runs.map((run) => run.unheardAnswers())).then((texts) => texts.join("\n").trim());
+    const text = await Promise.race([answers, turn.stopped.then(() => "")]);
     return text ? this.run({ text, images: [] }, turn) : outcome;
+  }
+
+  compact(turn: Turn): Promise<TurnOutcome> {
+    const params = { threadId: this.conversation.id };
+    return retryWhileBusy(turn, () =>
+      this.#follow(this.#newRun(turn), this.#rpc.request("thread/compact/start", params, ignored)),
+    );
   }
 
   steer(prompt: Prompt): Promise<boolean> {
@@ -109,7 +131,23 @@ export class CodexAgent implements Agent {
     await this.#rpc.request("thread/backgroundTerminals/terminate", params, ignored);
   }
 
-  async #begin(prompt: Prompt, { model, effort, schema }: RunHeader): Promise<void> {
+  #newRun(turn: Turn): Run {
+    return new Run(turn, this.conversation.id, (text) => this.steer({ text, images: [] }));
+  }
+
+  /** Reports one of Codex's turns, which `starting` has asked for, until it ends. */
+  async #follow(run: Run, starting: Promise<unknown>): Promise<Attempt> {
+    this.#run = run;
+    starting.catch(run.ending.reject);
+    const attempt = await run.ending.promise.finally(() => {
+      this.#run = undefined;
+    });
+    // Its subagents would work on where no one sees or limits them.
+    for (const [threadId, turnId] of run.subagentTurns) await this.#tryRequest("turn/interrupt", { threadId, turnId });
+    return attempt;
+  }
+
+  async #startTurn(prompt: Prompt | undefined, { model, effort, schema }: RunHeader): Promise<void> {
     // Codex keeps whatever is left out from the turn before, so all is spelled out.
     const settings = {
       model: model ?? (await this.models()).find(({ isDefault }) => isDefault)?.id,
@@ -119,9 +157,8 @@ export class CodexAgent implements Agent {
       schema && !isStrict(schema) && `\n\nEnd with only a JSON object of this schema: ${JSON.stringify(schema)}`;
     const params = {
       threadId: this.conversation.id,
-      input: inputFor({ ...prompt, text: prompt.text + (asked || "") }),
+      input: prompt ? inputFor({ ...prompt, text: prompt.text + (asked || "") }) : [],
       outputSchema: asked ? undefined : schema,
-
       collaborationMode: { mode: "default", settings },
       // Its own sandbox needs user namespaces, without which every command fails. The container is the boundary.
       sandboxPolicy: { type: "externalSandbox", networkAccess: "enabled" },
@@ -162,9 +199,10 @@ function threadSettings({ cwd, approvals, mcpServers = {} }: RunHeader): object 
   ]);
   return {
     cwd,
-
-    approvalPolicy: asks ? "untrusted" : "never",
-    // With more, it would mark the checkout as trusted, whose own rules could then allow commands unasked.
+    approvalPolicy: asks ? "untrusted" : ASK_ONLY_FOR_RULES,
+    // A checkout could name a model to answer in the place of Paddock.
+    approvalsReviewer: "user",
+    // With full access Codex trusts the checkout, whose own rules could then allow commands unasked.
     sandbox: asks ? "read-only" : "danger-full-access",
     config: { mcp_servers: Object.fromEntries(servers) },
   };

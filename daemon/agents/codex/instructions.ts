@@ -1,18 +1,31 @@
 import { limits } from "../../../src/protocol/limits/index.ts";
 import type { Setup } from "../adapter.ts";
-import { clip } from "../clip.ts";
 import { foldersDownTo } from "../folders.ts";
 
-/** What Codex would not read by itself: it takes one file from a folder, and that is AGENTS.md. */
-export async function extraInstructions({ header, read }: Setup): Promise<string> {
-  const files = await Promise.all(
-    foldersDownTo(header.cwd).map(async (folder) => {
-      const text = await read(`${folder}/CLAUDE.md`, limits.instructionFileBytes + 1);
-      // One is often a link to the other.
-      if (!text || text === (await read(`${folder}/AGENTS.md`, limits.instructionFileBytes + 1))) return undefined;
-      const { text: kept, truncated } = clip(text, limits.instructionFileBytes);
-      return `# ${folder}/CLAUDE.md${truncated ? " (cut short: read the file for the rest)" : ""}\n\n${kept}`;
+interface InstructionFile {
+  readonly path: string;
+  readonly text: string;
+}
+
+/** The instruction files of each folder down to the session's, and then the session's own instructions. */
+export async function instructionsFor({ header, read }: Setup): Promise<string> {
+  const files = await Promise.all(foldersDownTo(header.cwd).map((folder) => filesIn(folder, read)));
+  return [...files.flat().map(withHeading), header.instructions].filter(Boolean).join("\n\n");
+}
+
+async function filesIn(folder: string, read: Setup["read"]): Promise<InstructionFile[]> {
+  const [override, agents, claude] = await Promise.all(
+    ["AGENTS.override.md", "AGENTS.md", "CLAUDE.md"].map(async (name) => {
+      const path = `${folder}/${name}`;
+      const text = await read(path, limits.instructionFileBytes + 1);
+      return text.trim() ? { path, text } : undefined;
     }),
   );
-  return [...files, header.instructions].filter(Boolean).join("\n\n");
+  // CLAUDE.md is often a link to AGENTS.md.
+  return [override ?? agents, claude?.text === agents?.text ? undefined : claude].filter((file) => file !== undefined);
+}
+
+function withHeading({ path, text }: InstructionFile): string {
+  const isCut = Buffer.byteLength(text) > limits.instructionFileBytes;
+  return `# ${path}${isCut ? " (cut short: read the file for the rest)" : ""}\n\n${text}`;
 }

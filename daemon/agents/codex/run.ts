@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { TurnOutcome } from "../../../src/protocol/daemon/agents.ts";
 import type { ToolUse } from "../../../src/protocol/sessions/request.ts";
 import { type ProviderError, providerFailure } from "../provider-error.ts";
 import type { Turn } from "../turn.ts";
 import { type Item, item, reportResult, toolUse } from "./items.ts";
+import type { Attempt } from "./retry.ts";
 
 const inThread = z.object({ threadId: z.string().nullish() });
 const ofTurn = z.object({ turn: z.object({ id: z.string() }) });
@@ -24,6 +24,7 @@ const STATUS_OF: Readonly<Record<string, number>> = {
   unauthorized: 401,
   rateLimitExceeded: 429,
   internalServerError: 500,
+  serverOverloaded: 503,
 };
 
 /** Codex reports each thread's total, again and again, and from before a resume. This finds what is new. */
@@ -43,7 +44,7 @@ export class Run {
   readonly turn: Turn;
   /** The tool calls under way. A request for permission names one, and says little of it. */
   readonly calls = new Map<string, ToolUse>();
-  readonly ending = Promise.withResolvers<TurnOutcome>();
+  readonly ending = Promise.withResolvers<Attempt>();
   /** Codex's id for it, once it has begun. */
   readonly started = Promise.withResolvers<string>();
   /** The turns that its subagents are in, by their threads. */
@@ -121,11 +122,13 @@ export class Run {
     return (await this.tell(text)) || this.turn.header.approvals === "never" ? "" : text;
   }
 
-  #outcome({ status, error }: z.infer<typeof completion>["turn"]): TurnOutcome {
-    if (status === "completed") return { status: "done", answer: this.turn.header.schema && this.#lastMessage };
-    return error
-      ? providerFailure(providerError(error))
-      : { status: "failed", code: "agent_error", reason: `Codex's turn was ${status}.` };
+  #outcome({ status, error }: z.infer<typeof completion>["turn"]): Attempt {
+    if (status === "completed")
+      return { outcome: { status: "done", answer: this.turn.header.schema && this.#lastMessage } };
+    if (!error) return { outcome: { status: "failed", code: "agent_error", reason: `Codex's turn was ${status}.` } };
+    const cause = providerError(error);
+    const isBusy = error.codexErrorInfo === "serverOverloaded" || cause.status === 429;
+    return { outcome: providerFailure(cause), busy: isBusy ? cause : undefined };
   }
 }
 

@@ -20,13 +20,14 @@ export async function answerTo(request: AgentRequest, who: string, signal: Abort
 }
 
 async function permit(
-  { tool, input, truncated }: Extract<AgentRequest, { kind: "permission" }>,
+  { tool, input, truncated, sessionScope }: Extract<AgentRequest, { kind: "permission" }>,
   who: string,
   signal: AbortSignal,
 ): Promise<RequestAnswer> {
   screen.say(err.yellow(`${who} wants to use ${oneLine(tool)}:`));
   for (const line of detailsOf(input)) screen.say(`    ${line}`);
   if (truncated) screen.warn("This is too long to be shown in full.");
+  screen.say(err.dim(`"Always" allows, for the rest of this session: ${visible(sessionScope)}`));
   for (;;) {
     const answer = await ask(err.bold("Allow? [y]es, [a]lways, [n]o, or no: <what to do instead>"), signal);
     if (answer === undefined) return NOBODY;

@@ -32,6 +32,7 @@ export function RequestCard({ session, request }: { session: string; request: Ag
             </ActionButton>
             <ActionButton run={() => answer({ decision: "deny" })}>Deny</ActionButton>
           </div>
+          <small>“Allow for this session” allows, from now on: {visible(request.sessionScope)}</small>
         </>
       )}
     </fieldset>

@@ -8,6 +8,7 @@ import type { Images } from "../sessions/turn.ts";
 import { agentModels, backgroundTasks, type Steering, taken } from "./agents.ts";
 import { finishedCommand } from "./commands.ts";
 import { type DaemonConfig, daemonStatus } from "./control.ts";
+import type { ConversationPage } from "./conversation.ts";
 import { logSlice } from "./output-log.ts";
 import {
   type OutputQuery,
@@ -72,6 +73,8 @@ export const daemonCalls = {
   "repository/launches": { input: nothing, reply: z.int().min(0) },
   ...toolCalls,
 
+  "agents/hasConversation": { input: takes<InSession>(), reply: z.boolean() },
+  "agents/loadConversation": { input: takes<InSession<ConversationPage>>(), reply: acknowledged },
   "agents/images": { input: takes<InSession<{ images: Images }>>(), reply: acknowledged },
   "agents/steer": { input: takes<InSession<Steering>>(), reply: taken },
   "agents/stopTurn": { input: takes<InSession<{ turn: string }>>(), reply: acknowledged },

@@ -29,7 +29,7 @@ export const sessionLimits = {
   promptImageBytes: 8 * MIB,
   /** Each of a session's instructions, its MCP servers, a turn's schema and an answer to a request, as JSON. */
   sessionSettingBytes: 48 * KIB,
-  /** What Codex is given of one `CLAUDE.md`. It is told to read the rest. */
+  /** What Codex is given of one `AGENTS.md` or `CLAUDE.md`. It is told to read the rest. */
   instructionFileBytes: 64 * KIB,
   /** One message of an agent, or its answer to a schema. A longer message is cut and says so. */
   agentMessageBytes: 256 * KIB,
@@ -41,8 +41,10 @@ export const sessionLimits = {
   transcriptBytes: 32 * MIB,
   /** One page of a transcript. */
   transcriptPageBytes: 4 * MIB,
-  /** What a session resumes from, compressed. Images that could cross it are refused. Past it, the session takes no more turns. */
+  /** What a session resumes from, compressed. Before a turn that could cross it, the agent compacts its conversation. */
   conversationBytes: 20 * MIB,
+  /** How far that may grow during a turn. Past it the turn fails, and the next goes on from what was stored. */
+  storedConversationBytes: 64 * MIB,
   /** How long an agent's process stays warm with no turn and no background task. */
   warmAgentMs: 5 * MINUTE_MS,
   /** Such processes in a sandbox. The one idle for longest goes first. */

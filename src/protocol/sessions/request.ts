@@ -22,7 +22,14 @@ const waiting = { id, turn: id, expiresAt: timestamp };
 
 export const agentRequest = z
   .discriminatedUnion("kind", [
-    toolUse.extend({ ...waiting, kind: z.literal("permission"), call: z.string().optional() }),
+    toolUse.extend({
+      ...waiting,
+      kind: z.literal("permission"),
+      call: z.string().optional(),
+      sessionScope: z
+        .string()
+        .describe('What `scope: "session"` would allow from now on, such as "exactly this command in /workspace".'),
+    }),
     z.object({ ...waiting, kind: z.literal("question"), questions: z.array(question) }),
   ])
   .meta({ id: "AgentRequest" });
@@ -33,7 +40,7 @@ export const requestAnswer = z.strictObject({
   scope: z
     .enum(["once", "session"])
     .optional()
-    .describe("`session` also allows the same command, or any call of the same other tool, from now on."),
+    .describe("`session` also allows what the request's `sessionScope` says, from now on."),
   message: z.string().check(settingSized()).optional().describe("What the agent is told with a denial."),
   answers: z
     .record(z.string(), z.union([z.string(), z.array(z.string())]))

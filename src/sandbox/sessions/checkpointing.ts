@@ -1,8 +1,7 @@
-import type { JsonValue } from "agents/harness/container/daemon";
+import type { ConversationEntry } from "../../protocol/daemon/conversation.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { MIB } from "../../protocol/limits/units.ts";
-import { CONVERSATION_LOG, type Harness } from "../machine/harness.ts";
 import type { Dependencies } from "./dependencies.ts";
 import type { SessionStore } from "./session-store.ts";
 import type { SessionRecord } from "./session-table.ts";
@@ -13,27 +12,22 @@ const ROOM_BYTES = limits.checkpointRecordBytes - 2 * MIB;
 
 interface SessionsInCheckpoint {
   readonly format: 1;
-  readonly sessions: { record: SessionRecord; conversation: JsonValue[]; transcript: Excerpt }[];
+  readonly sessions: { record: SessionRecord; conversation: ConversationEntry[]; transcript: Excerpt }[];
 }
 
 /** Lets a fork of the sandbox go on with its sessions, under the same ids. */
 export function addSessionsToCheckpoints(
-  { checkpointRecords, harness }: Pick<Dependencies, "checkpointRecords" | "harness">,
+  { checkpointRecords }: Pick<Dependencies, "checkpointRecords">,
   store: SessionStore,
 ): void {
   checkpointRecords.add("sessions", {
-    pack: () => pack(harness, store),
-    async unpack(packed, occasion) {
+    pack: () => pack(store),
+    unpack(packed, occasion) {
       // After a rollback each session keeps what it has said, and its agent is told what became of the files.
       if (occasion === "rollback") return;
       for (const { record, conversation, transcript } of (packed as SessionsInCheckpoint).sessions) {
-        await harness.createSession(record.id);
-        harness.records.append(
-          record.id,
-          CONVERSATION_LOG,
-          conversation.map((data) => ({ data })),
-        );
-        store.sessions.add({ ...record, knownRollback: undefined });
+        store.sessions.add(record);
+        for (const entry of conversation) store.conversations.append(record.id, entry);
         store.transcripts.restore(transcript);
       }
     },
@@ -41,12 +35,11 @@ export function addSessionsToCheckpoints(
 }
 
 /** Conversations go whole. Transcripts share the room that is left, and keep their newest entries. */
-function pack(harness: Harness, store: SessionStore): SessionsInCheckpoint {
+function pack(store: SessionStore): SessionsInCheckpoint {
   let room = ROOM_BYTES;
   const sessions = store.sessions.all().map((record) => {
-    const conversation = harness.records.read(record.id, CONVERSATION_LOG).map(({ data }) => data);
-    room -= JSON.stringify([record, conversation]).length;
-    if (room >= 0) return { record, conversation };
+    room -= JSON.stringify(record).length + store.conversations.bytes(record.id);
+    if (room >= 0) return { record, conversation: store.conversations.read(record.id) };
     // Refused here, as all the conversations together might not fit in memory.
     const message = `The sessions' conversations are over the ${ROOM_BYTES} bytes that a checkpoint has for them. Delete some sessions first.`;
     throw new PaddockError("too_large", message);

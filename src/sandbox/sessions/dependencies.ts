@@ -1,10 +1,10 @@
-import type { Harness } from "../machine/harness.ts";
+import type { TurnTransport } from "../machine/harness.ts";
 import type { Services } from "../services.ts";
 
 export interface Dependencies
   extends Pick<Services, "database" | "jobs" | "record" | "events" | "checkpointRecords" | "onStart"> {
   readonly machine: Pick<Services["machine"], "use" | "ifRunning" | "observe" | "saveSoon" | "status" | "bootId">;
-  readonly harness: Harness;
+  readonly harness: TurnTransport;
   readonly egress: {
     providerStatus(
       provider: "anthropic" | "openai",

@@ -1,7 +1,7 @@
 import { turnOutcome } from "../../protocol/daemon/agents.ts";
 import type { FailureCode, TurnEnding } from "../../protocol/sessions/turn.ts";
+import type { Settlement } from "../machine/harness.ts";
 import type { StopReason } from "../machine/transitions.ts";
-
 import type { Progress } from "./turn-table.ts";
 
 export function failure(code: FailureCode, reason: string): TurnEnding {
@@ -28,14 +28,8 @@ export function timedOut(timeoutMs: number): TurnEnding {
   return { status: "timed_out", reason: `The turn ran for over ${timeoutMs} ms. Give it a larger timeoutMs.` };
 }
 
-interface Settled {
-  readonly status: "done" | "unanswered";
-  readonly text?: string | undefined;
-  readonly reason?: string | undefined;
-}
-
-/** What it means for a turn that the harness has settled its operation. */
-export function endingOf(settled: Settled, { stopping }: Progress, budgetSpent: boolean): TurnEnding {
+/** How a turn ends, given what the daemon or the harness said of it. */
+export function endingOf(settled: Settlement, { stopping }: Progress, budgetSpent: boolean): TurnEnding {
   if (settled.status === "unanswered") {
     const reason = String(settled.reason);
     return stopping ?? (reason.startsWith("container_") ? LOST : failure("agent_error", reason));

@@ -1,29 +1,35 @@
+import * as z from "zod";
 import type { Job } from "../../objects/jobs.ts";
 import { inBackground } from "../../objects/log.ts";
 import { AGENTS } from "../../protocol/agents.ts";
 import { Changes } from "../../protocol/changes.ts";
+import { conversationUpdate } from "../../protocol/daemon/conversation.ts";
 import { messageOf, PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import { withRunHeader } from "../../protocol/run-header.ts";
+import { agentEvent } from "../../protocol/sessions/events.ts";
 import type { TurnEnding } from "../../protocol/sessions/turn.ts";
 import type { StopReason } from "../machine/transitions.ts";
 import type { Dependencies } from "./dependencies.ts";
 import { BUDGET_SPENT, ENDING_ON_STOP, endingOf, failure, timedOut } from "./endings.ts";
 import { withNotices } from "./notices.ts";
+import { prepareDaemon } from "./prepare-daemon.ts";
 import type { SessionStore } from "./session-store.ts";
-import { TurnChannel, type TurnInput } from "./turn-channel.ts";
+import type { TurnInput } from "./turn-input-table.ts";
 import type { OpenTurn } from "./turn-table.ts";
 
-/** While a turn is open, the alarm brings back an object that was reset within this time. */
+/** While a turn is open, an alarm fires this often, so that an object that was reset starts again. */
 const WATCH_MS = 3000;
 /** How long the last events of a stopped turn may take to arrive. */
 const SETTLE_MS = 10_000;
+
+const daemonMessage = z.union([agentEvent, conversationUpdate]);
 
 /** Takes each turn from its queue to its end: one at a time in a session, and several in a sandbox. */
 export class Runner {
   readonly #deps: Dependencies;
   readonly #store: SessionStore;
-  readonly #channel: TurnChannel;
   readonly #watch: Job;
   readonly #preparing = new Map<string, AbortController>();
   readonly #stopping = new Map<string, Promise<void>>();
@@ -32,10 +38,12 @@ export class Runner {
   constructor(deps: Dependencies, store: SessionStore) {
     this.#deps = deps;
     this.#store = store;
-    this.#channel = new TurnChannel(deps.harness, {
-      onEvent: (event) => {
+    deps.harness.listen({
+      onMessage: (session, message) => {
+        const event = daemonMessage.parse(message);
+        if (event.type === "conversation") return store.conversations.update(session, event);
         store.record(event);
-        // Each further try would be refused too.
+        // The CLI is retrying a call that the budget refused, and would be refused each time.
         if (event.type === "turn.retrying" && deps.egress.budgetSpent())
           inBackground("stopping a turn", this.stop(event.turn, BUDGET_SPENT));
       },
@@ -55,7 +63,7 @@ export class Runner {
   enqueue(open: OpenTurn, input: TurnInput): void {
     const { id, session } = open.turn;
     this.#store.turns.add(open);
-    this.#channel.keep(open.turn, input);
+    this.#store.inputs.add(id, input);
     this.#deps.events.emit({ type: "turn.queued", session, turn: id });
     this.#advance();
   }
@@ -75,7 +83,7 @@ export class Runner {
   /** Forgets a session that has no open turn. */
   async deleteSession(session: string): Promise<void> {
     this.#store.remove(session);
-    await this.#channel.deleteSession(session);
+    await this.#deps.harness.forgetSession(session);
   }
 
   /** Resolves when the turn has ended, or after `timeoutMs`. */
@@ -89,7 +97,7 @@ export class Runner {
     for (const { turn, progress } of queued.slice(0, limits.runningTurns - (first.length - queued.length))) {
       const { id, session } = turn;
       const running = { turn: { ...turn, status: "running" as const, startedAt: isoTime(Date.now()) }, progress };
-      const { prompt: text, images } = this.#channel.inputOf(turn);
+      const { prompt: text, images } = this.#store.inputs.get(id);
       this.#store.turns.put(running.turn, progress);
       this.#deps.events.emit({ type: "turn.started", session, turn: id });
       this.#store.record({
@@ -121,8 +129,8 @@ export class Runner {
   }
 
   async #handOver({ turn, progress }: OpenTurn, signal: AbortSignal): Promise<void> {
-    const { egress, repository, machine } = this.#deps;
-    const input = this.#channel.inputOf(turn);
+    const { egress, repository, machine, harness } = this.#deps;
+    const input = this.#store.inputs.get(turn.id);
     const { agent, cwd, mode } = input.header;
     const { hasCredential, advice } = await egress.providerStatus(AGENTS[agent].provider);
     if (!hasCredential) return this.#end(turn.id, failure("missing_credential", advice));
@@ -132,13 +140,13 @@ export class Runner {
     const fromRepository = await repository.beforeTurn(cwd, signal);
     await machine.use(async (daemon) => {
       signal.throwIfAborted();
-      await this.#channel.prepare(daemon, turn, input);
+      await prepareDaemon(daemon, this.#store.conversations, turn.session, input.images);
       signal.throwIfAborted();
       const { lastRollback } = machine.status();
       const isNews = lastRollback?.at !== this.#store.sessions.get(turn.session).knownRollback;
       const prompt = withNotices(input.prompt, { mode, fromRepository, rollback: isNews ? lastRollback : undefined });
       this.#store.turns.put(turn, { ...progress, handedOver: { knownRollback: lastRollback?.at } });
-      await this.#channel.handOver(turn, { ...input, prompt });
+      await harness.sendTurn(turn, withRunHeader(input.header, prompt));
     });
   }
 
@@ -156,7 +164,7 @@ export class Runner {
 
   /** Does nothing to a turn that has ended. */
   #end(id: string, ending: TurnEnding): void {
-    const { turns, requests, sessions } = this.#store;
+    const { turns, inputs, requests, sessions } = this.#store;
     const open = turns.open(id);
     if (!open) return;
     const { session, status, usage } = open.turn;
@@ -165,12 +173,13 @@ export class Runner {
       this.#store.record({ type: "request.closed", session, turn: id, request: request.id, outcome: "withdrawn" });
     const result = { ...ending, usage: ending.usage ?? usage };
     turns.put({ ...open.turn, ...result, endedAt: isoTime(Date.now()) });
+    inputs.remove(id);
     this.#deps.events.emit({ type: "turn.ended", session, turn: id, ...result });
-    // Only then is it sure that the model has heard.
+    // A notice of a rollback is repeated until a turn succeeds, since only then has the model surely read it.
     if (ending.status === "done" && handedOver) sessions.update(session, handedOver);
 
     this.#preparing.get(id)?.abort();
-    inBackground("clearing up after a turn", this.#channel.forget(open.turn));
+    inBackground("clearing up after a turn", this.#deps.harness.forgetTurn(open.turn));
     if (handedOver) inBackground("planning a save", this.#deps.machine.saveSoon());
     this.#endings.announce();
     this.#advance();
@@ -179,7 +188,7 @@ export class Runner {
   /** After a crash, the turns that were waiting run. After a sleep, they would only wake the sandbox again. */
   #onContainerStopped(why: StopReason): void {
     const { turns } = this.#store;
-    // One that is being prepared is a call that arrived during the stop, and goes ahead in the next container.
+    // A turn that has not been handed over yet arrived during the stop. It goes ahead in the next container.
     const ending = turns
       .firstOfEachSession()
       .filter(({ turn, progress }) => progress.handedOver || turn.status === "queued" || why === "deleted");
@@ -208,7 +217,7 @@ export class Runner {
   async #resume(): Promise<void> {
     const first = this.#store.turns.firstOfEachSession();
     for (const open of first) {
-      if (open.progress.handedOver) await this.#channel.resume(open.turn);
+      if (open.progress.handedOver) await this.#deps.harness.resumeTurn(open.turn);
       else if (open.turn.status === "running") this.#begin(open);
     }
     if (first.length > 0) await this.#watch.schedule(Date.now());

@@ -1,15 +1,20 @@
 import { isoTime } from "../../protocol/fields.ts";
 import type { AgentEvent } from "../../protocol/sessions/events.ts";
+import { ConversationTable } from "./conversation-table.ts";
 import type { Dependencies } from "./dependencies.ts";
+import { moveFromHarnessLog } from "./harness-log-migration.ts";
 import { RequestTable } from "./request-table.ts";
 import { SessionTable } from "./session-table.ts";
 import { Transcripts } from "./transcripts.ts";
+import { TurnInputTable } from "./turn-input-table.ts";
 import { TurnTable } from "./turn-table.ts";
 
 /** All that is stored of sessions, kept in step with the sandbox's events. */
 export class SessionStore {
   readonly sessions: SessionTable;
   readonly turns: TurnTable;
+  readonly inputs: TurnInputTable;
+  readonly conversations: ConversationTable;
   readonly transcripts: Transcripts;
   readonly requests: RequestTable;
   readonly #events: Dependencies["events"];
@@ -17,12 +22,15 @@ export class SessionStore {
   constructor({ database, events }: Pick<Dependencies, "database" | "events">) {
     this.sessions = new SessionTable(database);
     this.turns = new TurnTable(database);
+    this.inputs = new TurnInputTable(database);
+    this.conversations = new ConversationTable(database);
     this.transcripts = new Transcripts(database);
     this.requests = new RequestTable(database);
     this.#events = events;
+    database.migrate("harness_log", [() => moveFromHarnessLog(database, this)]);
   }
 
-  /** Something that happened in a turn. Once the turn has ended, nothing more does. */
+  /** Stores and emits an event of a turn. One that arrives after the turn has ended is dropped. */
   record(event: AgentEvent): void {
     const open = this.turns.open(event.turn);
     if (open?.turn.session !== event.session) return;
@@ -47,6 +55,7 @@ export class SessionStore {
   remove(session: string): void {
     this.requests.removeAll(session);
     this.transcripts.remove(session);
+    this.conversations.remove(session);
     this.turns.removeAll(session);
     this.sessions.remove(session);
   }

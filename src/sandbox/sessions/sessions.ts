@@ -153,7 +153,7 @@ export class Sessions {
     base: Omit<SessionRecord, "id" | "createdAt">,
     { name, worktree, ...choices }: SessionFork,
   ): Promise<Session> {
-    const { repository, harness, events } = this.#deps;
+    const { repository, events } = this.#deps;
     const { agent, forkedFrom } = base;
     const id = randomId();
     const settings = { ...base.settings, ...choices } as SessionSettings;
@@ -162,9 +162,12 @@ export class Sessions {
     if (worktree) settings.cwd = await repository.createWorktree(id, settings.cwd);
 
     const record = { ...base, id, name, settings, createdAt: isoTime(Date.now()) };
-    if (forkedFrom) this.#store.transcripts.copy(this.#existingId(forkedFrom), id);
+    const parent = forkedFrom && this.#existingId(forkedFrom);
     this.#store.sessions.add(record);
-    await harness.createSession(id, forkedFrom);
+    if (parent) {
+      this.#store.transcripts.copy(parent, id);
+      this.#store.conversations.copy(parent, id);
+    }
     events.emit({ type: "session.created", session: id, agent });
     return this.#describe(record);
   }

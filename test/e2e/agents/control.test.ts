@@ -36,6 +36,19 @@ describe.each(AGENTS)("%s", (agent) => {
     await session.finish(script());
   });
 
+  test("a cancel lets git remove its lock, and a slow clean-up finish, before it kills", async () => {
+    const cwd = `/workspace/${agent}-hooked`;
+    await sandbox.sh(`git init -q ${cwd}; cd ${cwd}; git config user.name A; git config user.email a@a.test
+      echo 1 > file; git add file; git commit -qm First; echo 2 > file
+      printf '#!/bin/sh\\nexec >/dev/null 2>&1\\ntrap "sleep 0.3; touch cleaned; exit 1" TERM\\nsleep 7300 & wait' > .git/hooks/pre-commit
+      chmod +x .git/hooks/pre-commit`);
+    const session = await newSession(sandbox, { agent, cwd });
+    const turn = await session.submit(script({ run: "git commit -am Second" }));
+    await expect.poll(() => running(sandbox, "sleep 7300")).toHaveLength(1);
+    await session.cancel(turn);
+    expect(await sandbox.sh(`cd ${cwd}; ls; find .git -name '*.lock'`)).toBe("cleaned\nfile");
+  });
+
   test("a cancel spares a server that an earlier turn detached", async () => {
     const session = await newSession(sandbox, { agent });
     await session.finish(script({ run: "setsid -f sleep 7300 > /dev/null 2>&1" }));

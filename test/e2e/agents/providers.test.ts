@@ -23,6 +23,16 @@ describe.each(AGENTS)("%s", (agent) => {
     expect(await session.events()).toContainEqual(expect.objectContaining({ type: "turn.retrying", turn: turn.id }));
   });
 
+  test("a provider that is busy for a moment is waited for, and neither the prompt nor a command is repeated", async () => {
+    const session = await newSession(sandbox, { agent });
+    const refusals = [{ status: 503, code: "server_is_overloaded" }, { status: 429 }];
+    const prompt = script({ run: `echo ran >> ${agent}.busy` }, () => refusals.shift() ?? { say: "At last." });
+    expect((await session.finish(prompt)).text).toBe("At last.");
+    expect(await session.events()).toContainEqual(expect.objectContaining({ type: "turn.retrying" }));
+    expect(callWith(prompt).heard.filter(({ text }) => text.includes(prompt))).toHaveLength(1);
+    expect(await sandbox.sh(`cat ${agent}.busy`)).toBe("ran");
+  });
+
   test("a spent budget fails the turn at its next model call, and raising it lets the session go on", async () => {
     const session = await newSession(sandbox, { agent });
     await sandbox.update({ budget: { tokens: (await sandbox.get()).usage.tokens + 50 } });
@@ -89,20 +99,25 @@ test("Claude's WebFetch reads a host that the sandbox may reach", async () => {
   expect(callWith("PAGE-TEXT")).toBeDefined();
 });
 
-test("Codex offers OpenAI's web search, which opens pages, only under a rule with providerFetches", async () => {
-  onTestFinished(() => useModel(paddock, model));
-  const session = await newSession(sandbox, { agent: "codex", model: "gpt-5.5" });
-  const offersSearch = async () => {
-    const prompt = script();
-    await session.finish(prompt);
-    return callWith(prompt).body.includes('"type":"web_search"');
-  };
-  expect(await offersSearch()).toBe(false);
-  const credential = { header: "authorization", scheme: "bearer" };
-  const rule = { name: "openai", hosts: ["api.openai.com"], upstream: model.url, credential };
-  await paddock.putEgressRule({ ...rule, providerFetches: true });
-  expect(await offersSearch()).toBe(true);
-});
+test.for([
+  ["codex", "openai", { header: "authorization", scheme: "bearer" }, '"type":"web_search"', "gpt-5.5"],
+  ["claude", "anthropic", { header: "x-api-key" }, "WebSearch"],
+])(
+  "%s is offered %s's web search only under a rule with providerFetches",
+  async ([agent, name, credential, tool, named]) => {
+    onTestFinished(() => useModel(paddock, model));
+    const session = await newSession(sandbox, { agent, model: named });
+    const offersSearch = async () => {
+      const prompt = script({ run: "true" });
+      await session.finish(prompt);
+      return callWith(prompt).body.includes(tool);
+    };
+    expect(await offersSearch()).toBe(false);
+    const rule = { name, hosts: [`api.${name}.com`], upstream: model.url, credential };
+    await paddock.putEgressRule({ ...rule, providerFetches: true });
+    expect(await offersSearch()).toBe(true);
+  },
+);
 
 test("a warm Claude session moves from an API key to a subscription token, and holds neither", async () => {
   const session = await newSession(sandbox, { agent: "claude" });

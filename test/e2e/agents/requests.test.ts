@@ -91,6 +91,31 @@ describe.each(AGENTS)("%s", (agent) => {
     expect(await exists("something-else")).toBe(false);
   });
 
+  test("what is allowed for the session is what its label says: one file, or one command in one folder", async () => {
+    const cwd = `/workspace/${agent}-scopes`;
+    await sandbox.sh(`mkdir -p ${cwd}/inner`);
+    const session = await asking({ cwd });
+    const write = (name, content) => ({ create: `${cwd}/${name}`, content });
+    const touch = { run: "touch here" };
+    const turn = await session.submit(script(write("a", "1\n"), write("a", "2\n"), write("b", "1\n"), touch, touch));
+    const allow = async (sessionScope) => {
+      const request = await session.nextRequest();
+      expect(request.sessionScope).toBe(sessionScope);
+      await session.answer(request, { decision: "allow", scope: "session" });
+    };
+    await allow(`any edit to "${cwd}/a"`);
+    await allow(`any edit to "${cwd}/b"`);
+    await allow(`exactly this command in ${cwd}`);
+    await session.ended(turn);
+    expect(await sandbox.sh(`cat ${cwd}/a`)).toBe("2");
+
+    // Only Claude Code's shell keeps its folder from one command to the next.
+    if (agent === "codex") await session.call("updateSession", { cwd: `${cwd}/inner` });
+    const next = await session.submit(agent === "codex" ? script(touch) : script({ run: "cd inner" }, touch));
+    await allow(`exactly this command in ${cwd}/inner`);
+    await session.ended(next);
+  });
+
   test("a request that no one answers expires as a denial", async () => {
     const session = await asking({ requestTimeoutMs: 200 });
     await session.finish(script({ run: `touch ${agent}.expired` }));

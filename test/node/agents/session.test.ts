@@ -1,11 +1,13 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { on, once } from "node:events";
-import { mkdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { CONTAINER_SESSION_PATH } from "agents/harness/container/daemon";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import { AgentSession } from "../../../daemon/agents/agent-session.ts";
+import { newIdleAgents } from "../../../daemon/agents/agent-supervisor.ts";
 import { mountAgents } from "../../../daemon/agents/mount.ts";
 import { Routes } from "../../../daemon/routes.ts";
 import { createDaemonServer } from "../../../daemon/server.ts";
@@ -13,7 +15,7 @@ import { DAEMON_TOKEN_HEADER } from "../../../src/protocol/daemon/control.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { withRunHeader } from "../../../src/protocol/run-header.ts";
 import { listen } from "../files/support.ts";
-import { agents, homes } from "./stand-ins.ts";
+import { agents, homes, SUMMARY } from "./stand-ins.ts";
 
 vi.mock("../../../daemon/launch/launch.ts", () => import("./stand-ins.ts"));
 vi.mock("../../../daemon/agents/adapters.ts", () => import("./stand-ins.ts"));
@@ -25,16 +27,22 @@ const header = { agent: "claude", cwd: "/workspace", mode: "build", approvals: "
 const daemon = { activity: { hold: () => () => {} }, environment: { variables: () => ({}) } };
 const never = () => new Promise(() => {});
 
-function newSession() {
-  const session = new AgentSession({ ...daemon, idle: new Set() });
-  const opened = session.open({ session: randomUUID(), restore: [], persist() {}, emit() {} });
+/** `stored` is the conversation as the sandbox's object would have it. */
+function newSession(stored = []) {
+  const session = new AgentSession({ ...daemon, idle: newIdleAgents() });
+  session.loadConversation({ entries: [...stored], offset: 0, isLast: true });
+  function emit({ value: { type, entry, index, replaces } }) {
+    if (type === "conversation" && replaces && index === 0) stored.length = 0;
+    if (type === "conversation") stored.push(entry);
+  }
+  const opened = session.open({ session: randomUUID(), emit });
   onTestFinished(() => opened.close());
   async function run(prompt, images = []) {
     session.images = [...images];
     const input = withRunHeader({ ...header, images: images.length }, prompt);
     return JSON.parse((await opened.run({ operationId: prompt, input, signal: new AbortController().signal })).text);
   }
-  return { session, run };
+  return { session, run, stored };
 }
 
 function useFakeTimeouts() {
@@ -103,12 +111,43 @@ test.for([
   expect(await run("three")).toMatchObject({ status: "done", text: "remember\n" });
 });
 
-test("images that could fill the conversation are refused, and the session goes on", async () => {
+const imagesOf = (bytes) => [{ mediaType: "image/png", data: randomBytes(bytes * 0.75).toString("base64") }];
+const pieceOf = (text) => ({
+  format: 1,
+  id: "c",
+  file: "conversation",
+  gzip: gzipSync(text, { level: 0 }).toString("base64"),
+});
+const textOf = (stored) => stored.map(({ gzip }) => (gzip ? gunzipSync(Buffer.from(gzip, "base64")) : "")).join("");
+
+test("when the CLI compacts, the copy drops what came before and keeps what was allowed", async () => {
+  const grant = { format: 1, grant: "g" };
+  const { run, stored } = newSession([grant]);
+  await run("one");
+  appendFileSync(agents.at(-1).file, SUMMARY);
+  await run("two");
+  expect([stored[0], textOf(stored)]).toEqual([grant, `${SUMMARY}two\n`]);
+});
+
+test.for([
+  ["that the CLI had compacted", [pieceOf(`${SUMMARY}later\n`)], `${SUMMARY}later\nMore.\n`],
+  ["that was never compacted", [], `${SUMMARY}More.\n`],
+])("a session goes on from a conversation over the limit %s", async ([, rest, expected]) => {
+  const filler = pieceOf(`${"x".repeat(limits.conversationBytes / 40)}\n`);
+  const { run, stored } = newSession([...Array(40).fill(filler), ...rest]);
+  expect(await run("More.")).toMatchObject({ status: "done" });
+  expect(textOf(stored)).toBe(expected);
+});
+
+test("images that could fill the conversation wait for a compaction, and are refused only if that fails", async () => {
   const { run } = newSession();
-  const images = [{ mediaType: "image/png", data: randomBytes(limits.promptImageBytes * 0.75).toString("base64") }];
-  expect(await run("one", images)).toMatchObject({ status: "done" });
+  const images = imagesOf(limits.promptImageBytes);
+  await run("one", imagesOf(limits.promptImageBytes / 2));
+  const { compact } = agents.at(-1);
+  agents.at(-1).compact = async () => ({ status: "failed" });
   expect(await run("two", images)).toMatchObject({ code: "limit_exceeded", reason: expect.stringContaining("images") });
-  expect(await run("three")).toMatchObject({ status: "done" });
+  agents.at(-1).compact = compact;
+  expect(await run("three", images)).toMatchObject({ status: "done" });
 });
 
 test("far more than the harness's usual 10,000 frames wait for an object that is away", async () => {
@@ -137,6 +176,8 @@ test("far more than the harness's usual 10,000 frames wait for an object that is
   }
   const settled = () => framesUntil(({ frame }) => frame?.kind === "settle");
 
+  const body = JSON.stringify({ session: "away", entries: [], offset: 0, isLast: true });
+  await fetch(`${url}/agents/loadConversation`, { method: "POST", headers, body });
   send({ type: "open", generation: 1, settings: {}, restore: [] });
   send({ type: "replay", after: 0 });
   prompt("one");

@@ -1,10 +1,10 @@
-import { randomBytes } from "node:crypto";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { AgentSession } from "../../../daemon/agents/agent-session.ts";
 import { checkAnswer } from "../../../daemon/agents/check-answer.ts";
 import { clip } from "../../../daemon/agents/clip.ts";
 import { isStrict } from "../../../daemon/agents/codex/schema.ts";
+import { ONLY_THIS_CALL } from "../../../daemon/agents/grants.ts";
 import { Turn } from "../../../daemon/agents/turn.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { withRunHeader } from "../../../src/protocol/run-header.ts";
@@ -28,8 +28,8 @@ function newTurn() {
 }
 
 /** Runs a turn in a session that has no way to start a process. */
-function run(input, restore = []) {
-  const session = new AgentSession({}).open({ session: "s", restore });
+function run(input) {
+  const session = new AgentSession({}).open({ session: "s" });
   return session.run({ operationId: "t", input, signal: new AbortController().signal });
 }
 
@@ -37,10 +37,8 @@ test("the daemon refuses a turn with no run header", async () => {
   await expect(run("Fix the test.")).rejects.toThrow(/refused/);
 });
 
-test("a session whose conversation is over the limit takes no more turns", async () => {
-  const gzip = randomBytes(limits.conversationBytes / 40).toString("base64");
-  const { text } = await run(withRunHeader(header, "More."), Array(40).fill({ format: 1, id: "c", file: "f", gzip }));
-  expect(JSON.parse(text)).toMatchObject({ status: "failed", code: "limit_exceeded" });
+test("the daemon refuses a turn whose conversation it has not been sent", async () => {
+  await expect(run(withRunHeader(header, "More."))).rejects.toThrow(/did not arrive/);
 });
 
 test("cut text fits its bound as JSON, is well formed, and says that it was cut", async () => {
@@ -80,7 +78,7 @@ test("a message that is broken off still reaches the transcript", () => {
 
 test("a request past those that may wait is denied", async () => {
   const { turn, sent } = newTurn();
-  const permit = () => turn.requests.permit({ tool: "Bash", summary: "ls", input: {} });
+  const permit = () => turn.requests.permit({ tool: "Bash", summary: "ls", input: {}, scope: ONLY_THIS_CALL });
   const waiting = Array.from({ length: limits.pendingRequests }, permit);
   expect((await permit()).refusal).toMatch(/Too many/);
   turn.end(false);

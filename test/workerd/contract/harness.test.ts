@@ -1,5 +1,5 @@
 // What we assume of ContainerHarness and ContainerDaemon. If an upgrade of `agents` breaks one of
-// these, read src/sandbox/machine/harness.ts and src/sandbox/sessions/turn-channel.ts before changing it.
+// these, read src/sandbox/machine/harness.ts before changing it.
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { ContainerHarness, containerAgent } from "agents/harness/container";
@@ -7,7 +7,7 @@ import { ContainerDaemon, echoAdapter } from "agents/harness/container/daemon";
 import { Lifecycle } from "agents/lifecycle";
 import { expect, test } from "vitest";
 import { randomId } from "../../../src/protocol/ids.ts";
-import { CONVERSATION_LOG, Harness } from "../../../src/sandbox/machine/harness.ts";
+import { Harness } from "../../../src/sandbox/machine/harness.ts";
 
 /** Runs `work` in an empty object. `machine.daemon` stands for the container, and `start` for a start of the object. */
 function inObject(work) {
@@ -64,7 +64,6 @@ function puppet() {
   return Object.assign(state, { id: "puppet", version: "1", open });
 }
 
-const rawValues = (events) => events.filter(({ type }) => type === "raw").map(({ value }) => value);
 const session = "s";
 const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 
@@ -73,7 +72,7 @@ test("it runs a turn with nothing but a socket to a running container", () =>
     machine.boot();
     const harness = await start();
     expect(await harness.prompt("hi", { session })).toMatchObject({ status: "done", text: "echo: hi (turn 1)" });
-    expect(machine.paths).toEqual(["/sessions/s"]);
+    expect(machine.paths).toEqual(["sessions/s"]);
   }));
 
 test("its idle job would snapshot and destroy the container, and ours is held back", () =>
@@ -106,26 +105,14 @@ test("it cannot start a container: with none, a turn only waits", () =>
     expect((await harness.wait(operationId, { session })).status).toBe("done");
   }));
 
-test("a new container gets what was persisted, from the log that we carry, and a fork gets a copy", () =>
-  inObject(async ({ machine, start }) => {
-    machine.boot();
-    const harness = await start();
-    await harness.prompt("one", { session });
-    expect(harness.records.read(session, CONVERSATION_LOG)).toMatchObject([{ data: { text: "one" } }]);
-    await harness.createSession("fork", session);
-    await harness.dispose();
-    machine.boot();
-    for (const id of [session, "fork"]) expect((await harness.prompt("two", { session: id })).text).toContain("turn 2");
-  }));
-
 test("once settled turns are forgotten, it keeps nothing of their prompts", () =>
   inObject(async ({ machine, start }) => {
     machine.boot();
     const harness = await start();
-    await harness.prompt("hi", { session });
-    harness.forgetSettled(session);
+    const { operationId: id } = await harness.prompt("hi", { session });
+    await harness.forgetTurn({ id, session });
     expect(await harness.messages({ session })).toEqual([]);
-    expect(harness.records.operations()).toEqual([]);
+    expect((await harness.store()).operations()).toEqual([]);
     expect((await harness.prompt("again", { session })).text).toContain("turn 2");
   }));
 
@@ -134,21 +121,22 @@ test("after a reset, repeating the operation resumes it, and each event comes on
     const adapter = puppet();
     machine.boot(adapter);
     const heard = [];
-    const before = await start();
-    await listen(before, heard);
-    await before.submit("hi", { session, operationId: "t" });
+    const listening = () => {
+      const harness = new Harness(machine);
+      harness.listen({ onMessage: (_, value) => heard.push(value), onSettled: (_, { status }) => heard.push(status) });
+      return harness;
+    };
+    const turn = { session, id: "t" };
+    await (await start(listening())).sendTurn(turn, "hi");
     await eventually(() => adapter.runs).toBe(1);
     adapter.emit(1);
-    await eventually(() => rawValues(heard)).toEqual([1]);
+    await eventually(() => heard).toEqual([1]);
 
-    const after = await start();
+    const after = await start(listening());
     adapter.emit(2);
-    await listen(after, heard);
-    expect((await after.submit("", { session, operationId: "t" })).accepted).toBe(false);
+    await after.resumeTurn(turn);
     adapter.finish();
-    await after.wait("t", { session });
-    expect(rawValues(heard)).toEqual([1, 2]);
-    expect(heard.at(-1).type).toBe("operation-end");
+    await eventually(() => heard).toEqual([1, 2, "done"]);
     expect(adapter.runs).toBe(1);
   }));
 

@@ -1,54 +1,14 @@
-import { runInDurableObject } from "cloudflare:test";
-import { env } from "cloudflare:workers";
-import { Lifecycle } from "agents/lifecycle";
 import { expect, test, vi } from "vitest";
-import { Database } from "../../../src/objects/database.ts";
-import { Jobs } from "../../../src/objects/jobs.ts";
-import { randomId } from "../../../src/protocol/ids.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { CheckpointRecords } from "../../../src/sandbox/checkpoint-records.ts";
-import { EventLog } from "../../../src/sandbox/event-log.ts";
-import { CONVERSATION_LOG, Harness } from "../../../src/sandbox/machine/harness.ts";
-import { SessionStore } from "../../../src/sandbox/sessions/session-store.ts";
-import { Sessions } from "../../../src/sandbox/sessions/sessions.ts";
-
-/** Sessions whose turns are handed over and never answered. */
-function withSessions(work) {
-  return runInDurableObject(env.SANDBOXES.getByName(randomId()), async (object, ctx) => {
-    // No job runs, so the harness never looks for a daemon.
-    object.alarm = () => {};
-    const database = new Database(ctx.storage);
-    const daemon = { call: async () => true };
-    const machine = {
-      use: (call) => call(daemon),
-      ifRunning: async () => daemon,
-      observe() {},
-      saveSoon: async () => {},
-      status: () => ({}),
-    };
-    const needs = {
-      database,
-      machine,
-      harness: new Harness(machine),
-      jobs: new Jobs(),
-      events: new EventLog(database),
-      checkpointRecords: new CheckpointRecords(),
-      record: { value: { settings: { cwd: "/workspace" } } },
-      egress: { providerStatus: async () => ({ hasCredential: true }), budgetSpent: () => false },
-      repository: { beforeTurn: async () => undefined },
-      onStart() {},
-    };
-    const sessions = new Sessions(needs);
-    await new Lifecycle(object).use(needs.jobs).use(needs.harness).start();
-    const create = async () => (await sessions.create({ agent: "claude" })).id;
-    const submit = (session, options) => sessions.submit(session, { prompt: "Hello.", whenBusy: "queue", ...options });
-    await work({ ...needs, daemon, sessions, create, submit, store: new SessionStore(needs) });
-    await ctx.storage.deleteAlarm();
-  });
-}
+import { withSessions } from "./support.ts";
 
 const refusal = { code: "limit_exceeded" };
 const longEntry = (session, id) => ({ type: "message", session, id, text: "x".repeat(limits.agentMessageBytes) });
+
+function growConversation(store, session, bytes) {
+  const gzip = "x".repeat(2 ** 19);
+  for (let size = 0; size < bytes; size += gzip.length) store.conversations.append(session, { format: 1, gzip });
+}
 
 test("a session's queue is bounded", () =>
   withSessions(async ({ create, submit }) => {
@@ -76,14 +36,19 @@ test("a turn past those that may run at once waits for one of them", () =>
     expect((await sessions.turn(turns.at(-1).session, turns.at(-1).id)).status).toBe("running");
   }));
 
-test("old turns go with their keys, and the harness keeps nothing of any", () =>
+test("old turns go with their keys, and no prompt is kept", () =>
   withSessions(async ({ create, submit, sessions, database, egress }) => {
     egress.budgetSpent = () => true;
     const session = await create();
     for (let count = 0; count < limits.keptTurns + 5; count++)
       await sessions.turn(session, (await submit(session, { idempotencyKey: String(count) })).id, 1000);
     const rows = (table) => database.number(`SELECT count(*) FROM ${table}`);
-    expect(["turns", "turn_keys", "container_log"].map(rows)).toEqual([limits.keptTurns, limits.keptTurns, 0]);
+    expect(["turns", "turn_keys", "turn_inputs", "container_log"].map(rows)).toEqual([
+      limits.keptTurns,
+      limits.keptTurns,
+      0,
+      0,
+    ]);
   }));
 
 test("a transcript keeps its newest entries, and gives each once, in pages of bounded size", () =>
@@ -141,9 +106,9 @@ test("closed requests are forgotten in time, and a waiting one never", () =>
   }));
 
 test("a checkpoint cuts a transcript to fit, and refuses rather than cut a conversation", () =>
-  withSessions(async ({ create, store, checkpointRecords, harness }) => {
+  withSessions(async ({ create, store, checkpointRecords }) => {
     const session = await create();
-    const grow = (bytes) => harness.records.append(session, CONVERSATION_LOG, [{ data: "x".repeat(bytes) }]);
+    const grow = (bytes) => growConversation(store, session, bytes);
     for (let id = 0; id < 40; id++) store.transcripts.append(longEntry(session, id));
     grow(limits.conversationBytes);
     const packed = await checkpointRecords.pack();
@@ -156,12 +121,12 @@ test("a checkpoint cuts a transcript to fit, and refuses rather than cut a conve
 
 test("in a checkpoint a long transcript has the room that others leave, and a fork says if it was cut", async () => {
   const packs = [];
-  await withSessions(async ({ create, store, checkpointRecords, harness }) => {
+  await withSessions(async ({ create, store, checkpointRecords }) => {
     const session = await create();
     for (let count = 0; count < 9; count++) await create();
     for (let id = 0; id < 20; id++) store.transcripts.append(longEntry(session, id));
     packs.push(await checkpointRecords.pack());
-    harness.records.append(session, CONVERSATION_LOG, [{ data: "x".repeat(limits.conversationBytes) }]);
+    growConversation(store, session, limits.conversationBytes);
     packs.push(await checkpointRecords.pack());
   });
   const starts = [];
