@@ -1,8 +1,8 @@
 import type { ExecRequest } from "../../src/protocol/api/commands.ts";
 import type { FinishedCommand } from "../../src/protocol/daemon/commands.ts";
+import { HeadAndTail } from "../../src/protocol/daemon/kept-output.ts";
 import type { Daemon } from "../feature.ts";
 import { Command, stdinBytes } from "../launch/command.ts";
-import { HeadAndTail } from "./head-and-tail.ts";
 
 export async function exec({ environment, activity }: Daemon, request: ExecRequest): Promise<FinishedCommand> {
   const output = { stdout: new HeadAndTail(request.maxOutputBytes), stderr: new HeadAndTail(request.maxOutputBytes) };

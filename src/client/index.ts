@@ -1,14 +1,35 @@
+export type { AgentName } from "../protocol/agents.ts";
 export type { Checkpoint } from "../protocol/api/checkpoints.ts";
-export type { ExecResult, OutputEvent, ProcessRecord } from "../protocol/api/commands.ts";
+export type { ExecResult, OutputChunk, OutputEvent, ProcessRecord } from "../protocol/api/commands.ts";
+export type {
+  AuditEntry,
+  AuditPage,
+  EgressRule,
+  EgressSettings,
+  RuleGrant,
+  TokenCounts,
+} from "../protocol/api/egress.ts";
 export type { SandboxEvent } from "../protocol/api/events.ts";
-export type { FileChange, FileEntry } from "../protocol/api/files.ts";
-export type { SandboxDetails, SandboxSummary } from "../protocol/api/sandboxes.ts";
-export type { TerminalNotice } from "../protocol/api/terminals.ts";
+export type { FileChange, FileEntry, SearchMatch } from "../protocol/api/files.ts";
+export type { ChangedFile, CommitResult, GitStatus, PullRequest, Pushed } from "../protocol/api/git.ts";
+export type { Quota, Token } from "../protocol/api/owners.ts";
+export type { Preview } from "../protocol/api/previews.ts";
+export type { LogPage } from "../protocol/api/processes.ts";
+export type { Advisory, Checkout, Install } from "../protocol/api/repository.ts";
+export type { Rollback, SandboxDetails, SandboxState, SandboxSummary } from "../protocol/api/sandboxes.ts";
+export type { AgentStatus, TranscriptPage } from "../protocol/api/sessions.ts";
+export type { TerminalNotice, TerminalRecord, TerminalTicket } from "../protocol/api/terminals.ts";
 export { type ErrorCode, PaddockError } from "../protocol/errors.ts";
+export type { Page } from "../protocol/fields.ts";
 export type { PaddockRpc, SandboxRpc } from "../protocol/rpc.ts";
+export type { TranscriptEntry } from "../protocol/sessions/events.ts";
+export type { AgentRequest, Question } from "../protocol/sessions/request.ts";
+export type { AgentModel, BackgroundTask, Session } from "../protocol/sessions/session.ts";
+export type { Turn, Usage } from "../protocol/sessions/turn.ts";
 export { createClient, type PaddockClient, type SandboxClient } from "./client.ts";
 export { eventsOf } from "./events.ts";
 export { itemsOf } from "./pages.ts";
+export type * from "./results.ts";
 export { type SandboxExecOptions, type ShellOptions, type ShellResult, sandboxExec } from "./sandbox-exec.ts";
 export { sandboxName } from "./sandbox-name.ts";
 export type { SocketAddress } from "./terminal-address.ts";

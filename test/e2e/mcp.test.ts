@@ -59,6 +59,43 @@ test("a command reports its true outcome, and says when its output was cut", asy
   expect(long.stdout.length).toBeLessThan(limits.toolResultBytes);
 });
 
+test("a command that outlasts the wait gives a handle, and none of its output is lost or repeated", async () => {
+  const command = "echo one; until [ -e /tmp/go ]; do sleep 0.1; done; seq 100000; echo two >&2; exit 3";
+  const first = await data("run_command", { command, waitMs: 1000 });
+  expect(first).toMatchObject({ outcome: "running", exitCode: null, stdout: "one\n" });
+  const handle = { process: first.process, cursor: first.cursor };
+  expect(await data("get_command", { ...handle, waitMs: 0 })).toMatchObject({
+    ...handle,
+    outcome: "running",
+    stdout: "",
+  });
+  await sandbox.sh("touch /tmp/go");
+  expect(await data("get_command", handle)).toMatchObject({
+    outcome: "exited",
+    exitCode: 3,
+    stdout: expect.stringMatching(/^1\n2\n.*bytes omitted.*\n100000\n$/s),
+    stderr: "two\n",
+    truncated: true,
+  });
+});
+
+test("a command that nobody is reading runs on, and can be stopped", async () => {
+  const command = "sleep 1; seq 2000000; touch /tmp/written; sleep 300";
+  const { process } = await data("run_command", { command, waitMs: 0 });
+  await sandbox.sh("until [ -e /tmp/written ]; do sleep 0.1; done", { timeoutMs: 40_000 });
+  expect(await data("stop_command", { process })).toMatchObject({ outcome: "signalled" });
+  expect(await data("get_command", { process })).toMatchObject({ truncated: true, stdout: containing("2000000") });
+});
+
+test("a recursive list has the project's files, and not git's or those of its dependencies", async () => {
+  await sandbox.sh("mkdir -p /workspace/node_modules/left && touch /workspace/node_modules/left/out.js");
+  const paths = async (input) =>
+    (await data("list_files", { recursive: true, ...input })).items.map(({ path }) => path);
+  expect(await paths()).toEqual(["/workspace/README.md", "/workspace/node_modules"]);
+  expect(await paths({ path: "node_modules" })).toContain("/workspace/node_modules/left/out.js");
+  await sandbox.sh("rm -r node_modules");
+});
+
 test("a client that asks for progress gets it during a long call", async () => {
   const command = "until [ -e /tmp/heard ]; do sleep 0.1; done";
   const onprogress = () => sandbox.sh("touch /tmp/heard");

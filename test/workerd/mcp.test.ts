@@ -41,6 +41,7 @@ describe.each(["legacy", "auto"])("with the %s handshake", (mode) => {
     expect(tools.find(({ name }) => name === "run_command").inputSchema.required).toEqual(["sandbox", "command"]);
     expect(tools.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => name)).toEqual([
       "list_sandboxes",
+      "get_command",
       "read_file",
       "list_files",
       "search_files",

@@ -34,7 +34,7 @@ export async function listFiles(input: FileInput<"listFiles">): Promise<Page<Fil
   using place = new Place(input, "follow");
   const items: FileEntry[] = [];
   let last: readonly string[] = [];
-  for await (const { entry, trail } of walk(place.folder(), place.path, from, input.recursive)) {
+  for await (const { entry, trail } of walk(place.folder(), place.path, from, input)) {
     if (items.length === input.limit) {
       return { items, cursor: `${from.beganAt}.${Buffer.from(last.join("/"), BYTES).toString("base64url")}` };
     }
@@ -60,7 +60,7 @@ async function* walk(
   folder: string,
   folderPath: string,
   { after: [resumed = "", ...deeper], beganAt }: Position,
-  recursive: boolean,
+  options: Pick<FileInput<"listFiles">, "recursive" | "exclude">,
 ): AsyncGenerator<{ entry: FileEntry; trail: string[] }> {
   const names = await sortedNames(folder, beganAt);
   for (let index = firstAtLeast(names, resumed); index < names.length; index++) {
@@ -72,13 +72,13 @@ async function* walk(
     }
     const entry = unless(["ENOENT"], () => describe({ entry: at, path }));
     if (!entry) continue;
-    const descend = recursive && entry.type === "directory";
+    const descend = options.recursive && entry.type === "directory" && !options.exclude.includes(entry.name);
     const fd = descend ? enter(at) : undefined;
     try {
       if (descend && fd === undefined) entry.unreadable = true;
       if (name !== resumed) yield { entry, trail: [name] };
       if (fd === undefined) continue;
-      const inside = walk(pathOfDescriptor(fd), path, { after: name === resumed ? deeper : [], beganAt }, true);
+      const inside = walk(pathOfDescriptor(fd), path, { after: name === resumed ? deeper : [], beganAt }, options);
       for await (const found of inside) yield { entry: found.entry, trail: [name, ...found.trail] };
     } finally {
       if (fd !== undefined) closeSync(fd);

@@ -57,12 +57,14 @@ export const fileTools = {
 
   list_files: tool({
     title: "List a folder",
-    description: "List a folder's entries, in order of name.",
+    description:
+      "List a folder's entries, in order of name. It leaves out .git, and enters node_modules only if `path` names it.",
     effect: "reads",
     input: fileRoutes.listFiles.input.pick({ recursive: true, cursor: true }).extend(folder),
     async run(paddock, { sandbox, ...query }) {
-      const page = await paddock.sandbox(sandbox).listFiles(query);
-      return { ...page, items: page.items.map(({ path, type, size }) => ({ path, type, size })) };
+      const page = await paddock.sandbox(sandbox).listFiles({ ...query, exclude: [".git", "node_modules"] });
+      const items = page.items.filter(({ name }) => name !== ".git");
+      return { ...page, items: items.map(({ path, type, size }) => ({ path, type, size })) };
     },
   }),
 

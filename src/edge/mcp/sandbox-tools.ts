@@ -1,10 +1,8 @@
 import * as z from "zod";
 import { paddockRoutes, sandboxRoutes } from "../../protocol/api/index.ts";
-import { limits } from "../../protocol/limits/index.ts";
 import { inSandbox, tool } from "./tool.ts";
 
 const creation = paddockRoutes.createSandbox.input.shape;
-const exec = sandboxRoutes.exec.input.shape;
 
 export const sandboxTools = {
   create_sandbox: tool({
@@ -63,23 +61,5 @@ export const sandboxTools = {
       await paddock.sandbox(sandbox).delete();
       return { deleted: sandbox };
     },
-  }),
-
-  run_command: tool({
-    title: "Run a command",
-    description:
-      "Run a bash command as an unprivileged user, and wait for its end. Each call has a new shell. " +
-      "Check `outcome` and `exitCode`. Of long output only the start and the end come back, and `truncated` says so.",
-    effect: "changes",
-    input: z.strictObject({
-      ...inSandbox,
-      command: exec.command.unwrap(),
-      cwd: exec.cwd,
-      env: exec.env,
-      stdin: exec.stdin,
-      timeoutMs: exec.timeoutMs,
-    }),
-    run: (paddock, { sandbox, ...command }) =>
-      paddock.sandbox(sandbox).exec({ ...command, maxOutputBytes: limits.toolResultBytes / 2 }),
   }),
 };

@@ -15,12 +15,13 @@ import { parseInput } from "../../operations/parse-input.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { readJson } from "../read-json.ts";
+import { commandTools } from "./command-tools.ts";
 import { fileTools } from "./file-tools.ts";
 import { sandboxTools } from "./sandbox-tools.ts";
 import { taskTools } from "./task-tools.ts";
 import { methodsFor, type PaddockMethods, type Tool } from "./tool.ts";
 
-const TOOLS = { ...sandboxTools, ...fileTools, ...taskTools };
+const TOOLS = { ...sandboxTools, ...commandTools, ...fileTools, ...taskTools };
 
 const PROGRESS_MS = 3000;
 

@@ -6,11 +6,10 @@ import { id } from "../../protocol/fields.ts";
 import { leadingText } from "../../protocol/leading-text.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { hasEnded, type Turn, turnSubmission } from "../../protocol/sessions/turn.ts";
-import { inSandbox, type SandboxMethods, tool } from "./tool.ts";
+import { inSandbox, type SandboxMethods, tool, waitMs } from "./tool.ts";
 
-const { defaultToolWaitMs, toolWaitMs, toolResultBytes } = limits;
+const { toolResultBytes } = limits;
 
-const waitMs = z.int().min(0).max(toolWaitMs).default(defaultToolWaitMs).describe("How long to wait for its end.");
 const task = { ...inSandbox, session: id.describe("From delegate_task."), turn: id.describe("From delegate_task.") };
 
 export const taskTools = {

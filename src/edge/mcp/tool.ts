@@ -1,9 +1,10 @@
-import type * as z from "zod";
+import * as z from "zod";
 import { paddockUseCases, sandboxUseCases } from "../../operations/index.ts";
 import { invoke } from "../../operations/invoke.ts";
 import type { Caller, UseCase } from "../../operations/operation.ts";
 import type { paddockRoutes, sandboxRoutes } from "../../protocol/api/index.ts";
 import { id } from "../../protocol/fields.ts";
+import { limits } from "../../protocol/limits/index.ts";
 import type { Methods } from "../../protocol/route.ts";
 
 export type SandboxMethods = Methods<typeof sandboxRoutes>;
@@ -25,6 +26,13 @@ export function tool<Input extends z.ZodObject>(definition: Tool<Input>): Tool {
 }
 
 export const inSandbox = { sandbox: id.describe("The sandbox's name or id.") };
+
+export const waitMs = z
+  .int()
+  .min(0)
+  .max(limits.toolWaitMs)
+  .default(limits.defaultToolWaitMs)
+  .describe("How long to wait for its end.");
 
 /** The operations, as methods that act for one caller. A tool has no other way in. */
 export function methodsFor(caller: Caller): PaddockMethods {

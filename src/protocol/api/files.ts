@@ -107,7 +107,12 @@ export const fileRoutes = {
     method: "GET",
     path: "/files/list",
     summary: "List a folder, in order of name",
-    input: z.strictObject({ ...folder, recursive: flag, ...paging }),
+    input: z.strictObject({
+      ...folder,
+      recursive: flag,
+      exclude: filters.default([]).describe("Names of folders not to look inside."),
+      ...paging,
+    }),
     output: page(fileEntry),
   },
   makeFolder: {

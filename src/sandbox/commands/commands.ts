@@ -1,10 +1,10 @@
 import { Buffer } from "node:buffer";
 import type { ExecRequest, ExecResult } from "../../protocol/api/commands.ts";
+import { present } from "../../protocol/daemon/kept-output.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { REPLY_GRACE_MS } from "../machine/daemon-client.ts";
 import type { Services } from "../services.ts";
-import { present } from "./kept-output.ts";
 
 type Needs = Pick<Services, "machine"> & { readonly repository: { commandAdvisories(): object } };
 

@@ -1,9 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { HeadAndTail } from "../../../daemon/commands/head-and-tail.ts";
 import { shownCommand } from "../../../src/protocol/daemon/commands.ts";
+import { HeadAndTail, present } from "../../../src/protocol/daemon/kept-output.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { present } from "../../../src/sandbox/commands/kept-output.ts";
 
 const text = fc.string({ unit: fc.constantFrom("a", "é", "€", "😀"), maxLength: 300, size: "max" });
 

@@ -1,0 +1,29 @@
+import { readFile } from "node:fs/promises";
+import { transform } from "esbuild";
+import { afterAll, expect, test } from "vitest";
+import { startGitHost } from "../../scripts/mocks/git-host.ts";
+import { createClient } from "../../src/client/index.ts";
+import { containing, ownerWithModel } from "./support/agents.ts";
+import { platform } from "./support/paddock.ts";
+
+const { paddock, model } = await ownerWithModel();
+const git = await startGitHost();
+afterAll(() => git.close());
+
+test("the first example in docs/client.md follows each turn that it starts", async () => {
+  await git.create("acme/site");
+  await paddock.putEgressRule(git.rule());
+  model.on("Make the failing test pass", { run: "echo fix > fix.txt" }, { say: "Fixed." });
+  model.on("Now add it to the changelog", { run: "echo note > CHANGELOG.md" }, { say: "Noted." });
+
+  const [, example] = /^```ts\n(.*?)^```/ms.exec(await readFile("docs/client.md", "utf8"));
+  const { code } = await transform(example.replace(/^import .*$/m, ""), { loader: "ts" });
+  const run = new Function("createClient", "url", "token", "console", `return (async () => { ${code} })()`);
+  const printed = [];
+  await run(createClient, platform.url, (await paddock.createToken()).token, {
+    log: (...words) => printed.push(words.join(" ")),
+  });
+
+  const diff = expect.stringMatching(/\+note.*\+fix/s);
+  expect(printed).toEqual([containing("fix.txt"), "done Fixed.", containing("CHANGELOG.md"), "done Noted.", diff]);
+});
