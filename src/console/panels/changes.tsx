@@ -13,6 +13,7 @@ import { Button } from "../ui/button.tsx";
 import { download } from "../ui/download.ts";
 import { Empty, Loaded, Notice } from "../ui/states.tsx";
 import { FileDiff, Tally } from "./file-diff.tsx";
+import { PushForm } from "./push-form.tsx";
 
 const OPEN_FILES = 20;
 
@@ -32,6 +33,7 @@ export function Changes(): JSX.Element {
     );
   }
   const files = changes.data ? changes.data.files : [];
+  const canPush = canWrite && record.checkouts.some((checkout) => checkout.path === path && checkout.url);
   return (
     <>
       <div class="toolbar">
@@ -59,6 +61,7 @@ export function Changes(): JSX.Element {
           </ActionButton>
         )}
       </div>
+      {canPush && <PushForm key={path} path={path} />}
       <Loaded query={changes}>{(read) => read && <Files {...read} />}</Loaded>
     </>
   );
