@@ -1,5 +1,9 @@
+import { Writers } from "./writers.ts";
+
 /** Counts the work that holds the sandbox awake. It is kept here so that it survives an object's reset. */
 export class Activity {
+  /** The part of that work which may write files. */
+  readonly writers = new Writers();
   #holds = 0;
   #releasedAt = performance.now();
 

@@ -1,6 +1,7 @@
 import type { ProcessEnding } from "../../src/protocol/api/commands.ts";
 import type { SignalRequest, StdinRequest } from "../../src/protocol/api/processes.ts";
 import { Changes } from "../../src/protocol/changes.ts";
+import { INSTALL_VARIABLE } from "../../src/protocol/daemon/diff-rules.ts";
 import { type LogSlice, OutputLog } from "../../src/protocol/daemon/output-log.ts";
 import type { OutputQuery, ProcessStart, StartedProcess } from "../../src/protocol/daemon/processes.ts";
 import { PaddockError } from "../../src/protocol/errors.ts";
@@ -31,6 +32,8 @@ export class Process {
       this.#changes.announce();
     });
     this.#command = command;
+    if (request.env?.[INSTALL_VARIABLE]) activity.writers.addInstall(command.cwd, command.ended);
+    else activity.writers.add(command.child.gone);
     command.child.stdin[request.openStdin ? "write" : "end"](stdinBytes(request));
     this.started = command.child.started.then((pid) => {
       this.identity = { pid, cwd: command.cwd };

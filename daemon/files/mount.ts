@@ -1,4 +1,7 @@
+import { once } from "node:events";
 import { join } from "node:path";
+import { fileRoutes } from "../../src/protocol/api/files.ts";
+import { parseFileCall } from "../../src/protocol/daemon/files.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import type { Daemon } from "../feature.ts";
 import { launch } from "../launch/launch.ts";
@@ -6,11 +9,14 @@ import { relay } from "./relay.ts";
 import { Resident } from "./resident.ts";
 
 /** Root opens none of the agent's paths: it relays each call to a helper that runs as the agent. */
-export function mountFiles({ routes }: Daemon): void {
+export function mountFiles({ routes, activity }: Daemon): void {
   const argv = [process.execPath, "--disable-sigusr1", join(import.meta.dirname, "files/helper/main.cjs")];
   let helper: Resident | undefined;
 
   routes.onStream("files", async (exchange) => {
+    const { incoming, outgoing } = exchange;
+    if (fileRoutes[parseFileCall(String(incoming.url)).call].method !== "GET")
+      activity.writers.add(once(outgoing, "close"));
     if (!helper?.usable()) {
       const replaced = helper?.end();
       // Not the sandbox's variables: a NODE_OPTIONS or PATH meant for the agent's programs would break it.

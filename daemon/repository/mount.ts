@@ -1,40 +1,79 @@
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
-import { TOOL_REPLY_BYTES, type ToolReply, toolReplies, type Verb } from "../../src/protocol/daemon/repository.ts";
+import {
+  READING_VERBS,
+  TOOL_REPLY_BYTES,
+  type ToolReply,
+  type ToolRequests,
+  toolReplies,
+  type Verb,
+} from "../../src/protocol/daemon/repository.ts";
 import { errorBody, PaddockError } from "../../src/protocol/errors.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import type { Daemon } from "../feature.ts";
 import { type Collected, collect } from "../launch/collect.ts";
 import { type Launched, launch } from "../launch/launch.ts";
+import { InstallWatches } from "./install-watches.ts";
 
 const TOOL = join(import.meta.dirname, "repository/tool/main.cjs");
 const BOUNDS = { timeoutMs: limits.gitMs, maxBytes: TOOL_REPLY_BYTES };
+const SPECIAL: readonly Verb[] = ["diff", "locate", "planInstall", "noteSetUp"];
 const toolOutput = z.union([errorBody, z.object({ value: z.unknown() })]);
 
 export function mountRepository({ routes, environment, activity, launches }: Daemon): void {
-  function start(argv: string[]): Launched {
+  const cacheKey = randomUUID();
+  const watches = new InstallWatches(activity.writers, async (place) => (await runTool("noteSetUp", place)).work);
+  let readers = 0;
+
+  function start(verb: Verb, argv: string[]): Launched {
+    if (READING_VERBS.includes(verb)) readers++;
     const env = { ...environment.variables("agent"), NODE_OPTIONS: "" };
     return launch({ argv, cwd: "/", env, user: "agent" });
   }
 
-  async function runTool<V extends Verb>(verb: V, request: unknown): Promise<ToolReply<V>> {
-    const input = JSON.stringify(request);
-    const run = collect(start([process.execPath, TOOL, verb]), { ...BOUNDS, name: verb, input });
+  async function runTool<V extends Verb>(verb: V, request: ToolRequests[V]): Promise<ToolReply<V>> {
+    const installs = "installs" in request ? request.installs : await watches.known();
+    const input = JSON.stringify({ ...request, cacheKey, installs });
+    const run = collect(start(verb, [process.execPath, "--disable-sigusr1", TOOL, verb]), {
+      ...BOUNDS,
+      name: verb,
+      input,
+    });
     // A push goes on if its caller is cut off, and so does its hold.
     return replyOf(await run.finally(activity.hold()), verb) as ToolReply<V>;
   }
 
-  routes.on("repository/launches", launches);
+  routes.on("repository/launches", () => launches() - readers);
   for (const verb of Object.keys(toolReplies) as Verb[]) {
-    if (verb !== "diff" && verb !== "locate") routes.on(`repository/${verb}`, (request) => runTool(verb, request));
+    if (verb !== "diff" && !SPECIAL.includes(verb))
+      routes.on(`repository/${verb}`, (request) => runTool(verb, request));
   }
+
+  routes.on("repository/planInstall", async (request) => {
+    const plan = await runTool("planInstall", request);
+    if ("work" in plan) watches.plan(request, plan.work);
+    return plan;
+  });
+
+  routes.on("repository/noteSetUp", async ({ sinceBoot, ...place }) => {
+    const isOver = !watches.isRunning(place.path);
+    const noted = await runTool(
+      "noteSetUp",
+      sinceBoot ? { ...place, installs: [watches.sinceBoot(place.path)] } : place,
+    );
+    if (isOver && !sinceBoot) watches.forget(place.path);
+    return noted;
+  });
 
   // The patch is whole before its first byte is sent, so a failure is an error and never a short patch.
   routes.onStream("repository/diff", async ({ incoming, outgoing }) => {
-    const { file, size } = toolReplies.diff.parse(await runTool("diff", await json(incoming)));
-    const reader = start(["/bin/sh", "-c", 'exec <"$0" && /bin/rm "$0" && exec /bin/cat', file]);
+    const { file, size } = toolReplies.diff.parse(
+      await runTool("diff", (await json(incoming)) as ToolRequests["diff"]),
+    );
+    const reader = start("diff", ["/bin/sh", "-c", 'exec <"$0" && /bin/rm "$0" && exec /bin/cat', file]);
     reader.stdin.end();
     reader.stderr.resume();
     outgoing.once("close", () => void reader.kill());
@@ -45,7 +84,7 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
 
   // Asked before every turn outside a checkout, and git alone says no far sooner than the tool starts.
   routes.on("repository/locate", async (request) => {
-    const probe = start(["git", "-C", request.path, "rev-parse", "--git-dir"]);
+    const probe = start("locate", ["/usr/bin/git", "-C", request.path, "rev-parse", "--git-dir"]);
     const { exitCode } = await collect(probe, { ...BOUNDS, name: "search for a repository" });
     return exitCode === 0 ? runTool("locate", request) : null;
   });

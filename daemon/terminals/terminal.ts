@@ -44,6 +44,7 @@ export class Terminal {
     this.#command = new Command(environment, { ...request, env, terminal: this.#size }, (_, bytes) =>
       this.#show(bytes),
     );
+    activity.writers.add(this.#command.child.gone);
     this.started = this.#command.child.started;
     const end = (ending: CommandEnding | PaddockError): void => {
       this.#ending = ending;

@@ -9,7 +9,7 @@ export const unfinished = z.object({
     .enum(["merge", "rebase", "cherry-pick", "revert", "am", "bisect"])
     .nullable()
     .describe("Null if only conflicts are left, as after `git stash pop`."),
-  unmerged: z.array(z.string()).max(limits.statusProblems).describe("The paths whose conflicts are not resolved."),
+  unmerged: z.array(z.string()).max(limits.statusPaths).describe("The paths whose conflicts are not resolved."),
 });
 export type Unfinished = z.infer<typeof unfinished>;
 

@@ -1,44 +1,53 @@
 import { randomUUID } from "node:crypto";
+import { writeSync } from "node:fs";
 import { rm, stat } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ChangedFile } from "../../../src/protocol/api/git.ts";
-import type { Compared, ToolReply } from "../../../src/protocol/daemon/repository.ts";
+import type { Compared, ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { repositoryAt, requireCommit } from "./checkouts.ts";
-import type { Git } from "./git.ts";
-import { type Trees, withFile, withTrees } from "./trees.ts";
+import { asManyAsFit } from "./as-many-as-fit.ts";
+import { comparableAt, requireCommit } from "./checkouts.ts";
+import { type Git, TEMPORARY, withFile } from "./git.ts";
+import { differingPaths, type Files, only, pathText, type RawPath } from "./snapshot/files.ts";
+import { type Snapshot, withSnapshot } from "./snapshot/snapshot.ts";
 import { unfinishedIn } from "./unfinished.ts";
 
-/** Plumbing, which heeds none of the settings that dress up `git diff`. */
 const DIFF_TREE = ["diff-tree", "-r", "--find-renames", "-l1000", "--ignore-submodules=none"];
-const PATCH = ["--patch", "--binary", "--full-index", "--no-ext-diff", "--no-textconv"];
+const PATCH = ["--patch", "--binary", "--full-index"];
 const CHANGES: Record<string, ChangedFile["change"]> = { A: "added", D: "deleted", R: "renamed" };
 
+/** Two trees in the scratch repository, which hold only the files that differ. */
 interface Sides {
   readonly base: string | null;
+  readonly before: string;
   readonly after: string;
-  /** Compares the two sides. */
-  readonly compare: string[];
-  readonly git: Git;
 }
 
-async function sidesOf(repository: Git, request: Compared, trees: Trees): Promise<Sides> {
-  const checkout = request.checkouts.find(({ path }) => path === repository.folder);
-  const start = request.base ?? (checkout ? checkout.base : await repository.commitOf("HEAD"));
-  const base = start ? await requireCommit(repository, start) : null;
-  const before = await trees.ofCommit(repository, base);
-  const after = await trees.ofFolder(repository);
-  return { base, after, compare: [...DIFF_TREE, before, after], git: await trees.impartial(repository) };
+async function sidesOf(git: Git, request: Compared, snapshot: Snapshot): Promise<Sides> {
+  const { scratch, commits, folder, files } = snapshot;
+  const base = request.base ? await requireCommit(git, request.base) : snapshot.base;
+  const earlier = request.base ? await commits.files(folder, base) : snapshot.start;
+  const paths = differingPaths(earlier, files);
+  const treeOf = async (side: Files): Promise<string> => {
+    await scratch.fetch(side);
+    return scratch.writeTree(side);
+  };
+  return { base, before: await treeOf(only(earlier, paths)), after: await treeOf(only(files, paths)) };
 }
 
-export async function diff(request: Compared): Promise<ToolReply<"diff">> {
-  const repository = await repositoryAt(request);
-  const file = join(tmpdir(), `paddock-${randomUUID()}.patch`);
+export async function diff(request: ToolRequests["diff"]): Promise<ToolReply<"diff">> {
+  const git = comparableAt(request);
+  const file = join(TEMPORARY, `paddock-${randomUUID()}.patch`);
   try {
-    await withTrees(request.checkouts, async (trees) => {
-      const { git, compare } = await sidesOf(repository, request, trees);
-      await withFile(file, "wx", (stdout) => git.run([...compare, ...PATCH], { stdout }));
+    await withSnapshot(git, request, async (snapshot) => {
+      const { scratch, unreadable } = snapshot;
+      const { before, after } = await sidesOf(git, request, snapshot);
+      const trees = request.originals ? [await scratch.writeTree(new Map()), before] : [before, after];
+      await withFile(file, "wx", (stdout) => {
+        // `git apply` passes over what comes before the first file.
+        for (const path of unreadable) writeSync(stdout, `# Cannot be read, so left out: ${quoted(path)}\n`);
+        return scratch.git.run([...DIFF_TREE, ...PATCH, ...trees], { stdout });
+      });
     });
   } catch (error) {
     await rm(file, { force: true });
@@ -48,28 +57,42 @@ export async function diff(request: Compared): Promise<ToolReply<"diff">> {
 }
 
 export async function status(request: Compared): Promise<ToolReply<"status">> {
-  const repository = await repositoryAt(request);
-  const head = (await repository.commitOf("HEAD")) ?? null;
-  return withTrees(request.checkouts, async (trees) => {
-    const { git, compare, base, after } = await sidesOf(repository, request, trees);
-    const files = changedFiles(await git.list([...compare, "-z", "--raw", "--numstat"]));
+  const git = comparableAt(request);
+  const head = (await git.commitOf("HEAD")) ?? null;
+  return withSnapshot(git, request, async (snapshot) => {
+    const { base, before, after } = await sidesOf(git, request, snapshot);
+    const all = changedFiles(
+      await snapshot.scratch.git.list([...DIFF_TREE, "-z", "--raw", "--numstat", before, after]),
+    );
+    const files = asManyAsFit(all.slice(0, limits.statusFiles), limits.statusBytes);
+    const names = (paths: RawPath[]): string[] => paths.slice(0, limits.statusPaths).map(pathText);
     return {
-      path: repository.folder,
-      branch: (await repository.branch()) ?? null,
+      path: git.folder,
+      branch: (await git.branch()) ?? null,
       head,
       base,
-      uncommitted: after !== (await trees.ofCommit(repository, head)),
-      files: files.slice(0, limits.statusFiles),
-      truncated: files.length > limits.statusFiles,
-      unfinished: await unfinishedIn(repository),
+      uncommitted: await differsFrom(head, snapshot),
+      files,
+      truncated: files.length < all.length,
+      unfinished: git.holdsRepository(".") ? await unfinishedIn(git) : null,
+      unreadable: names(snapshot.unreadable),
+      setUp: names(snapshot.setUp.map(([path]) => path)),
     };
   });
+}
+
+export async function differsFrom(commit: string | null, { commits, folder, files }: Snapshot): Promise<boolean> {
+  return differingPaths(await commits.files(folder, commit), files).length > 0;
+}
+
+function quoted(path: RawPath): string {
+  return JSON.stringify(pathText(path));
 }
 
 /** git lists every file's change, then every file's counts. A rename has two paths in each. */
 function changedFiles(fields: readonly string[]): ChangedFile[] {
   let at = 0;
-  const next = (): string => fields[at++] ?? "";
+  const next = (): string => pathText(fields[at++] ?? "");
   const changes: Pick<ChangedFile, "change" | "from" | "path">[] = [];
   while (fields[at]?.startsWith(":")) {
     const change = CHANGES[next().split(" ").at(-1)?.[0] ?? ""] ?? "modified";

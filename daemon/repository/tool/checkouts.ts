@@ -1,34 +1,37 @@
-import { existsSync } from "node:fs";
-import { appendFile, mkdir, readFile, realpath, stat } from "node:fs/promises";
+import { existsSync, realpathSync } from "node:fs";
+import { appendFile, mkdir, readFile, realpath } from "node:fs/promises";
 import { dirname, relative } from "node:path";
 import type { Place, ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
-import { isWithin } from "../../../src/protocol/fields.ts";
-import { repositoryUrlIfAny } from "../../../src/protocol/repository-url.ts";
+import { isWithin, WORKSPACE } from "../../../src/protocol/fields.ts";
+import { literalPattern } from "../../../src/protocol/ignore-pattern.ts";
 import { Git } from "./git.ts";
+import { rawPath } from "./snapshot/files.ts";
+import { gitFolderOf } from "./snapshot/git-folder.ts";
+import { leftoverPatterns } from "./snapshot/ignore-rules.ts";
 import { submodulesOf } from "./submodules.ts";
-import { withTrees } from "./trees.ts";
 
-/** What installs leave behind. It belongs in no diff, even if the repository forgot to ignore it. */
-const INSTALLED = [
-  "/.venv/",
-  "*.egg-info/",
-  "__pycache__/",
-  "/.pnp.*",
-  "/.yarn/install-state.gz",
-  "/.yarn/unplugged/",
-  ".paddock-install",
-];
-
-/** The repository that holds a place's folder. */
-export async function repositoryAt({ path, checkouts }: Place): Promise<Git> {
-  const git = await Git.around(path);
-  const owner = checkouts.filter((each) => isWithin(path, each.path));
-  // If a checkout has lost its `.git`, git finds the repository around it, which is not the one meant.
-  if (git && owner.every((each) => each.path.length <= git.folder.length)) return git;
-  const others = checkouts.filter((each) => !owner.includes(each)).map((each) => each.path);
+/** The innermost checkout that holds a place's folder, whatever `git init` has made in it, or else its repository. */
+export function repositoryAt({ path, checkouts }: Place): Git {
+  const paths = checkouts.map((each) => each.path);
+  const [owner] = paths.filter((each) => isWithin(path, each)).sort((one, other) => other.length - one.length);
+  const git = owner ? new Git(owner) : repositoryAround(path);
+  if (git && gitFolderOf(rawPath(git.folder))) return git;
+  const others = paths.filter((each) => !isWithin(path, each));
   const way = others.length > 0 ? `Give one of these as path: ${others.join(", ")}` : "Register it as a checkout first";
   throw new PaddockError("not_found", `There is no git repository at ${path}. ${way}.`);
+}
+
+/** The same for a diff. In a sandbox that has no repository, that holds all the workspace as new files. */
+export function comparableAt(place: Place): Git {
+  const hasNone = place.checkouts.length === 0 && isWithin(place.path, WORKSPACE) && !repositoryAround(place.path);
+  return hasNone && existsSync(place.path) ? new Git(WORKSPACE) : repositoryAt(place);
+}
+
+function repositoryAround(path: string): Git | undefined {
+  if (!existsSync(path)) return undefined;
+  if (gitFolderOf(rawPath(path))) return new Git(realpathSync(path));
+  return path === "/" ? undefined : repositoryAround(dirname(realpathSync(path)));
 }
 
 export async function requireCommit(git: Git, revision: string): Promise<string> {
@@ -56,25 +59,15 @@ export async function ensureIdentity(git: Git): Promise<void> {
 /** Readies a repository for an agent, and keeps it out of the repository around it. */
 export async function prepare(git: Git, base: string | undefined): Promise<void> {
   await ensureIdentity(git);
-  await ignore(git, [...INSTALLED, ...(await nodeModulesPatterns(git))]);
+  await exclude(git, leftoverPatterns(await git.list(["ls-files", "-z", "--", "*node_modules/*", "venv"])));
   // A ref keeps the commit through any rebase and garbage collection.
   if (base) await git.run(["update-ref", `refs/paddock/${base}`, base]);
-  const outer = await Git.around(dirname(git.folder));
-  if (outer) await ignore(outer, [patternFor(relative(outer.folder, git.folder))]);
+  const outer = repositoryAround(dirname(git.folder));
+  if (outer) await exclude(outer, [`${literalPattern(relative(outer.folder, git.folder))}/`]);
 }
 
-/** Some repositories track a `node_modules`, as vendored code or a fixture, and new files there are work. */
-async function nodeModulesPatterns(git: Git): Promise<string[]> {
-  const tracked = await git.list(["ls-files", "-z", "--", ":(glob)**/node_modules/**"]);
-  if (tracked.length === 0) return ["node_modules/"];
-  return tracked.some((path) => path.startsWith("node_modules/")) ? [] : ["/node_modules/"];
-}
-
-function patternFor(folder: string): string {
-  return `/${folder.replaceAll(/[\\*?[]/g, "\\$&").replaceAll("\n", "?")}/`;
-}
-
-async function ignore(git: Git, patterns: readonly string[]): Promise<void> {
+/** For the agent's own git. The diff does not read this file. */
+export async function exclude(git: Git, patterns: readonly string[]): Promise<void> {
   const file = await git.pathOf("info/exclude");
   await mkdir(dirname(file), { recursive: true });
   const present = (await readFile(file, { encoding: "utf8", flag: "a+" })).split("\n");
@@ -83,36 +76,8 @@ async function ignore(git: Git, patterns: readonly string[]): Promise<void> {
 }
 
 export async function locate({ path }: ToolRequests["locate"]): Promise<ToolReply<"locate">> {
-  const git = await Git.around(path);
+  const git = repositoryAround(path);
   return git ? { path: git.folder, base: (await git.commitOf("HEAD")) ?? null, branch: await git.branch() } : null;
-}
-
-export async function register(request: ToolRequests["register"]): Promise<ToolReply<"register">> {
-  const { path, url, checkouts } = request;
-  if (!existsSync(path) || !(await stat(path)).isDirectory()) {
-    throw new PaddockError("not_found", `There is no folder ${path}. Upload it first.`);
-  }
-  await requireNoLink(path);
-  const git = new Git(path);
-  const isNew = !git.holdsRepository(".");
-  if (isNew && request.base) throw new PaddockError("ref_not_found", `${path} is no repository yet. Leave base out.`);
-  if (isNew) await git.run(["init", "--quiet", "--initial-branch=main"]);
-  await prepare(git, undefined);
-
-  const base = request.base
-    ? await requireCommit(git, request.base)
-    : await withTrees(checkouts, (trees) => trees.keep(git));
-  if (isNew) await git.run(["reset", "--quiet", base]);
-  await prepare(git, base);
-  if (url) await pointOriginAt(git, url);
-  return { base, branch: isNew ? undefined : await git.branch() };
-}
-
-/** An uploaded repository's origin may be an ssh URL, or a path on another machine. */
-async function pointOriginAt(git: Git, url: string): Promise<void> {
-  const origin = await git.find(["config", "remote.origin.url"]);
-  if (origin?.startsWith("https://") && repositoryUrlIfAny(origin) === url) return;
-  await git.run(["remote", origin === undefined ? "add" : "set-url", "origin", `${url}.git`]);
 }
 
 export async function addWorktree(request: ToolRequests["addWorktree"]): Promise<ToolReply<"addWorktree">> {

@@ -2,22 +2,12 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Place } from "../../../src/protocol/daemon/repository.ts";
-import type { Git } from "./git.ts";
 import { TOP_FILES, textOf } from "./recipes.ts";
-import { withTrees } from "./trees.ts";
+import { type Files, indexInfo, pathText } from "./snapshot/files.ts";
 
 const SETTINGS = [".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", "pnpm-workspace.yaml", "bunfig.toml", "uv.toml"];
-const ANYWHERE = [
-  "package.json",
-  "pyproject.toml",
-  "setup.py",
-  "setup.cfg",
-  "binding.gyp",
-  ".python-version",
-  "*.patch",
-];
-const PATTERNS = [...ANYWHERE.map((name) => `**/${name}`), ".yarn/releases/*", ".yarn/plugins/**"];
+const MANIFESTS = ["package.json", "pyproject.toml", "setup.py", "setup.cfg", "binding.gyp", ".python-version"];
+const PATCHES_AND_PLUGINS = /\.patch$|^\.yarn\/(releases|plugins)\//;
 
 const INCLUDED_REQUIREMENTS = /^\s*(?:-[rc]|--requirement|--constraint)[\s=]*(\S+)/gm;
 
@@ -33,24 +23,24 @@ const USES_OWN_FILES: [name: RegExp, content: RegExp][] = [
  * A hash of all that decides what an install leaves: its command, its manifests and the runtimes.
  * If it may depend on any file, as a caller's own command or a `postinstall` script may, all count.
  */
-export async function fingerprint(git: Git, place: Place, command: string, isCustom: boolean): Promise<string> {
+export function fingerprint(folder: string, files: Files, command: string, isCustom: boolean): string {
   const python = spawnSync("python3", ["--version"], { encoding: "utf8" }).stdout;
   const hash = createHash("sha256").update(JSON.stringify([command, process.version, process.arch, python]));
   let usesOwnFiles = isCustom;
 
-  const globs = PATTERNS.map((pattern) => `:(glob)${pattern}`);
-  const found = await git.list(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ...globs]);
+  const paths = Array.from(files.keys(), pathText);
+  const found = paths.filter((path) => MANIFESTS.includes(basename(path)) || PATCHES_AND_PLUGINS.test(path));
   // The loop also reaches the names that it adds.
   const names = new Set([...TOP_FILES, ...SETTINGS, ...found.sort()]);
   for (const name of names) {
-    const file = join(git.folder, name);
+    const file = join(folder, name);
     if (!statSync(file, { throwIfNoEntry: false })?.isFile()) continue;
     hash.update(`\0${name}\0`).update(createHash("sha256").update(readFileSync(file)).digest());
-    const text = textOf(git.folder, name);
+    const text = textOf(folder, name);
     usesOwnFiles ||= USES_OWN_FILES.some(([kind, content]) => kind.test(basename(name)) && content.test(text));
     if (!/\.(txt|in)$/.test(name)) continue;
     for (const [, included = ""] of text.matchAll(INCLUDED_REQUIREMENTS)) names.add(join(dirname(name), included));
   }
-  if (usesOwnFiles) hash.update(await withTrees(place.checkouts, (trees) => trees.ofFolder(git)));
+  if (usesOwnFiles) hash.update(indexInfo(new Map([...files].sort(([one], [other]) => (one < other ? -1 : 1)))));
   return hash.digest("hex");
 }

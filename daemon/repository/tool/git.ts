@@ -1,35 +1,46 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
-import { text } from "node:stream/consumers";
+import { open } from "node:fs/promises";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { PaddockError } from "../../../src/protocol/errors.ts";
+import { releaseLock } from "./locks.ts";
 
 const QUOTED_CHARS = 2000;
 
-/** Not one in the agent's home, which comes first on the PATH and could write any diff that it liked. */
-const PROGRAM =
-  (process.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => join(folder, "git"))
-    .find((path) => !path.startsWith(`${homedir()}/.local/`) && existsSync(path)) ?? "git";
+/** Only root can write here. The sandbox's own PATH leads to the agent's home first, and may lead anywhere. */
+export const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin";
+/** Not `TMPDIR`, which the sandbox may have put inside the checkout. */
+export const TEMPORARY = "/tmp";
 
-/** Variables of the sandbox that would point git elsewhere, or change how it reads and answers us. */
-const IGNORED_VARIABLES =
-  /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|DIFF_OPTS|ATTR_SOURCE|\w+_PATHSPECS|TRACE\w*)$/;
+const PROGRAM =
+  SYSTEM_PATH.split(":")
+    .map((folder) => join(folder, "git"))
+    .find((path) => existsSync(path)) ?? "git";
+
+/** All other `GIT_` variables of the sandbox would point git elsewhere, or change how it reads and answers us. */
+const PASSED_ON = /^(?!GIT_)|^GIT_(SSL_|HTTP_|PROXY_|LFS_|CONFIG_|AUTHOR_|COMMITTER_|ASKPASS)/;
 const VARIABLES = {
+  // Errors are told apart by their English words.
   LC_ALL: "C.UTF-8",
   LANGUAGE: "",
   GIT_TERMINAL_PROMPT: "0",
   GIT_OPTIONAL_LOCKS: "0",
   GIT_NO_REPLACE_OBJECTS: "1",
+  GIT_GRAFT_FILE: "/dev/null/none",
 };
+const ISOLATED = { PATH: SYSTEM_PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
+const SETTINGS = { "maintenance.auto": "false", "core.fsmonitor": "false" };
 
 interface Options {
   readonly env?: Readonly<Record<string, string>>;
   /** Wins over the repository's own. */
   readonly config?: Readonly<Record<string, string>>;
+  /** Leaves git none of the sandbox's variables, and so no home folder to find settings in. */
+  readonly isolated?: boolean;
+  /** Of its input and output. `latin1` keeps every byte. */
+  readonly encoding?: "utf8" | "latin1";
 }
 
 interface Streams {
@@ -54,10 +65,14 @@ export class Git {
     this.#options = options;
   }
 
-  /** The repository that holds `folder`, at its top. */
-  static async around(folder: string): Promise<Git | undefined> {
-    const { ok, stdout } = await new Git(folder).attempt(["rev-parse", "--show-toplevel"]);
-    return ok ? new Git(stdout.slice(0, -1)) : undefined;
+  with(more: Options, folder = this.folder): Git {
+    const { env, config } = this.#options;
+    const merged = { env: { ...env, ...more.env }, config: { ...config, ...more.config } };
+    return new Git(folder, { ...this.#options, ...more, ...merged });
+  }
+
+  withoutHooks(): Git {
+    return this.with({ config: { "core.hooksPath": "/dev/null" } });
   }
 
   /** True if `path` is the top of a repository of its own. */
@@ -65,19 +80,30 @@ export class Git {
     return existsSync(join(this.folder, path, ".git"));
   }
 
-  async attempt(args: readonly string[], { stdin = "", stdout }: Streams = {}): Promise<Attempt> {
-    const inherited = Object.entries(process.env).filter(([name]) => !IGNORED_VARIABLES.test(name));
-    const config = { "maintenance.auto": "false", ...this.#options.config };
-    const settings = Object.entries(config).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
+  /** Runs it again if it failed on a lock that a killed git had left. */
+  async attempt(args: readonly string[], streams: Streams = {}): Promise<Attempt> {
+    const released = new Set<string>();
+    for (;;) {
+      const attempt = await this.#spawn(args, streams);
+      const lock = attempt.ok ? undefined : await releaseLock(this.folder, attempt.stderr);
+      if (lock === undefined || released.has(lock)) return attempt;
+      released.add(lock);
+    }
+  }
+
+  async #spawn(args: readonly string[], { stdin = "", stdout }: Streams): Promise<Attempt> {
+    const { isolated, env, config, encoding = "utf8" } = this.#options;
+    const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_ON.test(name)));
+    const settings = Object.entries({ ...SETTINGS, ...config }).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
     const child = spawn(PROGRAM, ["-C", this.folder, ...settings, ...args], {
-      env: { ...Object.fromEntries(inherited), ...VARIABLES, ...this.#options.env },
+      env: { ...(isolated ? ISOLATED : inherited), ...VARIABLES, ...env },
       stdio: [typeof stdin === "number" ? stdin : "pipe", stdout ?? "pipe", "pipe"],
     });
     // git need not read its input: its exit code says whether that mattered.
-    child.stdin?.on("error", () => child.stdin?.destroy()).end(stdin);
+    child.stdin?.on("error", () => child.stdin?.destroy()).end(stdin, encoding);
     const [[code], out = "", stderr = ""] = await Promise.all([
       once(child, "close"),
-      ...[child.stdout, child.stderr].map((stream) => (stream ? text(stream) : "")),
+      ...[child.stdout, child.stderr].map(async (stream) => (stream ? (await buffer(stream)).toString(encoding) : "")),
     ]);
     return { ok: code === 0, stdout: out, stderr };
   }
@@ -96,8 +122,8 @@ export class Git {
   }
 
   /** The entries that a command prints with `-z`. */
-  async list(args: readonly string[]): Promise<string[]> {
-    return (await this.run(args)).split("\0").slice(0, -1);
+  async list(args: readonly string[], streams?: Streams): Promise<string[]> {
+    return (await this.run(args, streams)).split("\0").slice(0, -1);
   }
 
   commitOf(revision: string): Promise<string | undefined> {
@@ -112,6 +138,11 @@ export class Git {
   pathOf(name: string): Promise<string> {
     return this.run(["rev-parse", "--path-format=absolute", "--git-path", name]);
   }
+}
+
+export async function withFile<T>(path: string, flags: string, work: (descriptor: number) => Promise<T>): Promise<T> {
+  const file = await open(path, flags, 0o600);
+  return work(file.fd).finally(() => file.close());
 }
 
 export function said({ stdout, stderr }: Attempt): string {

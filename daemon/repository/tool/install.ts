@@ -4,11 +4,15 @@ import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { constants } from "node:os";
 import { join } from "node:path";
+import { workPaths } from "../../../src/protocol/daemon/diff-rules.ts";
 import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { repositoryAt } from "./checkouts.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { Git } from "./git.ts";
 import { chooseInstall, textOf } from "./recipes.ts";
+import { differingPaths } from "./snapshot/files.ts";
+import { joinRecords } from "./snapshot/set-up.ts";
+import { type Snapshot, withSnapshot } from "./snapshot/snapshot.ts";
 
 // A finished install leaves one mark in the git folder, and one in each folder that it filled. So a
 // `node_modules` that was deleted, or made again by something else, does not pass for that install.
@@ -18,11 +22,14 @@ const FILLED = ["node_modules", ".venv"];
 const PLUG_AND_PLAY = ".pnp.cjs";
 
 export async function planInstall(request: ToolRequests["planInstall"]): Promise<ToolReply<"planInstall">> {
-  const git = await repositoryAt(request);
+  const git = repositoryAt(request);
   const choice = request.command ? { command: request.command } : chooseInstall(git.folder);
   if ("nothingBecause" in choice) return choice;
   const { command } = choice;
-  const print = await fingerprint(git, request, command, request.command !== undefined);
+  const { print, work } = await withSnapshot(git, request, async (snapshot) => ({
+    print: fingerprint(git.folder, snapshot.files, command, request.command !== undefined),
+    work: workIn(snapshot),
+  }));
 
   const [finished, ...made] = textOf(await git.pathOf("."), MARK).split("\n");
   const isIntact = (name: string): boolean =>
@@ -31,7 +38,20 @@ export async function planInstall(request: ToolRequests["planInstall"]): Promise
   // After a broken connection an install may be started while its first attempt still runs.
   const alone = ["flock", "--close", await git.pathOf(`${MARK}.lock`)];
   const argv = [...alone, process.execPath, String(process.argv[1]), "install", print, command];
-  return { command, fingerprint: print, marked, argv };
+  return { command, fingerprint: print, marked, argv, work };
+}
+
+export function noteSetUp(request: ToolRequests["noteSetUp"]): Promise<ToolReply<"noteSetUp">> {
+  const known = request.checkouts.find(({ path }) => path === request.path)?.rules?.setUp;
+  return withSnapshot(repositoryAt(request), request, async (snapshot) => ({
+    setUp: joinRecords(snapshot.setUp, known),
+    work: workIn(snapshot),
+  }));
+}
+
+function workIn({ start, files }: Snapshot): string[] | null {
+  const paths = differingPaths(start, files);
+  return workPaths.safeParse(paths).success ? paths : null;
 }
 
 /** Runs an install with this process's own output, and returns its exit code. */

@@ -4,9 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { Git } from "./git.ts";
+import { Git, withFile } from "./git.ts";
 import { exchange, reach, remoteFailure } from "./remote.ts";
-import { withFile } from "./trees.ts";
 
 /** What `git cat-file --batch` prints around each object, at most. */
 const FRAME_BYTES = 100;

@@ -1,27 +1,32 @@
 import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
+import { differsFrom } from "./changes.ts";
 import { repositoryAt } from "./checkouts.ts";
-import { differsFrom, noVerify, requirePublished } from "./commit.ts";
+import { requireNoNewLfsFiles } from "./filters.ts";
 import { Git, said } from "./git.ts";
+import { gitlinks, requirePublished } from "./gitlinks.ts";
 import { exchange, reach, remoteFailure } from "./remote.ts";
-import { gitlinks } from "./trees.ts";
+import { withSnapshot } from "./snapshot/snapshot.ts";
 import { requireFinished } from "./unfinished.ts";
 
 export async function planPush(request: ToolRequests["planPush"]): Promise<ToolReply<"planPush">> {
-  const git = await repositoryAt(request);
+  const git = repositoryAt(request);
   await requireFinished(git);
   const commit = await git.commitOf(request.commit ?? "HEAD");
   if (!commit && request.commit)
     throw new PaddockError("ref_not_found", `${git.folder} has no commit ${request.commit}.`);
   if (!commit) throw new PaddockError("conflict", `${git.folder} has no commit to push. Commit first.`);
   for (const [path, linked] of await gitlinks(git, commit)) await requirePublished(git, request, path, linked);
-  return { commit, current: await git.branch(), uncommitted: await differsFrom(commit, git, request) };
+  return withSnapshot(git, request, async (snapshot) => {
+    await requireNoNewLfsFiles(git, snapshot, commit);
+    return { commit, current: await git.branch(), uncommitted: await differsFrom(commit, snapshot) };
+  });
 }
 
 export async function push({ path, url, commit, branch, force, skipHooks }: ToolRequests["push"]): Promise<null> {
   const git = new Git(path);
   const { address } = await reach(git, url);
-  const options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no", ...noVerify(skipHooks)];
+  const options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no", ...(skipHooks ? ["--no-verify"] : [])];
   const refspec = `${force ? "+" : ""}${commit}:refs/heads/${branch}`;
   const pushed = await exchange(git, url, ["push", ...options, address, refspec]);
   if (pushed.stdout.includes("\t[rejected]")) {

@@ -12,6 +12,13 @@ const LOCKFILES = {
 };
 type Manager = keyof typeof LOCKFILES;
 const MANAGERS = Object.keys(LOCKFILES) as Manager[];
+/** Files that only one manager reads. They decide if there is no lockfile. */
+const SETTINGS: Record<Manager, string[]> = {
+  pnpm: ["pnpm-workspace.yaml", ".pnpmfile.cjs"],
+  yarn: [".yarnrc.yml", ".yarnrc"],
+  bun: ["bunfig.toml"],
+  npm: [],
+};
 
 const PNPM_FOR_LOCKFILE: Record<string, string> = { 5: "7", 6: "8" };
 const YARN_FOR_LOCKFILE: Record<string, string> = { 4: "2", 5: "3", 6: "3" };
@@ -54,7 +61,7 @@ function has(folder: string, name: string): boolean {
 function javaScriptSteps(folder: string): string[] {
   if (!has(folder, "package.json")) return [];
   const isLocked = (manager: Manager): boolean => LOCKFILES[manager].some((name) => has(folder, name));
-  const { manager = MANAGERS.find(isLocked) ?? "npm", version } = declaredManager(folder);
+  const { manager = MANAGERS.find(isLocked) ?? managerBySettings(folder), version } = declaredManager(folder);
   const locked = isLocked(manager);
   // Into the agent's home, so that the agent has the same program.
   const get = (spec: string): string => `npm install --global --force --no-audit --no-fund --loglevel=error ${spec}`;
@@ -75,12 +82,17 @@ function javaScriptSteps(folder: string): string[] {
       return [get(`bun@${version ?? "1"}`), `bun install ${locked ? "--frozen-lockfile" : "--no-save"}`];
     case "yarn": {
       const format = lockVersion(/^__metadata:\s+version: (\d+)/m);
-      const yarn = version ?? (format ? (YARN_FOR_LOCKFILE[format] ?? "4") : "1");
+      const yarn =
+        version ?? (format || (!locked && has(folder, ".yarnrc.yml")) ? (YARN_FOR_LOCKFILE[format] ?? "4") : "1");
       return /^1\b/.test(yarn)
         ? [get(`yarn@${yarn}`), `yarn install ${locked ? "--frozen-lockfile" : "--no-lockfile"} --non-interactive`]
         : [get(`@yarnpkg/cli-dist@${yarn}`), `yarn install ${locked ? "--immutable" : "--no-immutable"}`];
     }
   }
+}
+
+function managerBySettings(folder: string): Manager {
+  return MANAGERS.find((manager) => SETTINGS[manager].some((name) => has(folder, name))) ?? "npm";
 }
 
 function declaredManager(folder: string): { manager?: Manager; version?: string | undefined } {

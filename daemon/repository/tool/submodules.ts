@@ -4,8 +4,8 @@ import type { Submodule } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { repositoryUrlIfAny } from "../../../src/protocol/repository-url.ts";
 import { Git } from "./git.ts";
+import { gitlinks } from "./gitlinks.ts";
 import { exchange, reach, remoteFailure } from "./remote.ts";
-import { gitlinks } from "./trees.ts";
 
 /** Those that the checked-out commit has, one level deep. `url` is what relative URLs start from. */
 export async function submodulesOf(git: Git, url: string): Promise<Submodule[]> {

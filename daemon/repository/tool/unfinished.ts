@@ -4,6 +4,8 @@ import { PaddockError } from "../../../src/protocol/errors.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { describeUnfinished, type Unfinished } from "../../../src/protocol/unfinished.ts";
 import { Git } from "./git.ts";
+import { pathText, rawPath } from "./snapshot/files.ts";
+import { gitFolderOf } from "./snapshot/git-folder.ts";
 
 type Operation = Unfinished["operation"];
 
@@ -35,7 +37,7 @@ export async function unfinishedIn(git: Git): Promise<Unfinished | null> {
   ]);
   const unmerged = new Set(entries.filter(({ stage }) => stage !== "0").map(({ path }) => path));
   for (const entry of resolved) if (await wasAddedWithMarkers(git, entry)) unmerged.add(entry.path);
-  if (operation || unmerged.size > 0) return { operation, unmerged: [...unmerged].slice(0, limits.statusProblems) };
+  if (operation || unmerged.size > 0) return { operation, unmerged: [...unmerged].slice(0, limits.statusPaths) };
 
   for (const { path } of entries.filter(({ mode, path }) => mode === "160000" && git.holdsRepository(path))) {
     const inner = await unfinishedIn(new Git(join(git.folder, path)));
@@ -45,7 +47,7 @@ export async function unfinishedIn(git: Git): Promise<Unfinished | null> {
 }
 
 async function operationIn(git: Git): Promise<Operation> {
-  const folder = await git.pathOf(".");
+  const folder = pathText(gitFolderOf(rawPath(git.folder))?.own ?? "");
   const found = STATE_FILES.find(([name]) => existsSync(join(folder, name)));
   if (found) return found[1];
   // Between two commits of a series, only the list of the remaining ones is left.
@@ -62,7 +64,9 @@ interface IndexEntry {
 }
 
 async function indexEntries(git: Git, kind: string): Promise<IndexEntry[]> {
-  return (await git.list(["ls-files", "-z", kind])).map((line) => {
+  // A damaged index must not stand in the way of a status, which does not depend on it.
+  const lines = (await git.find(["ls-files", "-z", kind]))?.split("\0").slice(0, -1) ?? [];
+  return lines.map((line) => {
     const tab = line.indexOf("\t");
     const [mode = "", id = "", stage = ""] = line.slice(0, tab).split(" ");
     return { mode, id, stage, path: line.slice(tab + 1) };

@@ -1,11 +1,12 @@
 import type { ToolReply, ToolRequests, Verb } from "../../../src/protocol/daemon/repository.ts";
 import { diff, status } from "./changes.ts";
-import { addWorktree, locate, register } from "./checkouts.ts";
+import { addWorktree, locate } from "./checkouts.ts";
 import { clone, discard } from "./clone.ts";
 import { commit } from "./commit.ts";
-import { planInstall } from "./install.ts";
+import { noteSetUp, planInstall } from "./install.ts";
 import { planPush, push } from "./push.ts";
 import { pushHistory } from "./push-history.ts";
+import { register } from "./register.ts";
 import { fetchSubmodule } from "./submodules.ts";
 
 export const verbs: { [V in Verb]: (request: ToolRequests[V]) => Promise<ToolReply<V>> } = {
@@ -16,6 +17,7 @@ export const verbs: { [V in Verb]: (request: ToolRequests[V]) => Promise<ToolRep
   locate,
   addWorktree,
   planInstall,
+  noteSetUp,
   status,
   diff,
   commit,

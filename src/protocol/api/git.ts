@@ -9,6 +9,14 @@ import { within } from "./repository.ts";
 const comparison = z.strictObject({ ...within, base: revision.optional().describe("Instead of the starting commit.") });
 export type Comparison = z.output<typeof comparison>;
 
+const diffRequest = comparison.extend({
+  originals: z
+    .boolean()
+    .optional()
+    .describe("Instead, a patch that creates the changed files as they were before. A three-way merge needs them."),
+});
+export type DiffRequest = z.output<typeof diffRequest>;
+
 const changedFile = z.object({
   path: z.string(),
   change: z.enum(["added", "modified", "deleted", "renamed"]),
@@ -17,6 +25,8 @@ const changedFile = z.object({
   deletions: z.int().nullable(),
 });
 export type ChangedFile = z.infer<typeof changedFile>;
+
+const paths = z.array(z.string()).max(limits.statusPaths);
 
 export const gitStatus = z.object({
   path: z.string().describe("The repository's top folder."),
@@ -27,6 +37,8 @@ export const gitStatus = z.object({
   files: z.array(changedFile).max(limits.statusFiles).describe("All that differs from `base`, committed or not."),
   truncated: z.boolean(),
   unfinished: unfinished.nullable().describe("While this is set, a commit, a push and a pull request are refused."),
+  unreadable: paths.describe("What the diff lacks, as it cannot be read or git refuses its name. A commit is refused."),
+  setUp: paths.describe("What the install wrote and nobody changed again. It is in no diff or commit."),
 });
 export type GitStatus = z.infer<typeof gitStatus>;
 
@@ -99,7 +111,7 @@ export const gitRoutes = {
     path: "/diff",
     summary: "All changes since the starting commit, as a patch that `git apply` takes",
     reply: "bytes",
-    input: comparison,
+    input: diffRequest,
     output: z.unknown(),
   },
   gitStatus: {

@@ -97,6 +97,11 @@ const registration = z.strictObject({
   base: revision.optional().describe("The starting commit. The folder as it is now, committed or not, unless given."),
   url: url.optional().describe("Where it may fetch from and push to. Giving one needs a token for the owner."),
   alsoRead,
+  ignore: z
+    .array(systemText.regex(/^[^\r\n]*$/, "must be one line"))
+    .check(atMostBytes(limits.ignoreBytes, JSON.stringify))
+    .optional()
+    .describe("More lines for its `.gitignore`, such as those of the repository that it was part of."),
   install: installChoice,
 });
 export type CheckoutRegistration = z.output<typeof registration>;

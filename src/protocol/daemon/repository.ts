@@ -3,6 +3,7 @@ import { type CommitRequest, commitResult, gitStatus, pushed } from "../api/git.
 import { workspacePath } from "../fields.ts";
 import { objectId } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
+import { type DiffRules, diffRules, type InstallWatch, setUpRecord, workPaths } from "./diff-rules.ts";
 
 // The repository tool runs git as the agent: `POST /repository/{verb}`. Whatever it says is untrusted.
 
@@ -10,7 +11,15 @@ import { limits } from "../limits/index.ts";
 export interface Place {
   /** Any folder in the repository. */
   readonly path: string;
-  readonly checkouts: readonly { readonly path: string; readonly base: string | null }[];
+  readonly checkouts: readonly {
+    readonly path: string;
+    readonly base: string | null;
+    readonly rules?: DiffRules | undefined;
+  }[];
+  /** Added by the daemon. It signs what the tool remembers of unchanged files. */
+  readonly cacheKey?: string;
+  /** Added by the daemon. The installs whose files are not in the rules yet. */
+  readonly installs?: readonly InstallWatch[];
 }
 
 export interface Compared extends Place {
@@ -33,12 +42,14 @@ export interface ToolRequests {
   fetchSubmodule: Submodule;
   /** Takes back a clone that could not be completed. */
   discard: { path: string };
-  register: Compared & { url?: string | undefined };
+  register: Compared & { url?: string | undefined; ignore?: readonly string[] };
   locate: { path: string };
   addWorktree: { from: string; path: string; branch: string; url?: string | undefined };
   planInstall: Place & { command?: string | undefined };
+  /** With `sinceBoot`, the disk came from a warm start, and all that differed on it then is set-up's. */
+  noteSetUp: Place & { sinceBoot?: boolean };
   status: Compared;
-  diff: Compared;
+  diff: Compared & { originals?: boolean | undefined };
   commit: Place & Omit<CommitRequest, "path">;
   /** Checks that `commit`, or else the current one, is fit to be pushed. */
   planPush: Place & { commit?: string | undefined };
@@ -55,6 +66,12 @@ export interface ToolRequests {
 }
 export type Verb = keyof ToolRequests;
 
+/** These change nothing on the disk, so they do not spoil it for a warm start. */
+export const READING_VERBS: readonly Verb[] = ["locate", "planInstall", "noteSetUp", "status", "diff", "planPush"];
+
+/** The paths in the diff, or null if they are too many to list. */
+const work = workPaths.nullable();
+
 export const toolReplies = {
   clone: start.extend({
     /** The commit is in the default branch's history. */
@@ -64,7 +81,7 @@ export const toolReplies = {
   /** The submodule's own submodules. */
   fetchSubmodule: z.array(submodule),
   discard: z.null(),
-  register: start,
+  register: start.extend({ rules: diffRules }),
   /** Null if the folder is in no repository. */
   locate: start.extend({ path: shortText }).nullable(),
   addWorktree: z.object({ base: objectId, submodules: z.array(submodule) }),
@@ -77,8 +94,10 @@ export const toolReplies = {
       marked: z.boolean(),
       /** Runs the command, and leaves those marks if it succeeds. */
       argv: z.array(z.string().max(limits.installCommandBytes)).min(1).max(8),
+      work,
     }),
   ]),
+  noteSetUp: z.object({ setUp: setUpRecord, work }),
   status: gitStatus.extend({ path: workspacePath }),
   /** The daemon answers with the file's bytes instead. */
   diff: z.object({ file: shortText, size: z.int().min(0) }),

@@ -13,8 +13,18 @@ export const repositoryLimits = {
   gitMs: 30 * MINUTE_MS,
   /** Changed files that a status lists. Past it, the status says `truncated`. */
   statusFiles: 5000,
-  /** Unmerged paths that a status names, and paths that it names as unreadable. */
-  statusProblems: 50,
+  /** The same list in bytes, which long paths reach first. */
+  statusBytes: 3 * MIB,
+  /** Paths in each of a status's other lists: unmerged, unreadable, and written by set-up. */
+  statusPaths: 50,
+  /** The `ignore` patterns of a registered folder. */
+  ignoreBytes: 32 * KIB,
+  /** The record of the files that set-up wrote in a checkout, about 5,000 of them. Any more are in the diff. */
+  setUpBytes: 512 * KIB,
+  /** A file whose line endings are converted for a diff. A larger one is compared byte for byte. */
+  convertedFileBytes: 128 * MIB,
+  /** How long a call waits for a running git to release its lock. */
+  gitLockMs: 10_000,
   /** Refs that one push may update. */
   pushRefs: 100,
   /** The git host's list of a repository's refs, which the git guard reads before each push. */

@@ -1,7 +1,9 @@
 import type { Checkout, InstallChoice } from "../../protocol/api/repository.ts";
+import type { DiffRules } from "../../protocol/daemon/diff-rules.ts";
 import type { Place } from "../../protocol/daemon/repository.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime, isWithin } from "../../protocol/fields.ts";
+import { literalPattern } from "../../protocol/ignore-pattern.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Services } from "../services.ts";
 
@@ -11,6 +13,7 @@ export interface Entry {
   /** What callers see. */
   readonly checkout: Checkout;
   readonly installChoice: InstallChoice;
+  readonly rules?: DiffRules | undefined;
   /** A save from this moment on holds the checkout. */
   readonly since: number;
   /** The last install that this disk finished, and the moment from which a save holds it. */
@@ -67,7 +70,26 @@ export class Checkouts {
   }
 
   place(path: string): Place {
-    return { path, checkouts: this.list().map((each) => ({ path: each.path, base: each.base })) };
+    const own = this.around(path);
+    const checkouts = this.entries().map((entry) => {
+      const { path, base } = entry.checkout;
+      return { path, base, rules: entry === own ? entry.rules : undefined };
+    });
+    return { path, checkouts };
+  }
+
+  changeRules(path: string, changes: DiffRules): void {
+    const entry = this.at(path);
+    if (entry) this.put({ ...entry, rules: { ...entry.rules, ...changes } });
+  }
+
+  /** Keeps a folder that is no longer a checkout out of the diff of the one around it. */
+  ignore(folder: string): void {
+    const outer = this.around(folder);
+    if (!outer) return;
+    const { path } = outer.checkout;
+    const pattern = `${literalPattern(folder.slice(path.length + 1))}/`;
+    this.changeRules(path, { ignore: [...new Set([...(outer.rules?.ignore ?? []), pattern])] });
   }
 
   hasRoomFor(path: string): boolean {

@@ -1,11 +1,17 @@
-import { TOOL_REPLY_BYTES, type ToolReply, type ToolRequests, type Verb } from "../../protocol/daemon/repository.ts";
+import {
+  READING_VERBS,
+  TOOL_REPLY_BYTES,
+  type ToolReply,
+  type ToolRequests,
+  type Verb,
+} from "../../protocol/daemon/repository.ts";
 import type { DaemonCall } from "../../protocol/daemon/routes.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { type DaemonClient, REPLY_GRACE_MS } from "../machine/daemon-client.ts";
 import type { Machine } from "../machine/machine.ts";
 
-const BOUNDS = { timeoutMs: limits.gitMs + REPLY_GRACE_MS, maxReplyBytes: TOOL_REPLY_BYTES };
+export const TOOL_BOUNDS = { timeoutMs: limits.gitMs + REPLY_GRACE_MS, maxReplyBytes: TOOL_REPLY_BYTES };
 
 /** The program that runs git in the container, as the agent. Nothing that it says may widen what a sandbox can reach. */
 export class GitTool {
@@ -16,14 +22,14 @@ export class GitTool {
     this.#machine = machine;
   }
 
-  /** Each call launches one program. */
+  /** The programs that it has launched, counted as `launchesIn` counts them. */
   get calls(): number {
     return this.#calls;
   }
 
   call<V extends Exclude<Verb, "diff">>(verb: V, body: ToolRequests[V]): Promise<ToolReply<V>> {
-    this.#calls++;
-    const reply = this.#machine.use((daemon) => daemon.call<DaemonCall>(`repository/${verb}`, body, BOUNDS));
+    if (!READING_VERBS.includes(verb)) this.#calls++;
+    const reply = this.#machine.use((daemon) => daemon.call<DaemonCall>(`repository/${verb}`, body, TOOL_BOUNDS));
     return reply as Promise<ToolReply<V>>;
   }
 
@@ -31,7 +37,7 @@ export class GitTool {
   async pushHistory(request: ToolRequests["pushHistory"]): Promise<ToolReply<"pushHistory">> {
     const daemon = await this.#machine.ifRunning();
     if (!daemon) throw new PaddockError("interrupted", "The sandbox stopped during this push.");
-    return daemon.call("repository/pushHistory", request, BOUNDS);
+    return daemon.call("repository/pushHistory", request, TOOL_BOUNDS);
   }
 
   async diff(request: ToolRequests["diff"]): Promise<Response> {
@@ -41,7 +47,7 @@ export class GitTool {
   }
 }
 
-/** The daemon's own count, which the agent cannot change. */
+/** The daemon's own count of the programs that may have changed the disk, which the agent cannot change. */
 export function launchesIn(daemon: DaemonClient): Promise<number> {
   return daemon.call("repository/launches");
 }

@@ -4,12 +4,14 @@ import type { ProcessRecord } from "../../protocol/api/commands.ts";
 import type { ProcessRequest } from "../../protocol/api/processes.ts";
 import type { Install } from "../../protocol/api/repository.ts";
 import { Changes } from "../../protocol/changes.ts";
+import { INSTALL_VARIABLE } from "../../protocol/daemon/diff-rules.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Services } from "../services.ts";
 import { plainText } from "./advisories.ts";
 import type { Checkouts, Entry } from "./checkouts.ts";
 import { GitTool } from "./git-tool.ts";
+import { noteSetUp } from "./set-up.ts";
 
 export interface InstallProcesses {
   start(request: ProcessRequest): Promise<ProcessRecord>;
@@ -37,7 +39,13 @@ export class Installs {
     this.#needs = needs;
     this.#review = needs.jobs.define("installs", async () => void inBackground("resuming installs", this.#resume()));
     needs.processes.onEnded(() => this.#settleEnded());
-    needs.machine.observe({ changed: () => this.planReview() });
+    needs.machine.observe({
+      changed: () => this.planReview(),
+      // A disk that is saved during an install has some of its files.
+      beforeSave: async (daemon) => {
+        for (const { checkout } of this.#with("running")) await noteSetUp(daemon, needs.checkouts, checkout.path);
+      },
+    });
     needs.onStart(() => this.planReview());
   }
 
@@ -113,7 +121,7 @@ export class Installs {
     const { id } = await processes.start({
       argv,
       cwd: path,
-      env: {},
+      env: { [INSTALL_VARIABLE]: "1" },
       name: "Install dependencies",
       openStdin: false,
       timeoutMs: limits.installMs,
@@ -149,13 +157,16 @@ export class Installs {
         this.record(path, { status: "pending" });
         return await this.planReview();
       }
+      const daemon = await this.#needs.machine.ifRunning();
+      if (daemon) await noteSetUp(daemon, checkouts, path);
       if (ended.exitCode !== 0) {
         const untrustedOutput = plainText(await processes.tail(id, limits.installOutputBytes));
         return conclude({ status: "failed", reason: failureOf(ended), untrustedOutput });
       }
-      const finished = { fingerprint, since: Date.now() };
-      checkouts.put({ ...entry, finished });
-      await this.#needs.afterInstall({ ...entry, finished });
+      if (!isCurrent()) return;
+      const done = { ...checkouts.require(path), finished: { fingerprint, since: Date.now() } };
+      checkouts.put(done);
+      await this.#needs.afterInstall(done);
       conclude({ status: "installed" }, { attempts: 0 });
     } finally {
       this.#settling.delete(id);

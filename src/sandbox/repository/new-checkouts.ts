@@ -37,19 +37,20 @@ export class NewCheckouts {
     await saveNow(this.#needs);
   }
 
-  async register({ path, base, url: given, alsoRead, install }: CheckoutRegistration): Promise<void> {
+  async register({ path, base, url: given, alsoRead, install, ignore }: CheckoutRegistration): Promise<void> {
     const { checkouts, installs } = this.#needs;
     checkouts.requireRoomFor(path);
     const earlier = checkouts.at(path);
     if (earlier?.checkout.install?.status === "running") {
       throw new PaddockError("conflict", `${path} is a checkout whose install is running. Wait for that first.`);
     }
-    const start = await this.#tool.call("register", { ...checkouts.place(path), base, url: given });
+    const request = { ...checkouts.place(path), base, url: given, ignore };
+    const { rules, ...start } = await this.#tool.call("register", request);
     const { url, session, readable = [] } = checkouts.at(path)?.checkout ?? {};
     const reach = given
       ? { url: given, readable: alsoRead }
       : { url, session, readable: alsoRead[0] ? alsoRead : readable };
-    checkouts.add({ ...entryOf({ path, ...start, ...reach }, install), finished: earlier?.finished });
+    checkouts.add({ ...entryOf({ path, ...start, ...reach }, install), rules, finished: earlier?.finished });
     await installs.start(path);
     await saveNow(this.#needs);
   }

@@ -9,6 +9,7 @@ import type { Clones } from "./clones.ts";
 import { GitTool, launchesIn } from "./git-tool.ts";
 import type { Installs } from "./installs.ts";
 import { saveNow } from "./restores.ts";
+import { noteSetUp } from "./set-up.ts";
 import type { WarmStarts } from "./warm-starts.ts";
 
 /** A cold clone would fail in the same way. */
@@ -64,6 +65,7 @@ async function provisionFrom(warm: WarmStart | undefined, needs: Needs, source: 
     ...(isSaved && { since: 0 }),
     finished: warm?.fingerprint ? { fingerprint: warm.fingerprint, since: 0 } : undefined,
   });
+  if (isWarm) await machine.use((daemon) => noteSetUp(daemon, checkouts, WORKSPACE, { sinceBoot: true }));
   await installs.start(WORKSPACE, tool);
 
   const started = checkouts.require(WORKSPACE);

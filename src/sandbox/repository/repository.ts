@@ -4,6 +4,7 @@ import type {
   CommitRequest,
   CommitResult,
   Comparison,
+  DiffRequest,
   GitStatus,
   Pushed,
   PushRequest,
@@ -107,6 +108,7 @@ export class Repository {
   remove(path: string): void {
     if (!this.#checkouts.at(path)) throw new PaddockError("not_found", `There is no checkout at ${path}.`);
     this.#checkouts.remove(path, "a caller removed it");
+    this.#checkouts.ignore(path);
     this.#installs.wakeWaiters();
   }
 
@@ -128,8 +130,8 @@ export class Repository {
     throw new PaddockError("not_found", `The checkout at ${path} has been removed.`);
   }
 
-  diff({ path, base }: Comparison): Promise<Response> {
-    return this.#tool.diff({ ...this.#place(path), base });
+  diff({ path, ...request }: DiffRequest): Promise<Response> {
+    return this.#tool.diff({ ...this.#place(path), ...request });
   }
 
   status({ path, base }: Comparison): Promise<GitStatus> {

@@ -50,13 +50,14 @@ function forgetUnsaved({ machine, checkouts, installs }: Needs): void {
 }
 
 /** Any save that the entry travels with holds it, and no process travels. */
-function forAnotherDisk({ checkout, installChoice, finished }: Entry): Entry {
+function forAnotherDisk({ checkout, installChoice, rules, finished }: Entry): Entry {
   const { install } = checkout;
   const carried =
     install?.status === "running" ? { status: "pending" as const } : install && { ...install, process: undefined };
   return {
     checkout: { ...checkout, install: carried },
     installChoice,
+    rules,
     since: 0,
     finished: finished && { ...finished, since: 0 },
     attempts: 0,

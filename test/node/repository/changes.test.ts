@@ -153,6 +153,8 @@ test("status lists each change with its counts", () => {
     uncommitted: true,
     truncated: false,
     unfinished: null,
+    unreadable: [],
+    setUp: [],
     files: [
       { path: "gone.txt", change: "deleted", additions: 0, deletions: 1 },
       { path: "moved.txt", from: "old.txt", change: "renamed", additions: 0, deletions: 0 },

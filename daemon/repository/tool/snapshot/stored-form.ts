@@ -1,0 +1,66 @@
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { SYSTEM_PATH } from "../git.ts";
+import type { Attributes } from "./attributes.ts";
+import type { Entry, RawPath } from "./files.ts";
+import type { Scratch } from "./scratch.ts";
+
+export interface WorkingFile {
+  readonly path: RawPath;
+  readonly content: Buffer;
+  readonly attributes: Attributes;
+  /** What the starting commit has at its path. */
+  readonly original: Entry | undefined;
+}
+
+/**
+ * Undoes what a checkout does to a file, so that it can be compared with a commit's. Unlike git's own conversion,
+ * this runs no filter and drops nothing but line endings: whatever else was written stays in the diff.
+ */
+export async function storedForm(scratch: Scratch, file: WorkingFile): Promise<Buffer> {
+  const { path, content, attributes, original } = file;
+  const isOriginal = (bytes: Buffer): boolean => scratch.idOf(bytes) === original?.id;
+  if (attributes.filter === "lfs") {
+    const pointer = lfsPointer(content);
+    return isOriginal(pointer) ? pointer : content;
+  }
+  let text = inUtf8(content, attributes["working-tree-encoding"]).toString("latin1");
+  if (attributes.ident === "set" && original) text = text.replaceAll(`$Id: ${original.id} $`, () => "$Id$");
+  const asItIs = Buffer.from(text, "latin1");
+
+  const kind = textKind(attributes);
+  if (!kind || !text.includes("\r\n") || (kind === "auto" && looksBinary(text))) return asItIs;
+  const normalized = Buffer.from(text.replaceAll("\r\n", "\n"), "latin1");
+  if (!original || isOriginal(normalized)) return normalized;
+
+  // The commit may hold CRLF in spite of its rules.
+  const [[, committed] = [path, normalized]] = await scratch.contents([[path, original]]);
+  if (committed.toString("latin1").replaceAll(/\r?\n/g, "\r\n") === text && attributes.eol === "crlf") return committed;
+  return kind === "auto" && committed.includes("\r\n") ? asItIs : normalized;
+}
+
+function textKind({ text, crlf, eol }: Attributes): "text" | "auto" | undefined {
+  const said = text ?? crlf ?? (eol === "lf" || eol === "crlf" ? "set" : "unset");
+  if (said === "auto") return "auto";
+  return said === "set" || said === "input" ? "text" : undefined;
+}
+
+/** git's own test: a NUL, a CR by itself, or more than one control character in 128. */
+function looksBinary(text: string): boolean {
+  const controls = text.match(/[^\b\t\n\f\r -~\x80-\xFF]/g)?.filter((each) => each !== "\x1B").length ?? 0;
+  return /\0|\r(?!\n)/.test(text) || controls > (text.length - controls) >> 7;
+}
+
+/** A file that is not in the encoding which its attribute names is taken as it is. */
+function inUtf8(content: Buffer, encoding: string | undefined): Buffer {
+  if (!encoding || encoding === "set" || encoding === "unset") return content;
+  const from = encoding.replace(/[LB]E-BOM$/i, "");
+  const options = { input: content, env: { PATH: SYSTEM_PATH }, maxBuffer: Number.POSITIVE_INFINITY };
+  const { status, stdout } = spawnSync("iconv", ["-f", from, "-t", "UTF-8"], options);
+  return status === 0 ? stdout : content;
+}
+
+function lfsPointer(content: Buffer): Buffer {
+  const hash = createHash("sha256").update(content).digest("hex");
+  return Buffer.from(`version https://git-lfs.github.com/spec/v1\noid sha256:${hash}\nsize ${content.length}\n`);
+}
