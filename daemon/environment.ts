@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { type DaemonConfig, USERS, type User } from "../src/protocol/daemon/control.ts";
 import { PaddockError } from "../src/protocol/errors.ts";
+import { mirrorVariables } from "./npm-mirror.ts";
 
 /** The platform writes it once HTTPS is intercepted. No other CA is needed, as nothing else gets out. */
 const EGRESS_CA = "/etc/cloudflare/certs/cloudflare-containers-ca.crt";
@@ -23,7 +24,7 @@ export class Environment {
     for (const deadline = Date.now() + CA_WAIT_MS; !existsSync(EGRESS_CA); await delay(10)) {
       if (Date.now() > deadline) throw new PaddockError("unavailable", `The egress CA did not appear at ${EGRESS_CA}.`);
     }
-    this.#config = config;
+    this.#config = { ...config, env: { ...mirrorVariables(config.env), ...config.env } };
   }
 
   /** The sandbox's working directory. */

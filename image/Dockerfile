@@ -40,6 +40,10 @@ RUN gcc -O2 -Wall -Wextra -Werror -o read-only read-only.c \
 ENTRYPOINT []
 CMD ["/usr/bin/tini", "--", "/bin/sh", "/opt/paddock/entrypoint.sh"]
 
+# For `daemon/npm-mirror.ts`. Yarn 2 and later let a checkout's own settings win over those in the home.
+RUN env -u NPM_CONFIG_REGISTRY npm config get registry > public-registry \
+ && echo 'npmRegistryServer: "${PADDOCK_NPM_MIRROR:-https://registry.yarnpkg.com}"' > /home/agent/.yarnrc.yml \
+ && chown agent:agent /home/agent/.yarnrc.yml
 COPY npmrc ./
 # Last, because it changes most often. `scripts/build-daemon.ts` writes it.
 COPY dist daemon

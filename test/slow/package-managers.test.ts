@@ -36,23 +36,24 @@ await Promise.all([
   }),
 ]);
 
-// From version 2 on, Yarn reads none of npm's settings.
-const YARN_SETTINGS = { ".yarnrc.yml": `npmRegistryServer: ${registry.env.NPM_CONFIG_REGISTRY}\n` };
+// What the built-in rule sets for a deployment with a mirror.
+const MIRROR = {
+  NPM_CONFIG_GLOBALCONFIG: "/opt/paddock/npmrc",
+  PADDOCK_NPM_REGISTRY: registry.env.NPM_CONFIG_REGISTRY,
+};
 
 test.for([
   { packageManager: "pnpm@10.18.0", frozen: "pnpm install --frozen-lockfile" },
   { packageManager: "yarn@1.22.22", frozen: "yarn install --frozen-lockfile" },
-  { packageManager: "yarn@4.9.2", frozen: "yarn install --immutable", files: YARN_SETTINGS, prefix: "yarn" },
+  { packageManager: "yarn@4.9.2", frozen: "yarn install --immutable", prefix: "yarn" },
   { packageManager: "bun@1.2.21", frozen: "bun install --frozen-lockfile" },
-])("$packageManager installs when it is named, and from its lockfile alone", async (each) => {
-  const { packageManager, frozen, files, prefix = "" } = each;
-  const sandbox = await paddock.create({ env: registry.env, egress: { rules: ["npm"] } });
+])("$packageManager installs from the mirror when it is named, and from its lockfile alone", async (each) => {
+  const { packageManager, frozen, prefix = "" } = each;
+  const sandbox = await paddock.create({ env: MIRROR, egress: { rules: ["npm"] } });
 
   async function installWith(fields) {
     const manifest = JSON.stringify({ name: "site", dependencies: { greeting: "1.0.0" }, ...fields }, null, 2);
-    for (const [path, body] of Object.entries({ "package.json": `${manifest}\n`, ...files })) {
-      await sandbox.writeFile({ path, body });
-    }
+    await sandbox.writeFile({ path: "package.json", body: `${manifest}\n` });
     await sandbox.registerCheckout();
     const install = await sandbox.installDependencies({ wait: true });
     expect(install.status, install.untrustedOutput).toBe("installed");
