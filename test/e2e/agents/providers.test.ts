@@ -128,18 +128,14 @@ test("a warm Claude session moves from an API key to a subscription token, and h
     name: "anthropic",
     hosts: ["api.anthropic.com"],
     upstream: model.url,
-    credential: {
-      value: "made-up-subscription",
-      header: "authorization",
-      scheme: "bearer",
-      env: "CLAUDE_CODE_OAUTH_TOKEN",
-    },
+    // Where an API key goes, which is how `paddock rules set anthropic` stores any secret.
+    credential: { value: "sk-ant-oat01-made-up-subscription", header: "x-api-key" },
   });
   await session.finish(after);
 
   const { headers, body } = callWith(after);
   expect(headers).toMatchObject({
-    authorization: "Bearer made-up-subscription",
+    authorization: "Bearer sk-ant-oat01-made-up-subscription",
     "anthropic-beta": containing("oauth"),
   });
   expect(headers).not.toHaveProperty("x-api-key");

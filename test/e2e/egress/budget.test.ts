@@ -1,6 +1,8 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startUpstream } from "../../../scripts/mocks/upstream.ts";
+import { limits } from "../../../src/protocol/limits/index.ts";
 import { newOwner } from "../support/paddock.ts";
 
 const paddock = newOwner();
@@ -10,7 +12,7 @@ let held = Promise.withResolvers();
 let model;
 let sandbox;
 
-/** A provider whose every call uses 120 tokens. The request's body says how it answers. */
+/** A provider whose usual call uses 120 tokens. The request's body says how it answers. */
 async function answer({ body }, response) {
   const how = String(body).replaceAll('"', "");
   if (how === "stream") {
@@ -20,6 +22,14 @@ async function answer({ body }, response) {
     // Writing is what shows the Worker that its caller has gone.
     for (let pings = 0; pings < 5; pings++) await new Promise((sent) => setTimeout(sent, 20, response.write(":\n\n")));
     return response.end(event({ type: "message_delta", usage: USAGE }));
+  }
+  if (how === "failing") {
+    const text = event({ type: "content_block_delta", delta: { type: "text_delta", text: "x".repeat(250_000) } });
+    return response.writeHead(200, { "content-type": "text/event-stream" }).end(text + event({ type: "error" }));
+  }
+  if (how.length > 1000) {
+    await delay(300);
+    return response.end(JSON.stringify({ usage: { input_tokens: how.length / 4 } }));
   }
   if (how === "late") await held.promise;
   response.writeHead(200, { "content-type": "application/json", "content-encoding": "gzip" });
@@ -40,6 +50,10 @@ beforeAll(async () => {
 
 afterAll(() => model.close());
 
+test("a new sandbox has the default budget", async () => {
+  expect((await sandbox.get()).budget).toEqual({ tokens: limits.defaultBudgetTokens });
+});
+
 test("a reply is metered although it is compressed and not streamed", async () => {
   const reply = await sandbox.sh(ask("whole", "-H 'accept-encoding: zstd'"));
   expect(JSON.parse(reply)).toEqual({ usage: USAGE });
@@ -57,6 +71,22 @@ test.each(["stream", "late"])("a caller that hangs up on a %s reply is charged i
   await sandbox.sh("pkill -x curl; while pgrep -x curl; do sleep 0.05; done; sleep 0.2");
   held.resolve();
   await expect.poll(tokens).toBe(before + 120);
+});
+
+test("a stream that ends in an error is charged for the text before it", async () => {
+  const before = await tokens();
+  await sandbox.sh(`${ask("failing")} > /dev/null`);
+  expect((await tokens()) - before).toBeGreaterThan(60_000);
+});
+
+test("large calls with chunked bodies, all at once, pass the budget by one call at most", async () => {
+  const before = await tokens();
+  await sandbox.update({ budget: { tokens: before + 1_000_000 } });
+  await sandbox.sh(`printf '"%s"' "$(head -c 3000000 /dev/zero | tr '\\0' x)" > /tmp/body
+    for _ in $(seq 12); do
+      curl -s -H 'transfer-encoding: chunked' --data-binary @/tmp/body https://api.anthropic.com/v1/messages &
+    done; wait`);
+  expect((await tokens()) - before).toBe(2 * 750_000);
 });
 
 test("the count outlives the object, a spent budget refuses calls, and a raised one lets them go on", async () => {
@@ -102,5 +132,6 @@ test.each([
   expect(result.stdout + result.stderr).toContain("budget of 0 tokens is spent");
   const attempts = (await sandbox.audit({ since })).items.filter((entry) => entry.path === path);
   expect(attempts).toMatchObject([{ decision: "denied" }]);
+  expect(attempts[0].count).toBeUndefined();
   expect(model.requests.slice(calls).filter(({ method }) => method === "POST")).toEqual([]);
 });
