@@ -28,18 +28,18 @@ export async function commit(request: Request): Promise<ToolReply<"commit">> {
     await requireNoFilter(git, snapshot, changed);
     return writeTree(git, snapshot, files, head);
   });
-  return tree
-    ? { commit: await commitTree(git, request, tree, head), created: true }
-    : { commit: head, created: false };
+  return tree ? { commit: await commitTree(git, request, tree), created: true } : { commit: head, created: false };
 }
 
 /** Hooks may refuse the commit and edit its message. What they do to files stays on the disk, uncommitted. */
-async function commitTree(repository: Git, request: Request, tree: string, head: string | null): Promise<string> {
+async function commitTree(repository: Git, request: Request, tree: string): Promise<string> {
   const { message, author, skipHooks } = request;
   await ensureIdentity(repository);
   const git = repository.with({ env: author ? { GIT_AUTHOR_NAME: author.name, GIT_AUTHOR_EMAIL: author.email } : {} });
   const plain = git.withoutHooks();
   await plain.run(["read-tree", "--reset", tree]);
+  // Only now, since that may have waited for a commit of the agent's.
+  const head = await git.commitOf("HEAD");
   const options = ["--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"];
   await (skipHooks ? plain : git).run(["commit", ...options], { stdin: message });
 

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { messageOf, PaddockError } from "../../../src/protocol/errors.ts";
@@ -36,6 +36,10 @@ const OTHER_LOCKFILES = [
 export const TOP_FILES = [...Object.values(LOCKFILES).flat(), "uv.lock", ...REQUIREMENTS, ...OTHER_LOCKFILES];
 
 const manifest = z.object({ packageManager: z.string().optional() });
+const patterns = z.array(z.string());
+const workspaces = z.object({
+  workspaces: patterns.or(z.object({ packages: patterns }).transform(({ packages }) => packages)),
+});
 
 /** The commands that install a folder's dependencies without changing a tracked file, or why there are none. */
 export function chooseInstall(folder: string): { command: string } | { nothingBecause: string } {
@@ -82,8 +86,8 @@ function javaScriptSteps(folder: string): string[] {
       return [get(`bun@${version ?? "1"}`), `bun install ${locked ? "--frozen-lockfile" : "--no-save"}`];
     case "yarn": {
       const format = lockVersion(/^__metadata:\s+version: (\d+)/m);
-      const yarn =
-        version ?? (format || (!locked && has(folder, ".yarnrc.yml")) ? (YARN_FOR_LOCKFILE[format] ?? "4") : "1");
+      const isModern = locked ? format !== "" : has(folder, ".yarnrc.yml") || linksWorkspaces(folder);
+      const yarn = version ?? (isModern ? (YARN_FOR_LOCKFILE[format] ?? "4") : "1");
       return /^1\b/.test(yarn)
         ? [get(`yarn@${yarn}`), `yarn install ${locked ? "--frozen-lockfile" : "--no-lockfile"} --non-interactive`]
         : [get(`@yarnpkg/cli-dist@${yarn}`), `yarn install ${locked ? "--immutable" : "--no-immutable"}`];
@@ -92,7 +96,20 @@ function javaScriptSteps(folder: string): string[] {
 }
 
 function managerBySettings(folder: string): Manager {
-  return MANAGERS.find((manager) => SETTINGS[manager].some((name) => has(folder, name))) ?? "npm";
+  return (
+    MANAGERS.find((manager) => SETTINGS[manager].some((name) => has(folder, name))) ??
+    (linksWorkspaces(folder) ? "yarn" : "npm")
+  );
+}
+
+/** npm refuses a `workspace:` dependency. Of those that take it, Yarn is the one that reads `workspaces`. */
+function linksWorkspaces(folder: string): boolean {
+  const listed = workspaces.safeParse(JSON.parse(textOf(folder, "package.json"))).data?.workspaces ?? [];
+  const manifests = globSync(
+    [".", ...listed].map((pattern) => `${pattern}/package.json`),
+    { cwd: folder, exclude: ["**/node_modules"] },
+  );
+  return manifests.some((name) => /:\s*"workspace:/.test(textOf(folder, name)));
 }
 
 function declaredManager(folder: string): { manager?: Manager; version?: string | undefined } {

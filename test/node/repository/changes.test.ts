@@ -1,36 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { limits } from "../../../src/protocol/limits/index.ts";
+import { contents, copyOf, diff, expectToApply, started } from "./patches.ts";
 import { failureOf, newFolder, newRepository, publish, sh, tool, write } from "./support.ts";
 
 const POEM = Array.from({ length: 30 }, (_, line) => `line ${line}\n\n`).join("");
-
-function diff(request, variables = {}) {
-  const { file, size } = tool("diff", request, variables);
-  const patch = readFileSync(file);
-  rmSync(file);
-  expect(patch.length).toBe(size);
-  return patch;
-}
-
-/** Each file's name, kind, mode and bytes. */
-function contents(folder) {
-  const each = `-printf '%p %y %m %l ' ( -type f -exec cksum {} ; -o -printf '\\n' )`.replaceAll(/[();]/g, "\\$&");
-  return sh(folder, `find . -name .git -prune -o ! -type d ${each} | LC_ALL=C sort`);
-}
-
-function copyOf(folder) {
-  const copy = newFolder();
-  sh(copy, `cp -a ${folder}/. .`);
-  return copy;
-}
-
-function expectToApply(patch, before, after) {
-  sh(before, "git apply --whitespace=nowarn", patch);
-  expect(contents(before)).toBe(contents(after));
-}
 
 function changeEverything(path) {
   write(path, {
@@ -51,10 +26,6 @@ const FILES = {
   "run.sh": "true\n",
   "image.bin": "\0\x01",
 };
-
-function started(path) {
-  return { path, checkouts: [{ path, base: sh(path, "git rev-parse HEAD") }] };
-}
 
 test("a diff holds committed, staged and untracked changes of every kind, and changes nothing in .git", () => {
   const path = newRepository(FILES);

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { chooseInstall } from "../../../daemon/repository/tool/recipes.ts";
 import { failureOf, newFolder, newRepository, run, sh, tool, write } from "./support.ts";
 
+const LINKED = JSON.stringify({ devDependencies: { ui: "workspace:^" } });
 const declares = (packageManager) => JSON.stringify({ packageManager });
 
 test.for([
@@ -10,6 +11,12 @@ test.for([
   [{ "pnpm-lock.yaml": "lockfileVersion: '6.0'\r\n" }, /pnpm@8 && pnpm install --frozen-lockfile/],
   [{ "yarn.lock": "# yarn lockfile v1" }, / yarn@1 && yarn install --frozen-lockfile/],
   [{ "yarn.lock": "__metadata:\r\n  version: 8" }, /cli-dist@4 && yarn install --immutable/],
+  [{ "pnpm-workspace.yaml": "packages: [apps/*]" }, /pnpm@10 && pnpm install --no-lockfile/],
+  [{ "pnpm-workspace.yaml": "", "package-lock.json": "" }, /^npm ci /],
+  [{ "package.json": '{"dependencies": {"ui": "workspace:*"}}', ".yarnrc.yml": "" }, /cli-dist@4 && yarn install/],
+  [{ "package.json": '{"workspaces": ["apps/*"]}', "apps/a/package.json": LINKED }, /cli-dist@4 && yarn install/],
+  [{ "package.json": '{"workspaces": ["apps/*"]}', "apps/a/package.json": "{}" }, /^npm install/],
+  [{ "bunfig.toml": "" }, /bun@1 && bun install --no-save/],
   [{ "bun.lockb": "" }, /bun@1 && bun install --frozen-lockfile/],
   [
     { "package.json": `\uFEFF${declares("pnpm@9.1.0+sha512.ab")}`, "yarn.lock": "" },

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import { afterAll } from "vitest";
-import { toolReplies } from "../../../src/protocol/daemon/repository.ts";
+import { TOOL_REPLY_BYTES, toolReplies } from "../../../src/protocol/daemon/repository.ts";
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), "paddock-repository-")));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -60,7 +60,7 @@ export function publish(folder, name) {
 /** Runs the tool as the daemon does. */
 export function tool(verb, request, variables = {}) {
   const input = JSON.stringify({ checkouts: [], ...request });
-  const options = { input, env: { ...env, ...variables }, encoding: "utf8" };
+  const options = { input, env: { ...env, ...variables }, encoding: "utf8", maxBuffer: TOOL_REPLY_BYTES };
   const { value, error } = JSON.parse(execFileSync(process.execPath, [program, verb], options));
   if (error) throw Object.assign(new Error(error.message), error);
   // These folders are not under /workspace.

@@ -22,7 +22,7 @@ export class UnchangedFiles {
 
   /** The list holds only while `comparedWith` is the same. Without a key nothing is remembered. */
   constructor(folder: RawPath, comparedWith: string, key: string | undefined) {
-    this.#file = join(TEMPORARY, `paddock-unchanged-${createHash("sha256").update(folder).digest("hex")}`);
+    this.#file = join(TEMPORARY, `.paddock-unchanged-${createHash("sha256").update(folder).digest("hex")}`);
     this.#key = key && JSON.stringify([key, folder, comparedWith]);
     const isThere = this.#key && lstatSync(this.#file, { throwIfNoEntry: false })?.isFile();
     const stored = isThere ? readFileSync(this.#file, "latin1") : "";
