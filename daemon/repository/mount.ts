@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { ServerResponse } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
@@ -34,22 +35,24 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
     return launch({ argv, cwd: "/", env, user: "agent" });
   }
 
-  async function runTool<V extends Verb>(verb: V, request: ToolRequests[V]): Promise<ToolReply<V>> {
+  async function runTool<V extends Verb>(
+    verb: V,
+    request: ToolRequests[V],
+    caller?: ServerResponse,
+  ): Promise<ToolReply<V>> {
     const installs = "installs" in request ? request.installs : await watches.known();
     const input = JSON.stringify({ ...request, cacheKey, installs });
-    const run = collect(start(verb, [process.execPath, "--disable-sigusr1", TOOL, verb]), {
-      ...BOUNDS,
-      name: verb,
-      input,
-    });
-    // A push goes on if its caller is cut off, and so does its hold.
-    return replyOf(await run.finally(activity.hold()), verb) as ToolReply<V>;
+    const tool = start(verb, [process.execPath, "--disable-sigusr1", TOOL, verb]);
+    if (READING_VERBS.includes(verb)) caller?.once("close", () => caller.writableEnded || void tool.terminate());
+    const run = collect(tool, { ...BOUNDS, name: verb, input });
+    // A push goes on if its caller is cut off, and so does its hold. A save's diff must not put off the sleep.
+    return replyOf(await (READING_VERBS.includes(verb) ? run : run.finally(activity.hold())), verb) as ToolReply<V>;
   }
 
   routes.on("repository/launches", () => launches() - readers);
   for (const verb of Object.keys(toolReplies) as Verb[]) {
     if (verb !== "diff" && !SPECIAL.includes(verb))
-      routes.on(`repository/${verb}`, (request) => runTool(verb, request));
+      routes.on(`repository/${verb}`, (request, { outgoing }) => runTool(verb, request, outgoing));
   }
 
   routes.on("repository/planInstall", async (request) => {
@@ -71,7 +74,7 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
   // The patch is whole before its first byte is sent, so a failure is an error and never a short patch.
   routes.onStream("repository/diff", async ({ incoming, outgoing }) => {
     const { file, size } = toolReplies.diff.parse(
-      await runTool("diff", (await json(incoming)) as ToolRequests["diff"]),
+      await runTool("diff", (await json(incoming)) as ToolRequests["diff"], outgoing),
     );
     const reader = start("diff", ["/bin/sh", "-c", 'exec <"$0" && /bin/rm "$0" && exec /bin/cat', file]);
     reader.stdin.end();

@@ -21,8 +21,16 @@ export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & t
     scope: "sandbox:write",
     handle: ({ sandbox }, request) => sandbox.repository.install(request),
   },
-  diff: { scope: "sandbox:read", handle: ({ sandbox }, comparison) => sandbox.repository.diff(comparison) },
-  gitStatus: { scope: "sandbox:read", handle: ({ sandbox }, comparison) => sandbox.repository.status(comparison) },
+  diff: {
+    scope: "sandbox:read",
+    handle: ({ principal, sandbox }, comparison) =>
+      sandbox.repository.diff(comparison, { passive: principal.readOnly }),
+  },
+  gitStatus: {
+    scope: "sandbox:read",
+    handle: ({ principal, sandbox }, comparison) =>
+      sandbox.repository.status(comparison, { passive: principal.readOnly }),
+  },
   gitCommit: { scope: "sandbox:write", handle: ({ sandbox }, request) => sandbox.repository.commit(request) },
   gitPush: { scope: "sandbox:write", handle: push },
   openPullRequest: {

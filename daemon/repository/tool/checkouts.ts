@@ -9,7 +9,6 @@ import { Git } from "./git.ts";
 import { rawPath } from "./snapshot/files.ts";
 import { gitFolderOf } from "./snapshot/git-folder.ts";
 import { leftoverPatterns } from "./snapshot/ignore-rules.ts";
-import { submodulesOf } from "./submodules.ts";
 
 /** The innermost checkout that holds a place's folder, whatever `git init` has made in it, or else its repository. */
 export function repositoryAt({ path, checkouts }: Place): Git {
@@ -75,20 +74,13 @@ export async function exclude(git: Git, patterns: readonly string[]): Promise<vo
   if (missing.length > 0) await appendFile(file, `\n${missing.join("\n")}\n`);
 }
 
-export async function locate({ path }: ToolRequests["locate"]): Promise<ToolReply<"locate">> {
-  const git = repositoryAround(path);
-  return git ? { path: git.folder, base: (await git.commitOf("HEAD")) ?? null, branch: await git.branch() } : null;
+export async function locate(place: ToolRequests["locate"]): Promise<ToolReply<"locate">> {
+  const git = repositoryAround(place.path);
+  return git ? { path: git.folder, base: await assumedBase(git, place), branch: await git.branch() } : null;
 }
 
-export async function addWorktree(request: ToolRequests["addWorktree"]): Promise<ToolReply<"addWorktree">> {
-  const { from, path, branch, url } = request;
-  const origin = new Git(from);
-  const base = await origin.commitOf("HEAD");
-  if (!base) throw new PaddockError("conflict", `${from} has no commit for a worktree to start from. Commit first.`);
-  await requireNoLink(path);
-  await origin.run(["worktree", "add", "--quiet", "-b", branch, path, base]);
-  const git = new Git(path);
-  await prepare(git, base);
-  const submodules = url ? await submodulesOf(git, url) : [];
-  return { base, submodules: submodules.filter((each) => origin.holdsRepository(each.path)) };
+/** Where a repository that nobody registered is taken to start. One that the agent made, and did not clone, is all new. */
+export async function assumedBase(git: Git, { startedEmpty }: Place): Promise<string | null> {
+  if (startedEmpty && !(await git.find(["remote"]))) return null;
+  return (await git.commitOf("HEAD")) ?? null;
 }

@@ -1,6 +1,6 @@
 import type { ToolReply, ToolRequests, Verb } from "../../../src/protocol/daemon/repository.ts";
 import { diff, status } from "./changes.ts";
-import { addWorktree, locate } from "./checkouts.ts";
+import { locate } from "./checkouts.ts";
 import { clone, discard } from "./clone.ts";
 import { commit } from "./commit.ts";
 import { noteSetUp, planInstall } from "./install.ts";
@@ -8,6 +8,7 @@ import { planPush, push } from "./push.ts";
 import { pushHistory } from "./push-history.ts";
 import { register } from "./register.ts";
 import { fetchSubmodule } from "./submodules.ts";
+import { ensureWorktree } from "./worktrees.ts";
 
 export const verbs: { [V in Verb]: (request: ToolRequests[V]) => Promise<ToolReply<V>> } = {
   clone,
@@ -15,7 +16,7 @@ export const verbs: { [V in Verb]: (request: ToolRequests[V]) => Promise<ToolRep
   discard,
   register,
   locate,
-  addWorktree,
+  ensureWorktree,
   planInstall,
   noteSetUp,
   status,

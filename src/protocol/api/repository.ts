@@ -42,6 +42,9 @@ const install = z.object({
 });
 export type Install = z.infer<typeof install>;
 
+const verdict = z.object({ applies: z.boolean(), reason: z.string() });
+export type Verdict = z.infer<typeof verdict>;
+
 const checkout = z
   .object({
     path: z.string(),
@@ -52,6 +55,8 @@ const checkout = z
     readable: z.array(z.string()).describe("Other repositories that the git token may fetch for it."),
     session: id.optional().describe("The session whose worktree it is."),
     warmStart: z.boolean().optional().describe("It started from an earlier sandbox's install."),
+    leavesWarmStart: verdict.optional().describe("Whether its install was kept for later sandboxes to start from."),
+    submoduleTrust: verdict.optional().describe("Whether its owner's submodules got the git token without `alsoRead`."),
     install: install.optional(),
     createdAt: timestamp,
   })

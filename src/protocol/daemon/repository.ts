@@ -16,6 +16,8 @@ export interface Place {
     readonly base: string | null;
     readonly rules?: DiffRules | undefined;
   }[];
+  /** An agent began work here when there was no repository. */
+  readonly startedEmpty?: boolean;
   /** Added by the daemon. It signs what the tool remembers of unchanged files. */
   readonly cacheKey?: string;
   /** Added by the daemon. The installs whose files are not in the rules yet. */
@@ -43,8 +45,8 @@ export interface ToolRequests {
   /** Takes back a clone that could not be completed. */
   discard: { path: string };
   register: Compared & { url?: string | undefined; ignore?: readonly string[] };
-  locate: { path: string };
-  addWorktree: { from: string; path: string; branch: string; url?: string | undefined };
+  locate: Place;
+  ensureWorktree: { from: string; path: string; branch: string; url?: string | undefined };
   planInstall: Place & { command?: string | undefined };
   /** With `sinceBoot`, the disk came from a warm start, and all that differed on it then is set-up's. */
   noteSetUp: Place & { sinceBoot?: boolean };
@@ -84,7 +86,7 @@ export const toolReplies = {
   register: start.extend({ rules: diffRules }),
   /** Null if the folder is in no repository. */
   locate: start.extend({ path: shortText }).nullable(),
-  addWorktree: z.object({ base: objectId, submodules: z.array(submodule) }),
+  ensureWorktree: z.object({ isNew: z.boolean(), base: objectId.nullable(), submodules: z.array(submodule) }),
   planInstall: z.union([
     z.object({ nothingBecause: shortText }),
     z.object({

@@ -25,6 +25,8 @@ export const repositoryLimits = {
   convertedFileBytes: 128 * MIB,
   /** How long a call waits for a running git to release its lock. */
   gitLockMs: 10_000,
+  /** The diffs that are kept with one save. Reading one that did not fit wakes the sandbox. */
+  savedDiffBytes: 64 * MIB,
   /** Refs that one push may update. */
   pushRefs: 100,
   /** The git host's list of a repository's refs, which the git guard reads before each push. */

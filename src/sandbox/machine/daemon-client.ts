@@ -28,6 +28,7 @@ type Port = Pick<Platform, "daemonPort" | "largeReplies">;
 interface CallOptions {
   readonly maxReplyBytes?: number;
   readonly timeoutMs?: number;
+  readonly signal?: AbortSignal;
 }
 
 type CallArguments<Name extends DaemonCall> =
@@ -87,7 +88,8 @@ export class DaemonClient {
     ...[input, options = {}]: CallArguments<Name>
   ): Promise<CallReply<Name>> {
     const { timeoutMs = DEFAULT_TIMEOUT_MS, maxReplyBytes = DEFAULT_REPLY_BYTES } = options;
-    return inTime(timeoutMs, async (signal) => {
+    return inTime(timeoutMs, async (deadline) => {
+      const signal = options.signal ? AbortSignal.any([deadline, options.signal]) : deadline;
       const method = input === undefined ? "GET" : "POST";
       const response = await this.fetch(name, { method, body: JSON.stringify(input), signal });
       return (await this.read(response, daemonCalls[name].reply, maxReplyBytes)) as CallReply<Name>;

@@ -1,13 +1,24 @@
+import { Stored } from "../../objects/stored.ts";
 import type { Checkout, InstallChoice } from "../../protocol/api/repository.ts";
 import type { DiffRules } from "../../protocol/daemon/diff-rules.ts";
 import type { Place } from "../../protocol/daemon/repository.ts";
 import { PaddockError } from "../../protocol/errors.ts";
-import { isoTime, isWithin } from "../../protocol/fields.ts";
+import { isoTime, isWithin, WORKSPACE } from "../../protocol/fields.ts";
+import { isRandomId } from "../../protocol/ids.ts";
 import { literalPattern } from "../../protocol/ignore-pattern.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Services } from "../services.ts";
 
 const MIGRATIONS = ["CREATE TABLE checkouts (path TEXT PRIMARY KEY, entry TEXT NOT NULL)"];
+
+/** Hidden, so that test runners and globs in the checkout around it pass it over. */
+export const WORKTREES = `${WORKSPACE}/.worktrees`;
+
+/** The top folder of the session's worktree that `path` lies in, whether or not that exists. */
+export function worktreeAround(path: string): string | undefined {
+  const [session] = path.startsWith(`${WORKTREES}/`) ? path.slice(WORKTREES.length + 1).split("/") : [];
+  return session && isRandomId(session) ? `${WORKTREES}/${session}` : undefined;
+}
 
 export interface Entry {
   /** What callers see. */
@@ -35,12 +46,23 @@ export function entryOf(fields: CheckoutFields, installChoice: InstallChoice): E
 export class Checkouts {
   readonly #needs: Pick<Services, "database" | "events">;
   readonly #entries = new Map<string, Entry>();
+  readonly #start: Stored<{ startedEmpty: boolean }>;
 
   constructor(needs: Pick<Services, "database" | "events">) {
     this.#needs = needs;
+    this.#start = new Stored<{ startedEmpty: boolean }>(needs.database, "workspace start", { startedEmpty: false });
     needs.database.migrate("checkouts", MIGRATIONS);
     const rows = needs.database.all<{ path: string; entry: string }>("SELECT * FROM checkouts ORDER BY rowid");
     for (const { path, entry } of rows) this.#entries.set(path, JSON.parse(entry));
+  }
+
+  /** Whether an agent began work here when there was no repository, so that one which it makes is all its work. */
+  get startedEmpty(): boolean {
+    return this.#start.value.startedEmpty;
+  }
+
+  set startedEmpty(startedEmpty: boolean) {
+    if (startedEmpty !== this.startedEmpty) this.#start.update({ startedEmpty });
   }
 
   entries(): Entry[] {
@@ -55,9 +77,12 @@ export class Checkouts {
     return this.#entries.get(path);
   }
 
-  /** The innermost one that holds `path`. */
+  /** The innermost one that holds `path`. A worktree that is lost does not become a folder of the checkout around it. */
   around(path: string): Entry | undefined {
-    const holders = this.entries().filter(({ checkout }) => isWithin(path, checkout.path));
+    const top = worktreeAround(path) ?? WORKSPACE;
+    const holders = this.entries().filter(
+      ({ checkout }) => isWithin(path, checkout.path) && isWithin(checkout.path, top),
+    );
     return holders.sort((a, b) => b.checkout.path.length - a.checkout.path.length)[0];
   }
 
@@ -75,7 +100,12 @@ export class Checkouts {
       const { path, base } = entry.checkout;
       return { path, base, rules: entry === own ? entry.rules : undefined };
     });
-    return { path, checkouts };
+    return { path, checkouts, startedEmpty: this.startedEmpty };
+  }
+
+  amend(path: string, fields: Partial<Checkout>): void {
+    const entry = this.at(path);
+    if (entry) this.put({ ...entry, checkout: { ...entry.checkout, ...fields } });
   }
 
   changeRules(path: string, changes: DiffRules): void {
@@ -85,7 +115,7 @@ export class Checkouts {
 
   /** Keeps a folder that is no longer a checkout out of the diff of the one around it. */
   ignore(folder: string): void {
-    const outer = this.around(folder);
+    const outer = this.around(worktreeAround(folder) ? WORKTREES : folder);
     if (!outer) return;
     const { path } = outer.checkout;
     const pattern = `${literalPattern(folder.slice(path.length + 1))}/`;

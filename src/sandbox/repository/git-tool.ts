@@ -39,12 +39,15 @@ export class GitTool {
     if (!daemon) throw new PaddockError("interrupted", "The sandbox stopped during this push.");
     return daemon.call("repository/pushHistory", request, TOOL_BOUNDS);
   }
+}
 
-  async diff(request: ToolRequests["diff"]): Promise<Response> {
-    const init = { method: "POST", body: JSON.stringify(request) };
-    const { body } = await this.#machine.use((daemon) => daemon.fetch("repository/diff", init));
-    return new Response(body, { headers: { "content-type": "text/x-diff", "x-content-type-options": "nosniff" } });
-  }
+/** The reply's body is the patch. */
+export function fetchDiff(
+  daemon: DaemonClient,
+  request: ToolRequests["diff"],
+  signal?: AbortSignal,
+): Promise<Response> {
+  return daemon.fetch("repository/diff", { method: "POST", body: JSON.stringify(request), signal: signal ?? null });
 }
 
 /** The daemon's own count of the programs that may have changed the disk, which the agent cannot change. */

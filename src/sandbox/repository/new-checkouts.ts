@@ -1,17 +1,18 @@
 import type { CheckoutAddition, CheckoutRegistration } from "../../protocol/api/repository.ts";
-import { PaddockError } from "../../protocol/errors.ts";
-import { WORKSPACE, workspacePath } from "../../protocol/fields.ts";
+import { messageOf, PaddockError } from "../../protocol/errors.ts";
+import { workspacePath } from "../../protocol/fields.ts";
 import type { Services } from "../services.ts";
-import { type Checkouts, entryOf } from "./checkouts.ts";
-import { type Clones, fetchSubmodules } from "./clones.ts";
+import { type Checkouts, entryOf, worktreeAround } from "./checkouts.ts";
+import type { Clones } from "./clones.ts";
 import { GitTool } from "./git-tool.ts";
 import type { Installs } from "./installs.ts";
-import { saveNow } from "./restores.ts";
 
-/** Hidden, so that test runners and globs in the checkout around it pass it over. */
-const WORKTREES = `${WORKSPACE}/.worktrees`;
+const ADDED_LATER = {
+  applies: false,
+  reason: "It was cloned into a sandbox in use, where a program could have falsified .gitmodules.",
+};
 
-type Needs = Pick<Services, "machine" | "record"> & {
+type Needs = Pick<Services, "machine"> & {
   readonly checkouts: Checkouts;
   readonly clones: Clones;
   readonly installs: Installs;
@@ -30,11 +31,11 @@ export class NewCheckouts {
   async add({ path, ...source }: CheckoutAddition): Promise<void> {
     const { checkouts, clones, installs } = this.#needs;
     checkouts.requireRoomFor(path);
-    // Whatever has run here may have planted a git or a configuration that lies about `.gitmodules`.
     const request = { ...source, path, tool: this.#tool, reuse: false, mayRead: async () => false };
-    checkouts.add(entryOf((await clones.make(request)).fields, source.install));
+    const { fields } = await clones.make(request);
+    checkouts.add(entryOf({ ...fields, submoduleTrust: ADDED_LATER }, source.install));
     await installs.start(path);
-    await saveNow(this.#needs);
+    await this.#save(path);
   }
 
   async register({ path, base, url: given, alsoRead, install, ignore }: CheckoutRegistration): Promise<void> {
@@ -52,18 +53,19 @@ export class NewCheckouts {
       : { url, session, readable: alsoRead[0] ? alsoRead : readable };
     checkouts.add({ ...entryOf({ path, ...start, ...reach }, install), rules, finished: earlier?.finished });
     await installs.start(path);
-    await saveNow(this.#needs);
+    await this.#save(path);
   }
 
   /** Notes where a repository that nobody registered stands, so that a diff includes what an agent then commits. */
   async discover(cwd: string): Promise<void> {
     const { checkouts, machine } = this.#needs;
-    if (checkouts.around(cwd)) return;
-    const found = await this.#tool.call("locate", { path: cwd }).catch((error: unknown) => {
+    if (checkouts.around(cwd) || worktreeAround(cwd)) return;
+    const found = await this.#tool.call("locate", checkouts.place(cwd)).catch((error: unknown) => {
       // A turn needs no git, and may be what mends it.
       if (PaddockError.from(error)?.code !== "git_failed") throw error;
-      return null;
+      return undefined;
     });
+    if (found === null && checkouts.list().length === 0) checkouts.startedEmpty = true;
     if (!found || !workspacePath.safeParse(found.path).success) return;
     if (checkouts.at(found.path) || !checkouts.hasRoomFor(found.path)) return;
     const { checkout, ...entry } = entryOf({ ...found, readable: [] }, false);
@@ -71,19 +73,13 @@ export class NewCheckouts {
     await machine.saveSoon();
   }
 
-  async addWorktree(session: string, cwd: string): Promise<string> {
-    const { checkouts, installs, machine } = this.#needs;
-    await this.discover(cwd);
-    const { checkout: origin, installChoice } = checkouts.require(cwd);
-    const { url, branch } = origin;
-    const path = `${WORKTREES}/${session}`;
-    checkouts.requireRoomFor(path);
-    const request = { from: origin.path, path, branch: `paddock/${session}`, url };
-    const { base, submodules } = await this.#tool.call("addWorktree", request);
-    await fetchSubmodules(this.#tool, submodules);
-    checkouts.add(entryOf({ path, url, branch, base, readable: [], session }, installChoice));
-    await installs.start(path);
-    await machine.saveSoon();
-    return `${path}${cwd.slice(origin.path.length)}`;
+  /** So that a crash cannot take back a checkout that the caller was told is safe. */
+  async #save(path: string): Promise<void> {
+    await this.#needs.machine
+      .save(async () => {})
+      .catch((error: unknown) => {
+        const cause = `The checkout ${path} was made, but could not be saved, so a crash would take it back.`;
+        throw new PaddockError("unavailable", `${cause} ${messageOf(error)}`, { cause: error });
+      });
   }
 }

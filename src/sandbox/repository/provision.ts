@@ -1,6 +1,6 @@
 import { logInfo } from "../../objects/log.ts";
-import type { RepositorySource } from "../../protocol/api/repository.ts";
-import { type ErrorCode, PaddockError } from "../../protocol/errors.ts";
+import type { RepositorySource, Verdict } from "../../protocol/api/repository.ts";
+import { type ErrorCode, messageOf, PaddockError } from "../../protocol/errors.ts";
 import { WORKSPACE } from "../../protocol/fields.ts";
 import type { WarmStart } from "../../registry/warm-starts.ts";
 import type { Services } from "../services.ts";
@@ -8,7 +8,6 @@ import { type Checkouts, entryOf } from "./checkouts.ts";
 import type { Clones } from "./clones.ts";
 import { GitTool, launchesIn } from "./git-tool.ts";
 import type { Installs } from "./installs.ts";
-import { saveNow } from "./restores.ts";
 import { noteSetUp } from "./set-up.ts";
 import type { WarmStarts } from "./warm-starts.ts";
 
@@ -19,6 +18,8 @@ const NO_FAULT_OF_THE_DISK: readonly ErrorCode[] = [
   "credential_refused",
   "egress_denied",
   "limit_exceeded",
+  "repository_moved",
+  "rate_limited",
 ];
 
 type Needs = Pick<Services, "machine" | "record"> & {
@@ -50,8 +51,11 @@ async function provisionFrom(warm: WarmStart | undefined, needs: Needs, source: 
   // Counts its calls, and so shows whether anything else has been launched.
   const tool = new GitTool(machine);
 
+  const isUntouched = async (): Promise<boolean> =>
+    isBlank && (await machine.use(launchesIn)) === tool.calls && machine.bootId() === bootId;
+
   async function mayRead(url: string): Promise<boolean> {
-    if (!warm) return isBlank && (await machine.use(launchesIn)) === tool.calls && machine.bootId() === bootId;
+    if (!warm) return isUntouched();
     // Install scripts have run on a warm disk, so what it says of `.gitmodules` is not believed.
     if (warm.readable.includes(url)) return true;
     throw new PaddockError("conflict", "The repository has a submodule that the warm start lacks.");
@@ -59,22 +63,43 @@ async function provisionFrom(warm: WarmStart | undefined, needs: Needs, source: 
   const isWarm = warm !== undefined;
   const { fields, merged } = await clones.make({ ...source, path: WORKSPACE, tool, reuse: isWarm, mayRead });
 
+  const submoduleTrust = trustOf(merged || fields.branch !== undefined, isWarm || (await isUntouched()));
   const isSaved = isWarm && warm.base === fields.base && warm.branch === fields.branch;
   checkouts.add({
-    ...entryOf({ ...fields, warmStart: isWarm }, source.install),
+    ...entryOf({ ...fields, warmStart: isWarm, submoduleTrust }, source.install),
     ...(isSaved && { since: 0 }),
     finished: warm?.fingerprint ? { fingerprint: warm.fingerprint, since: 0 } : undefined,
   });
   if (isWarm) await machine.use((daemon) => noteSetUp(daemon, checkouts, WORKSPACE, { sinceBoot: true }));
   await installs.start(WORKSPACE, tool);
 
-  const started = checkouts.require(WORKSPACE);
-  const { status, process } = started.checkout.install ?? {};
-  const isNews = isWarm ? process !== undefined : isBlank;
-  if (source.warmStart && isNews && status !== "failed") {
+  const { status, process } = checkouts.require(WORKSPACE).checkout.install ?? {};
+  if (!source.warmStart) warmStarts.decline("warmStart is false.");
+  else if (isWarm && process === undefined) warmStarts.decline("It started from one that is still up to date.");
+  else if (!isWarm && !isBlank) warmStarts.decline("The sandbox had been used before the clone.");
+  else if (status === "failed") warmStarts.decline("Its install could not be started.");
+  else {
     const shared = merged && (warm?.shared ?? true);
     warmStarts.nominate({ key, ref: source.ref ?? "", shared, bootId, launches: tool.calls + (process ? 1 : 0) });
   }
-  if (status === "none" && (await warmStarts.leave(started))) return;
-  if (!isSaved) await saveNow(needs);
+  if (status === "none" && (await warmStarts.leave(checkouts.require(WORKSPACE)))) return;
+  if (isSaved) return;
+  await machine
+    .save(async () => {})
+    .catch((error: unknown) => {
+      const cause = machine.status().saveFailure?.message ?? messageOf(error);
+      throw new PaddockError("unavailable", `The clone could not be saved, so no sandbox was created: ${cause}`, {
+        cause: error,
+      });
+    });
+}
+
+function trustOf(isAccepted: boolean, isUntouched: boolean): Verdict {
+  if (!isAccepted) return { applies: false, reason: "Its commit is no branch's, nor in the default branch's history." };
+  if (!isUntouched)
+    return { applies: false, reason: "Something else ran during the clone, and could have falsified .gitmodules." };
+  return {
+    applies: true,
+    reason: "Its commit is one that the repository has accepted, and nothing else ran during the clone.",
+  };
 }

@@ -23,8 +23,9 @@ import { PaddockError } from "../../protocol/errors.ts";
 import { isWithin } from "../../protocol/fields.ts";
 import type { Services } from "../services.ts";
 import { advisoriesFor, briefing } from "./advisories.ts";
-import { Checkouts } from "./checkouts.ts";
+import { Checkouts, worktreeAround } from "./checkouts.ts";
 import { Clones } from "./clones.ts";
+import { Diffs, type Reader } from "./diffs.ts";
 import { GitTool } from "./git-tool.ts";
 import { type InstallProcesses, Installs } from "./installs.ts";
 import { NewCheckouts } from "./new-checkouts.ts";
@@ -32,25 +33,28 @@ import { provision } from "./provision.ts";
 import { type PushableCheckout, Pushes } from "./pushes/pushes.ts";
 import { followRestores } from "./restores.ts";
 import { WarmStarts } from "./warm-starts.ts";
+import { Worktrees } from "./worktrees.ts";
 
-type Needs = Omit<Services, "env" | "exports"> & { readonly processes: InstallProcesses };
+type Needs = Omit<Services, "exports"> & { readonly processes: InstallProcesses };
 
 /** A sandbox's checkouts: how they are made, what is installed in them, and what comes back out. */
 export class Repository {
   readonly #needs: Needs;
   readonly #checkouts: Checkouts;
   readonly #clones = new Clones();
+  readonly #diffs: Diffs;
   readonly #installs: Installs;
   readonly #newCheckouts: NewCheckouts;
   readonly #provision: (source: RepositorySource) => Promise<void>;
   readonly #pushes: Pushes;
+  readonly #worktrees: Worktrees;
   readonly #making = new Mutex();
   readonly #tool: GitTool;
 
   constructor(needs: Needs) {
     const { machine, record } = needs;
     const checkouts = new Checkouts(needs);
-    const warmStarts = new WarmStarts(needs);
+    const warmStarts = new WarmStarts({ ...needs, checkouts });
     const installs = new Installs({
       ...needs,
       checkouts,
@@ -66,6 +70,8 @@ export class Repository {
     this.#newCheckouts = new NewCheckouts({ ...needs, checkouts, clones: this.#clones, installs });
     this.#provision = (source) =>
       provision({ ...needs, checkouts, clones: this.#clones, installs, warmStarts }, source);
+    this.#worktrees = new Worktrees({ ...needs, checkouts, installs });
+    this.#diffs = new Diffs({ ...needs, checkouts });
     this.#pushes = new Pushes({ ...needs, checkouts });
     this.#tool = new GitTool(machine);
     followRestores({ ...needs, checkouts, installs });
@@ -102,7 +108,10 @@ export class Repository {
 
   /** Gives a session a worktree of the checkout around `cwd`, and returns the same folder in that. */
   createWorktree(session: string, cwd: string): Promise<string> {
-    return this.#making.runExclusive(() => this.#newCheckouts.addWorktree(session, cwd));
+    return this.#making.runExclusive(async () => {
+      await this.#newCheckouts.discover(cwd);
+      return this.#worktrees.create(session, cwd);
+    });
   }
 
   remove(path: string): void {
@@ -130,12 +139,12 @@ export class Repository {
     throw new PaddockError("not_found", `The checkout at ${path} has been removed.`);
   }
 
-  diff({ path, ...request }: DiffRequest): Promise<Response> {
-    return this.#tool.diff({ ...this.#place(path), ...request });
+  diff(request: DiffRequest, reader: Reader): Promise<Response> {
+    return this.#diffs.patch({ ...request, path: this.#place(request.path).path }, reader);
   }
 
-  status({ path, base }: Comparison): Promise<GitStatus> {
-    return this.#tool.call("status", { ...this.#place(path), base });
+  status(comparison: Comparison, reader: Reader): Promise<GitStatus> {
+    return this.#diffs.status({ ...comparison, path: this.#place(comparison.path).path }, reader);
   }
 
   async commit({ path, ...request }: CommitRequest): Promise<CommitResult> {
@@ -161,6 +170,7 @@ export class Repository {
 
   /** Waits for a running install, and returns what the agent should be told before its turn. */
   async beforeTurn(cwd: string, signal: AbortSignal): Promise<string | undefined> {
+    const loss = worktreeAround(cwd) && (await this.#making.runExclusive(() => this.#worktrees.restore(cwd)));
     if (!this.#checkouts.around(cwd)) await this.#making.runExclusive(() => this.#newCheckouts.discover(cwd));
     const own = this.#checkouts.around(cwd)?.checkout.path;
     const concerns = ({ path, session }: Checkout): boolean => path === own || (!session && isWithin(path, cwd));
@@ -169,7 +179,7 @@ export class Repository {
         .filter(concerns)
         .map(({ path }) => this.#installs.finish(path, signal)),
     );
-    return briefing(this.list().filter(concerns));
+    return [loss, briefing(this.list().filter(concerns))].filter(Boolean).join("\n\n") || undefined;
   }
 
   /** What to add to a command's result. */
@@ -179,6 +189,9 @@ export class Repository {
   }
 
   #place(path: string | undefined): Place {
-    return this.#checkouts.place(path ?? this.#needs.record.value.settings.cwd);
+    const folder = path ?? this.#needs.record.value.settings.cwd;
+    // In the place of a lost worktree, the container would find the checkout around it.
+    if (worktreeAround(folder)) this.#checkouts.require(folder);
+    return this.#checkouts.place(folder);
   }
 }

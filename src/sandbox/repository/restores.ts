@@ -1,4 +1,3 @@
-import { logError } from "../../objects/log.ts";
 import type { Services } from "../services.ts";
 import type { Checkouts, Entry } from "./checkouts.ts";
 import type { Installs } from "./installs.ts";
@@ -7,6 +6,8 @@ import type { Installs } from "./installs.ts";
 interface Packed {
   readonly format: 1;
   readonly entries: readonly Entry[];
+  /** Absent in a checkpoint of 0.1.0. */
+  readonly startedEmpty?: boolean;
 }
 
 type Needs = Pick<Services, "machine" | "checkpointRecords"> & {
@@ -18,22 +19,19 @@ type Needs = Pick<Services, "machine" | "checkpointRecords"> & {
 export function followRestores(needs: Needs): void {
   needs.machine.observe({ stopped: () => forgetUnsaved(needs) });
   needs.checkpointRecords.add("checkouts", {
-    pack: (): Packed => ({ format: 1, entries: needs.checkouts.entries().map(forAnotherDisk) }),
+    pack: (): Packed => ({
+      format: 1,
+      entries: needs.checkouts.entries().map(forAnotherDisk),
+      startedEmpty: needs.checkouts.startedEmpty,
+    }),
     async unpack(packed, occasion) {
-      const { entries } = packed as Packed;
+      const { entries, startedEmpty = false } = packed as Packed;
+      needs.checkouts.startedEmpty = startedEmpty;
       if (occasion === "rollback") rollBackTo(entries, needs.checkouts);
       else for (const entry of entries) needs.checkouts.put(entry);
       await needs.installs.planReview();
     },
   });
-}
-
-/** So that a crash cannot leave a caller who was told of a checkout without it. */
-export async function saveNow({ machine, record }: Pick<Services, "machine" | "record">): Promise<void> {
-  // The sandbox's record shows a failed save, which is tried again.
-  await machine
-    .save(async () => {})
-    .catch((error: unknown) => logError("saving a new checkout failed", error, { sandbox: record.value.id }));
 }
 
 /** The next container has the disk of the last save, and none of this one's processes. */

@@ -1,11 +1,15 @@
 import { logError } from "../../objects/log.ts";
 import { Stored } from "../../objects/stored.ts";
 import type { RepositorySource } from "../../protocol/api/repository.ts";
+import { WORKSPACE } from "../../protocol/fields.ts";
 import { sha256Hex } from "../../protocol/ids.ts";
 import type { WarmStart } from "../../registry/warm-starts.ts";
 import type { Services } from "../services.ts";
-import type { Entry } from "./checkouts.ts";
+import type { Checkouts, Entry } from "./checkouts.ts";
 import { launchesIn } from "./git-tool.ts";
+
+const TOUCHED =
+  "Before its install ended, a command, a file call or a restart came between, and may have left private data on the disk.";
 
 /** The disk may be left for others while this boot has launched these programs and no other. */
 interface Candidate extends Pick<WarmStart, "key" | "ref" | "shared"> {
@@ -13,7 +17,7 @@ interface Candidate extends Pick<WarmStart, "key" | "ref" | "shared"> {
   readonly launches: number;
 }
 
-type Needs = Pick<Services, "database" | "record" | "registry" | "machine">;
+type Needs = Pick<Services, "database" | "record" | "registry" | "machine"> & { readonly checkouts: Checkouts };
 
 /** Starts a sandbox from an earlier one's clean install, and leaves its own for later ones. */
 export class WarmStarts {
@@ -47,6 +51,12 @@ export class WarmStarts {
 
   nominate(candidate: Candidate): void {
     this.#state.update({ candidate });
+    this.decline("Its install has not succeeded yet.");
+  }
+
+  /** Says on the checkout why its disk is not kept. */
+  decline(reason: string): void {
+    this.#needs.checkouts.amend(WORKSPACE, { leavesWarmStart: { applies: false, reason } });
   }
 
   /** Saves the disk and leaves it as a warm start, if it is still untouched. Returns whether it saved. */
@@ -58,18 +68,24 @@ export class WarmStarts {
     const { bootId, launches, ...name } = candidate;
     try {
       const daemon = await machine.ifRunning();
-      const isUntouched = async (): Promise<boolean> =>
-        daemon !== undefined && machine.bootId() === bootId && (await launchesIn(daemon)) === launches;
+      const isUntouched = async (): Promise<boolean> => {
+        if (daemon && machine.bootId() === bootId && (await launchesIn(daemon)) === launches) return true;
+        this.decline(TOUCHED);
+        return false;
+      };
       if (!(await isUntouched())) return false;
       await machine.save(async (save) => {
         // Again, as a command may have begun during the save.
         if (!(await isUntouched())) return;
         await registry.warmStarts.keep({ ...name, save, base, branch, readable, fingerprint: finished?.fingerprint });
+        const reason = "Nothing but the clone and the install had run on the disk.";
+        this.#needs.checkouts.amend(WORKSPACE, { leavesWarmStart: { applies: true, reason } });
       });
       return true;
     } catch (error) {
       // It is only a cache, and this sandbox's install is good.
       logError("leaving a warm start failed", error, { sandbox: record.value.id });
+      this.decline("The disk could not be saved.");
       return false;
     }
   }

@@ -26,9 +26,14 @@ test("a disk that a command touched during the install is not kept, and an untou
   await touched.sh("echo private > ~/note");
   gate.resolve();
   await installed(touched);
+  expect((await touched.get()).checkouts[0]).toMatchObject({
+    leavesWarmStart: { applies: false, reason: expect.stringContaining("a command") },
+    submoduleTrust: { applies: true },
+  });
 
   const clean = await create();
   expect(await installed(clean)).toEqual({ warmStart: false, skipped: false });
+  expect((await clean.get()).checkouts[0].leavesWarmStart).toMatchObject({ applies: true });
   await clean.sh("echo private | tee note ~/note");
   await clean.sleep();
   expect((await paddock.listAllCheckpoints()).items).toEqual([]);

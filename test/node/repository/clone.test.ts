@@ -105,8 +105,19 @@ test("submodules are fetched level by level, from relative and ssh URLs", () => 
 test("a clone or a worktree inside another repository stays out of it, even for plain git", () => {
   const outer = newRepository({ "a.txt": "" });
   tool("clone", request({ path: join(outer, "deps/[site]") }));
-  tool("addWorktree", { from: outer, path: join(outer, ".worktrees/s1"), branch: "paddock/s1" });
+  tool("ensureWorktree", { from: outer, path: join(outer, ".worktrees/s1"), branch: "paddock/s1" });
   expect(sh(outer, "git status --porcelain")).toBe("");
+});
+
+test("a worktree whose folder was deleted is made again with its commits, and one that is there is left alone", () => {
+  const from = newRepository({ "a.txt": "" });
+  const asked = { from, path: join(from, ".worktrees/s1"), branch: "paddock/s1" };
+  tool("ensureWorktree", asked);
+  sh(asked.path, "touch b.txt; git add .; git commit -qm b");
+  expect(tool("ensureWorktree", asked).isNew).toBe(false);
+  sh(from, "git clean -qffdx");
+  expect(tool("ensureWorktree", asked).isNew).toBe(true);
+  expect(sh(asked.path, "git branch --show-current; ls")).toBe("paddock/s1\na.txt\nb.txt");
 });
 
 test("a push over other commits is a conflict unless forced, and says what it left out", () => {

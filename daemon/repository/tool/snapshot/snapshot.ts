@@ -1,5 +1,6 @@
 import type { SetUpRecord } from "../../../../src/protocol/daemon/diff-rules.ts";
 import type { Place } from "../../../../src/protocol/daemon/repository.ts";
+import { assumedBase } from "../checkouts.ts";
 import type { Git } from "../git.ts";
 import { Commits } from "./commits.ts";
 import { type Files, type RawPath, rawPath } from "./files.ts";
@@ -27,7 +28,7 @@ export async function withSnapshot<T>(
 ): Promise<T> {
   const { asGiven = false, cacheKey } = place;
   const checkout = place.checkouts.find(({ path }) => path === git.folder);
-  const base = checkout ? checkout.base : ((await git.commitOf("HEAD")) ?? null);
+  const base = checkout ? checkout.base : await assumedBase(git, place);
   const { ignore = [], autocrlf = false, setUp: known = [] } = checkout?.rules ?? {};
   const [folder, checkouts] = [rawPath(git.folder), place.checkouts.map(({ path }) => rawPath(path))];
 

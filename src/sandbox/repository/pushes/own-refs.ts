@@ -1,12 +1,10 @@
 import type { RefUpdate } from "../../../policy/push-rules.ts";
+import { isRandomId } from "../../../protocol/ids.ts";
 import { limits } from "../../../protocol/limits/index.ts";
 import type { Services } from "../../services.ts";
 import type { Checkouts } from "../checkouts.ts";
 
 const MIGRATIONS = ["CREATE TABLE own_refs (url TEXT, ref TEXT, old_id TEXT, new_id TEXT, PRIMARY KEY (url, ref))"];
-
-/** `paddock/<id>`, `paddock/<id>-docs` and the like, where the id is a sandbox's or a session's. */
-const NAMED_BRANCH = /^refs\/heads\/paddock\/([\da-hjkmnp-tv-z]{20})(?![\da-z])/i;
 
 type Needs = Pick<Services, "database" | "record"> & { readonly checkouts: Checkouts };
 
@@ -21,7 +19,7 @@ export class OwnRefs {
 
   /** Whether the name holds the id of another sandbox or of its session, which may yet push there. */
   isReserved(ref: string): boolean {
-    const id = NAMED_BRANCH.exec(ref)?.[1];
+    const id = idInName(ref);
     return id !== undefined && !this.isOwnId(id);
   }
 
@@ -36,7 +34,7 @@ export class OwnRefs {
 
   /** A ref is the sandbox's if it bears its id, is new, or was made by it and still stands where it left it. */
   includes(url: string, { ref, oldId }: RefUpdate): boolean {
-    if (NAMED_BRANCH.test(ref)) return !this.isReserved(ref);
+    if (idInName(ref)) return !this.isReserved(ref);
     const query = "SELECT count(*) FROM own_refs WHERE url = ? AND ref = ? AND ? IN (old_id, new_id)";
     return oldId === undefined || this.#needs.database.number(query, url, ref, oldId) > 0;
   }
@@ -48,4 +46,10 @@ export class OwnRefs {
     const newest = "SELECT rowid FROM own_refs ORDER BY rowid DESC LIMIT ?";
     database.run(`DELETE FROM own_refs WHERE rowid NOT IN (${newest})`, limits.ownRefs);
   }
+}
+
+/** The sandbox's or session's id in `paddock/<id>`, `paddock/<id>-docs` and the like. Some hosts ignore letter case. */
+function idInName(ref: string): string | undefined {
+  const word = /^refs\/heads\/paddock\/([\da-z]+)/.exec(ref.toLowerCase())?.[1];
+  return word && isRandomId(word) ? word : undefined;
 }

@@ -1,0 +1,93 @@
+import { logError } from "../../objects/log.ts";
+import type { GitStatus } from "../../protocol/api/git.ts";
+import { sha256Hex } from "../../protocol/ids.ts";
+import { limits } from "../../protocol/limits/index.ts";
+import { savePrefix } from "../../protocol/save.ts";
+import type { DaemonClient } from "../machine/daemon-client.ts";
+import type { Services } from "../services.ts";
+import type { Checkouts } from "./checkouts.ts";
+import { fetchDiff, TOOL_BOUNDS } from "./git-tool.ts";
+
+type Needs = Pick<Services, "env" | "machine" | "record"> & { readonly checkouts: Checkouts };
+
+/**
+ * Keeps each checkout's status and diff with every save, so that reading them needs no container. They lie under the
+ * save's own prefix in R2, so a fork, a rollback and a crash all find those of their disk, and they are freed with it.
+ */
+export class SavedDiffs {
+  readonly #needs: Needs;
+
+  constructor(needs: Needs) {
+    this.#needs = needs;
+    needs.machine.observe({ beforeSave: (daemon, saveId, signal) => this.#keepAll(daemon, saveId, signal) });
+  }
+
+  /** Undefined if the last save has none, or none against `base`. */
+  async status(folder: string, base: string | undefined): Promise<GitStatus | undefined> {
+    const status = await (await this.#get(folder, "status"))?.json<GitStatus>();
+    return base === undefined || base === status?.base ? status : undefined;
+  }
+
+  async patch(folder: string, base: string | undefined): Promise<ReadableStream | undefined> {
+    if (base !== undefined && !(await this.status(folder, base))) return undefined;
+    return (await this.#get(folder, "patch"))?.body;
+  }
+
+  async #get(folder: string, part: "status" | "patch"): Promise<R2ObjectBody | null> {
+    const saveId = this.#needs.machine.saveId();
+    return saveId === undefined ? null : this.#needs.env.BACKUPS.get(`${await this.#prefix(saveId, folder)}${part}`);
+  }
+
+  /** The starting commit is part of the key, so nothing is served for a checkout that has been replaced since. */
+  async #prefix(saveId: string, folder: string): Promise<string> {
+    const checkout = this.#needs.checkouts.around(folder)?.checkout;
+    const name = JSON.stringify(checkout ? [checkout.path, checkout.base] : [folder]);
+    return `${savePrefix(saveId)}diffs-1/${await sha256Hex(name)}/`;
+  }
+
+  async #keepAll(daemon: DaemonClient, saveId: string, signal: AbortSignal): Promise<void> {
+    let room = limits.savedDiffBytes;
+    for (const folder of await this.#folders(daemon)) {
+      try {
+        room -= await this.#keep(daemon, folder, { prefix: await this.#prefix(saveId, folder), room, signal });
+      } catch (error) {
+        signal.throwIfAborted();
+        logError("keeping a diff with a save failed", error, { sandbox: this.#needs.record.value.id });
+      }
+    }
+  }
+
+  /** With no repository the diff is the whole workspace, which is worth a save's time only once an agent works there. */
+  async #folders(daemon: DaemonClient): Promise<string[]> {
+    const { checkouts, record } = this.#needs;
+    const { cwd } = record.value.settings;
+    const paths = checkouts.list().map(({ path }) => path);
+    if (checkouts.around(cwd)) return paths;
+    const isAgentsWork = checkouts.startedEmpty && paths.length === 0;
+    return isAgentsWork || (await daemon.call("repository/locate", checkouts.place(cwd))) ? [cwd, ...paths] : paths;
+  }
+
+  /** Returns the size of the patch that it kept. */
+  async #keep(
+    daemon: DaemonClient,
+    folder: string,
+    { prefix, room, signal }: { prefix: string; room: number; signal: AbortSignal },
+  ): Promise<number> {
+    const place = this.#needs.checkouts.place(folder);
+    const put = (part: "status" | "patch", value: ReadableStream | string | null): Promise<unknown> => {
+      // The save has gone on without it, and may have been freed since.
+      signal.throwIfAborted();
+      return this.#needs.env.BACKUPS.put(`${prefix}${part}`, value);
+    };
+    const status = await daemon.call("repository/status", place, { ...TOOL_BOUNDS, signal });
+    await put("status", JSON.stringify(status));
+    if (status.files.length === 0 && !status.truncated && status.unreadable.length === 0) {
+      await put("patch", "");
+      return 0;
+    }
+    const { headers, body } = await fetchDiff(daemon, place, signal);
+    const size = Number(headers.get("content-length") ?? Number.POSITIVE_INFINITY);
+    await (size <= room ? put("patch", body) : body?.cancel());
+    return size <= room ? size : 0;
+  }
+}
