@@ -1,15 +1,21 @@
+import { inTime } from "../objects/deadline.ts";
 import { RequestSize } from "../operations/request-size.ts";
 import { readText } from "../protocol/bounded-body.ts";
 import { messageOf, PaddockError } from "../protocol/errors.ts";
+import { limits } from "../protocol/limits/index.ts";
 
 const [QUOTE, BACKSLASH, COLON, COMMA, OPEN_OBJECT, OPEN_LIST, CLOSE_OBJECT, CLOSE_LIST] = Array.from(
   '"\\:,{[}]',
   (character) => character.charCodeAt(0),
 );
 
-/** A request's JSON body, or undefined for an empty one. One that is past a limit is refused before the rest is read. */
+/** A request's JSON body, or undefined for an empty one. One that is past a limit is refused without being parsed. */
 export async function readJson({ body, headers }: Request, maxBytes: number): Promise<unknown> {
-  const text = await readText({ headers, body: body && measured(body) }, maxBytes);
+  if (!body) return undefined;
+  const text = await readText({ headers, body: measured(body) }, maxBytes).catch(async (error: unknown) => {
+    await discard(body);
+    throw error;
+  });
   if (!/\S/.test(text)) return undefined;
   try {
     return JSON.parse(text);
@@ -20,8 +26,16 @@ export async function readJson({ body, headers }: Request, maxBytes: number): Pr
   }
 }
 
+/** A client that is cut off while it still sends sees a broken connection, and not the refusal. */
+async function discard(body: ReadableStream): Promise<void> {
+  // If the rest is slow or breaks, the refusal is sent all the same.
+  await Promise.allSettled([
+    inTime(limits.refusedRequestMs, (signal) => body.pipeTo(new WritableStream(), { signal })),
+  ]);
+}
+
 /** Passes JSON on while it counts its parts by their punctuation. Whether it is valid is left to the parser. */
-async function* measured(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+async function* measured(body: ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array> {
   const size = new RequestSize();
   let inString = false;
   let escaped = false;
@@ -41,7 +55,7 @@ async function* measured(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint
     }
   }
 
-  for await (const chunk of chunks) {
+  for await (const chunk of body.values({ preventCancel: true })) {
     measure(chunk);
     yield chunk;
   }

@@ -5,7 +5,6 @@ import { paddockUseCases, sandboxUseCases } from "../../src/operations/index.ts"
 import { parseInput } from "../../src/operations/parse-input.ts";
 import { sandboxRoutes } from "../../src/protocol/api/index.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
-import { KIB } from "../../src/protocol/limits/units.ts";
 import { takesJson } from "../../src/protocol/route.ts";
 import { ADMIN, call } from "./support/api.ts";
 
@@ -19,43 +18,36 @@ const ROUTES = [
   { name: "mcp", method: "POST", path: "/mcp", largeBody: true },
 ];
 
-/** Sends `start` and then `piece` without end, and says how much of it the Worker took. */
-async function flood({ method, path }, start, piece, headers = {}) {
-  const chunk = new TextEncoder().encode(piece.repeat(Math.ceil((64 * KIB) / piece.length)));
-  let bytesRead = 0;
-  const body = new ReadableStream({
-    start: (source) => source.enqueue(new TextEncoder().encode(start)),
-    pull(source) {
-      bytesRead += chunk.length;
-      source.enqueue(chunk);
-    },
-  });
+function send({ method, path }, body, headers = {}) {
   const all = { authorization: `Bearer ${ADMIN}`, "content-type": "application/json", ...headers };
-  const request = new Request(`http://paddock.test${path}`, { method, headers: all, body });
-  const reply = await worker.fetch(request, env, { exports });
-  return { status: reply.status, text: await reply.text(), bytesRead };
+  return worker.fetch(new Request(`http://paddock.test${path}`, { method, headers: all, body }), env, { exports });
 }
 
+// None of these is whole JSON, so a route that got as far as parsing would answer 400.
 test.for([
-  ["fields", '{"env": {', '"A":"\\"[",'],
-  ["nests", '{"env": ', "["],
-  ["values", '{"argv": [', "0,"],
-  ["values", '{"argv": [', "[[[[[[[[]]]]]]]],"],
-])("every JSON route refuses too many %s within the first bytes", async ([cause, start, piece]) => {
+  ["fields", `{"env": {${'"A":"\\"[",'.repeat(limits.requestFields)}`],
+  ["nests", `{"env": ${"[".repeat(limits.requestDepth)}`],
+  ["values", `{"argv": [${"0,".repeat(limits.requestValues)}`],
+  ["values", `{"argv": [${"[[[[[[[[[]]]]]]]]],".repeat(limits.requestValues / 10)}`],
+])("every JSON route refuses a request for its %s before it parses any of it", async ([cause, body]) => {
   for (const route of ROUTES) {
-    const { status, text, bytesRead } = await flood(route, start, piece);
-    expect([route.name, status, text]).toEqual([route.name, 413, expect.stringContaining(cause)]);
-    expect(bytesRead, route.name).toBeLessThan(512 * KIB);
+    const reply = await send(route, body);
+    expect([route.name, reply.status, await reply.text()]).toEqual([route.name, 413, expect.stringContaining(cause)]);
   }
 });
 
 test("only a route that carries stdin or images takes a large body", async () => {
   for (const route of ROUTES) {
     const large = route.name === "mcp" || ["stdin", "images"].some((field) => field in route.input.shape);
-    const { text } = await flood(route, "", " ", { "content-length": String(limits.requestBytes + 1) });
+    const text = await (await send(route, "{}", { "content-length": String(limits.requestBytes + 1) })).text();
     expect(text, route.name).toContain(`limit of ${large ? limits.requestBytes : limits.smallRequestBytes} bytes`);
   }
-  expect((await flood(ROUTES[0], '{"name": "', "x")).bytesRead).toBeLessThan(limits.smallRequestBytes + 256 * KIB);
+});
+
+test("the refusal does not wait for the end of the body", async () => {
+  const start = new TextEncoder().encode(" ".repeat(limits.smallRequestBytes + 1));
+  const endless = new ReadableStream({ start: (source) => source.enqueue(start) });
+  expect((await send(ROUTES[0], endless)).status).toBe(413);
 });
 
 test("the largest inputs that the other limits allow still get through", async () => {

@@ -22,7 +22,7 @@ export function addPreview(program: Command, cli: Cli): void {
     .description("print a link to a port of a sandbox, or list its links")
     .argument("<sandbox>")
     .argument("[port]", "where its server listens", asCount)
-    .option("--public", "let in anyone who knows the hostname")
+    .option("--public", "let in anyone who knows the hostname, while the sandbox is awake")
     .option("--expires <time>", "how long the link lasts, such as 2h", asDuration)
     .option("--revoke <id>", "end this link")
     .action(
@@ -44,6 +44,7 @@ export function addPreview(program: Command, cli: Cli): void {
         const preview = await sandbox.createPreview({ port, public: options.public, expiresInMs: options.expires });
         await cli.result(preview, preview.url);
         screen.say(`Anyone with this link gets in. It expires ${relativeTime(preview.expiresAt)}.`);
+        if (preview.public) screen.say("Its visitors do not wake the sandbox, and do not keep it awake.");
       },
     );
 }

@@ -17,7 +17,7 @@ export interface Schema {
   readonly allOf?: Schema[];
 }
 
-export type Content = Record<string, { readonly schema: Schema }>;
+export type Content = Record<string, { readonly schema: Schema; readonly example?: unknown }>;
 
 interface Operation {
   readonly operationId: string;

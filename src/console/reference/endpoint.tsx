@@ -5,7 +5,7 @@ import { Property, SchemaView } from "./schema.tsx";
 
 export function EndpointView(endpoint: Endpoint): JSX.Element {
   const { operationId, method, path, summary, description, parameters = [], requestBody, responses } = endpoint;
-  const { default: _error, ...successes } = responses;
+  const { "4XX": _refusal, default: _failure, ...successes } = responses;
   return (
     <article id={operationId} class="card endpoint">
       <header>
@@ -42,5 +42,10 @@ export function EndpointView(endpoint: Endpoint): JSX.Element {
 }
 
 function Body({ content = {} }: { content: Content | undefined }): JSX.Element[] {
-  return Object.entries(content).map(([type, { schema }]) => <SchemaView key={type} schema={schema} />);
+  return Object.entries(content).map(([type, { schema, example }]) => (
+    <Fragment key={type}>
+      <SchemaView schema={schema} />
+      {example !== undefined && <Markdown text={`\`\`\`json\n${JSON.stringify(example, null, 2)}\n\`\`\``} />}
+    </Fragment>
+  ));
 }

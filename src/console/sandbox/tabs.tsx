@@ -74,19 +74,20 @@ function NotRunning(): JSX.Element {
   const { sandbox, record, canWrite } = useSandbox();
   if (record.state === "starting") return <Loading>Starting…</Loading>;
   if (record.state === "saving") return <Loading>Saving…</Loading>;
-  // A read-only token may not call wake, but reading a file wakes the sandbox too.
-  const wake = (): Promise<unknown> => (canWrite ? sandbox.wake() : sandbox.statFile());
   return (
     <Empty
       icon="moon"
       title={record.state === "failed" ? "This sandbox did not start" : "This sandbox is asleep"}
       action={
-        <ActionButton kind="primary" run={wake}>
-          Wake it
-        </ActionButton>
+        canWrite && (
+          <ActionButton kind="primary" run={() => sandbox.wake()}>
+            Wake it
+          </ActionButton>
+        )
       }
     >
       Its files are saved, and it uses no machine until it is needed.
+      {!canWrite && " A read-only token cannot wake it."}
     </Empty>
   );
 }

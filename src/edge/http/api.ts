@@ -20,7 +20,7 @@ interface Bindings {
 export const api = new Hono<{ Bindings: Bindings }>();
 
 api.get("/healthz", (c) => c.json({ ok: true }));
-api.get("/openapi.json", (c) => c.json(openApiDocument()));
+api.get("/openapi.json", (c) => c.json(openApiDocument(new URL(c.req.url).origin)));
 
 api.all("/mcp", async (c) => serveMcp(c.req.raw, await callerOf(c)));
 

@@ -4,30 +4,44 @@ import { paddockUseCases, sandboxUseCases } from "../../operations/index.ts";
 import type { UseCase } from "../../operations/operation.ts";
 import { errorBody } from "../../protocol/errors.ts";
 import { headerFields, pathFields, type Route, SANDBOX_PATH, takesBytes, takesJson } from "../../protocol/route.ts";
+import { examples } from "./examples.ts";
 
 type Shape = Record<string, z.ZodType>;
 
 const BYTES = { "application/octet-stream": { schema: { type: "string", format: "binary" } } } as const;
 
 /** The reference's sections, in order, by the first word of a path. What fits no other is about sandboxes. */
-const TOPICS = {
-  Sandboxes: [],
-  Commands: ["exec", "processes", "ports"],
-  Files: ["files"],
-  Agents: ["agents", "sessions"],
-  Repositories: ["checkouts", "install", "diff", "git"],
-  Checkpoints: ["checkpoints", "rollback", "snapshots"],
-  Terminals: ["terminals"],
-  Previews: ["previews"],
-  Egress: ["egress-rules", "audit"],
-  Access: ["me", "tokens", "owners"],
+const TOPICS: Record<string, { description: string; words: string[] }> = {
+  Sandboxes: { description: "A sandbox is a container and its saved workspace.", words: [] },
+  Commands: { description: "Run a program to its end, or in the background.", words: ["exec", "processes", "ports"] },
+  Files: { description: "Read, write, search and watch the workspace.", words: ["files"] },
+  Agents: {
+    description: "A session is a conversation with a coding agent, one turn for each prompt.",
+    words: ["agents", "sessions"],
+  },
+  Repositories: {
+    description: "Clone a repository, and deliver what has changed in it.",
+    words: ["checkouts", "install", "diff", "git"],
+  },
+  Checkpoints: {
+    description: "Keep a sandbox as it is, to fork it or roll it back.",
+    words: ["checkpoints", "rollback", "snapshots"],
+  },
+  Terminals: { description: "Interactive programs, over a WebSocket.", words: ["terminals"] },
+  Previews: { description: "Give a port in the sandbox a hostname of its own.", words: ["previews"] },
+  Egress: {
+    description: "Which hosts a sandbox reaches, with which credentials, and what it asked for.",
+    words: ["egress-rules", "audit"],
+  },
+  Access: { description: "Tokens, owners and quotas.", words: ["me", "tokens", "owners"] },
 };
 
 let document: object | undefined;
 
-export function openApiDocument(): object {
+/** `origin` is where the caller reached the API. */
+export function openApiDocument(origin: string): object {
   document ??= generate();
-  return document;
+  return { ...document, servers: [{ url: origin }] };
 }
 
 function generate(): object {
@@ -38,8 +52,13 @@ function generate(): object {
   for (const useCase of Object.values(sandboxUseCases)) registry.registerPath(describe(useCase, SANDBOX_PATH));
   return app.getOpenAPI31Document({
     openapi: "3.1.0",
-    info: { title: "Paddock", version: "1" },
-    tags: Object.keys(TOPICS).map((name) => ({ name })),
+    info: {
+      title: "Paddock",
+      version: "1",
+      description: "Sandboxes for coding agents.",
+      license: { name: "Apache-2.0", url: "https://www.apache.org/licenses/LICENSE-2.0" },
+    },
+    tags: Object.entries(TOPICS).map(([name, { description }]) => ({ name, description })),
     security: [{ token: [] }],
   });
 }
@@ -69,31 +88,34 @@ function describe({ name, route, operation }: UseCase, prefix: string): RouteCon
     request: {
       params: z.object(Object.fromEntries(params)),
       headers: z.object(Object.fromEntries(headers)),
-      ...(takesJson(route) ? { body: { content: json(fields) } } : { query: fields }),
+      ...(takesJson(route) ? { body: { content: json(fields, examples[name]?.request) } } : { query: fields }),
       ...(takesBytes(route) && { body: { content: BYTES } }),
     },
-    responses: { ...success(route), default: { description: "An error", content: json(errorBody) } },
+    responses: {
+      ...success(route, examples[name]?.reply),
+      "4XX": { description: "The call was refused. The error's `code` says why", content: json(errorBody) },
+      default: { description: "The call failed", content: json(errorBody) },
+    },
   };
 }
 
 function topicOf(path: string): string {
   const [, , word = ""] = path.replace(SANDBOX_PATH, "/v1").split("/");
-  return Object.entries<string[]>(TOPICS).find(([, words]) => words.includes(word))?.[0] ?? "Sandboxes";
+  return Object.entries(TOPICS).find(([, { words }]) => words.includes(word))?.[0] ?? "Sandboxes";
 }
 
-function success({
-  reply,
-  output,
-  status = 200 as number,
-}: Omit<Route, "status"> & { status?: number }): RouteConfig["responses"] {
+function success(
+  { reply, output, status = 200 as number }: Omit<Route, "status"> & { status?: number },
+  example: unknown,
+): RouteConfig["responses"] {
   if (reply === "socket") return { 101: { description: "A WebSocket" } };
   if (reply === "bytes") return { 200: { description: "The bytes", content: BYTES } };
   if (reply === "events")
     return { 200: { description: "Server-sent events", content: { "text/event-stream": { schema: output } } } };
   if (output.def.type === "void") return { 204: { description: "Done" } };
-  return { [status]: { description: "The result", content: json(output) } };
+  return { [status]: { description: "The result", content: json(output, example) } };
 }
 
-function json(schema: z.ZodType): Record<string, { schema: z.ZodType }> {
-  return { "application/json": { schema } };
+function json(schema: z.ZodType, example?: unknown): Record<string, { schema: z.ZodType; example?: unknown }> {
+  return { "application/json": { schema, example } };
 }

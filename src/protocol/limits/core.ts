@@ -11,6 +11,8 @@ export const coreLimits = {
   requestFields: 16_000,
   /** Those fields together with the items of all its lists. */
   requestValues: 150_000,
+  /** How long the rest of a refused JSON body is read and dropped, so that its sender gets to see why. */
+  refusedRequestMs: SECOND_MS,
   /** Items in a page, unless `limit` says otherwise. */
   defaultPageItems: 100,
   /** Items in a page. */

@@ -1,0 +1,81 @@
+import type { paddockRoutes, sandboxRoutes } from "../../protocol/api/index.ts";
+import type { Arguments, Result } from "../../protocol/route.ts";
+
+type AllRoutes = typeof paddockRoutes & typeof sandboxRoutes;
+
+type Examples = {
+  readonly [Name in keyof AllRoutes]?: {
+    /** Only the fields that travel in the JSON body. */
+    readonly request: Partial<NonNullable<Arguments<AllRoutes[Name]>[0]>>;
+    readonly reply?: Result<AllRoutes[Name]>;
+  };
+};
+
+const createdAt = "2026-01-05T09:30:00.000Z";
+const sandbox = "k3f9x2m7q1w8e5r4t6y0";
+const session = "s8d2k5n1v7c3b9m4";
+const commit = "9fceb02d0ae598e95dc970b74767f19372d61af8";
+
+/** What the OpenAPI document shows for the main calls. */
+export const examples: Partial<Record<string, { request: object; reply?: unknown }>> = {
+  createSandbox: {
+    request: { name: "site", repo: { url: "acme/site" }, egress: { allow: ["example.com"] }, labels: { team: "web" } },
+  },
+  update: { request: { budget: { tokens: 5_000_000 }, idleTimeoutMs: 300_000 } },
+  exec: {
+    request: { command: "npm test", timeoutMs: 120_000 },
+    reply: { outcome: "exited", exitCode: 0, stdout: "12 passing\n", stderr: "", truncated: false },
+  },
+  execStream: { request: { argv: ["npm", "run", "build"] } },
+  startProcess: {
+    request: { command: "npm run dev", name: "server" },
+    reply: {
+      id: "4e1243bd22c66e76",
+      name: "server",
+      command: "npm run dev",
+      state: "running",
+      exitCode: null,
+      startedAt: createdAt,
+    },
+  },
+  createSession: {
+    request: { agent: "claude", approvals: "ask" },
+    reply: {
+      id: session,
+      agent: "claude",
+      status: "idle",
+      createdAt,
+      cwd: "/workspace",
+      mode: "build",
+      approvals: "ask",
+      requestTimeoutMs: 1_800_000,
+    },
+  },
+  submitTurn: {
+    request: { prompt: "Make the failing test pass" },
+    reply: { id: "t2p6h9j4f1g8l5z3", session, status: "queued", mode: "build", createdAt },
+  },
+  answerRequest: { request: { decision: "allow" } },
+  gitCommit: { request: { message: "Fix the date in the footer" }, reply: { commit, created: true } },
+  gitPush: { request: { branch: "paddock/footer" } },
+  openPullRequest: { request: { title: "Fix the date in the footer", branch: "paddock/footer" } },
+  createCheckpoint: {
+    request: { name: "before-upgrade" },
+    reply: {
+      id: "c7b1n4m8x2z5a9s3d6f0",
+      sandbox,
+      name: "before-upgrade",
+      metadata: {},
+      createdAt,
+      sizeBytes: 48_213_504,
+    },
+  },
+  createPreview: { request: { port: 5173, expiresInMs: 3_600_000 } },
+  putEgressRule: {
+    request: { hosts: ["api.example.com"], credential: { header: "authorization", scheme: "bearer", value: "<key>" } },
+  },
+  createToken: {
+    request: { sandbox: "site", readOnly: true },
+    reply: { id: "a5s8d1f4g7h0j3k6l9q2-YWNtZQ", owner: "acme", sandbox, readOnly: true, createdAt, token: "pdk1.…" },
+  },
+} satisfies Examples;
