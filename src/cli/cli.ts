@@ -47,13 +47,14 @@ export class Cli {
   async run(): Promise<never> {
     // A failed write to stdout is thrown by `print`, and a closed terminal must not stop the clearing up.
     for (const stream of [process.stdout, process.stderr]) stream.on("error", () => stream.destroy());
-    await this.#program.parseAsync().catch((error: unknown) => this.#report(error));
+    await this.#program.parseAsync().catch((error: unknown) => this.fail(error));
     // An open stdin would keep the process alive.
     await new Promise((resolve) => process.stderr.write("", resolve));
     process.exit();
   }
 
-  async #report(error: unknown): Promise<void> {
+  /** Reports an error. With `--json`, `result` is what the command had achieved before it. */
+  async fail(error: unknown, result: object = {}): Promise<void> {
     const { code, syscall } = error as Partial<NodeJS.ErrnoException>;
     if (code === "EPIPE") {
       process.exitCode = BROKEN_PIPE;
@@ -63,6 +64,6 @@ export class Cli {
     const isExpected = error instanceof PaddockError || syscall !== undefined;
     const message = isExpected || !(error instanceof Error) ? messageOf(error) : String(error.stack);
     screen.say(`${err.red("error:")} ${plain(message)}`);
-    await this.result({ error: { code: code ?? "internal", message } });
+    await this.result({ ...result, error: { code: code ?? "internal", message } });
   }
 }

@@ -15,9 +15,10 @@ import { addRun } from "./commands/run.ts";
 import { addSandboxes } from "./commands/sandboxes.ts";
 import { addShell } from "./commands/shell.ts";
 import { addTokens } from "./commands/tokens.ts";
+import { addTurns } from "./commands/turns.ts";
 
 const GROUPS = {
-  "Give an agent a task:": [addRun, addContinue, addChanges],
+  "Give an agent a task:": [addRun, addContinue, addTurns, addChanges],
   "Sandboxes:": [addSandboxes, addCheckpoints],
   "Work in a sandbox:": [addExec, addShell, addCp, addLogs, addPreview],
   "Access:": [addEgress, addRules, addTokens],

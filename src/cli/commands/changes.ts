@@ -1,16 +1,29 @@
-import { statSync } from "node:fs";
-import { resolve } from "node:path";
 import type { Command } from "commander";
 import type { SandboxClient } from "../../client/index.ts";
+import type { Pushed } from "../../protocol/api/git.ts";
 import { isWithin } from "../../protocol/fields.ts";
 import type { Cli } from "../cli.ts";
-import { requirePushable } from "../folder/deliver.ts";
+import type { ApplyOptions } from "../delivery/apply.ts";
+import {
+  apply,
+  type Changes,
+  commitInSandbox,
+  isCloned,
+  pushFromFolder,
+  pushFromSandbox,
+  readChanges,
+} from "../delivery/deliver.ts";
+import { existingFolder, withPushOptions } from "../delivery/options.ts";
+import type { PushOptions } from "../delivery/push-folder.ts";
 import { Patch } from "../folder/patch.ts";
 import { misuse } from "../input/misuse.ts";
 import { screen } from "../output/screen.ts";
 import { table } from "../output/table.ts";
 import { latestSession } from "../run/agent.ts";
-import { apply, push } from "../run/delivery.ts";
+
+interface PathOption {
+  readonly path?: string;
+}
 
 const NO_CHANGES = "There are no changes.";
 const WHICH_CHECKOUT = ["--path <folder>", "which checkout, instead of the latest conversation's"] as const;
@@ -45,48 +58,46 @@ export function addChanges(program: Command, cli: Cli): void {
       await (cli.json ? cli.result(patch.asJson()) : patch.print());
     });
 
+  const changesOf = async (name: string, { path }: PathOption): Promise<Changes> => {
+    const sandbox = cli.paddock.sandbox(name);
+    return readChanges(sandbox, await workFolder(sandbox, path));
+  };
+
   program
     .command("apply")
-    .description("patch a local folder with a sandbox's changes, unless that would overwrite yours")
+    .description("merge a sandbox's new changes into a local folder, unless they conflict with yours")
     .argument("<sandbox>")
     .argument("[folder]", "the folder that it was made from", ".")
     .option(...WHICH_CHECKOUT)
-    .action(async (name: string, folder: string, { path }: { path?: string }) => {
-      const sandbox = cli.paddock.sandbox(name);
-      const patch = await Patch.of(sandbox, { path: await workFolder(sandbox, path) });
-      if (patch.isEmpty) screen.say(NO_CHANGES);
-      else await apply(existingFolder(folder), patch);
-      await cli.result({ applied: !patch.isEmpty });
+    .option("--with-conflicts", "apply anyway, and leave conflict markers for you to resolve")
+    .option("--all", "also bring back changes that you applied earlier and then undid")
+    .action(async (name: string, given: string, options: PathOption & ApplyOptions) => {
+      const folder = existingFolder(given);
+      await cli.result({ applied: await apply(await changesOf(name, options), folder, options) });
     });
 
-  program
+  const pushCommand = program
     .command("push")
-    .description("commit a sandbox's changes, and push them to a branch")
+    .description("commit a sandbox's new changes, and push them to a branch")
     .argument("<sandbox>")
     .argument("[folder]", "the folder that it was made from, if it was not cloned", ".")
-    .option(...WHICH_CHECKOUT)
-    .option("--branch <name>", "instead of paddock/<id>")
-    .option("-m, --message <text>", "the commit's message")
-    .action(async (name: string, given: string, options: { path?: string; branch?: string; message?: string }) => {
-      const { branch, message = `Changes from the sandbox ${name}` } = options;
-      const sandbox = cli.paddock.sandbox(name);
-      const { path } = await sandbox.gitStatus({ path: await workFolder(sandbox, options.path) });
-      const [{ items }, patch] = await Promise.all([sandbox.listCheckouts(), Patch.of(sandbox, { path })]);
-      if (patch.isEmpty) throw misuse("There are no changes to push.");
-      const folder = items.some((each) => each.path === path && each.url) ? undefined : existingFolder(given);
-      await (folder === undefined ? sandbox.gitCommit({ path, message }) : requirePushable(folder));
-      await cli.result(await push({ sandbox, path, patch, folder, branch, message }));
-    });
+    .option(...WHICH_CHECKOUT);
+  withPushOptions(pushCommand).action(async (name: string, given: string, options: PathOption & PushOptions) => {
+    const pushed = await push(await changesOf(name, options), given, options);
+    if (!pushed) throw misuse("There are no changes to push.");
+    await cli.result(pushed);
+  });
 }
 
-/** Where `paddock continue` works, which may be a worktree. So the diff that it showed is the one that is handed over. */
+async function push(changes: Changes, folder: string, options: PushOptions): Promise<Pushed | undefined> {
+  if (!(await isCloned(changes))) return pushFromFolder(changes, existingFolder(folder), options);
+  const commit = await commitInSandbox(changes, options);
+  return commit === undefined ? undefined : pushFromSandbox(changes, commit, options);
+}
+
+/** The folder in which `paddock continue` works, which may be a worktree. So these commands deliver the diff that it showed. */
 async function workFolder(sandbox: SandboxClient, given: string | undefined): Promise<string | undefined> {
   if (given !== undefined) return given;
   const [session, { items }] = await Promise.all([latestSession(sandbox), sandbox.listCheckouts()]);
   return items.some(({ path }) => session && isWithin(session.cwd, path)) ? session?.cwd : undefined;
-}
-
-function existingFolder(path: string): string {
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw misuse(`${path} is not a folder.`);
-  return resolve(path);
 }

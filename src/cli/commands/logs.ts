@@ -80,6 +80,12 @@ function noteOf(event: SandboxEvent): string | undefined {
       return `${event.process} ${event.outcome} ${event.exitCode ?? ""}`;
     case "install.changed":
       return `${event.install.status} ${event.install.reason ?? ""}`;
+    case "request.opened": {
+      const { request } = event;
+      return request.kind === "permission"
+        ? `waits for approval of ${request.tool}: ${request.summary}`
+        : `waits for an answer: ${request.questions.map(({ question }) => question).join(" ")}`;
+    }
     case "request.closed":
       return event.outcome;
     case "turn.ended":

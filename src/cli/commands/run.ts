@@ -1,25 +1,23 @@
 import { type Command, Option } from "commander";
 import { agentName } from "../../protocol/agents.ts";
-import type { Pushed } from "../../protocol/api/git.ts";
+import { messageOf } from "../../protocol/errors.ts";
 import type { Cli } from "../cli.ts";
-import { requirePushable } from "../folder/deliver.ts";
+import { checkDelivery, type DeliveryOptions, withDeliveryOptions } from "../delivery/options.ts";
 import { misuse } from "../input/misuse.ts";
 import { withSettingOptions } from "../input/settings.ts";
+import { withTaskArgument } from "../input/task-argument.ts";
 import { asCount } from "../input/values.ts";
+import { forgetSandbox } from "../local-state.ts";
 import { quoted } from "../output/format.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
 import { withAgentOptions } from "../run/agent.ts";
-import type { Attempt } from "../run/attempt.ts";
-import { apply, commitMessageOf, push } from "../run/delivery.ts";
-import { type PrepareOptions, prepareSandboxes } from "../run/prepare.ts";
+import { finish } from "../run/finish.ts";
+import { type PrepareOptions, prepareSandboxes, type SandboxSession } from "../run/prepare.ts";
 import { type Source, type SourceOptions, sourceOf, withSourceOptions } from "../run/source.ts";
 import { cancellation, perform, promptOf } from "../run/task.ts";
 
-interface RunOptions extends PrepareOptions, SourceOptions {
-  readonly apply?: boolean;
-  readonly push?: boolean;
-  readonly branch?: string;
+interface RunOptions extends PrepareOptions, SourceOptions, DeliveryOptions {
   readonly rm?: boolean;
 }
 
@@ -37,69 +35,50 @@ export function addRun(program: Command, cli: Cli): void {
     .command("run")
     .summary("run a task on a folder or a repository, and show the diff")
     .description("Give an agent a task in a new sandbox. Its work is shown on stderr, and the diff goes to stdout.")
-    .argument("<source>", "a folder, owner/repo on GitHub, or a git URL")
-    .argument("<task>", "what to do, or - to read it from stdin")
-    .addOption(new Option("--apply", "patch the folder, unless that would overwrite your changes").conflicts("plan"))
-    .addOption(new Option("--push", "push the changes to a new branch").conflicts("plan"))
-    .addOption(new Option("--branch <name>", "the branch to push, instead of paddock/<id>").implies({ push: true }))
+    .argument("<source>", "a folder, owner/repo on GitHub, or a git URL");
+  withTaskArgument(run, "what to do")
     .option("--tries <count>", "run the task in this many forks, and compare them", asCount)
     .option("--name <name>", "name the sandbox")
     .option("--rm", "delete the sandbox afterwards, unless something failed or was left out")
     .addOption(new Option("--agent <agent>", "by default, the first that has a key").choices(agentName.options));
-  withSettingOptions(withSourceOptions(withAgentOptions(run)))
+  withSettingOptions(withSourceOptions(withDeliveryOptions(withAgentOptions(run))))
     .addHelpText("after", EXAMPLES)
     .action((source: string, task: string, options: RunOptions) => runTask(cli, source, task, options));
 }
 
 async function runTask(cli: Cli, sourceText: string, task: string, options: RunOptions): Promise<void> {
   const prompt = await promptOf(task, options);
+  checkTries(options);
   const source = await sourceOf(sourceText, options);
-  await checkOptions(source, options);
+  const target = { folder: source.folder, pushFrom: source.folder };
+  await checkDelivery(target, options);
   const signal = cancellation();
   const sessions = await prepareSandboxes(cli.paddock, source, options, signal);
 
-  const message = commitMessageOf(prompt);
-  const commitAs = options.push && source.folder === undefined ? message : undefined;
-  const { best, json } = await perform(cli, sessions, { ...options, prompt, commitAs, signal });
-  let isKept = true;
-  try {
-    const delivered = await deliver(best, source, message, options);
-    if (options.rm && !process.exitCode && !delivered.pushed?.uncommitted) {
-      await Promise.all(sessions.map(({ sandbox }) => sandbox.delete()));
-      isKept = false;
-    }
-    await cli.result({ ...json, ...delivered });
-  } finally {
-    if (isKept) suggest(best?.name ?? (sessions.length === 1 ? sessions[0]?.name : undefined), source, options);
-  }
+  const commits = options.push && source.folder === undefined;
+  const outcome = await perform(cli, sessions, { ...options, prompt, commits, signal });
+  const { pushed } = await finish(cli, outcome, target, options);
+  if (options.rm && !process.exitCode && !pushed?.uncommitted) await Promise.all(sessions.map(remove));
+  else suggest(outcome.best?.name ?? (sessions.length === 1 ? sessions[0]?.name : undefined), source, options);
 }
 
-/** Refuses now what could only fail after the agent has been paid for. */
-async function checkOptions({ folder }: Source, options: RunOptions): Promise<void> {
+function checkTries(options: RunOptions): void {
   const { tries = 1, check, plan } = options;
   if (tries > MOST_TRIES) throw misuse(`--tries takes at most ${MOST_TRIES}.`);
-  if (options.apply && folder === undefined)
-    throw misuse("--apply needs a local folder. For a repository, use --push.");
   if (tries > 1 && !check && (options.apply || options.push || (options.rm && !plan))) {
     throw misuse("Give --check, so that there is a way to choose which of the tries to keep.");
   }
-  if (options.push && folder !== undefined) await requirePushable(folder);
 }
 
-async function deliver(
-  best: Attempt | undefined,
-  { folder }: Source,
-  message: string,
-  options: RunOptions,
-): Promise<{ applied?: boolean; pushed?: Pushed | undefined }> {
-  if (!options.apply && !options.push) return {};
-  if (!best || best.patch.isEmpty) {
-    screen.warn(`Nothing was ${options.apply ? "applied" : "pushed"}.`);
-    return { applied: false };
+/** The result has been printed by now, so a failure must not print a second one. */
+async function remove({ id, name, sandbox }: SandboxSession): Promise<void> {
+  try {
+    await sandbox.delete();
+    await forgetSandbox(id);
+  } catch (error) {
+    screen.warn(`${name} could not be deleted: ${messageOf(error)}`);
+    process.exitCode = 1;
   }
-  const pushed = options.push ? await push({ ...best, folder, branch: options.branch, message }) : undefined;
-  if (options.apply && folder !== undefined) await apply(folder, best.patch);
-  return { applied: options.apply === true, pushed };
 }
 
 function suggest(name: string | undefined, { folder }: Source, { plan }: RunOptions): void {

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { itemsOf, type SandboxSummary } from "../../client/index.ts";
+import { itemsOf, PaddockError, type SandboxSummary } from "../../client/index.ts";
 import { type SandboxState, sandboxState } from "../../protocol/api/sandboxes.ts";
 import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
@@ -8,10 +8,12 @@ import { confirm } from "../input/prompt.ts";
 import { type SettingOptions, settingsOf, withSettingOptions } from "../input/settings.ts";
 import { asList } from "../input/values.ts";
 import { interruption } from "../interrupts.ts";
-import { relativeTime } from "../output/format.ts";
+import { forgetSandbox } from "../local-state.ts";
+import { quoted, relativeTime } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";
+import { busySessions } from "../run/agent.ts";
 import { awaitInstall } from "../run/install.ts";
 import {
   createFrom,
@@ -28,9 +30,11 @@ export function addSandboxes(program: Command, cli: Cli): void {
     .description("create a sandbox, and print its name")
     .argument("[name]", "unique among yours")
     .argument("[source]", "a folder to upload, or a repository to clone");
-  withSettingOptions(withSourceOptions(create)).action(
-    async (name: string | undefined, text: string | undefined, options: SettingOptions & SourceOptions) => {
+  withSettingOptions(withSourceOptions(create))
+    .option("--allow-ci-changes", "with --agent-push, let it push changes to CI definitions too")
+    .action(async (name: string | undefined, text: string | undefined, options: SettingOptions & SourceOptions) => {
       if (text === undefined && (options.ref || options.install)) throw misuse("--ref and --install need a source.");
+      if (options.allowCiChanges && !options.agentPush) throw misuse("--allow-ci-changes needs --agent-push.");
       const source = text === undefined ? undefined : await sourceOf(text, options);
       const settings = await settingsOf(options);
       const signal = interruption(() => screen.say("Stopping."));
@@ -41,8 +45,7 @@ export function addSandboxes(program: Command, cli: Cli): void {
         return sandbox.get({}, { signal });
       });
       await cli.result(created, oneLine(created.name));
-    },
-  );
+    });
 
   program
     .command("ls")
@@ -51,16 +54,20 @@ export function addSandboxes(program: Command, cli: Cli): void {
     .addOption(new Option("--state <state>", "only those in this state").choices(sandboxState.options))
     .option("--label <key=value>", "only those with this label", asList)
     .action(async (filter: { state?: SandboxState; label?: string[] }) => {
-      const items = await collect(itemsOf((page) => cli.paddock.listSandboxes({ ...filter, ...page })));
-      const columns: Columns<SandboxSummary> = {
+      const summaries = await collect(itemsOf((page) => cli.paddock.listSandboxes({ ...filter, ...page })));
+      const items = await Promise.all(
+        summaries.map(async (each) => ({ ...each, waiting: await isWaiting(cli, each) })),
+      );
+      const columns: Columns<(typeof items)[number]> = {
         NAME: ({ name }) => name,
-        STATE: ({ state }) => state,
+        STATE: ({ state, waiting }) => (waiting ? "waiting" : state),
         CREATED: ({ createdAt }) => relativeTime(createdAt),
         SAVED: ({ savedAt }) => relativeTime(savedAt),
         ID: ({ id }) => id,
       };
       await cli.result({ items }, table(items, columns, "No sandboxes. `paddock run` and `paddock create` make them."));
-      for (const { name, failure, saveFailure } of items) {
+      for (const { name, waiting, failure, saveFailure } of items) {
+        if (waiting) screen.warn(oneLine(`${name} waits for you: paddock answer|cancel ${quoted(name)}`));
         if (failure) screen.warn(oneLine(`${name} failed: ${failure}`));
         if (saveFailure) screen.warn(oneLine(`${name} could not be saved: ${saveFailure.message}`));
       }
@@ -88,8 +95,21 @@ export function addSandboxes(program: Command, cli: Cli): void {
       if (!yes) await confirm(`Delete ${[...sandboxes.values()].join(", ")}, files and all?`);
       for (const [id, name] of sandboxes) {
         await cli.paddock.sandbox(id).delete();
+        await forgetSandbox(id);
         screen.say(`Deleted ${name}.`);
       }
       await cli.result({ deleted: [...sandboxes.keys()] });
     });
+}
+
+/** Whether an agent in it waits for an approval or an answer. */
+async function isWaiting(cli: Cli, { id, state }: SandboxSummary): Promise<boolean> {
+  if (state !== "running") return false;
+  try {
+    return (await busySessions(cli.paddock.sandbox(id))).some(({ status }) => status === "waiting");
+  } catch (error) {
+    // It has been deleted since it was listed.
+    if (error instanceof PaddockError && error.code === "not_found") return false;
+    throw error;
+  }
 }

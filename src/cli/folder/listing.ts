@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, readdirSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { misuse } from "../input/misuse.ts";
-import { git, placeOf } from "./git.ts";
-import { scratchPath } from "./scratch.ts";
+import { git, repositoryEnv } from "./git.ts";
+import { mayHoldKeys } from "./key-files.ts";
 
 export interface Entry {
   /** Relative, with `/` between its parts. */
@@ -12,29 +12,28 @@ export interface Entry {
 
 interface Listing {
   readonly entries: Entry[];
-  /** Files that look like secrets, and that git neither tracks nor ignores. */
+  /** Files that may hold keys, and that git neither tracks nor ignores. */
   readonly heldBack: string[];
 }
-
-const SECRETS = /^\.(env|dev\.vars)(\.(?!(example|sample|template)$).+)?$/i;
 
 /** The files that git tracks or would add, as they are on disk now. Submodules count as their files. */
 export async function listAsGitSees(folder: string): Promise<Listing> {
   const root = realpathSync(folder);
-  const env = (await placeOf(root)) ? {} : await withoutRepository(root);
-  const list = async (...flags: string[]): Promise<string[]> =>
-    (await git(root, ["ls-files", "-z", ...flags], env)).split("\0").filter(Boolean);
+  const env = await repositoryEnv(root);
+  const list = async (...flags: string[]): Promise<Set<string>> =>
+    new Set((await git(root, ["ls-files", "-z", ...flags], { env })).split("\0").filter(Boolean));
   const [tracked, untracked] = await Promise.all([list("--cached"), list("--others", "--exclude-standard")]);
 
-  const isSecret = (path: string): boolean => SECRETS.test(basename(path));
-  const listing: Listing = { entries: [], heldBack: untracked.filter(isSecret) };
-  for (const path of new Set([...tracked, ...untracked.filter((each) => !isSecret(each))])) {
+  const listing: Listing = { entries: [], heldBack: [] };
+  for (const path of [...tracked, ...untracked]) {
     const absolute = join(root, requireUtf8(path));
     // A tracked file may have been deleted, or its folder replaced by a link to elsewhere.
     if (!existsSync(`${dirname(absolute)}/`) || realpathSync(dirname(absolute)) !== dirname(absolute)) continue;
     const stats = lstatSync(absolute, { throwIfNoEntry: false });
-    if (stats?.isFile() || stats?.isSymbolicLink()) listing.entries.push({ path, size: stats.size });
-    else if (stats?.isDirectory() && existsSync(join(absolute, ".git"))) {
+    if (stats?.isFile() || stats?.isSymbolicLink()) {
+      if (untracked.has(path) && mayHoldKeys(path, absolute)) listing.heldBack.push(path);
+      else listing.entries.push({ path, size: stats.size });
+    } else if (stats?.isDirectory() && existsSync(join(absolute, ".git"))) {
       const inner = await listAsGitSees(absolute);
       const within = (name: string): string => `${path.replace(/\/$/, "")}/${name}`;
       for (const entry of inner.entries) listing.entries.push({ ...entry, path: within(entry.path) });
@@ -42,13 +41,6 @@ export async function listAsGitSees(folder: string): Promise<Listing> {
     }
   }
   return listing;
-}
-
-/** Lets git read the `.gitignore` files of a folder that is no repository, and write nothing there. */
-async function withoutRepository(root: string): Promise<Record<string, string>> {
-  const repository = scratchPath();
-  await git(root, ["init", "--quiet", "--bare", repository]);
-  return { GIT_DIR: repository, GIT_WORK_TREE: root };
 }
 
 /** Every file, link and folder under `root`. */

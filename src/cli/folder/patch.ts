@@ -11,7 +11,7 @@ import { scratchPath } from "./scratch.ts";
 export class Patch {
   readonly file: string = scratchPath();
 
-  static async of(sandbox: SandboxClient, where: { path?: string; base?: string } = {}): Promise<Patch> {
+  static async of(sandbox: SandboxClient, where: Parameters<SandboxClient["diff"]>[0]): Promise<Patch> {
     const patch = new Patch();
     await saveFile(await sandbox.diff(where), patch.file, 0o600);
     return patch;

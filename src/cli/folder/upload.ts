@@ -6,7 +6,7 @@ import { screen } from "../output/screen.ts";
 import type { Entry } from "./listing.ts";
 
 /** Cloudflare takes a request of 100 MB on most plans. */
-const BATCH_BYTES = 64_000_000;
+export const BATCH_BYTES = 64_000_000;
 /** An entry's headers and padding, at most. */
 const OVERHEAD_BYTES = 2048;
 
@@ -15,14 +15,16 @@ interface Upload {
   readonly entries: readonly Entry[];
   readonly to: string;
   readonly signal?: AbortSignal | undefined;
+  /** What the user is told that it is, instead of a count of files. */
+  readonly title?: string;
 }
 
 export function summaryOf(entries: readonly Entry[]): string {
   return `${plural(entries.length, "file")}, ${size(entries.reduce((sum, entry) => sum + entry.size, 0))}`;
 }
 
-export function upload(sandbox: SandboxClient, { folder, entries, to, signal }: Upload): Promise<void> {
-  return screen.during(`Uploading ${summaryOf(entries)}`, async (progress) => {
+export function upload(sandbox: SandboxClient, { folder, entries, to, signal, title }: Upload): Promise<void> {
+  return screen.during(`Uploading ${title ?? summaryOf(entries)}`, async (progress) => {
     await sandbox.makeFolder({ path: to }, { signal });
     let sent = 0;
     async function* counted(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {

@@ -5,22 +5,30 @@ import { screen } from "../output/screen.ts";
 import { misuse } from "./misuse.ts";
 
 let lines: AsyncIterator<string> | undefined;
+/** A read cannot be cancelled, so one may be left over from a question that was given up. */
+let reading: Promise<void> | undefined;
+/** Takes the next line. While no question is open it drops the line, which was meant for the one given up. */
+let take: ((line: string | undefined) => void) | undefined;
 
 /** One line from stdin. There is none if the input has ended, or if `signal` aborts first. */
 export async function ask(question: string, signal?: AbortSignal): Promise<string | undefined> {
-  if (signal?.aborted) return undefined;
+  if (signal?.aborted || (!lines && process.stdin.readableEnded)) return undefined;
   // The terminal keeps its own line editing, and so Ctrl-C stays a signal.
   lines ??= createInterface({ input: process.stdin, terminal: false })[Symbol.asyncIterator]();
   screen.endLine();
   screen.write(`${question} `);
-  const answer = await new Promise<string | undefined>((resolve, reject) => {
-    const giveUp = (): void => resolve(undefined);
-    signal?.addEventListener("abort", giveUp);
-    lines
-      ?.next()
-      .then(({ value }) => resolve(value), reject)
-      .finally(() => signal?.removeEventListener("abort", giveUp));
+  reading ??= lines.next().then(({ value }) => {
+    reading = undefined;
+    take?.(value);
   });
+  const giveUp = (): void => take?.(undefined);
+  signal?.addEventListener("abort", giveUp);
+  const answer = await new Promise<string | undefined>((resolve, reject) => {
+    take = resolve;
+    reading?.catch(reject);
+  });
+  take = undefined;
+  signal?.removeEventListener("abort", giveUp);
   if (process.stdin.isTTY && answer !== undefined) screen.lineEnded();
   screen.endLine();
   return answer?.trim();

@@ -4,7 +4,7 @@ import { sandboxCollectionRoutes } from "../../protocol/api/sandboxes.ts";
 import { validate } from "../../protocol/validate.ts";
 import { readEnvFile } from "./env-file.ts";
 import { misuse } from "./misuse.ts";
-import { asCount, asDuration, asList, asPairs, asWords } from "./values.ts";
+import { asBudget, asDuration, asList, asPairs, asWords, budgetOf } from "./values.ts";
 
 export type Creation = NonNullable<Parameters<PaddockClient["createSandbox"]>[0]>;
 
@@ -16,7 +16,9 @@ export interface EnvOptions {
 export interface SettingOptions extends EnvOptions {
   readonly allow?: string[];
   readonly rules?: string[];
-  readonly budget?: number;
+  readonly budget?: number | "none";
+  readonly agentPush?: boolean;
+  readonly allowCiChanges?: boolean;
   readonly image?: string;
   readonly instance?: string;
   readonly label?: Record<string, string>;
@@ -34,7 +36,8 @@ export function withSettingOptions(command: Command): Command {
   return withEnvOptions(command.optionsGroup("The sandbox:"))
     .option("--allow <hosts>", "hosts that it may also reach, with no credential", asWords)
     .option("--rules <names>", "the egress rules that it carries, instead of the usual ones", asWords)
-    .option("--budget <tokens>", "the most tokens that it may spend, such as 500k", asCount)
+    .option("--budget <tokens>", "the most tokens that it may spend, such as 500k, or none; by default 50m", asBudget)
+    .option("--agent-push", "let the agent itself run git push, to this sandbox's own branches")
     .option("--image <name>", "one of the deployment's images")
     .option("--instance <type>", "its size, from lite to standard-4")
     .option("--label <key=value>", "label it", asPairs)
@@ -56,11 +59,14 @@ export async function envOf({ env = [], envFile = [] }: EnvOptions): Promise<Rec
 
 /** Only what was given, so that a fork keeps the rest of its parent's settings. */
 export async function settingsOf(options: SettingOptions): Promise<Creation> {
-  const { allow, rules, budget, image, instance, label, idleTimeout, lifetime } = options;
+  const { allow, rules, budget, agentPush, image, instance, label, idleTimeout, lifetime } = options;
   return validate(sandboxCollectionRoutes.createSandbox.input, {
     env: await envOf(options),
     egress: (allow || rules) && { allow, rules },
-    budget: budget && { tokens: budget },
+    budget: budget && budgetOf(budget),
+    agentPush,
+    // Without --agent-push, the consent is for one push and is no setting.
+    allowCiChanges: agentPush && options.allowCiChanges,
     image,
     instance,
     labels: label,

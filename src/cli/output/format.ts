@@ -1,3 +1,5 @@
+import { oneLine } from "./plain.ts";
+
 export function duration(ms: number): string {
   const seconds = Math.max(Math.floor(ms / 1000), 0);
   if (seconds < 60) return `${seconds}s`;
@@ -16,4 +18,12 @@ export function relativeTime(time: string | undefined): string {
 /** A word as it must be typed in a shell, for the commands that we suggest. */
 export function quoted(word: string): string {
   return /^[\w./:@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+const LISTED = 8;
+
+/** Such as `a, b and c`, or `a, b and 12 more`. */
+export function listed(names: readonly string[]): string {
+  const shown = names.length > LISTED ? [...names.slice(0, LISTED - 1), `${names.length - LISTED + 1} more`] : names;
+  return new Intl.ListFormat("en-GB").format(shown.map((name) => oneLine(name)));
 }

@@ -18,8 +18,8 @@ export interface AgentOptions {
 export function withAgentOptions(command: Command): Command {
   return command
     .option("--plan", "only plan: the agent can read the code, and cannot change it")
-    .option("-y, --yes", "ask for no approvals, as when stdin is not a terminal")
-    .addOption(new Option("--ask", "ask for approvals even when stdin is not a terminal").conflicts("yes"))
+    .option("-y, --yes", "the agent acts without asking, as in a run whose stdin is not a terminal")
+    .addOption(new Option("--ask", "the agent asks before it acts, as in a run at a terminal").conflicts("yes"))
     .option("--model <model>", "instead of the agent's default")
     .addOption(new Option("--effort <level>", "how hard the model thinks").choices(effort.options))
     .option("--timeout <time>", "stop the agent after this long, such as 20m", asDuration)
@@ -34,6 +34,11 @@ export function approvalsOf({ yes, ask }: AgentOptions): "ask" | "never" {
 
 export async function latestSession(sandbox: SandboxClient): Promise<Session | undefined> {
   return (await collect(itemsOf(sandbox.listSessions))).at(-1);
+}
+
+/** The sessions that have a turn under way. */
+export async function busySessions(sandbox: SandboxClient): Promise<Session[]> {
+  return (await collect(itemsOf(sandbox.listSessions))).filter(({ status }) => status !== "idle");
 }
 
 /** The agent that was asked for, or else the first whose provider has a key. */

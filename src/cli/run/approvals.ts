@@ -1,41 +1,75 @@
 import { plain, visible } from "../../protocol/plain-text.ts";
 import type { AgentRequest, Question, RequestAnswer } from "../../protocol/sessions/request.ts";
+import { misuse } from "../input/misuse.ts";
 import { ask } from "../input/prompt.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
 
-const NOBODY: RequestAnswer = { decision: "deny", message: "Nobody is there to answer." };
+type Permission = Extract<AgentRequest, { kind: "permission" }>;
 
-/** Puts an agent's request to the user. If the input has ended, the answer is no. */
-export async function answerTo(request: AgentRequest, who: string, signal: AbortSignal): Promise<RequestAnswer> {
-  if (request.kind === "permission") return permit(request, who, signal);
+/** Puts an agent's request to the user. There is no answer if the input has ended, or if `signal` aborts first. */
+export async function askAbout(
+  request: AgentRequest,
+  who: string,
+  signal?: AbortSignal,
+): Promise<RequestAnswer | undefined> {
+  if (request.kind === "permission") return askPermission(request, who, signal);
   const answers: Record<string, string | string[]> = {};
   for (const question of request.questions) {
-    const answer = await choose(question, who, signal);
-    if (answer === undefined) return NOBODY;
+    const answer = await askQuestion(question, who, signal);
+    if (answer === undefined) return undefined;
     answers[question.id] = answer;
   }
   return { answers };
 }
 
-async function permit(
-  { tool, input, truncated, sessionScope }: Extract<AgentRequest, { kind: "permission" }>,
+export function showRequest(request: AgentRequest, who: string): void {
+  if (request.kind === "permission") showPermission(request, who);
+  else for (const question of request.questions) showQuestion(question, who);
+}
+
+/** The answer in a command's arguments, which are read as what the user would type when asked. */
+export function answerIn(words: string[], request: AgentRequest): RequestAnswer {
+  if (request.kind === "permission") {
+    const decision = decisionIn(words.join(" ").trim());
+    if (decision) return decision;
+    throw misuse('Answer yes, always, no, or "no: <what to do instead>".');
+  }
+  const { questions } = request;
+  const texts = questions.length === 1 ? [words.join(" ")] : words;
+  if (texts.length !== questions.length) throw misuse(`Give ${questions.length} answers, one for each question.`);
+  return {
+    answers: Object.fromEntries(questions.map((each, index) => [each.id, choiceIn(String(texts[index]), each)])),
+  };
+}
+
+async function askPermission(
+  request: Permission,
   who: string,
-  signal: AbortSignal,
-): Promise<RequestAnswer> {
+  signal?: AbortSignal,
+): Promise<RequestAnswer | undefined> {
+  showPermission(request, who);
+  for (;;) {
+    const text = await ask(err.bold("Allow? [y]es, [a]lways, [n]o, or no: <what to do instead>"), signal);
+    if (text === undefined) return undefined;
+    const decision = decisionIn(text);
+    if (decision) return decision;
+  }
+}
+
+function showPermission({ tool, input, truncated, sessionScope }: Permission, who: string): void {
   screen.say(err.yellow(`${who} wants to use ${oneLine(tool)}:`));
   for (const line of detailsOf(input)) screen.say(`    ${line}`);
   if (truncated) screen.warn("This is too long to be shown in full.");
   screen.say(err.dim(`"Always" allows, for the rest of this session: ${visible(sessionScope)}`));
-  for (;;) {
-    const answer = await ask(err.bold("Allow? [y]es, [a]lways, [n]o, or no: <what to do instead>"), signal);
-    if (answer === undefined) return NOBODY;
-    if (/^y(es)?$/i.test(answer)) return { decision: "allow" };
-    if (/^a(lways)?$/i.test(answer)) return { decision: "allow", scope: "session" };
-    const refusal = /^no?(?:[\s:,]+(.*))?$/i.exec(answer);
-    if (refusal) return { decision: "deny", message: refusal[1] || undefined };
-  }
+}
+
+function decisionIn(text: string): RequestAnswer | undefined {
+  if (/^(y|yes|allow)$/i.test(text)) return { decision: "allow" };
+  if (/^a(lways)?$/i.test(text)) return { decision: "allow", scope: "session" };
+  const refusal = /^(?:no?|deny)(?:[\s:,]+(.*))?$/is.exec(text);
+  return refusal ? { decision: "deny", message: refusal[1] || undefined } : undefined;
 }
 
 /** All of a tool's input, since a summary may leave out the part that matters. */
@@ -48,19 +82,29 @@ function detailsOf(input: unknown): string[] {
   });
 }
 
-async function choose(
-  { question, options, multiple }: Question,
+async function askQuestion(
+  question: Question,
   who: string,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<string | string[] | undefined> {
+  const { options, multiple } = question;
+  showQuestion(question, who);
+  const hint = options.length === 0 ? "Answer:" : `${multiple ? "Numbers" : "A number"}, or your own answer:`;
+  let text: string | undefined = "";
+  while (text === "") text = await ask(err.bold(hint), signal);
+  return text === undefined ? undefined : choiceIn(text, question);
+}
+
+function showQuestion({ question, options }: Question, who: string): void {
   screen.say(err.yellow(`${who} asks: ${plain(question)}`));
   for (const [index, { label, description }] of options.entries()) {
     screen.say(`  ${index + 1}. ${oneLine(label)} ${err.dim(oneLine(description))}`);
   }
-  const hint = options.length === 0 ? "Answer:" : `${multiple ? "Numbers" : "A number"}, or your own answer:`;
-  let answer: string | undefined = "";
-  while (answer === "") answer = await ask(err.bold(hint), signal);
-  const picks = answer?.split(/[\s,]+/).map((word) => options[Number(word) - 1]?.label) ?? [];
-  if (answer === undefined || !picks.every((label) => label !== undefined)) return answer;
+}
+
+/** Numbers stand for the question's options, and any other text for itself. */
+function choiceIn(text: string, { options, multiple }: Question): string | string[] {
+  const picks = text.split(/[\s,]+/).map((word) => options[Number(word) - 1]?.label);
+  if (!picks.every((label) => label !== undefined)) return text;
   return multiple ? picks : picks.join(", ");
 }

@@ -3,6 +3,7 @@ import type { AgentName } from "../../protocol/agents.ts";
 import { randomId } from "../../protocol/ids.ts";
 import type { Session } from "../../protocol/sessions/session.ts";
 import { type SettingOptions, settingsOf } from "../input/settings.ts";
+import { rememberSourceFolder } from "../local-state.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
 import { type AgentOptions, approvalsOf, chooseAgent } from "./agent.ts";
@@ -10,8 +11,9 @@ import { forkAll } from "./forks.ts";
 import { awaitInstall } from "./install.ts";
 import { createFrom, deleteOnFailure, type Source, uploadSource } from "./source.ts";
 
-/** Where an attempt takes place. */
+/** A sandbox, and the session in it that is given the task. */
 export interface SandboxSession {
+  readonly id: string;
   readonly name: string;
   readonly sandbox: SandboxClient;
   readonly session: Session;
@@ -44,12 +46,18 @@ export async function prepareSandboxes(
     const session = await sandbox.createSession({ agent, approvals: approvalsOf(options), model, effort }, { signal });
     const creations = names.slice(1).map((each) => ({ name: each, lifetimeMs: settings.lifetimeMs }));
     const forks = tries > 1 ? await forkAll(paddock, sandbox, creations) : [];
+    for (const { id } of forks) if (source.folder !== undefined) await rememberSourceFolder(id, source.folder);
     screen.say(err.dim(`In ${tries > 1 ? "sandboxes" : "sandbox"} ${names.join(", ")}`));
-    return [first, ...forks].map((each) => ({ name: each.name, sandbox: paddock.sandbox(each.id), session }));
+    return [first, ...forks].map((each) => ({
+      id: each.id,
+      name: each.name,
+      sandbox: paddock.sandbox(each.id),
+      session,
+    }));
   });
 }
 
-/** One that is easy to type, as the user will. */
+/** A name that is easy to type. It comes from the source and never from the prompt, which is private. */
 function nameFor({ title }: Source): string {
   return `${
     title

@@ -1,6 +1,6 @@
 import { plain } from "../../protocol/plain-text.ts";
 import { plural } from "../../protocol/quantities.ts";
-import { duration, quoted } from "../output/format.ts";
+import { duration, listed, quoted } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
@@ -48,6 +48,11 @@ export function reportOne(attempt: Attempt): void {
   const mark = turn.status === "done" ? err.green("✔ done") : err.red(`✘ ${statusOf(attempt)}`);
   screen.say(`\n${[mark, ...facts.filter(Boolean)].join(err.dim(" · "))}`);
   if (turn.reason && turn.status !== "cancelled") screen.say(`  ${oneLine(turn.reason)}`);
+  if (turn.code === "budget_exceeded") {
+    screen.warn(`To go on: paddock budget ${quoted(attempt.name)} <tokens>, then paddock continue`);
+  }
+  const { setUp } = attempt.status;
+  if (setUp.length > 0) screen.warn(`The install wrote ${listed(setUp)}, which the diff leaves out.`);
   if (!check) return;
   const passed = check.exitCode === 0;
   screen.say(`${passed ? err.green("✔ check") : err.red("✘ check")} ${oneLine(checkOf(attempt) ?? "")}`);
@@ -65,7 +70,7 @@ export function reportSideBySide(attempts: readonly Attempt[], best: Attempt | u
   for (const { name, turn } of attempts) if (turn.reason) screen.say(`${name}: ${oneLine(turn.reason)}`);
 }
 
-/** The likeliest reason for an agent to have struggled. */
+/** Names the hosts that the agent was refused, which is the likeliest reason for it to have struggled. */
 export async function reportDenials({ name, sandbox, turn }: Attempt): Promise<void> {
   const { items } = await sandbox.audit({ decision: "denied", since: turn.createdAt });
   const hosts = [...new Set(items.filter(({ rule }) => !rule).map(({ host }) => oneLine(host)))].slice(0, HOSTS_SHOWN);

@@ -2,25 +2,27 @@ import { statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import type { Command } from "commander";
 import type { PaddockClient, SandboxClient, SandboxDetails } from "../../client/index.ts";
-import { messageOf, PaddockError } from "../../protocol/errors.ts";
-import { WORKSPACE } from "../../protocol/fields.ts";
+import { messageOf } from "../../protocol/errors.ts";
 import { repositoryUrl } from "../../protocol/repository-url.ts";
-import { type Entry, listAsGitSees } from "../folder/listing.ts";
-import { summaryOf, upload } from "../folder/upload.ts";
+import { type Selection, type SelectionOptions, selectFiles } from "../folder/selection.ts";
+import { sendFolder, WHOLE_REPO_LABEL } from "../folder/send-folder.ts";
+import { summaryOf } from "../folder/upload.ts";
 import { misuse } from "../input/misuse.ts";
 import type { Creation } from "../input/settings.ts";
+import { asList } from "../input/values.ts";
+import { rememberSourceFolder } from "../local-state.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
 
-export interface SourceOptions {
+export interface SourceOptions extends SelectionOptions {
   readonly ref?: string;
   readonly install?: string | boolean;
 }
 
 /** What a sandbox starts with. */
 export type Source = { readonly title: string; readonly install: string | boolean } & (
-  | { readonly folder: string; readonly entries: Entry[] }
+  | Selection
   | { readonly folder?: undefined; readonly url: string; readonly ref: string | undefined }
 );
 
@@ -28,24 +30,26 @@ export function withSourceOptions(command: Command): Command {
   return command
     .optionsGroup("The code:")
     .option("--ref <ref>", "the repository's branch, tag or commit")
+    .option("--whole-repo", "send the folder's whole repository with its history, and work in the folder")
+    .option("--include <path>", "also send this file of the folder, though it is ignored or may hold secrets", asList)
     .option("--install <command>", "install dependencies with this, instead of by the lockfile")
     .option("--no-install", "install no dependencies");
 }
 
 /** A folder that exists wins over a repository of the same spelling. */
-export async function sourceOf(text: string, { ref, install = true }: SourceOptions): Promise<Source> {
+export async function sourceOf(text: string, options: SourceOptions): Promise<Source> {
+  const { ref, install = true } = options;
   const stats = statSync(text, { throwIfNoEntry: false });
   if (stats?.isDirectory()) {
     if (ref) throw misuse("--ref is for a repository's URL. A folder is uploaded as it is now.");
-    const folder = resolve(text);
-    const { entries, heldBack } = await listAsGitSees(folder);
-    for (const path of heldBack) screen.warn(`${oneLine(path)} stays here, as it may hold secrets.`);
-    if (entries.length === 0) screen.warn(`git sees no files in ${folder}, so the sandbox starts empty.`);
-    return { title: basename(folder), install, folder, entries };
+    const selection = await selectFiles(text, options);
+    for (const note of selection.notes) screen.warn(note);
+    return { ...selection, title: basename(resolve(text)), install };
   }
   if (stats || /^[./~]|^[^/:]*$/.test(text)) {
     throw misuse(`${text} is not a folder. Give one, or a repository such as owner/repo or its URL.`);
   }
+  if (options.wholeRepo || options.include) throw misuse("--whole-repo and --include are for a local folder.");
   const url = repositoryUrl(text);
   return { title: basename(url), install, url, ref };
 }
@@ -56,26 +60,22 @@ export function createFrom(
   settings: Creation,
 ): Promise<SandboxDetails> {
   if (!source || source.folder !== undefined) {
-    return screen.during("Starting a sandbox", () => paddock.createSandbox(settings));
+    const labels = source?.repository ? { ...settings.labels, [WHOLE_REPO_LABEL]: "true" } : settings.labels;
+    return screen.during("Starting a sandbox", () => paddock.createSandbox({ ...settings, labels }));
   }
   const { url, ref, install } = source;
   return screen.during(`Cloning ${url}`, () => paddock.createSandbox({ ...settings, repo: { url, ref, install } }));
 }
 
-/** With --force, since a file that is tracked at home may match a `.gitignore`, and would drop out of every diff. */
-const COMMIT_ALL = `git init --quiet --initial-branch=main && git add --all --force &&
-  git -c user.name=Paddock -c user.email=agent@paddock.invalid commit --quiet --allow-empty -m "The folder as given"`;
-
 export async function uploadSource(sandbox: SandboxClient, source: Source, signal: AbortSignal): Promise<void> {
   if (source.folder === undefined) return;
-  await upload(sandbox, { ...source, to: WORKSPACE, signal });
-  const { exitCode, stderr } = await sandbox.exec({ command: COMMIT_ALL, cwd: WORKSPACE }, { signal });
-  if (exitCode !== 0) throw new PaddockError("git_failed", `The uploaded folder could not be committed: ${stderr}`);
-  await sandbox.registerCheckout({ install: source.install }, { signal });
+  await sendFolder(sandbox, source, signal);
+  await sandbox.registerCheckout({ install: source.install, ignore: source.ignore }, { signal });
+  await rememberSourceFolder((await sandbox.get({}, { signal })).id, source.folder);
   screen.say(err.dim(`Uploaded ${oneLine(source.folder)} (${summaryOf(source.entries)})`));
 }
 
-/** Deletes the sandbox if `work` fails. For one that holds nothing yet which is not at home too. */
+/** Deletes the sandbox if `work` fails. Use it only while the sandbox holds nothing that would be lost. */
 export async function deleteOnFailure<T>(sandbox: SandboxClient, work: () => Promise<T>): Promise<T> {
   try {
     return await work();

@@ -3,9 +3,12 @@ import { AGENTS } from "../../protocol/agents.ts";
 import { messageOf, PaddockError } from "../../protocol/errors.ts";
 import { plain } from "../../protocol/plain-text.ts";
 import type { Cli } from "../cli.ts";
+import { obstacleIn } from "../delivery/deliver.ts";
+import type { DeliveryOptions } from "../delivery/options.ts";
 import { misuse } from "../input/misuse.ts";
 import { interruption } from "../interrupts.ts";
 import { quoted } from "../output/format.ts";
+import { oneLine } from "../output/plain.ts";
 import { print } from "../output/print.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
@@ -14,14 +17,15 @@ import { type Attempt, attempt, bestOf } from "./attempt.ts";
 import type { SandboxSession } from "./prepare.ts";
 import { asJson, reportDenials, reportOne, reportSideBySide } from "./report.ts";
 
-interface Task extends AgentOptions {
+interface Task extends AgentOptions, DeliveryOptions {
   readonly prompt: string;
-  readonly commitAs?: string | undefined;
+  /** Whether the work is committed in the sandbox, for it to push. */
+  readonly commits: boolean | undefined;
   readonly signal: AbortSignal;
 }
 
-interface Outcome {
-  /** The attempt to keep, if one succeeded and nothing but a check chose it. */
+export interface Outcome {
+  /** The attempt to deliver. There is none if all failed, or if there were several and no check to choose by. */
   readonly best: Attempt | undefined;
   readonly json: object;
 }
@@ -54,18 +58,21 @@ export async function perform(cli: Cli, sessions: readonly SandboxSession[], tas
   if (isSingle) reportOne(first);
   else reportSideBySide(attempts, best);
   await reportDenials(shown ?? first);
+  // A delivery that is refused says so itself.
+  const obstacle = shown && !(best && (task.apply || task.push)) && obstacleIn(shown.status);
+  if (obstacle) screen.warn(oneLine(obstacle));
 
   const json = (): object => (isSingle ? asJson(first) : { tries: attempts.map(asJson), best: best?.name ?? null });
   return { best, json: cli.json ? json() : {} };
 }
 
-/** One that breaks down does not end the others. */
+/** If one try fails with an error, the others go on. */
 async function attemptAll(sessions: readonly SandboxSession[], task: Task): Promise<[Attempt, ...Attempt[]]> {
-  const { prompt, plan, model, effort, timeout, check, commitAs, signal } = task;
+  const { prompt, plan, model, effort, timeout, check, commits, signal } = task;
   const submission = { prompt, mode: plan ? "plan" : "build", model, effort, timeoutMs: timeout } as const;
   const work = async ({ name, sandbox, session }: SandboxSession, index: number): Promise<Attempt | PaddockError> => {
     const tag = sessions.length > 1 ? err.cyan(`[${index + 1}]`) : undefined;
-    const options = { name, sandbox, cwd: session.cwd, tag, check, commitAs, signal };
+    const options = { name, sandbox, cwd: session.cwd, tag, check, commitWith: commits ? task : undefined, signal };
     return attempt({ ...options, submission: { ...submission, session: session.id } }).catch((error: unknown) => {
       if (!(error instanceof PaddockError)) throw error;
       return new PaddockError(error.code, `${error.message}\nSee how far it came with: paddock logs ${quoted(name)}`);

@@ -1,11 +1,12 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { Mutex } from "async-mutex";
 import { PaddockError, type SandboxClient, type SandboxEvent } from "../../client/index.ts";
-import type { AgentRequest } from "../../protocol/sessions/request.ts";
+import type { AgentRequest, RequestAnswer } from "../../protocol/sessions/request.ts";
 import type { Turn } from "../../protocol/sessions/turn.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
 import { Transcript } from "../output/transcript.ts";
-import { answerTo } from "./approvals.ts";
+import { askAbout } from "./approvals.ts";
 
 export interface TurnOptions {
   readonly sandbox: SandboxClient;
@@ -15,6 +16,11 @@ export interface TurnOptions {
   /** Cancels the turn. */
   readonly signal: AbortSignal;
 }
+
+/** How often a question on the screen checks that it still needs its answer. */
+const POLL_MS = 1000;
+const CLOSED = "That request has expired, or been answered elsewhere.";
+const NOBODY: RequestAnswer = { decision: "deny", message: "Nobody is there to answer." };
 
 /** While one agent's question is on the screen, the others' events wait on the server. */
 const screenLock = new Mutex();
@@ -52,13 +58,24 @@ async function watch(options: TurnOptions, turn: string): Promise<void> {
 
 async function settle({ sandbox, submission, tag, signal }: TurnOptions, request: AgentRequest): Promise<void> {
   const { session } = submission;
+  const isOpen = async (): Promise<boolean> =>
+    (await sandbox.listRequests({ session }, { signal })).items.some(({ id }) => id === request.id);
   // An earlier "always" may have settled it, or someone in the console.
-  const waiting = await sandbox.listRequests({ session }, { signal });
-  if (!waiting.items.some(({ id }) => id === request.id)) return;
-  const answer = await answerTo(request, tag ? `${tag} The agent` : "The agent", signal);
+  if (!(await isOpen())) return;
+
+  const over = new AbortController();
+  const asking = askAbout(request, tag ? `${tag} The agent` : "The agent", AbortSignal.any([signal, over.signal]));
+  const closing = async (): Promise<"closed"> => {
+    do await delay(POLL_MS, undefined, { signal: over.signal });
+    while (await isOpen());
+    return "closed";
+  };
+  const answer = await Promise.race([asking, closing()]).finally(() => over.abort());
   signal.throwIfAborted();
-  await sandbox.answerRequest({ session, request: request.id, ...answer }).catch((error: unknown) => {
+  if (answer === "closed") return screen.warn(CLOSED);
+  if (!answer) screen.warn("Denied, since stdin has no answer. To let the agent act without asking, add --yes.");
+  await sandbox.answerRequest({ session, request: request.id, ...(answer ?? NOBODY) }).catch((error: unknown) => {
     if (!(error instanceof PaddockError) || !["conflict", "not_found"].includes(error.code)) throw error;
-    screen.warn("That request had expired, or been answered elsewhere.");
+    screen.warn(CLOSED);
   });
 }

@@ -4,7 +4,7 @@ import { afterAll, afterEach, expect, test } from "vitest";
 import { startGitHost } from "../../../scripts/mocks/git-host.ts";
 import { ownerWithModel, running } from "../support/agents.ts";
 import { newOwner, platform } from "../support/paddock.ts";
-import { builtCli, envFor, folderWith, repositoryWith, sh, write } from "./support.ts";
+import { builtCli, envFor, folderWith, originOf, repositoryWith, sh, write } from "./support.ts";
 
 const { paddock, script, callWith } = await ownerWithModel();
 const keyless = newOwner();
@@ -25,9 +25,8 @@ test("a folder goes up as git sees it, and the changes come home as a patch and 
     "app/notes.txt": "committed\n",
     "other/a.txt": "elsewhere\n",
   });
-  const remote = folderWith();
-  sh(remote, "git init --bare");
-  sh(top, `git remote add origin ${remote}; rm app/deleted.txt; ln -s ../other/a.txt app/link; git init app/inner`);
+  const remote = originOf(top);
+  sh(top, "rm app/deleted.txt; ln -s ../other/a.txt app/link; git init app/inner");
   const untracked = {
     ".env": "KEY=secret",
     "debug.log": "",
@@ -39,7 +38,7 @@ test("a folder goes up as git sees it, and the changes come home as a patch and 
 
   const task = script(
     { run: "echo FILES $(find . -name .git -prune -o ! -type d -print | LC_ALL=C sort) $(cat notes.txt) END" },
-    { run: "sed -i s/two/three/ crlf.txt; echo new > tracked.gen; printf '\\0\\377' > made.bin" },
+    { run: "sed -i s/two/three/ crlf.txt; echo new | tee tracked.gen build.log; printf '\\0\\377' > made.bin" },
     { say: ["All \x1b]0;pw", "ned\x07do\x1b[", "2Jne."] },
   );
   const { stdout, stderr } = await cli.ok(["run", ".", task, "--apply", "--branch", "fix", "--rm"], { cwd: app });
@@ -57,6 +56,9 @@ test("a folder goes up as git sees it, and the changes come home as a patch and 
   ]);
   expect([...readFileSync(join(app, "made.bin"))]).toEqual([0, 255]);
   expect(sh(remote, "git diff --name-only fix~ fix")).toBe("app/crlf.txt\napp/made.bin\napp/tracked.gen");
+  expect(sh(remote, "git log -1 --format=%B fix")).toMatch(/^Update crlf.txt, made.bin and tracked.gen in app\n/);
+  expect(sh(remote, "git log -1 --format=%B fix")).not.toContain(task);
+  expect(stderr).toMatch(/Only app\/ is sent.*other\/.*--whole-repo/);
   expect(sh(top, "git diff --cached --name-only; git branch")).toBe("* main");
   expect((await paddock.listSandboxes()).items).toEqual([]);
 });
@@ -67,7 +69,14 @@ test("--apply refuses to overwrite what was changed meanwhile, and the work is k
     write(folder, { "b.txt": "mine\n" });
     return { say: "Done." };
   });
-  const { code, stderr } = await cli.run(["run", folder, task, "--apply", "--rm", "--name=kept", "--agent=codex"]);
+  const options = ["--apply", "--rm", "--name=kept", "--agent=codex", "--json"];
+  const { code, stdout, stderr } = await cli.run(["run", folder, task, ...options]);
+  expect(JSON.parse(stdout)).toMatchObject({
+    sandbox: "kept",
+    diff: expect.stringContaining("+agent"),
+    applied: false,
+    error: { code: "conflict" },
+  });
   expect([code, read(folder, "a.txt"), read(folder, "b.txt")]).toEqual([1, "old\n", "mine\n"]);
   expect(stderr).toMatch(/Nothing was applied.*b\.txt/s);
 

@@ -49,6 +49,13 @@ export function repositoryWith(files) {
   return folder;
 }
 
+/** Gives a repository an origin that has its commits, and returns that. */
+export function originOf(folder) {
+  const origin = folderWith();
+  sh(folder, `git clone --bare . ${origin}; git remote add origin ${origin}; git fetch`);
+  return origin;
+}
+
 /** Starts a program. `input: null` leaves its stdin open. */
 export function start([program, ...args], { input = "", env = {}, cwd = root } = {}) {
   const child = spawn(program, args, { cwd, env: { ...userEnv, ...env } });

@@ -4,7 +4,7 @@ import { bestOf } from "../../../src/cli/run/attempt.ts";
 const changing = (lines) => ({
   turn: { status: "done" },
   patch: { isEmpty: false },
-  status: { files: [{ additions: lines, deletions: lines }] },
+  status: { unreadable: [], files: [{ additions: lines, deletions: lines }] },
 });
 
 test("a try does not win by making its change binary", () => {

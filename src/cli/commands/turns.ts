@@ -1,0 +1,91 @@
+import type { Command } from "commander";
+import { itemsOf, type SandboxClient } from "../../client/index.ts";
+import type { AgentRequest, RequestAnswer } from "../../protocol/sessions/request.ts";
+import type { Session } from "../../protocol/sessions/session.ts";
+import { hasEnded } from "../../protocol/sessions/turn.ts";
+import type { Cli } from "../cli.ts";
+import { collect } from "../collect.ts";
+import { misuse } from "../input/misuse.ts";
+import { quoted } from "../output/format.ts";
+import { screen } from "../output/screen.ts";
+import { busySessions } from "../run/agent.ts";
+import { answerIn, askAbout, showRequest } from "../run/approvals.ts";
+
+type Waiting = AgentRequest & { readonly session: string };
+
+const EXAMPLES = `
+Without an answer it shows what the agent waits for, and asks if stdin is a terminal.
+
+Examples:
+  paddock answer site
+  paddock answer site yes
+  paddock answer site "no: use pnpm"
+  paddock answer site 2`;
+
+export function addTurns(program: Command, cli: Cli): void {
+  program
+    .command("answer")
+    .description("answer an agent that waits for an approval, or has a question")
+    .argument("<sandbox>")
+    .argument("[answer...]", "yes, always, no or `no: <what to do instead>`; or one answer for each question")
+    .option("--request <id>", "which request, if several wait")
+    .addHelpText("after", EXAMPLES)
+    .action((name: string, words: string[], { request }: { request?: string }) => answer(cli, name, words, request));
+
+  program
+    .command("cancel")
+    .description("cancel a sandbox's running and queued turns. What they have changed stays")
+    .argument("<sandbox>")
+    .option("--session <id>", "only this conversation's")
+    .action((name: string, { session }: { session?: string }) => cancel(cli, name, session));
+}
+
+async function answer(cli: Cli, name: string, words: string[], id: string | undefined): Promise<void> {
+  const sandbox = cli.paddock.sandbox(name);
+  const items = (await waitingRequests(sandbox)).filter((request) => request.id === (id ?? request.id));
+  const [first, ...others] = items;
+  const send = async (request: Waiting, given: RequestAnswer): Promise<void> => {
+    const result = await sandbox.answerRequest({ session: request.session, request: request.id, ...given });
+    screen.say(`The request was ${result.outcome}. Watch the agent with: paddock logs ${quoted(name)} --follow`);
+    await cli.result(result);
+  };
+
+  if (first && words.length === 0 && process.stdin.isTTY && !cli.json) {
+    const given = await askAbout(first, "The agent");
+    if (given) await send(first, given);
+    if (others.length > 0) screen.warn("More requests are waiting. Run this again for the next.");
+    return;
+  }
+  for (const request of items)
+    showRequest(request, others.length > 0 ? `Request ${request.id}: the agent` : "The agent");
+  if (words.length === 0) {
+    screen.say(first ? `Answer with: paddock answer ${quoted(name)} <answer>` : "No agent is waiting for an answer.");
+    return cli.result({ items });
+  }
+  if (!first) throw misuse(id ? `No request ${id} is waiting.` : "No agent is waiting for an answer.");
+  if (others.length > 0) throw misuse("Several requests are waiting. Choose one with --request.");
+  await send(first, answerIn(words, first));
+}
+
+async function cancel(cli: Cli, name: string, only: string | undefined): Promise<void> {
+  const sandbox = cli.paddock.sandbox(name);
+  const items = [];
+  for (const { id: session } of only ? [{ id: only }] : await busySessions(sandbox)) {
+    const turns = await collect(itemsOf((page) => sandbox.listTurns({ session, ...page })));
+    // Newest first, so that no queued turn starts when the one before it ends.
+    for (const { id: turn } of turns.filter((each) => !hasEnded(each)).reverse()) {
+      items.push(await sandbox.cancelTurn({ session, turn }));
+    }
+  }
+  screen.say(
+    items.length === 0 ? "No turn is running." : `Cancelled. See its changes with: paddock diff ${quoted(name)}`,
+  );
+  await cli.result({ items });
+}
+
+async function waitingRequests(sandbox: SandboxClient): Promise<Waiting[]> {
+  const sessions = (await busySessions(sandbox)).filter(({ status }) => status === "waiting");
+  const requestsOf = async ({ id: session }: Session): Promise<Waiting[]> =>
+    (await sandbox.listRequests({ session })).items.map((request) => ({ ...request, session }));
+  return (await Promise.all(sessions.map(requestsOf))).flat();
+}

@@ -1,0 +1,22 @@
+import type { Command } from "commander";
+
+/** No argument can hold a NUL, so this marks one safely. */
+const MARK = "\0";
+
+/** Adds the task as an argument. One such as "- Fix the form" is not taken for an option, since no option has a space. */
+export function withTaskArgument(command: Command, description: string): Command {
+  const parseOptions = command.parseOptions.bind(command);
+  const takesValue = (flag: string | undefined): boolean =>
+    command.options.some(({ short, long, required }) => required && flag !== undefined && [short, long].includes(flag));
+  const isProse = (word: string, before: string | undefined): boolean =>
+    /^-[^=]*\s/.test(word) && !takesValue(before) && !takesValue(/^-\w(?=\S)/.exec(word)?.[0]);
+
+  command.parseOptions = (words) => {
+    const parsed = parseOptions(words.map((word, index) => (isProse(word, words[index - 1]) ? MARK + word : word)));
+    const unmarked = (list: string[]): string[] => list.map((word) => word.replace(MARK, ""));
+    return { operands: unmarked(parsed.operands), unknown: unmarked(parsed.unknown) };
+  };
+  return command
+    .argument("<task>", `${description}, or - to read it from stdin`)
+    .showHelpAfterError("(put -- before a task that starts with -, or add --help)");
+}
