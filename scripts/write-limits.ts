@@ -8,6 +8,7 @@ export const limitsPage: string = join(projectRoot, "docs/limits.md");
 
 const SECTIONS = {
   core: "Requests, owners and sandboxes",
+  tasks: "Tasks",
   commands: "Commands, processes and terminals",
   files: "Files and previews",
   sessions: "Agent sessions",

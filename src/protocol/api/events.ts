@@ -29,14 +29,14 @@ export type EventBody = z.infer<typeof eventBody>;
 const sandboxEvent = z.object({ cursor: z.int(), at: timestamp }).and(eventBody).meta({ id: "Event" });
 export type SandboxEvent = z.infer<typeof sandboxEvent>;
 
-const query = z.strictObject({
+export const eventQuery = z.strictObject({
   after: z.int().min(0).optional().describe("The last cursor seen. Without one, it starts at the oldest event kept."),
   lastEventId: z.int().min(0).optional().describe("As `after`, and wins over it."),
   tail: z.int().min(0).max(limits.events).optional().describe("Without a cursor, start this many events from the end."),
   session: id.optional().describe("Only this session's events."),
   follow: z.boolean().default(true).describe("If false, it ends at the newest event."),
 });
-export type EventQuery = z.output<typeof query>;
+export type EventQuery = z.output<typeof eventQuery>;
 
 export const eventRoutes = {
   events: {
@@ -45,7 +45,7 @@ export const eventRoutes = {
     summary: "The sandbox's events, in order",
     reply: "events",
     headers: { lastEventId: "Last-Event-ID" },
-    input: query,
+    input: eventQuery,
     output: sandboxEvent,
   },
 } as const satisfies Routes;

@@ -21,7 +21,7 @@ const instance = z.union([
 ]);
 
 /** What a caller may choose for a sandbox, and what a fork inherits. */
-const settings = z.strictObject({
+export const sandboxSettings = z.strictObject({
   image: name.describe("One of the deployment's named images. A change applies at the next wake."),
   instance: instance.describe("A change applies at the next wake."),
   cwd: workspaceFolder.describe("Where commands and sessions start unless they name a folder."),
@@ -31,7 +31,7 @@ const settings = z.strictObject({
   ...egressSettings,
   ...pushSettings,
 });
-export type Settings = z.output<typeof settings>;
+export type Settings = z.output<typeof sandboxSettings>;
 
 const lifetimeMs = z.int().min(1000).max(limits.maxLifetimeMs).describe("Deletes the sandbox this long from now.");
 
@@ -75,7 +75,7 @@ const details = summary
   .meta({ id: "Sandbox" });
 export type SandboxDetails = z.infer<typeof details>;
 
-const creation = settings.partial().extend({
+const creation = sandboxSettings.partial().extend({
   name: name.optional().describe("Unique among the owner's sandboxes. The id, unless given."),
   lifetimeMs: lifetimeMs.optional(),
   repo: repositorySource.optional(),
@@ -83,16 +83,20 @@ const creation = settings.partial().extend({
 });
 export type SandboxCreation = z.output<typeof creation>;
 
-const changes = settings.partial().extend({ name: name.optional(), lifetimeMs: lifetimeMs.nullable().optional() });
+const changes = sandboxSettings
+  .partial()
+  .extend({ name: name.optional(), lifetimeMs: lifetimeMs.nullable().optional() });
 export type SandboxChanges = z.output<typeof changes>;
+
+export const labelFilter = z
+  .array(z.string().regex(/^[^=]+=/, "must be key=value"))
+  .max(limits.labels)
+  .default([])
+  .describe("`key=value`. Repeat it to ask for several.");
 
 const filter = z.strictObject({
   state: sandboxState.optional(),
-  label: z
-    .array(z.string().regex(/^[^=]+=/, "must be key=value"))
-    .max(limits.labels)
-    .default([])
-    .describe("`key=value`. Repeat it to ask for several."),
+  label: labelFilter,
   ...paging,
 });
 export type SandboxFilter = z.output<typeof filter>;

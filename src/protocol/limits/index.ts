@@ -5,6 +5,7 @@ import { fileLimits } from "./files.ts";
 import { frontDoorLimits } from "./front-doors.ts";
 import { repositoryLimits } from "./repository.ts";
 import { sessionLimits } from "./sessions.ts";
+import { taskLimits } from "./tasks.ts";
 
 /** Every stated bound. `docs/limits.md` is generated from these files and their comments. */
 export const limits = {
@@ -12,6 +13,7 @@ export const limits = {
   ...commandLimits,
   ...fileLimits,
   ...sessionLimits,
+  ...taskLimits,
   ...egressLimits,
   ...repositoryLimits,
   ...frontDoorLimits,

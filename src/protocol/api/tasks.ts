@@ -1,0 +1,145 @@
+import * as z from "zod";
+import { id, nothing, page, paging } from "../fields.ts";
+import { limits } from "../limits/index.ts";
+import type { Routes } from "../route.ts";
+import { deliverySettings, taskChanges, taskCreation, taskMessage } from "../tasks/creation.ts";
+import { taskEvent, taskTranscriptEntry } from "../tasks/events.ts";
+import { task, taskStatus, taskSummary } from "../tasks/task.ts";
+import { eventQuery } from "./events.ts";
+import { gitStatus } from "./git.ts";
+import { labelFilter } from "./sandboxes.ts";
+
+const TASK_PATH = "/v1/tasks/{id}";
+const ofTask = z.strictObject({ id });
+const whichTry = z.int().min(0).max(limits.tries).optional().describe("The index of a try. The best, unless given.");
+const ofTry = ofTask.extend({ try: whichTry });
+
+const filter = z.strictObject({
+  status: z
+    .array(taskStatus)
+    .max(taskStatus.options.length)
+    .default([])
+    .describe("Repeat it to ask for any of several."),
+  label: labelFilter,
+  ...paging,
+});
+export type TaskFilter = z.output<typeof filter>;
+
+const deliveryByHand = deliverySettings.extend({
+  try: whichTry,
+  deliver: z.enum(["branch", "pull_request"]).optional().describe("As the task was set to, or else a branch."),
+});
+export type DeliveryByHand = z.output<typeof deliveryByHand>;
+
+const taskChangeList = z.object({
+  base: z.string().nullable().describe("The commit that the diff is against. Null if the try has no diff yet."),
+  revision: z.string().nullable().describe("Changes whenever the diff does."),
+  files: gitStatus.shape.files,
+  truncated: z.boolean(),
+});
+export type TaskChangeList = z.infer<typeof taskChangeList>;
+
+const transcriptPage = z.object({
+  items: z.array(taskTranscriptEntry),
+  cursor: z.string().optional().describe("Present if there is more."),
+  truncated: z.literal(true).optional().describe("On the first page, if older entries are no longer kept."),
+});
+
+export const taskRoutes = {
+  createTask: {
+    method: "POST",
+    path: "/v1/tasks",
+    summary: "Hand over a task. It goes on with no client connected",
+    status: 202,
+    idempotent: true,
+    input: taskCreation,
+    output: task,
+  },
+  listTasks: {
+    method: "GET",
+    path: "/v1/tasks",
+    summary: "List tasks, newest first",
+    input: filter,
+    output: page(taskSummary),
+  },
+  getTask: { method: "GET", path: TASK_PATH, summary: "Read a task", input: ofTask, output: task },
+  updateTask: {
+    method: "PATCH",
+    path: TASK_PATH,
+    summary: "Change a task's budget, hosts or time. A task that waited for them goes on",
+    input: taskChanges.extend(ofTask.shape),
+    output: task,
+  },
+  deleteTask: {
+    method: "DELETE",
+    path: TASK_PATH,
+    summary: "Delete a task with its sandboxes, diffs and transcripts. What it delivered stays",
+    input: ofTask,
+    output: nothing,
+  },
+  taskEvents: {
+    method: "GET",
+    path: `${TASK_PATH}/events`,
+    summary: "The task's events and its tries', in order",
+    reply: "events",
+    headers: { lastEventId: "Last-Event-ID" },
+    input: eventQuery.omit({ session: true }).extend(ofTask.shape),
+    output: taskEvent,
+  },
+  taskDiff: {
+    method: "GET",
+    path: `${TASK_PATH}/diff`,
+    summary: "A try's changes, as a patch that `git apply` takes",
+    reply: "bytes",
+    input: ofTry,
+    output: z.unknown(),
+  },
+  listTaskChanges: {
+    method: "GET",
+    path: `${TASK_PATH}/changes`,
+    summary: "The files in a try's diff",
+    input: ofTry,
+    output: taskChangeList,
+  },
+  readTaskTranscript: {
+    method: "GET",
+    path: `${TASK_PATH}/transcript`,
+    summary: "A try's prompts, messages and tool calls, oldest first",
+    input: ofTry.extend(paging),
+    output: transcriptPage,
+  },
+  readCheckOutput: {
+    method: "GET",
+    path: `${TASK_PATH}/checks/{check}/output`,
+    summary: "The output of one of the task's checks, as text",
+    reply: "bytes",
+    input: ofTask.extend({ check: id }),
+    output: z.unknown(),
+  },
+  followUpTask: {
+    method: "POST",
+    path: `${TASK_PATH}/messages`,
+    summary: "Send a follow-up, at any time. Its work is checked and delivered to the same branch",
+    status: 202,
+    idempotent: true,
+    input: taskMessage.extend(ofTask.shape),
+    output: task,
+  },
+  deliverTask: {
+    method: "POST",
+    path: `${TASK_PATH}/deliver`,
+    summary: "Deliver a try's diff, whatever its check said",
+    status: 202,
+    idempotent: true,
+    input: deliveryByHand.extend(ofTask.shape),
+    output: task,
+  },
+  cancelTask: {
+    method: "POST",
+    path: `${TASK_PATH}/cancel`,
+    summary: "Stop a task's work and drop its queued follow-ups. Its diff so far is kept",
+    status: 202,
+    input: ofTask,
+    output: task,
+  },
+} as const satisfies Routes;

@@ -1,0 +1,141 @@
+import * as z from "zod";
+import { agentName } from "../agents.ts";
+import { sandboxSettings } from "../api/sandboxes.ts";
+import { id, labels, timestamp } from "../fields.ts";
+import { objectId } from "../git-fields.ts";
+import { agentRequest } from "../sessions/request.ts";
+import { mode } from "../sessions/session.ts";
+import { failureCode } from "../sessions/turn.ts";
+import { checkSettings, deliveryKind, taskBudget, tryChoice } from "./creation.ts";
+
+/** Every sandbox that a task makes carries the task's id under this label. */
+export const TASK_LABEL = "paddock/task";
+
+export const taskStatus = z.enum([
+  "queued",
+  "preparing",
+  "working",
+  "checking",
+  "delivering",
+  "waiting",
+  "done",
+  "failed",
+  "cancelled",
+]);
+export type TaskStatus = z.infer<typeof taskStatus>;
+
+export function hasSettled({ status }: { status: TaskStatus }): boolean {
+  return status === "done" || status === "failed" || status === "cancelled";
+}
+
+export const taskCode = z.enum([
+  "approval_needed",
+  "answer_needed",
+  "egress_denied",
+  "setup_failed",
+  "check_not_found",
+  "check_failed",
+  "work_unfinished",
+  "ci_changes",
+  "delivery_failed",
+  "timed_out",
+  "sandbox_failed",
+  ...failureCode.options,
+]);
+export type TaskCode = z.infer<typeof taskCode>;
+
+export const testCounts = z.object({ passed: z.int(), failed: z.int() });
+export type TestCounts = z.infer<typeof testCounts>;
+
+export const checkResult = z
+  .object({
+    id: z.string().describe("Names it to `readCheckOutput`."),
+    passed: z.boolean(),
+    exitCode: z.int().nullable().describe("Null if it ran out of time, or a signal ended it."),
+    output: z.string().describe("The end of it. The agent's code may have written it."),
+    durationMs: z.int(),
+    tests: testCounts.optional().describe("As the output states them, if Paddock knows the test runner."),
+  })
+  .meta({ id: "CheckResult" });
+export type CheckResult = z.infer<typeof checkResult>;
+
+export const flag = z
+  .object({
+    kind: z.enum(["test_deleted", "test_changed", "check_changed", "fewer_tests"]),
+    path: z.string().optional(),
+    message: z.string(),
+  })
+  .meta({ id: "Flag" });
+export type Flag = z.infer<typeof flag>;
+
+export const changeCounts = z.object({ files: z.int(), additions: z.int(), deletions: z.int() });
+export type ChangeCounts = z.infer<typeof changeCounts>;
+
+const taskUsage = z.object({
+  tokens: z.int().describe("Metered outside the container."),
+  usd: z.number().nullable().describe("Null where a model has no known price."),
+});
+
+const taskTry = z
+  .object({
+    ...tryChoice.shape,
+    agent: agentName,
+    sandbox: id.optional().describe("Absent until it starts. A try that lost has had its sandbox deleted."),
+    session: id.optional(),
+    status: z.enum(["queued", "working", "checking", "waiting", "done", "failed", "cancelled"]),
+    code: taskCode.optional(),
+    reason: z.string().optional(),
+    text: z.string().optional().describe("The agent's last message."),
+    changes: changeCounts.optional().describe("The size of its diff."),
+    flags: z.array(flag).describe("What in its diff could make the check pass for the wrong reason."),
+    checks: z.array(checkResult).describe("Oldest first."),
+    check: z.string().optional().describe("The id of the check that its diff had. A later one may have been worse."),
+    requests: z.array(agentRequest).describe("What waits for an answer, which goes to its sandbox and session."),
+    usage: taskUsage,
+  })
+  .meta({ id: "TaskTry" });
+export type TaskTry = z.infer<typeof taskTry>;
+
+export const delivery = z.object({
+  branch: z.string(),
+  commit: objectId,
+  pullRequest: z.object({ number: z.int(), url: z.string() }).optional(),
+});
+export type Delivery = z.infer<typeof delivery>;
+
+export const taskSummary = z
+  .object({
+    id,
+    title: z.string().describe("The start of its prompt."),
+    status: taskStatus,
+    code: taskCode.optional().describe("Why it failed or waits."),
+    reason: z.string().optional().describe("The same in words, with the way out."),
+    repo: z.object({ url: z.string(), ref: z.string().optional() }).optional(),
+    delivery: delivery.optional(),
+    usage: taskUsage,
+    labels,
+    createdAt: timestamp,
+    updatedAt: timestamp,
+  })
+  .meta({ id: "TaskSummary" });
+export type TaskSummary = z.infer<typeof taskSummary>;
+
+export const task = taskSummary
+  .extend({
+    prompt: z.string(),
+    mode: mode.describe("Of the latest prompt that was taken up."),
+    check: checkSettings.optional(),
+    deliver: deliveryKind,
+    budget: taskBudget,
+    timeoutMs: z.int().optional(),
+    egress: sandboxSettings.shape.egress,
+    baseline: checkResult.optional().describe("The check on the base, with none of the agent's work."),
+    tries: z.array(taskTry),
+    best: z.int().optional().describe("The index of the try whose diff is the result."),
+    queuedMessages: z.array(z.object({ id, prompt: z.string() })).describe("Follow-ups not yet taken up, cut if long."),
+    reachedHosts: z.array(z.string()),
+    blockedHosts: z.array(z.string()).describe("What its sandboxes asked for and were denied."),
+    cursor: z.int().describe("Of its newest event. Follow the events after it to stay up to date."),
+  })
+  .meta({ id: "Task" });
+export type Task = z.infer<typeof task>;
