@@ -50,7 +50,7 @@ async function run(caller: Caller, useCase: UseCase, input: unknown, sandbox?: S
     throw new PaddockError("forbidden", "A ticket only attaches to its terminal. This needs a token.");
   }
   const owned = { ...caller, registry: registryOf(caller.env, principal.owner) };
-  const context = sandbox === undefined ? owned : await enterSandbox(owned, sandbox);
+  const context = sandbox === undefined ? owned : await whileTokenLives(caller, () => enterSandbox(owned, sandbox));
   const { idempotencyKey, ...fields } = route.idempotent ? parseInput(keyed, input) : {};
   const valid = parseInput(route.input, route.idempotent ? fields : input);
   const work = (): Promise<unknown> => operation.handle(context as SandboxContext, valid);

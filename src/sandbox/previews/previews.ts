@@ -96,9 +96,14 @@ export class Previews {
   /** The preview, if this visitor may see it. It does not wake the sandbox. */
   async admit(visit: Visit): Promise<StoredPreview> {
     const preview = this.#find(visit);
+    if (!preview.public && !visit.signed) {
+      throw new PaddockError(
+        "unauthorized",
+        "This preview is private. Open it by its whole link, which holds a token.",
+      );
+    }
     if ((await this.#deps.tokens.ended(tokensOf(preview, visit))).length > 0) throw previewEnded();
-    if (preview.public || visit.signed) return preview;
-    throw new PaddockError("unauthorized", "This preview is private. Open it by its whole link, which holds a token.");
+    return preview;
   }
 
   async fetch(request: Request): Promise<Response> {
