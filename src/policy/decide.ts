@@ -16,7 +16,7 @@ export interface Policy {
   /** Where the sandbox has, or once had, a checkout. */
   readonly checkoutHosts: readonly string[];
   /** The Go modules that the starting commits of its checkouts name. */
-  readonly goModules?: readonly string[];
+  readonly goModules: readonly string[];
   readonly budget?: { readonly tokens: number; readonly spent: boolean } | undefined;
 }
 

@@ -25,14 +25,11 @@ const MODULE_REQUEST = /^\/([\w.~!+/-]+)\/(?:@latest|@v\/[\w.~!+-]+)$|^\/lookup\
 interface Reach {
   readonly allow: readonly string[];
   /** The Go modules that the starting commits of the sandbox's checkouts name. */
-  readonly goModules?: readonly string[];
+  readonly goModules: readonly string[];
 }
 
 /** Why a request may not go to Go's proxy or checksum database, if it is for them and may not. */
-export function goRefusal(
-  url: URL,
-  { allow, goModules = [] }: Reach,
-): { reason: string; code?: ErrorCode } | undefined {
+export function goRefusal(url: URL, { allow, goModules }: Reach): { reason: string; code?: ErrorCode } | undefined {
   if (!GO_HOSTS.includes(hostOf(url))) return undefined;
   const path = `${url.pathname}${url.search}`.replace(SUMDB_PREFIX, "").replaceAll(/%(21|2b|40)/gi, decodeURIComponent);
   if (NAMES_NO_MODULE.test(path)) return undefined;

@@ -6,6 +6,7 @@ import { PaddockError } from "../../../src/protocol/errors.ts";
 import { WORKSPACE } from "../../../src/protocol/fields.ts";
 import { prepare, requireNoLink } from "./checkouts.ts";
 import { Git } from "./git.ts";
+import { goModulesOf } from "./go-modules.ts";
 import { exchange, reach, remoteFailure } from "./remote.ts";
 import { submodulesOf } from "./submodules.ts";
 
@@ -62,6 +63,7 @@ async function fetchInto(git: Git, { url, ref, submodules }: Request): Promise<T
     base: target?.commit ?? null,
     branch: target?.branch,
     merged: (await git.attempt(["merge-base", "--is-ancestor", "HEAD", "refs/remotes/origin/HEAD"])).ok,
+    goModules: await goModulesOf(git, target?.commit),
     submodules: submodules ? await submodulesOf(git, url) : [],
   };
 }

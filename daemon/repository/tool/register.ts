@@ -9,6 +9,7 @@ import { asManyAsFit } from "./as-many-as-fit.ts";
 import { differsFrom } from "./changes.ts";
 import { exclude, prepare, requireCommit, requireNoLink } from "./checkouts.ts";
 import { Git } from "./git.ts";
+import { goModulesOf } from "./go-modules.ts";
 import { textOf } from "./recipes.ts";
 import { differingPaths } from "./snapshot/files.ts";
 import { patternsIn } from "./snapshot/ignore-rules.ts";
@@ -48,7 +49,8 @@ export async function register(request: Request): Promise<ToolReply<"register">>
     : await withSnapshot(git, startingAt(base), async ({ start, files, setUp: known }) =>
         joinRecords(recordOf(differingPaths(start, files), files), known),
       );
-  return { base, branch: isNew ? undefined : await git.branch(), rules: { ...rules, setUp } };
+  const branch = isNew ? undefined : await git.branch();
+  return { base, branch, rules: { ...rules, setUp }, goModules: await goModulesOf(git, base) };
 }
 
 /** The folder's own settings count only at its first registration. After that the agent may have written them. */

@@ -36,6 +36,9 @@ const shortText = z.string().max(4096);
 const submodule = z.object({ parent: shortText, path: shortText, name: shortText, url: shortText });
 export type Submodule = z.infer<typeof submodule>;
 
+/** The Go modules that a starting commit names. */
+const goModules = z.array(z.string().max(limits.goModuleChars)).max(limits.goModules).optional();
+
 const start = z.object({ base: objectId.nullable(), branch: z.string().max(limits.gitNameChars).optional() });
 
 export interface ToolRequests {
@@ -78,12 +81,13 @@ export const toolReplies = {
   clone: start.extend({
     /** The commit is in the default branch's history. */
     merged: z.boolean(),
+    goModules,
     submodules: z.array(submodule),
   }),
   /** The submodule's own submodules. */
   fetchSubmodule: z.array(submodule),
   discard: z.null(),
-  register: start.extend({ rules: diffRules }),
+  register: start.extend({ rules: diffRules, goModules }),
   /** Null if the folder is in no repository. */
   locate: start.extend({ path: shortText }).nullable(),
   ensureWorktree: z.object({ isNew: z.boolean(), base: objectId.nullable(), submodules: z.array(submodule) }),

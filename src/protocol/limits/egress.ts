@@ -25,6 +25,10 @@ export const egressLimits = {
   refusedBodyBytes: 100 * MIB,
   /** Hosts that a sandbox has ever had a checkout from. The git guard remembers each. */
   checkoutHosts: 1000,
+  /** Go modules that a starting commit opens on Go's proxy by naming them. For the rest, allow their hosts. */
+  goModules: 4000,
+  /** The path of such a module. */
+  goModuleChars: 200,
   /** How deep the JSON of a request to a model provider may be nested. */
   modelRequestDepth: 200,
   /** The token budget of a sandbox that is given none. Cached input counts, so a long task uses tens of millions. */

@@ -25,7 +25,7 @@ type Needs = Pick<
   Services,
   "env" | "exports" | "database" | "registry" | "record" | "machine" | "checkpointRecords"
 > & {
-  readonly repository: { remotes(): Remote[] };
+  readonly repository: { remotes(): Remote[]; goModules(): string[] };
 };
 
 /** Keeps a sandbox's audit log and token count, and gives the policy the facts that it decides on. */
@@ -59,6 +59,7 @@ export class SandboxEgress {
         rules: carriedRules(book, egress, remotes),
         allow: egress.allow ?? [],
         remotes,
+        goModules: this.#needs.repository.goModules(),
         checkoutHosts: this.#checkoutHosts.remember(remotes),
         budget: budget ? { tokens: budget.tokens, spent: this.budgetSpent() } : undefined,
       },

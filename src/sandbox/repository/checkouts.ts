@@ -25,6 +25,8 @@ export interface Entry {
   readonly checkout: Checkout;
   readonly installChoice: InstallChoice;
   readonly rules?: DiffRules | undefined;
+  /** The Go modules that its starting commit names. Absent unless a caller made the checkout: an agent's opens nothing. */
+  readonly goModules?: readonly string[] | undefined;
   /** A save from this moment on holds the checkout. */
   readonly since: number;
   /** The last install that this disk finished, and the moment from which a save holds it. */

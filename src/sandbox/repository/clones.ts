@@ -20,6 +20,7 @@ interface Clone {
   readonly fields: CheckoutFields;
   /** Its commit is in the default branch's history. */
   readonly merged: boolean;
+  readonly goModules: readonly string[] | undefined;
 }
 
 /** Makes clones, and knows which repositories those under way need the git token for. */
@@ -43,14 +44,15 @@ export class Clones {
     };
     this.#underWay.add(grant);
     try {
-      const { submodules: found, merged, ...start } = await tool.call("clone", { path, url, ref, submodules, reuse });
+      const cloned = await tool.call("clone", { path, url, ref, submodules, reuse });
+      const { submodules: found, merged, goModules, ...start } = cloned;
       // Nor does whoever wrote a commit that the repository has not taken in, such as a pull request's.
       if (merged || start.branch) ownFolders.add(path);
       await fetchSubmodules(tool, found, admit).catch(async (error: unknown) => {
         await tool.call("discard", { path }).catch((cause: unknown) => logError("discarding a clone failed", cause));
         throw error;
       });
-      return { fields: { path, url, ref, ...start, readable: [...grant.readable] }, merged };
+      return { fields: { path, url, ref, ...start, readable: [...grant.readable] }, merged, goModules };
     } finally {
       this.#underWay.delete(grant);
     }

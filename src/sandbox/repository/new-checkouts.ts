@@ -32,8 +32,8 @@ export class NewCheckouts {
     const { checkouts, clones, installs } = this.#needs;
     checkouts.requireRoomFor(path);
     const request = { ...source, path, tool: this.#tool, reuse: false, mayRead: async () => false };
-    const { fields } = await clones.make(request);
-    checkouts.add(entryOf({ ...fields, submoduleTrust: ADDED_LATER }, source.install));
+    const { fields, goModules } = await clones.make(request);
+    checkouts.add({ ...entryOf({ ...fields, submoduleTrust: ADDED_LATER }, source.install), goModules });
     await installs.start(path);
     await this.#save(path);
   }
@@ -46,12 +46,12 @@ export class NewCheckouts {
       throw new PaddockError("conflict", `${path} is a checkout whose install is running. Wait for that first.`);
     }
     const request = { ...checkouts.place(path), base, url: given, ignore };
-    const { rules, ...start } = await this.#tool.call("register", request);
+    const { rules, goModules, ...start } = await this.#tool.call("register", request);
     const { url, session, readable = [] } = checkouts.at(path)?.checkout ?? {};
     const reach = given
       ? { url: given, readable: alsoRead }
       : { url, session, readable: alsoRead[0] ? alsoRead : readable };
-    checkouts.add({ ...entryOf({ path, ...start, ...reach }, install), rules, finished: earlier?.finished });
+    checkouts.add({ ...entryOf({ path, ...start, ...reach }, install), rules, goModules, finished: earlier?.finished });
     await installs.start(path);
     await this.#save(path);
   }

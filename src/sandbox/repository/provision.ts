@@ -61,12 +61,14 @@ async function provisionFrom(warm: WarmStart | undefined, needs: Needs, source: 
     throw new PaddockError("conflict", "The repository has a submodule that the warm start lacks.");
   }
   const isWarm = warm !== undefined;
-  const { fields, merged } = await clones.make({ ...source, path: WORKSPACE, tool, reuse: isWarm, mayRead });
+  const request = { ...source, path: WORKSPACE, tool, reuse: isWarm, mayRead };
+  const { fields, merged, goModules } = await clones.make(request);
 
   const submoduleTrust = trustOf(merged || fields.branch !== undefined, isWarm || (await isUntouched()));
   const isSaved = isWarm && warm.base === fields.base && warm.branch === fields.branch;
   checkouts.add({
     ...entryOf({ ...fields, warmStart: isWarm, submoduleTrust }, source.install),
+    goModules,
     ...(isSaved && { since: 0 }),
     finished: warm?.fingerprint ? { fingerprint: warm.fingerprint, since: 0 } : undefined,
   });

@@ -92,6 +92,10 @@ export class Repository {
     ];
   }
 
+  goModules(): string[] {
+    return this.#checkouts.entries().flatMap(({ goModules = [] }) => goModules);
+  }
+
   provision(source: RepositorySource): Promise<void> {
     return this.#making.runExclusive(() => this.#provision(source));
   }

@@ -1,4 +1,5 @@
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { startGitHost } from "../../../scripts/mocks/git-host.ts";
 import { startUpstream } from "../../../scripts/mocks/upstream.ts";
 import { newOwner } from "../support/paddock.ts";
 
@@ -33,4 +34,22 @@ test("Yarn and Bun are told of a mirror, and of nothing else", async () => {
 test("a denied request that is repeated is one entry in the audit log", async () => {
   await sandbox.sh("curl -s 'https://flood.test/a?[1-300]' > /dev/null");
   await expect.poll(async () => (await sandbox.audit({ host: "flood.test" })).items).toMatchObject([{ count: 300 }]);
+});
+
+test("Go's proxy is asked only for well-known modules and those of the starting commit", async () => {
+  const git = await startGitHost();
+  onTestFinished(() => git.close());
+  await git.create("acme/site", { "go.mod": "module site\n\nrequire named.test/lib v1.0.0\n" });
+  await paddock.putEgressRule(git.rule());
+  await paddock.putEgressRule({ name: "go", hosts: ["proxy.golang.org"], ...reads });
+  const cloned = await paddock.create({ repo: { url: "acme/site" }, egress: { rules: ["go", "github"] } });
+  await cloned.sh("echo 'require out.test/secret v1.0.0' >> go.mod; git commit -qam More");
+
+  const from = registry.requests.length;
+  const replies = await cloned.sh(
+    "curl -s 'https://proxy.golang.org/{named.test/lib,github.com/a/b,out.test/secret}/@v/list'",
+  );
+  expect(replies).toContain("Add out.test to the sandbox's egress.allow");
+  const asked = registry.requests.slice(from).map(({ url }) => url);
+  expect(asked).toEqual(["/named.test/lib/@v/list", "/github.com/a/b/@v/list"]);
 });

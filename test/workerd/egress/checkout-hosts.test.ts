@@ -22,7 +22,7 @@ async function inSandbox(work) {
         ...{ env, exports, checkpointRecords, database: new Database(storage), registry: registryOf(env, owner) },
         record: { value: { format: 2, owner, settings: { egress: { rules: ["forge"] } } }, describeWith() {} },
         machine: { observe() {} },
-        repository: { remotes: () => remotes },
+        repository: { remotes: () => remotes, goModules: () => [] },
       });
       const entry = { id: randomId(), method: "", host: "", path: "" };
       const write = async () => (await policy.admit({ method: "PUT", url: "https://git.test/api" }, entry)).decision;
