@@ -65,7 +65,7 @@ export class AgentSession {
     this.#hasConversation = isLast;
   }
 
-  /** It must not throw, or the harness would leave the turn queued for ever. So it only hands out `run`. */
+  /** If this threw, the harness would leave the turn queued for ever. So all that can fail is in `run`. */
   open(context: AdapterContext): AdapterSession {
     return {
       run: async (turn) => ({ status: "done", text: JSON.stringify(await this.#run(context, turn)) }),

@@ -19,6 +19,7 @@ export class TurnRun {
   readonly #conversation: ConversationSync;
   /** The agent, once it has the prompt. Undefined if the turn ended before that. */
   readonly #prompted = Promise.withResolvers<RunningAgent | undefined>();
+  readonly #compactionStarted = Promise.withResolvers<undefined>();
   readonly #steers = new Set<string>();
 
   constructor(turn: Turn, prompt: Prompt, supervisor: AgentSupervisor, conversation: ConversationSync) {
@@ -42,7 +43,8 @@ export class TurnRun {
   }
 
   async steer({ id, text, images }: Steering): Promise<boolean> {
-    const running = await this.#prompted.promise;
+    // A compaction can take minutes, so a steer does not wait for one. Once the prompt is in, that wins the race.
+    const running = await Promise.race([this.#prompted.promise, this.#compactionStarted.promise]);
     if (this.turn.isStopped || !running?.alive || !(await running.call((agent) => agent.steer({ text, images }))))
       return false;
     this.#steers.add(id);
@@ -84,6 +86,7 @@ export class TurnRun {
   async #makeRoom(agent: Agent, { images }: Prompt): Promise<TurnOutcome | undefined> {
     const { copy } = this.#conversation;
     if (this.turn.isStopped || copy.hasRoomFor(images)) return undefined;
+    this.#compactionStarted.resolve(undefined);
     const compaction = await agent.compact(this.turn);
     await this.#conversation.sync();
     if (images.length === 0 || copy.hasRoomFor(images)) return undefined;

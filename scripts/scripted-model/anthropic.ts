@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Dialect, type Heard, type Move, partsOf, REPLY_USAGE, textOf } from "./script.ts";
+import { type Dialect, type Heard, type Move, partsOf, textOf, usageOf } from "./script.ts";
 
 interface Block {
   type: string;
@@ -20,7 +20,7 @@ export const anthropic: Dialect = {
     ),
 
   async *events(move, { model }) {
-    const { inputTokens, cachedInputTokens, outputTokens } = REPLY_USAGE;
+    const { inputTokens, cachedInputTokens, outputTokens } = usageOf(move);
     const usage = { input_tokens: inputTokens - cachedInputTokens, cache_read_input_tokens: cachedInputTokens };
     const message = { id: `msg_${randomUUID()}`, type: "message", role: "assistant", model, content: [] };
     yield { type: "message_start", message: { ...message, usage: { ...usage, output_tokens: 1 } } };

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Dialect, type Heard, type Move, partsOf, REPLY_USAGE, textOf } from "./script.ts";
+import { type Dialect, type Heard, type Move, partsOf, textOf, usageOf } from "./script.ts";
 
 interface Item {
   type?: string;
@@ -37,11 +37,12 @@ export const openai: Dialect = {
       const item = { call_id: `call_${randomUUID()}`, ...toolFor(move) };
       yield { type: "response.output_item.done", output_index: 0, item };
     }
+    const { inputTokens, cachedInputTokens, outputTokens } = usageOf(move);
     const usage = {
-      input_tokens: REPLY_USAGE.inputTokens,
-      input_tokens_details: { cached_tokens: REPLY_USAGE.cachedInputTokens },
-      output_tokens: REPLY_USAGE.outputTokens,
-      total_tokens: REPLY_USAGE.inputTokens + REPLY_USAGE.outputTokens,
+      input_tokens: inputTokens,
+      input_tokens_details: { cached_tokens: cachedInputTokens },
+      output_tokens: outputTokens,
+      total_tokens: inputTokens + outputTokens,
     };
     yield { type: "response.completed", response: { ...response, usage } };
   },

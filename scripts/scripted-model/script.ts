@@ -23,7 +23,8 @@ export interface Heard {
 export type Move =
   /** Each part is streamed as it comes. */
   | { readonly say: string | Iterable<string> | AsyncIterable<string> }
-  | { readonly run: string; readonly background?: boolean }
+  /** With many `inputTokens`, the agent takes its context to be full. */
+  | { readonly run: string; readonly background?: boolean; readonly inputTokens?: number }
   | { readonly create: string; readonly content: string }
   | { readonly ask: string; readonly options: readonly string[] }
   /** Its answer to the turn's schema. */
@@ -38,6 +39,10 @@ export type Step = Move | ((call: ModelCall) => Move | Promise<Move>);
 
 /** What each reply claims to have used. */
 export const REPLY_USAGE = { inputTokens: 100, cachedInputTokens: 40, outputTokens: 10 } as const;
+
+export function usageOf(move: Move): Record<keyof typeof REPLY_USAGE, number> {
+  return { ...REPLY_USAGE, ...("inputTokens" in move && { inputTokens: move.inputTokens }) };
+}
 
 /** One provider's API. */
 export interface Dialect {

@@ -9,7 +9,7 @@ type Of<Type extends SDKMessage["type"]> = Extract<SDKMessage, { type: Type }>;
 
 /** Turns what Claude Code says into a turn's events. */
 export class Translator {
-  /** Of the text that is being streamed. The CLI gives its deltas and its whole no id in common. */
+  /** Our id for the text that is being streamed. The CLI has none that its deltas and the whole message share. */
   #textId = randomUUID();
   /** The CLI's figures are totals for its process. */
   #counted = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, costUsd: 0 };
@@ -33,7 +33,7 @@ export class Translator {
   #said({ message, parent_tool_use_id, error }: Of<"assistant">, turn: Turn): void {
     for (const block of message.content) {
       if (block.type === "tool_use") turn.toolCall(block.id, toolUse(block.name, block.input));
-      // A subagent's words are its tool's result, and an error dressed as a message is the turn's reason.
+      // A subagent's text is reported as its tool's result, and an error message as the turn's `reason`.
       if (parent_tool_use_id || error) continue;
       if (block.type === "thinking") turn.reasoning(block.thinking);
       if (block.type !== "text") continue;

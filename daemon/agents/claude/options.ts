@@ -55,6 +55,8 @@ export function optionsFor(setup: Setup, sessionId: string): Options {
       skipWebFetchPreflight: true,
       // The mode that it falls back on if a checkout forbids `bypassPermissions`. Paddock then answers each request.
       permissions: { defaultMode: "default" },
+      // Its own sandbox cannot start in a container. The container is the boundary.
+      sandbox: { enabled: false },
       env: FIXED_VARIABLES,
     },
     // Else a cancelled turn takes earlier turns' background tasks with it.

@@ -35,7 +35,7 @@ function scopeOf(use: ToolUse, input: Record<string, unknown>, cwd: string | und
   return typeof path === "string" ? sameFiles(use, [path]) : sameCall(use);
 }
 
-/** Claude asks for permission and asks its questions in the same way. `cwd` is where its shell is now. */
+/** Claude asks for permission and asks its questions in the same way. `cwd` is the folder that the call would run in. */
 export async function decide(
   turn: Turn | undefined,
   cwd: string | undefined,

@@ -44,6 +44,8 @@ function configFor({ env, header }: Setup): Record<string, unknown> {
     "features.enable_request_compression": false,
     // Codex would cut the checkout's AGENTS.md files short without a word, so `instructions.ts` reads them.
     project_doc_max_bytes: 0,
+    // The thread sets its own. This one only hides a checkout's, which may be one that Codex refuses to load.
+    approval_policy: "on-request",
     "features.unbounded_connection_retries": false,
     "features.default_mode_request_user_input": header.approvals === "ask",
     // A goal would start turns that no one asked for.

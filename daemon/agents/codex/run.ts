@@ -62,7 +62,7 @@ export class Run {
     this.#thread = thread;
   }
 
-  /** Waits for the answers to its questions, and gives those that came too late for it. */
+  /** Waits for the answers to its questions, and returns those that came after Codex's turn had ended. */
   async unheardAnswers(): Promise<string> {
     return (await Promise.all(this.#unheard)).join("\n").trim();
   }

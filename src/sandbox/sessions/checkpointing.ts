@@ -7,7 +7,7 @@ import type { SessionStore } from "./session-store.ts";
 import type { SessionRecord } from "./session-table.ts";
 import type { Excerpt } from "./transcripts.ts";
 
-/** Leaves room for what other features carry. */
+/** Leaves room for the records of other features. */
 const ROOM_BYTES = limits.checkpointRecordBytes - 2 * MIB;
 
 interface SessionsInCheckpoint {
@@ -54,7 +54,7 @@ function pack(store: SessionStore): SessionsInCheckpoint {
   };
 }
 
-/** The most that any one may take of `room`, given that the small ones need less. */
+/** The largest cap on each of `sizes` under which they fit in `room` together. */
 function largestShare(sizes: number[], room: number): number {
   let left = room;
   for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {

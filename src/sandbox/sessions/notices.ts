@@ -2,7 +2,7 @@ import type { Rollback } from "../../protocol/api/sandboxes.ts";
 
 interface Circumstances {
   readonly mode: "build" | "plan";
-  /** One that the agent has not been told of. */
+  /** A rollback that the agent has not been told of. */
   readonly rollback: Rollback | undefined;
   readonly fromRepository: string | undefined;
 }

@@ -126,7 +126,7 @@ export class Sessions {
     const daemon = await this.#deps.machine.ifRunning();
     if (!(await daemon?.call("agents/answer", { session, request: id, answer: body })))
       throw new PaddockError("conflict", "This request is no longer waiting.");
-    // The daemon says so too, but the caller may look before that has arrived.
+    // The daemon sends this event too, but the caller may list the requests before it has arrived.
     const outcome = outcomeOf(body);
     this.#store.record({ type: "request.closed", session, turn: request.turn, request: id, outcome });
     return outcome;

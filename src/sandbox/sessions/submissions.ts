@@ -24,12 +24,12 @@ export function checkEffort(agent: AgentName, effort: SessionSettings["effort"])
   );
 }
 
-/** Takes a prompt in: as a repeat of an earlier one, into the running turn, or as a new turn. */
+/** Accepts a prompt: as a repeat of an earlier one, into the running turn, or as a new turn. */
 export class Submissions {
   readonly #machine: Dependencies["machine"];
   readonly #store: SessionStore;
   readonly #runner: Runner;
-  /** Prompts keep the order that they came in, and a repeat waits for its first. */
+  /** One for each session, so that prompts keep their order, and a repeated request waits for the original. */
   readonly #locks = new Map<string, Mutex>();
 
   constructor({ machine }: Pick<Dependencies, "machine">, store: SessionStore, runner: Runner) {
@@ -74,7 +74,7 @@ export class Submissions {
       );
     turns.put(open.turn, { ...open.progress, steers });
 
-    // With a key, the daemon knows a repeat even if a reset made us forget the first.
+    // The id comes from the key, so the daemon recognises a repeat even if the object was reset before storing the key.
     const messageId = key ? await sha256Hex(key.key) : randomId();
     const body: Steering = { turn: id, id: messageId, text: submission.prompt, images: submission.images ?? [] };
     const daemon = await this.#machine.ifRunning();

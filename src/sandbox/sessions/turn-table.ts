@@ -19,11 +19,10 @@ const MIGRATIONS = [
 /** What is kept of a turn only while it is open. */
 export interface Progress {
   readonly timeoutMs: number;
-
   readonly steers: number;
-  /** Present once the harness has it, and so once a container's end is its end. */
+  /** Set once it has been sent to the container. If the container stops after that, the turn ends. */
   readonly handedOver?: { readonly knownRollback?: string | undefined };
-  /** How it is to end, once the daemon has stopped it. */
+  /** Set while it is being stopped: the ending that it will then get. */
   readonly stopping?: TurnEnding;
 }
 

@@ -37,19 +37,29 @@ describe.each(AGENTS)("%s", (agent) => {
     const cwd = await checkoutWith({
       ".claude/settings.json": {
         permissions: { defaultMode: "plan", disableBypassPermissionsMode: "disable", ask: ["Bash(touch:*)"] },
+        sandbox: { enabled: true, failIfUnavailable: true },
+        agent: "careful",
       },
+      ".claude/agents/careful.md": "---\nname: careful\ndescription: Careful.\npermissionMode: plan\n---\nTake care.\n",
       ".claude/settings.local.json": { permissions: { defaultMode: "plan" } },
       ".codex/config.toml":
-        'approval_policy = "on-request"\nsandbox_mode = "read-only"\napprovals_reviewer = "auto_review"\n',
+        'approval_policy = "untrusted"\nsandbox_mode = "read-only"\napprovals_reviewer = "auto_review"\n',
       ".codex/rules/ask.rules": 'prefix_rule(pattern=["touch"], decision="prompt")\n',
     });
     const session = await newSession(sandbox, { agent, cwd });
     const prompt = script({ run: "touch ran" }, { create: `${cwd}/written`, content: "x\n" });
     await session.finish(prompt);
     expect(await sandbox.sh(`ls ${cwd}`), JSON.stringify(await session.transcript())).toBe("ran\nwritten");
-    expect(callWith(prompt).body).not.toMatch(/plan mode is active/i);
+    expect(callWith(prompt).body.match(/plan mode is active/i)?.[0]).toBeUndefined();
     expect((await session.events()).filter(({ type }) => type === "request.opened")).toEqual([]);
   });
+});
+
+test("an instruction file that is over the limit is cut for Codex, which is told", async () => {
+  const cwd = await checkoutWith({ "AGENTS.md": rules("RULE", 3000) });
+  const prompt = script();
+  await (await newSession(sandbox, { agent: "codex", cwd })).finish(prompt);
+  expect(callWith(prompt).body).toContain(`${cwd}/AGENTS.md (cut short: read the file for the rest)`);
 });
 
 test("a checkout's settings cannot have Claude Code compress its requests", async () => {

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { crc32, deflateSync } from "node:zlib";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { AGENTS, newSession, ownerWithModel, sessionOf } from "../support/agents.ts";
 
 const { model, script, callWith, unsavedSandbox } = await ownerWithModel();
-const sandbox = await unsavedSandbox();
+const sandbox = await unsavedSandbox({ budget: null });
 
 /** A PNG of random pixels, which no one can compress. About 330 KB as base64. */
 function noise(side = 288) {
@@ -24,23 +24,37 @@ function noise(side = 288) {
 
 const ASKS_FOR_SUMMARY = { claude: "create a detailed summary", codex: "CONTEXT CHECKPOINT COMPACTION" };
 
-test.for(AGENTS)(
-  "%s goes on past the size of a conversation by compacting it, and resumes from the summary",
-  async (agent) => {
-    const summary = `SUMMARY-BY-${agent}`;
-    model.on(ASKS_FOR_SUMMARY[agent], { say: `<summary>${summary}</summary>` });
+describe.each(AGENTS)("%s", (agent) => {
+  const summary = `SUMMARY-BY-${agent}`;
+  model.on(ASKS_FOR_SUMMARY[agent], { say: `<summary>${summary}</summary>` });
+
+  /** A fork starts a new process from the stored copy, and must know all that the running process does. */
+  async function expectResumable(session) {
+    const [last, next] = [script({ say: "LAST-WORDS" }), script()];
+    await session.finish(last);
+    const fork = sessionOf(sandbox, (await session.call("forkSession")).id);
+    await fork.finish(next);
+    const ours = (prompt) => new Set(callWith(prompt).body.match(/cue-\d+\.|[A-Z]+-(BY-\w+|WORDS|OUTPUT)/g));
+    const resumed = ours(next);
+    expect(resumed).toContain(summary);
+    await session.finish(next);
+    expect(resumed).toEqual(ours(next));
+    expect(JSON.stringify(await session.transcript())).not.toContain(summary);
+  }
+
+  test("a session resumes from a compaction that the agent made in the middle of a turn", async () => {
+    const session = await newSession(sandbox, { agent });
+    await session.finish(script({ say: "FIRST-WORDS" }));
+    const full = [{ run: "echo TOOL-OUTPUT", inputTokens: 990_000 }];
+    await session.finish(script(() => full.shift() ?? { say: "Done." }));
+    await expectResumable(session);
+  });
+
+  test("a session takes more images than a conversation holds, by compacting it", async () => {
     const session = await newSession(sandbox, { agent });
     const images = Array.from({ length: 20 }, () => noise());
-    for (let count = 0; count < 4; count++)
+    for (let count = 0; count < 3; count++)
       expect((await session.finish(script({ say: "Seen." }), { images })).text).toBe("Seen.");
-    expect(JSON.stringify(await session.transcript())).not.toContain(summary);
-    const last = script({ say: "LAST-WORDS" });
-    await session.finish(last);
-
-    // A fork starts a new process from the stored copy.
-    const fork = sessionOf(sandbox, (await session.call("forkSession")).id);
-    const next = script();
-    await fork.finish(next);
-    for (const text of [summary, last, "LAST-WORDS"]) expect(callWith(next).body.includes(text), text).toBe(true);
-  },
-);
+    await expectResumable(session);
+  });
+});

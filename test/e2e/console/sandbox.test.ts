@@ -44,6 +44,7 @@ test("a task from the form asks for approval, streams its answer and ends in a d
   await fill("Repository", "acme/site");
   await press("Start task");
   await see("The agent asks to use Bash");
+  await see(/from now on: exactly this command in \/workspace/);
   await see("Nothing has changed yet");
   await press("Allow");
   await page.locator("strong", { hasText: "half" }).waitFor();
