@@ -115,6 +115,7 @@ export class AgentSession {
     signal.addEventListener("abort", () => turn.stop());
     const finished = finish(run, conversation);
     this.#current = { run, finished };
+    this.#deps.activity.writers.add(finished);
     return finished.finally(() => {
       this.#current = undefined;
       clearInterval(copyTimer);

@@ -88,6 +88,13 @@ describe.each(AGENTS)("%s", (agent) => {
   });
 });
 
+test("Codex does not wait for an account that is out of credit", async () => {
+  const prompt = script({ status: 429, code: "insufficient_quota" });
+  const turn = await (await newSession(sandbox, { agent: "codex" })).run(prompt);
+  expect(turn).toMatchObject({ status: "failed", code: "provider_error" });
+  expect(model.calls.filter(({ body }) => body.includes(prompt))).toHaveLength(1);
+});
+
 test("Claude's WebFetch reads a host that the sandbox may reach", async () => {
   const site = await startUpstream((_, response) => response.setHeader("content-type", "text/plain").end("PAGE-TEXT"));
   onTestFinished(site.close);

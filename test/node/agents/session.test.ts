@@ -8,9 +8,11 @@ import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import { AgentSession } from "../../../daemon/agents/agent-session.ts";
 import { newIdleAgents } from "../../../daemon/agents/agent-supervisor.ts";
+import { ConversationCopy } from "../../../daemon/agents/conversation-copy.ts";
 import { mountAgents } from "../../../daemon/agents/mount.ts";
 import { Routes } from "../../../daemon/routes.ts";
 import { createDaemonServer } from "../../../daemon/server.ts";
+import { Writers } from "../../../daemon/writers.ts";
 import { DAEMON_TOKEN_HEADER } from "../../../src/protocol/daemon/control.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { withRunHeader } from "../../../src/protocol/run-header.ts";
@@ -24,7 +26,7 @@ mkdirSync(`${homes}/agent`);
 afterAll(() => rmSync(homes, { recursive: true }));
 
 const header = { agent: "claude", cwd: "/workspace", mode: "build", approvals: "never", requestTimeoutMs: 60_000 };
-const daemon = { activity: { hold: () => () => {} }, environment: { variables: () => ({}) } };
+const daemon = { activity: { hold: () => () => {}, writers: new Writers() }, environment: { variables: () => ({}) } };
 const never = () => new Promise(() => {});
 
 /** `stored` is the conversation as the sandbox's object would have it. */
@@ -137,6 +139,13 @@ test.for([
   const { run, stored } = newSession([...Array(40).fill(filler), ...rest]);
   expect(await run("More.")).toMatchObject({ status: "done" });
   expect(textOf(stored)).toBe(expected);
+});
+
+test("a copy that would grow past what is stored stays as it was", async () => {
+  const send = vi.fn();
+  const copy = new ConversationCopy([{ format: 1, gzip: "x".repeat(limits.storedConversationBytes) }], send);
+  await expect(copy.append({ id: "c", file: "f" }, Buffer.from("more\n"))).rejects.toThrow(/grew past/);
+  expect(send).not.toHaveBeenCalled();
 });
 
 test("images that could fill the conversation wait for a compaction, and are refused only if that fails", async () => {
