@@ -9,6 +9,7 @@ import {
   type Changes,
   commitInSandbox,
   isCloned,
+  obstacleIn,
   pushFromFolder,
   pushFromSandbox,
   readChanges,
@@ -17,6 +18,7 @@ import { existingFolder, withPushOptions } from "../delivery/options.ts";
 import type { PushOptions } from "../delivery/push-folder.ts";
 import { Patch } from "../folder/patch.ts";
 import { misuse } from "../input/misuse.ts";
+import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { table } from "../output/table.ts";
 import { latestSession } from "../run/agent.ts";
@@ -51,6 +53,8 @@ export function addChanges(program: Command, cli: Cli): void {
           NO_CHANGES,
         );
         if (status.truncated) screen.warn("There are more files than these.");
+        const obstacle = obstacleIn(status);
+        if (obstacle) screen.warn(oneLine(obstacle));
         return cli.result(status, text);
       }
       const patch = await Patch.of(sandbox, where);

@@ -12,7 +12,7 @@ export interface Entry {
 
 interface Listing {
   readonly entries: Entry[];
-  /** Files that may hold keys, and that git neither tracks nor ignores. */
+  /** Files that may hold keys, and that are neither committed nor ignored. */
   readonly heldBack: string[];
 }
 
@@ -20,9 +20,21 @@ interface Listing {
 export async function listAsGitSees(folder: string): Promise<Listing> {
   const root = realpathSync(folder);
   const env = await repositoryEnv(root);
-  const list = async (...flags: string[]): Promise<Set<string>> =>
-    new Set((await git(root, ["ls-files", "-z", ...flags], { env })).split("\0").filter(Boolean));
-  const [tracked, untracked] = await Promise.all([list("--cached"), list("--others", "--exclude-standard")]);
+  const list = async (...args: string[]): Promise<Set<string>> =>
+    new Set((await git(root, [...args, "-z"], { env })).split("\0").filter(Boolean));
+  const [tracked, untracked, staged] = await Promise.all([
+    list("ls-files", "--cached"),
+    list("ls-files", "--others", "--exclude-standard"),
+    list(
+      "diff",
+      "--cached",
+      "--name-only",
+      "--relative",
+      "--diff-filter=A",
+      "--find-renames",
+      "--ita-visible-in-index",
+    ),
+  ]);
 
   const listing: Listing = { entries: [], heldBack: [] };
   for (const path of [...tracked, ...untracked]) {
@@ -31,7 +43,7 @@ export async function listAsGitSees(folder: string): Promise<Listing> {
     if (!existsSync(`${dirname(absolute)}/`) || realpathSync(dirname(absolute)) !== dirname(absolute)) continue;
     const stats = lstatSync(absolute, { throwIfNoEntry: false });
     if (stats?.isFile() || stats?.isSymbolicLink()) {
-      if (untracked.has(path) && mayHoldKeys(path, absolute)) listing.heldBack.push(path);
+      if ((untracked.has(path) || staged.has(path)) && mayHoldKeys(path, absolute)) listing.heldBack.push(path);
       else listing.entries.push({ path, size: stats.size });
     } else if (stats?.isDirectory() && existsSync(join(absolute, ".git"))) {
       const inner = await listAsGitSees(absolute);

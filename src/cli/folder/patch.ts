@@ -1,11 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { createReadStream, readFileSync, statSync } from "node:fs";
-import type { SandboxClient } from "../../client/index.ts";
+import { PaddockError, type SandboxClient } from "../../client/index.ts";
 import { visible } from "../../protocol/plain-text.ts";
 import { print } from "../output/print.ts";
 import { out } from "../output/style.ts";
 import { saveFile } from "./download.ts";
 import { scratchPath } from "./scratch.ts";
+
+const DOWNLOAD_ATTEMPTS = 3;
 
 /** A sandbox's changes, fetched whole and once, so that what is applied is what was shown. */
 export class Patch {
@@ -13,8 +15,15 @@ export class Patch {
 
   static async of(sandbox: SandboxClient, where: Parameters<SandboxClient["diff"]>[0]): Promise<Patch> {
     const patch = new Patch();
-    await saveFile(await sandbox.diff(where), patch.file, 0o600);
-    return patch;
+    for (let attempts = 1; ; attempts++) {
+      try {
+        await saveFile(await sandbox.diff(where), patch.file, 0o600);
+        return patch;
+      } catch (error) {
+        const brokeOff = error instanceof PaddockError && error.code === "interrupted";
+        if (!brokeOff || attempts === DOWNLOAD_ATTEMPTS) throw error;
+      }
+    }
   }
 
   get isEmpty(): boolean {

@@ -6,7 +6,7 @@ import { newFolder, newRepository, read, sandboxOf, sh, write } from "./support.
 const pathsOf = ({ entries }) => entries.map(({ path }) => path).sort();
 const KEY = `-----BEGIN PRIVATE KEY-----\r\n${"A".repeat(64)}\r\n`;
 
-test("untracked files of keys stay here unless they are named, and their harmless neighbours go", async () => {
+test("uncommitted files of keys stay here unless they are named, and their harmless neighbours go", async () => {
   const keys = {
     ".env.local": "",
     ".envrc": "",
@@ -32,6 +32,7 @@ test("untracked files of keys stay here unless they are named, and their harmles
   };
   const folder = newRepository({ "fixture.pem": KEY, ".gitignore": "data\n" });
   write(folder, { ...keys, ...harmless, "data/a.csv": "" });
+  sh(folder, "git add .envrc; git add -N prod.env");
   const sent = [".gitignore", "fixture.pem", ...Object.keys(harmless)];
 
   const selection = await selectFiles(folder, {});
