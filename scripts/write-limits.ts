@@ -9,6 +9,7 @@ export const limitsPage: string = join(projectRoot, "docs/limits.md");
 const SECTIONS = {
   core: "Requests, owners and sandboxes",
   tasks: "Tasks",
+  webhooks: "Webhooks",
   commands: "Commands, processes and terminals",
   files: "Files and previews",
   sessions: "Agent sessions",

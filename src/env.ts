@@ -2,6 +2,7 @@
 export interface Env {
   readonly SANDBOXES: DurableObjectNamespace;
   readonly REGISTRIES: DurableObjectNamespace;
+  readonly WEBHOOKS: DurableObjectNamespace;
   readonly BACKUPS: R2Bucket;
   /** The console's files. Without them the Worker serves the API alone. */
   readonly ASSETS?: Fetcher;

@@ -19,6 +19,7 @@ export type { Advisory, Checkout, Install } from "../protocol/api/repository.ts"
 export type { Rollback, SandboxDetails, SandboxState, SandboxSummary } from "../protocol/api/sandboxes.ts";
 export type { AgentStatus, TranscriptPage } from "../protocol/api/sessions.ts";
 export type { TerminalNotice, TerminalRecord, TerminalTicket } from "../protocol/api/terminals.ts";
+export type { Webhook, WebhookDelivery, WebhookEvent, WebhookWithSecret } from "../protocol/api/webhooks.ts";
 export { type ErrorCode, PaddockError } from "../protocol/errors.ts";
 export type { Page } from "../protocol/fields.ts";
 export type { PaddockRpc, SandboxRpc } from "../protocol/rpc.ts";

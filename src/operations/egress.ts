@@ -1,10 +1,10 @@
 import type { Env } from "../env.ts";
-import { hostOf, isLoopback, isPublicHost } from "../policy/addresses.ts";
 import { carriedRules, refuseConflicts, refuseKeysInEnv } from "../policy/carried-rules.ts";
+import { checkDestination, refusePrivateHosts } from "../policy/destinations.ts";
 import { ownerRule } from "../policy/owner-rule.ts";
 import type { Rule, RuleBook } from "../policy/rule.ts";
 import { GRANTABLE_RULES, grantsOf } from "../policy/worker-secrets.ts";
-import type { EgressRule, egressRoutes, RuleGrant, RuleInput, ruleRoutes } from "../protocol/api/egress.ts";
+import type { EgressRule, egressRoutes, RuleGrant, ruleRoutes } from "../protocol/api/egress.ts";
 import { DEFAULT_OWNER } from "../protocol/api/owners.ts";
 import type { Settings } from "../protocol/api/sandboxes.ts";
 import { PaddockError } from "../protocol/errors.ts";
@@ -44,7 +44,8 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
   putEgressRule: {
     scope: "owner:write",
     async handle(context, input) {
-      checkDestination(input, context.principal.admin);
+      if (input.upstream === undefined) refusePrivateHosts("hosts", input.hosts);
+      else checkDestination("upstream", input.upstream, context.principal.admin);
       const book = await ruleBookOf(context);
       const rule = ownerRule(input, book);
       if (rule.byDefault) refuseConflicts(carriedRules(new Map(book).set(rule.name, rule), {}, []));
@@ -142,28 +143,6 @@ function describe(rule: Rule): EgressRule {
   const [credential] = rule.credentials.map(({ header, scheme, env }) => ({ header, scheme, env }));
   const needsGrant = rule.grantAdvice ? true : undefined;
   return { name, source, byDefault, hosts, methods, paths, upstream, git, providerFetches, credential, needsGrant };
-}
-
-/** The Worker's own network is for the admin alone to open, and no credential travels in clear. */
-function checkDestination({ hosts, upstream }: RuleInput, admin: boolean): void {
-  if (upstream === undefined) {
-    refusePrivateHosts("hosts", hosts);
-    return;
-  }
-  const url = new URL(upstream);
-  if (url.protocol === "http:" && !isLoopback(hostOf(url))) {
-    throw new PaddockError("invalid_argument", "upstream: must be https, unless it is on loopback.");
-  }
-  if (!admin && !isPublicHost(hostOf(url))) {
-    throw new PaddockError("forbidden", "upstream: only the admin token may name one off the public internet.");
-  }
-}
-
-function refusePrivateHosts(field: string, patterns: readonly string[]): void {
-  const local = patterns.find((pattern) => pattern !== "*" && !isPublicHost(pattern));
-  if (!local) return;
-  const message = `${field}: ${local} is not on the public internet. Only a rule with an upstream can serve it.`;
-  throw new PaddockError("invalid_argument", message);
 }
 
 /** Reaches every one, even if some fail. A sleeping sandbox reads the rules when it wakes. */

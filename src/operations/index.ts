@@ -12,12 +12,14 @@ import { repositoryOperations } from "./repository.ts";
 import { lifecycleOperations, sandboxCollectionOperations } from "./sandboxes.ts";
 import { sessionOperations } from "./sessions.ts";
 import { terminalOperations } from "./terminals.ts";
+import { webhookOperations } from "./webhooks.ts";
 
 const paddockOperations: Operations<typeof paddockRoutes> = {
   ...ownerOperations,
   ...sandboxCollectionOperations,
   ...ownerCheckpointOperations,
   ...ruleOperations,
+  ...webhookOperations,
 };
 
 const sandboxOperations: SandboxOperations<typeof sandboxRoutes> = {

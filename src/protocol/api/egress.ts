@@ -3,7 +3,7 @@ import { envName, name, nothing, page, paging, timestamp } from "../fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
 
-const ruleName = z
+export const ruleName = z
   .string()
   .toLowerCase()
   .regex(/^[a-z0-9][\w.-]{0,62}$/, "must be 1 to 63 letters, digits or . _ -, and start with a letter or a digit");

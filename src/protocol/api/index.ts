@@ -11,6 +11,7 @@ import { repositoryRoutes } from "./repository.ts";
 import { lifecycleRoutes, sandboxCollectionRoutes } from "./sandboxes.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { terminalRoutes } from "./terminals.ts";
+import { webhookRoutes } from "./webhooks.ts";
 
 /** What one does as an owner. Each key is a method of the `Paddock` entrypoint and of the client. */
 export const paddockRoutes = {
@@ -18,6 +19,7 @@ export const paddockRoutes = {
   ...sandboxCollectionRoutes,
   ...ownerCheckpointRoutes,
   ...ruleRoutes,
+  ...webhookRoutes,
 } as const;
 
 /** What one does with a sandbox. Each key is a method of a sandbox's handle. */

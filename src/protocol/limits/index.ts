@@ -6,6 +6,7 @@ import { frontDoorLimits } from "./front-doors.ts";
 import { repositoryLimits } from "./repository.ts";
 import { sessionLimits } from "./sessions.ts";
 import { taskLimits } from "./tasks.ts";
+import { webhookLimits } from "./webhooks.ts";
 
 /** Every stated bound. `docs/limits.md` is generated from these files and their comments. */
 export const limits = {
@@ -15,6 +16,7 @@ export const limits = {
   ...sessionLimits,
   ...taskLimits,
   ...egressLimits,
+  ...webhookLimits,
   ...repositoryLimits,
   ...frontDoorLimits,
 } as const;

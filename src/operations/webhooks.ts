@@ -1,0 +1,44 @@
+import { checkDestination } from "../policy/destinations.ts";
+import type { Webhook, webhookRoutes } from "../protocol/api/webhooks.ts";
+import { webhooksOf } from "../webhooks/webhooks.ts";
+import type { Principal } from "./authority.ts";
+import type { Operations } from "./operation.ts";
+
+export const webhookOperations: Operations<typeof webhookRoutes> = {
+  putWebhook: {
+    scope: "owner:write",
+    handle({ env, principal }, input) {
+      checkDestination("url", input.url, principal.admin);
+      return webhooksOf(env, principal.owner).receivers.put(input);
+    },
+  },
+  getWebhook: {
+    scope: "owner:read",
+    handle: async ({ env, principal }, { name }) =>
+      shownTo(principal, await webhooksOf(env, principal.owner).receivers.get(name)),
+  },
+  listWebhooks: {
+    scope: "owner:read",
+    async handle({ env, principal }) {
+      const webhooks = await webhooksOf(env, principal.owner).receivers.list();
+      return { items: webhooks.map((webhook) => shownTo(principal, webhook)) };
+    },
+  },
+  deleteWebhook: {
+    scope: "owner:write",
+    handle: ({ env, principal }, { name }) => webhooksOf(env, principal.owner).receivers.remove(name),
+  },
+  listWebhookDeliveries: {
+    scope: "owner:read",
+    async handle({ env, principal }, { name, ...paging }) {
+      const { receivers, deliveries } = webhooksOf(env, principal.owner);
+      await receivers.get(name);
+      return deliveries.list(name, paging);
+    },
+  },
+};
+
+/** Many services take whoever knows a webhook's URL to be its sender. */
+function shownTo({ readOnly }: Principal, webhook: Webhook): Webhook {
+  return readOnly ? { ...webhook, url: new URL(webhook.url).origin } : webhook;
+}
