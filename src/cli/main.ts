@@ -8,6 +8,7 @@ import { addCp } from "./commands/cp.ts";
 import { addDoctor } from "./commands/doctor.ts";
 import { addEgress } from "./commands/egress.ts";
 import { addExec } from "./commands/exec.ts";
+import { addLocation } from "./commands/location.ts";
 import { addLogs } from "./commands/logs.ts";
 import { addPreview } from "./commands/preview.ts";
 import { addRules } from "./commands/rules.ts";
@@ -22,7 +23,7 @@ const GROUPS = {
   "Sandboxes:": [addSandboxes, addCheckpoints],
   "Work in a sandbox:": [addExec, addShell, addCp, addLogs, addPreview],
   "Access:": [addEgress, addRules, addTokens],
-  "The service:": [addDoctor],
+  "The service:": [addLocation, addDoctor],
 };
 
 const program = new Command("paddock")

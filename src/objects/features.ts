@@ -25,8 +25,8 @@ const FEATURE_HEADER = "x-paddock-feature";
  * The caller's half. A feature's `fetch` travels as a request, because RPC carries no WebSocket.
  * Each call takes a new stub, as one that has seen its object reset stays broken.
  */
-export function remoteFeatures<Features>(namespace: DurableObjectNamespace, name: string): RemoteFeatures<Features> {
-  const host = (): FeatureHost => namespace.getByName(name) as unknown as FeatureHost;
+export function remoteFeatures<Features>(newStub: () => Fetcher): RemoteFeatures<Features> {
+  const host = (): FeatureHost => newStub() as unknown as FeatureHost;
   const method = (feature: string, methodName: string): unknown =>
     methodName === "fetch"
       ? (request: Request) => {

@@ -50,7 +50,8 @@ async function run(caller: Caller, useCase: UseCase, input: unknown, sandbox?: S
     throw new PaddockError("forbidden", "A ticket only attaches to its terminal. This needs a token.");
   }
   const owned = { ...caller, registry: registryOf(caller.env, principal.owner) };
-  const context = sandbox === undefined ? owned : await whileTokenLives(caller, () => enterSandbox(owned, sandbox));
+  const context =
+    sandbox === undefined ? owned : await whileTokenLives(caller, () => enterSandbox(owned, sandbox, operation));
   const { idempotencyKey, ...fields } = route.idempotent ? parseInput(keyed, input) : {};
   const valid = parseInput(route.input, route.idempotent ? fields : input);
   const work = (): Promise<unknown> => operation.handle(context as SandboxContext, valid);
@@ -66,8 +67,13 @@ async function run(caller: Caller, useCase: UseCase, input: unknown, sandbox?: S
   };
 }
 
-async function enterSandbox(context: Context, reference: SandboxReference): Promise<SandboxContext> {
-  const sandboxId = typeof reference === "string" ? await findSandbox(context.registry, reference) : reference.found;
+async function enterSandbox(
+  context: Context,
+  reference: SandboxReference,
+  options: UseCase["operation"],
+): Promise<SandboxContext> {
+  const sandboxId =
+    typeof reference === "string" ? await findSandbox(context.registry, reference, options) : reference.found;
   if (sandboxId === undefined || (context.principal.sandbox ?? sandboxId) !== sandboxId) {
     throw new PaddockError("not_found", `There is no sandbox ${JSON.stringify(reference).slice(0, limits.nameChars)}.`);
   }

@@ -28,6 +28,8 @@ export interface SandboxContext extends Context {
 /** One use case: its route says what goes in and comes out, and this says who may call it and what it does. */
 export interface Operation<R extends Route, C extends Context> {
   readonly scope: Scope;
+  /** It does not wait for a sandbox that is still being created. */
+  readonly duringCreation?: boolean;
   handle(context: C, input: z.output<R["input"]>): Promise<Result<R>>;
   /** The result as a read-only caller sees it, where it holds values that may be secret. */
   forReadOnly?(result: Result<R>): Result<R>;

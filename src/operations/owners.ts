@@ -17,6 +17,7 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
       readOnly,
       sandbox,
       quota: await registry.sandboxes.quota(),
+      location: await registry.sandboxes.location(),
     }),
   },
 
@@ -53,6 +54,14 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
     handle({ env, principal }, { id }) {
       const named = Buffer.from(/-(.+)/.exec(id)?.[1] ?? "", "base64url").toString();
       return registryOf(env, principal.admin && named ? named : principal.owner).tokens.revoke(id);
+    },
+  },
+
+  setLocation: {
+    scope: "owner:write",
+    async handle({ registry }, { location }) {
+      await registry.sandboxes.setLocation(location);
+      return { location };
     },
   },
 

@@ -15,7 +15,7 @@ import { limits } from "../protocol/limits/index.ts";
 import { ownersWithSandboxes } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
 import { CREATION_LEASE_MS } from "../sandbox/creation.ts";
-import { sandboxOf } from "../sandbox/sandbox.ts";
+import { newSandboxOf, sandboxOf } from "../sandbox/sandbox.ts";
 import { checkEgressSettings } from "./egress.ts";
 import { findSandbox } from "./find-sandbox.ts";
 import { hideSandboxValues } from "./hidden-values.ts";
@@ -48,7 +48,7 @@ async function createSandbox(context: Context, creation: SandboxCreation): Promi
   if (name !== undefined) await findSandbox(registry, name);
 
   const id = randomId();
-  const sandbox = sandboxOf(env, id);
+  const sandbox = newSandboxOf(env, id, await registry.sandboxes.location());
   const createdAt = Date.now();
   const expiresAt = lifetimeMs && createdAt + lifetimeMs;
   await sandbox.existence.create({
@@ -115,7 +115,7 @@ export const lifecycleOperations: SandboxOperations<typeof lifecycleRoutes & typ
       return profile.update(changes);
     },
   },
-  delete: { scope: "owner:write", handle: ({ sandbox }) => sandbox.existence.destroy() },
+  delete: { scope: "owner:write", duringCreation: true, handle: ({ sandbox }) => sandbox.existence.destroy() },
   sleep: { scope: "sandbox:write", handle: ({ sandbox }) => sandbox.profile.sleep() },
   wake: {
     scope: "sandbox:write",

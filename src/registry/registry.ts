@@ -23,7 +23,7 @@ interface Features {
 export type RemoteRegistry = RemoteFeatures<Features>;
 
 export function registryOf(env: Pick<Env, "REGISTRIES">, owner: string): RemoteRegistry {
-  return remoteFeatures(env.REGISTRIES, owner);
+  return remoteFeatures(() => env.REGISTRIES.getByName(owner));
 }
 
 /** All that belongs to one owner and to no one sandbox. */

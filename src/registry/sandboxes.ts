@@ -1,7 +1,7 @@
 import type { Env } from "../env.ts";
 import type { Database } from "../objects/database.ts";
 import { Stored } from "../objects/stored.ts";
-import type { Quota } from "../protocol/api/owners.ts";
+import type { Location, Quota } from "../protocol/api/owners.ts";
 import type { SandboxFilter, SandboxSummary } from "../protocol/api/sandboxes.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import type { Page } from "../protocol/fields.ts";
@@ -30,12 +30,14 @@ export class SandboxIndex {
   readonly #services: Services;
   readonly #database: Database;
   readonly #quota: Stored<Partial<Quota>>;
+  readonly #placement: Stored<{ location: Location | null }>;
 
   constructor(services: Services) {
     this.#services = services;
     this.#database = services.database;
     this.#database.migrate("sandboxes", MIGRATIONS);
     this.#quota = new Stored(this.#database, "quota", {});
+    this.#placement = new Stored<{ location: Location | null }>(this.#database, "placement", { location: null });
   }
 
   quota(): Quota {
@@ -45,6 +47,15 @@ export class SandboxIndex {
   setQuota(changes: Partial<Quota>): Quota {
     this.#quota.update(changes);
     return this.quota();
+  }
+
+  /** Where new sandboxes are placed. */
+  location(): Location | null {
+    return this.#placement.value.location;
+  }
+
+  setLocation(location: Location | null): void {
+    this.#placement.update({ location });
   }
 
   /** The sandbox that has this id or name. It is `ready` once its creation has ended. */

@@ -1,7 +1,9 @@
 import { DurableObject } from "cloudflare:workers";
+import { type Container, getContainer } from "@cloudflare/containers";
 import { Lifecycle } from "agents/lifecycle";
 import type { Env } from "../env.ts";
 import { callFeature, fetchFeature, type RemoteFeatures, type Reply, remoteFeatures } from "../objects/features.ts";
+import type { Location } from "../protocol/api/owners.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { registryOf } from "../registry/registry.ts";
 import { type Features, wireFeatures } from "./features.ts";
@@ -18,7 +20,12 @@ interface Existence {
 export type RemoteSandbox = RemoteFeatures<Features & { existence: Existence }>;
 
 export function sandboxOf(env: Pick<Env, "SANDBOXES">, id: string): RemoteSandbox {
-  return remoteFeatures(env.SANDBOXES, id);
+  return remoteFeatures(() => getContainer(env.SANDBOXES as DurableObjectNamespace<Container>, id));
+}
+
+/** For a sandbox's creation. An object stays where its first call put it, and its containers start near it. */
+export function newSandboxOf(env: Pick<Env, "SANDBOXES">, id: string, location: Location | null): RemoteSandbox {
+  return remoteFeatures(() => env.SANDBOXES.getByName(id, location ? { locationHint: location } : {}));
 }
 
 /** One sandbox. Until it is created, and once it is deleted, it stores nothing and knows no one. */
@@ -26,6 +33,7 @@ export class Sandbox extends DurableObject<Env> {
   readonly #lifecycle = new Lifecycle(this as DurableObject);
   #features: Features | undefined = this.ctx.storage.kv.get(OWNER_KEY) ? this.#wire() : undefined;
   #inAlarm = false;
+  #destroying: Promise<void> | undefined;
 
   readonly #existence: Existence = {
     create: async (fields) => {
@@ -34,19 +42,12 @@ export class Sandbox extends DurableObject<Env> {
       await this.#lifecycle.start();
       await this.#features.creation.renew();
     },
-    destroy: async () => {
-      const features = this.#features;
-      if (!features) throw noSuchSandbox();
-      const owner = String(this.ctx.storage.kv.get(OWNER_KEY));
-      await this.#lifecycle.start();
-      await features.machine.destroy();
-      await registryOf(this.env, owner).sandboxes.remove(String(this.ctx.id.name));
-      this.#features = undefined;
-      features.events.close();
-      await this.#lifecycle.dispose();
-      this.ctx.storage.kv.delete(OWNER_KEY);
-      // A job may be what is deleting it, and the job queue needs its table until the alarm ends.
-      if (!this.#inAlarm) await this.ctx.storage.deleteAll();
+    // A creation that a deletion cuts short deletes the sandbox too, and must not do it a second time.
+    destroy: () => {
+      this.#destroying ??= this.#destroy().finally(() => {
+        this.#destroying = undefined;
+      });
+      return this.#destroying;
     },
   };
 
@@ -67,6 +68,21 @@ export class Sandbox extends DurableObject<Env> {
       this.#inAlarm = false;
       if (!this.#features) await this.ctx.storage.deleteAll();
     }
+  }
+
+  async #destroy(): Promise<void> {
+    const features = this.#features;
+    if (!features) throw noSuchSandbox();
+    const owner = String(this.ctx.storage.kv.get(OWNER_KEY));
+    await this.#lifecycle.start();
+    await features.machine.destroy();
+    await registryOf(this.env, owner).sandboxes.remove(String(this.ctx.id.name));
+    this.#features = undefined;
+    features.events.close();
+    await this.#lifecycle.dispose();
+    this.ctx.storage.kv.delete(OWNER_KEY);
+    // A job may be what is deleting it, and the job queue needs its table until the alarm ends.
+    if (!this.#inAlarm) await this.ctx.storage.deleteAll();
   }
 
   async #started(): Promise<Features> {

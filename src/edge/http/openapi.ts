@@ -33,7 +33,7 @@ const TOPICS: Record<string, { description: string; words: string[] }> = {
     description: "Which hosts a sandbox reaches, with which credentials, and what it asked for.",
     words: ["egress-rules", "audit"],
   },
-  Access: { description: "Tokens, owners and quotas.", words: ["me", "tokens", "owners"] },
+  Access: { description: "Tokens, owners and quotas.", words: ["me", "tokens", "owners", "location"] },
 };
 
 let document: object | undefined;

@@ -23,6 +23,26 @@ export type Token = z.infer<typeof token>;
 const quota = z.strictObject({ sandboxes: z.int().min(0), running: z.int().min(0) });
 export type Quota = z.infer<typeof quota>;
 
+/** Cloudflare's location hints for Durable Objects. */
+export const LOCATIONS = [
+  "wnam",
+  "enam",
+  "sam",
+  "weur",
+  "eeur",
+  "apac",
+  "apac-ne",
+  "apac-se",
+  "oc",
+  "afr",
+  "me",
+] as const;
+export type Location = (typeof LOCATIONS)[number];
+const location = z
+  .enum(LOCATIONS)
+  .nullable()
+  .describe("The region in which the owner's new sandboxes are placed. With null, each is placed near its creator.");
+
 const owner = name.optional().describe("The caller's own, unless the admin token names another.");
 
 export const ownerRoutes = {
@@ -31,7 +51,14 @@ export const ownerRoutes = {
     path: "/v1/me",
     summary: "Who the token acts as, and what it may do",
     input: z.strictObject({}),
-    output: z.object({ owner: name, admin: z.boolean(), readOnly: z.boolean(), sandbox: id.optional(), quota }),
+    output: z.object({
+      owner: name,
+      admin: z.boolean(),
+      readOnly: z.boolean(),
+      sandbox: id.optional(),
+      quota,
+      location,
+    }),
   },
   createToken: {
     method: "POST",
@@ -60,6 +87,13 @@ export const ownerRoutes = {
     summary: "Revoke a token, and the tokens that were made with it",
     input: z.strictObject({ id: z.string().max(2048) }),
     output: nothing,
+  },
+  setLocation: {
+    method: "PUT",
+    path: "/v1/location",
+    summary: "Choose the region of the owner's new sandboxes",
+    input: z.strictObject({ location }),
+    output: z.object({ location }),
   },
   setQuota: {
     method: "PUT",
