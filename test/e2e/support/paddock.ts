@@ -49,6 +49,8 @@ export function connect(address = platform, owner = `owner-${randomId(8)}`) {
       resetObject: () => act("reset", { sandbox: id }),
       /** Makes the platform's snapshots "work", "fail" or "hang", until the object's next reset. */
       snapshots: (behaviour) => act("snapshots", { sandbox: id, behaviour }),
+      /** Makes the next calls of one of the container's methods never return. */
+      stall: (method, times = 1) => act("stall", { sandbox: id, method, times }),
       pastEvents: async (query = {}) => Array.fromAsync(await client.events({ ...query, follow: false })),
       /** Calls a method over RPC. An error comes back with status 599. */
       rpc(method, input = {}, body = undefined) {

@@ -1,12 +1,17 @@
 // The product's Worker, with what a test needs to play the platform: resetting an object, making a
-// snapshot fail, and calling in over RPC. None of it is in the product.
-import product, { Sandbox as ProductSandbox } from "../../../src/index.ts";
+// snapshot fail or a call hang, and calling in over RPC. None of it is in the product.
+import product, { Registry as ProductRegistry, Sandbox as ProductSandbox } from "../../../src/index.ts";
 
-export { DirectoryBackupGateway, Paddock, Registry } from "../../../src/index.ts";
+export { DirectoryBackupGateway, Paddock } from "../../../src/index.ts";
 export { Egress } from "./egress.ts";
+
+/** The label of a sandbox whose first start hangs. Its value is the method that never returns. */
+const STALL_LABEL = "test-stall";
 
 export class Sandbox extends ProductSandbox {
   #snapshots = "work";
+  /** How many of the next calls of each of the container's methods never return. */
+  #stalls = {};
 
   constructor(ctx, env) {
     super(ctx, env);
@@ -16,14 +21,34 @@ export class Sandbox extends ProductSandbox {
       while (this.#snapshots === "hang") await scheduler.wait(50);
       return snapshot(options);
     };
+    for (const method of ["interceptOutboundHttps", "interceptOutboundHttp", "destroy"]) {
+      const real = ctx.container[method].bind(ctx.container);
+      ctx.container[method] = (...args) => (this.#stalls[method]-- > 0 ? scheduler.wait(600_000) : real(...args));
+    }
+  }
+
+  call(feature, method, args) {
+    const stalled = method === "create" && args[0].settings?.labels[STALL_LABEL];
+    if (stalled) this.stall(stalled, 100);
+    return super.call(feature, method, args);
+  }
+
+  stall(method, times) {
+    this.#stalls[method] = times;
+  }
+
+  machineState() {
+    return JSON.parse(this.ctx.storage.sql.exec("SELECT value FROM stored WHERE key = 'machine'").one().value);
+  }
+
+  /** As if the last save had been the `depth`th in a row on snapshots. It takes a reset to be seen. */
+  deepenSnapshot(depth) {
+    const update = "UPDATE stored SET value = json_set(value, '$.save.snapshot.depth', ?) WHERE key = 'machine'";
+    this.ctx.storage.sql.exec(update, depth);
   }
 
   snapshots(behaviour) {
     this.#snapshots = behaviour;
-  }
-
-  latestSave() {
-    return JSON.parse(this.ctx.storage.sql.exec("SELECT value FROM stored WHERE key = 'machine'").one().value).save;
   }
 
   reset() {
@@ -31,10 +56,39 @@ export class Sandbox extends ProductSandbox {
   }
 }
 
+export class Registry extends ProductRegistry {
+  #resetAt;
+
+  /** Resets the sandbox's object when it next reports this state. */
+  resetAt(sandbox, state) {
+    this.#resetAt = { sandbox, state };
+  }
+
+  async call(feature, method, args) {
+    if (method === "publish" && args[0].id === this.#resetAt?.sandbox && args[0].state === this.#resetAt.state) {
+      this.#resetAt = undefined;
+      await actions.reset({ sandbox: args[0].id }, this.env);
+    }
+    return super.call(feature, method, args);
+  }
+}
+
 const actions = {
   objectId: ({ sandbox }, env) => env.SANDBOXES.idFromName(sandbox).toString(),
   snapshots: ({ sandbox, behaviour }, env) => env.SANDBOXES.getByName(sandbox).snapshots(behaviour),
-  latestSave: ({ sandbox }, env) => env.SANDBOXES.getByName(sandbox).latestSave(),
+  stall: ({ sandbox, method, times }, env) => env.SANDBOXES.getByName(sandbox).stall(method, times),
+  latestSave: async ({ sandbox }, env) => (await env.SANDBOXES.getByName(sandbox).machineState()).save,
+  saveSoon: ({ sandbox }, env) => env.SANDBOXES.getByName(sandbox).call("machine", "saveSoon", []),
+  deepenSnapshot: ({ sandbox, depth }, env) => env.SANDBOXES.getByName(sandbox).deepenSnapshot(depth),
+  upload: async ({ sandbox }, env) => (await env.SANDBOXES.getByName(sandbox).machineState()).upload,
+  isUploadOpen: ({ key, uploadId }, env) =>
+    env.BACKUPS.resumeMultipartUpload(key, uploadId)
+      .uploadPart(1, "part")
+      .then(
+        () => true,
+        () => false,
+      ),
+  resetAt: ({ owner, sandbox, state }, env) => env.REGISTRIES.getByName(owner).resetAt(sandbox, state),
   reset: ({ sandbox }, env) =>
     env.SANDBOXES.getByName(sandbox)
       .reset()
