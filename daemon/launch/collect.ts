@@ -1,6 +1,7 @@
 import { PaddockError } from "../../src/protocol/errors.ts";
 import type { Ending, Launched } from "./launch.ts";
 import { readOutput } from "./output.ts";
+import { afterRunningFor } from "./running-time.ts";
 
 interface Options {
   /** What errors call it. */
@@ -28,12 +29,12 @@ export async function collect(child: Launched, { name, input, timeoutMs, maxByte
   };
 
   child.stdin.end(input);
-  const timer = setTimeout(stop, timeoutMs, "timed_out", `took more than ${timeoutMs} ms`);
+  const cancel = afterRunningFor(timeoutMs, () => stop("timed_out", `took more than ${timeoutMs} ms`));
   const ending = await readOutput(child, (stream, chunk) => {
     size += chunk.length;
     if (size <= maxBytes) output[stream].push(chunk);
     else stop("too_large", `gave more than ${maxBytes} bytes`);
-  }).finally(() => clearTimeout(timer));
+  }).finally(cancel);
   if (failure) throw failure;
   return { ...ending, stdout: Buffer.concat(output.stdout), stderr: Buffer.concat(output.stderr) };
 }

@@ -7,6 +7,7 @@ import type { Environment } from "../environment.ts";
 import { type Launched, launch } from "./launch.ts";
 import { readOutput } from "./output.ts";
 import type { TerminalSize } from "./program.ts";
+import { afterRunningFor } from "./running-time.ts";
 
 interface Options extends ProgramRequest {
   readonly timeoutMs?: number | undefined;
@@ -45,13 +46,13 @@ export class Command {
 
   async #run(timeoutMs: number | undefined, onOutput: Parameters<typeof readOutput>[1]): Promise<CommandEnding> {
     let timeout: Promise<boolean> | undefined;
-    const timer = timeoutMs && setTimeout(() => (timeout = this.#timeOut()), timeoutMs);
+    const cancel = timeoutMs ? afterRunningFor(timeoutMs, () => (timeout = this.#timeOut())) : undefined;
     try {
       const { exitCode, signal } = await readOutput(this.child, onOutput);
       if (await timeout) return { outcome: "timed_out", exitCode: null };
       return { outcome: signal ? "signalled" : "exited", exitCode, signal };
     } finally {
-      clearTimeout(timer);
+      cancel?.();
     }
   }
 
