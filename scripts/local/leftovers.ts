@@ -25,13 +25,13 @@ function removeContainer(engine: Engine, name: string): Promise<string> {
   return exclusively("removal", () => engine.docker("rm", "--force", name));
 }
 
-/** workerd keeps a sidecar for its container's inactivity timeout, which is hours, even once the sandbox is deleted. */
-export async function removeDeletedSidecars(engine: Engine, stateDir: string): Promise<void> {
+/** Even once a sandbox is deleted, workerd keeps its sidecar for hours, and for good a container that had died. */
+export async function removeDeletedContainers(engine: Engine, stateDir: string): Promise<void> {
   const isEmptied = (database: string): boolean =>
     !existsSync(`${database}-wal`) && statSync(database).size <= SQLITE_PAGE_BYTES;
   const containers = await containersOf(engine, stateDir);
-  const sidecars = containers.filter(({ name, database }) => /-Sandbox-\w+-proxy$/.test(name) && isEmptied(database));
-  for (const { name } of sidecars) await removeContainer(engine, name);
+  const deleted = containers.filter(({ name, database }) => name.includes("-Sandbox-") && isEmptied(database));
+  for (const { name } of deleted) await removeContainer(engine, name);
 }
 
 /** Removes all of a state folder's containers, which wrangler does not always do. */

@@ -1,6 +1,6 @@
 import type { PaddockClient } from "../../src/client/client.ts";
 import type { Engine } from "./engine.ts";
-import { imagesOf, isSnapshot, removeDeletedSidecars, removeImages } from "./leftovers.ts";
+import { imagesOf, isSnapshot, removeDeletedContainers, removeImages } from "./leftovers.ts";
 
 const SWEEP_MS = 10_000;
 
@@ -13,7 +13,7 @@ interface Options {
 
 /**
  * Locally a snapshot is an image that never expires, and the Worker cannot delete it. This removes
- * those that no save needs any more, and deleted sandboxes' sidecars, until the returned function is called.
+ * those that no save needs any more, and deleted sandboxes' containers, until the returned function is called.
  */
 export function keepSweeping({ engine, label, stateDir, admin }: Options): () => Promise<void> {
   let unneededBefore = new Set<string>();
@@ -29,13 +29,13 @@ export function keepSweeping({ engine, label, stateDir, admin }: Options): () =>
       unneeded.filter((image) => unneededBefore.has(image)),
     );
     unneededBefore = new Set(unneeded);
-    await removeDeletedSidecars(engine, stateDir);
+    await removeDeletedContainers(engine, stateDir);
   }
 
   const timer = setInterval(() => {
     sweeping = sweeping
       .then(sweep)
-      .catch((error: Error) => console.warn(`Old snapshots or sidecars were not removed: ${error.message}`));
+      .catch((error: Error) => console.warn(`Old snapshots or containers were not removed: ${error.message}`));
   }, SWEEP_MS);
   return () => {
     clearInterval(timer);
