@@ -13,7 +13,7 @@ interface Features {
 }
 
 export function webhooksOf(env: Pick<Env, "WEBHOOKS">, owner: string): RemoteFeatures<Features> {
-  return remoteFeatures(env.WEBHOOKS, owner);
+  return remoteFeatures(() => env.WEBHOOKS.getByName(owner));
 }
 
 /** One owner's outbound webhooks. They are apart from its registry, so that no receiver can slow that down. */
