@@ -12,6 +12,8 @@ export interface ClientOptions {
   readonly owner?: string | undefined;
   /** How often a call that is safe to repeat is tried again, and a stream that broke is resumed. 3 unless given. */
   readonly retries?: number | undefined;
+  /** In place of the global `fetch`, as to call through a service binding. */
+  readonly fetch?: ((url: URL, init: RequestInit) => Promise<Response>) | undefined;
 }
 
 export interface CallOptions {
@@ -65,7 +67,12 @@ export class Transport {
     const { url, init } = toRequest(this.#options.url, route, input);
     const headers = new Headers({ ...init.headers, ...identity(this.#options) });
     try {
-      const response = await fetch(url, { ...init, ...nodeSettings(init), headers, signal: signal ?? null });
+      const response = await (this.#options.fetch ?? fetch)(url, {
+        ...init,
+        ...nodeSettings(init),
+        headers,
+        signal: signal ?? null,
+      });
       if (response.status >= 400) throw await errorOf(response);
       return await read(response);
     } catch (error) {

@@ -1,9 +1,9 @@
 import type { Env } from "../env.ts";
 import type { Database } from "../objects/database.ts";
+import type { EventLog } from "../objects/event-log.ts";
 import type { Jobs } from "../objects/jobs.ts";
 import type { RemoteRegistry } from "../registry/registry.ts";
 import type { CheckpointRecords } from "./checkpoint-records.ts";
-import type { EventLog } from "./event-log.ts";
 import type { SandboxRecord } from "./record.ts";
 
 /** The services that exist before the machine does, and from which it is built. */

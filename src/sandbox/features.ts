@@ -1,6 +1,7 @@
 import type { Lifecycle } from "agents/lifecycle";
 import type { Env } from "../env.ts";
 import { Database } from "../objects/database.ts";
+import { EventLog } from "../objects/event-log.ts";
 import { Jobs } from "../objects/jobs.ts";
 import { registryOf } from "../registry/registry.ts";
 import type { WorkerExports } from "./base-services.ts";
@@ -9,7 +10,6 @@ import { Checkpoints } from "./checkpoints/checkpoints.ts";
 import { Commands } from "./commands/commands.ts";
 import { Creation } from "./creation.ts";
 import { SandboxEgress } from "./egress/sandbox-egress.ts";
-import { EventLog } from "./event-log.ts";
 import { Files } from "./files/files.ts";
 import { Harness } from "./machine/harness.ts";
 import { Machine } from "./machine/machine.ts";

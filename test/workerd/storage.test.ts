@@ -3,11 +3,11 @@ import { env } from "cloudflare:workers";
 import { describe, expect, test, vi } from "vitest";
 import { eventsOf } from "../../src/client/events.ts";
 import { Database } from "../../src/objects/database.ts";
+import { EventLog } from "../../src/objects/event-log.ts";
 import { seal, unseal } from "../../src/objects/sealing.ts";
 import { randomId } from "../../src/protocol/ids.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import { KEEP_ALIVE_MS } from "../../src/protocol/server-sent-events.ts";
-import { EventLog } from "../../src/sandbox/event-log.ts";
 
 const withDatabase = (work) =>
   runInDurableObject(env.SANDBOXES.getByName(randomId()), (_, { storage }) => work(new Database(storage)));

@@ -1,3 +1,4 @@
+import type { Excerpt } from "../../objects/transcripts.ts";
 import type { ConversationEntry } from "../../protocol/daemon/conversation.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
@@ -5,7 +6,6 @@ import { MIB } from "../../protocol/limits/units.ts";
 import type { Dependencies } from "./dependencies.ts";
 import type { SessionStore } from "./session-store.ts";
 import type { SessionRecord } from "./session-table.ts";
-import type { Excerpt } from "./transcripts.ts";
 
 /** Leaves room for the records of other features. */
 const ROOM_BYTES = limits.checkpointRecordBytes - 2 * MIB;

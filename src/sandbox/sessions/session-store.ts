@@ -1,3 +1,4 @@
+import { Transcripts } from "../../objects/transcripts.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import type { AgentEvent } from "../../protocol/sessions/events.ts";
 import { ConversationTable } from "./conversation-table.ts";
@@ -5,7 +6,6 @@ import type { Dependencies } from "./dependencies.ts";
 import { moveFromHarnessLog } from "./harness-log-migration.ts";
 import { RequestTable } from "./request-table.ts";
 import { SessionTable } from "./session-table.ts";
-import { Transcripts } from "./transcripts.ts";
 import { TurnInputTable } from "./turn-input-table.ts";
 import { TurnTable } from "./turn-table.ts";
 

@@ -3,9 +3,9 @@ import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { eventsOf } from "../../../src/client/events.ts";
 import { Database } from "../../../src/objects/database.ts";
+import { EventLog } from "../../../src/objects/event-log.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
-import { EventLog } from "../../../src/sandbox/event-log.ts";
 import { Processes } from "../../../src/sandbox/processes/processes.ts";
 
 const request = { command: "deploy", idempotencyKey: "key" };

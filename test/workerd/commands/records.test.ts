@@ -2,9 +2,9 @@ import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { Database } from "../../../src/objects/database.ts";
+import { EventLog } from "../../../src/objects/event-log.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { EventLog } from "../../../src/sandbox/event-log.ts";
 import { ProcessRecords } from "../../../src/sandbox/processes/records.ts";
 
 const EXITED = { outcome: "exited", exitCode: 0 };

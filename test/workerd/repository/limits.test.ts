@@ -2,9 +2,9 @@ import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { Database } from "../../../src/objects/database.ts";
+import { EventLog } from "../../../src/objects/event-log.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { EventLog } from "../../../src/sandbox/event-log.ts";
 import { Checkouts, entryOf } from "../../../src/sandbox/repository/checkouts.ts";
 import { fetchSubmodules } from "../../../src/sandbox/repository/clones.ts";
 

@@ -1,10 +1,10 @@
-import type { Database } from "../objects/database.ts";
 import type { EventBody, EventQuery } from "../protocol/api/events.ts";
 import { Changes } from "../protocol/changes.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { byteLength, isoTime } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { cursorFrame, eventFrame, eventStream, KEEP_ALIVE_MS } from "../protocol/server-sent-events.ts";
+import type { Database } from "./database.ts";
 
 // `ends_at` is the size of the log up to and including the row, so a bound in bytes is a range of rows.
 const MIGRATIONS = [
@@ -15,8 +15,8 @@ const MIGRATIONS = [
 const TRIM_EVERY = 16;
 const BATCH_EVENTS = 32;
 
-/** One durable, ordered stream for all that happens in a sandbox. */
-export class EventLog {
+/** One durable, ordered stream for all that happens in a sandbox, or in a task. */
+export class EventLog<Body extends { type: string } = EventBody> {
   readonly #database: Database;
   readonly #changes = new Changes();
   #last: { cursor: number; ends_at: number };
@@ -37,7 +37,7 @@ export class EventLog {
   }
 
   /** Stored at once, and so together with whatever else is written before the next `await`. */
-  emit(body: EventBody): void {
+  emit(body: Body): void {
     const cursor = this.#last.cursor + 1;
     const event = JSON.stringify({ cursor, at: isoTime(Date.now()), ...body });
     const size = byteLength(event);

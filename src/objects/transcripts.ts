@@ -1,9 +1,9 @@
-import type { Database } from "../../objects/database.ts";
-import type { TranscriptPage } from "../../protocol/api/sessions.ts";
-import { PaddockError } from "../../protocol/errors.ts";
-import { byteLength, type Paging } from "../../protocol/fields.ts";
-import { limits } from "../../protocol/limits/index.ts";
-import type { TranscriptEntry } from "../../protocol/sessions/events.ts";
+import type { TranscriptPage } from "../protocol/api/sessions.ts";
+import { PaddockError } from "../protocol/errors.ts";
+import { byteLength, type Page, type Paging } from "../protocol/fields.ts";
+import { limits } from "../protocol/limits/index.ts";
+import type { TranscriptEntry } from "../protocol/sessions/events.ts";
+import type { Database } from "./database.ts";
 
 // `seq` is the size of the transcript up to and including the entry, so a bound in bytes is a range of rows.
 const MIGRATIONS = [
@@ -13,29 +13,32 @@ const MIGRATIONS = [
 type Row = { entry: string };
 
 /** The newest part of a transcript. */
-export interface Excerpt {
+export interface Excerpt<Entry = TranscriptEntry> {
   /** The size of what came before it. */
   readonly start: number;
-  readonly entries: TranscriptEntry[];
+  readonly entries: Entry[];
 }
 
-export class Transcripts {
+export class Transcripts<Entry extends TranscriptEntry = TranscriptEntry> {
   readonly #database: Database;
+  readonly #keyOf: (entry: Entry) => string;
 
-  constructor(database: Database) {
+  /** `keyOf` says which transcript an entry belongs to. The methods call that key `session`. */
+  constructor(database: Database, keyOf = (entry: Entry): string => entry.session) {
     this.#database = database;
+    this.#keyOf = keyOf;
     database.migrate("transcripts", MIGRATIONS);
   }
 
-  append(entry: TranscriptEntry, start = this.#end(entry.session)): void {
+  append(entry: Entry, start = this.#end(this.#keyOf(entry))): void {
     const json = JSON.stringify(entry);
     const end = start + byteLength(json);
-    this.#database.run("INSERT INTO transcripts VALUES (?, ?, ?)", entry.session, end, json);
+    this.#database.run("INSERT INTO transcripts VALUES (?, ?, ?)", this.#keyOf(entry), end, json);
     const trim = "DELETE FROM transcripts WHERE session = ? AND seq <= ?";
-    this.#database.run(trim, entry.session, end - limits.transcriptBytes);
+    this.#database.run(trim, this.#keyOf(entry), end - limits.transcriptBytes);
   }
 
-  page(session: string, { cursor, limit }: Paging): TranscriptPage {
+  page(session: string, { cursor, limit }: Paging): TranscriptPage & Page<Entry> {
     const start = this.#start(session);
     if (Number(cursor) < start)
       throw new PaddockError(
@@ -50,7 +53,7 @@ export class Transcripts {
       limits.transcriptPageBytes - limits.eventBytes,
       limit,
     );
-    const page = this.#database.page<Row, TranscriptEntry>({
+    const page = this.#database.page<Row, Entry>({
       query: "SELECT seq, entry FROM transcripts WHERE session = ?",
       bindings: [session],
       order: "oldest",
@@ -65,7 +68,7 @@ export class Transcripts {
   }
 
   /** The newest entries that fit in `maxBytes`. */
-  latest(session: string, maxBytes: number): Excerpt {
+  latest(session: string, maxBytes: number): Excerpt<Entry> {
     const rows = this.#database.all<Row & { start: number }>(
       "SELECT entry, seq - octet_length(entry) AS start FROM transcripts WHERE session = ?1 AND seq > ?2 AND start >= ?2 ORDER BY seq",
       session,
@@ -74,7 +77,7 @@ export class Transcripts {
     return { start: rows[0]?.start ?? 0, entries: rows.map(({ entry }) => JSON.parse(entry)) };
   }
 
-  restore({ start, entries }: Excerpt): void {
+  restore({ start, entries }: Excerpt<Entry>): void {
     for (const [index, entry] of entries.entries()) this.append(entry, index === 0 ? start : undefined);
   }
 
