@@ -17,12 +17,13 @@ import { addSandboxes } from "./commands/sandboxes.ts";
 import { addShell } from "./commands/shell.ts";
 import { addTokens } from "./commands/tokens.ts";
 import { addTurns } from "./commands/turns.ts";
+import { addWebhooks } from "./commands/webhooks.ts";
 
 const GROUPS = {
   "Give an agent a task:": [addRun, addContinue, addTurns, addChanges],
   "Sandboxes:": [addSandboxes, addCheckpoints],
   "Work in a sandbox:": [addExec, addShell, addCp, addLogs, addPreview],
-  "Access:": [addEgress, addRules, addTokens],
+  "Access:": [addEgress, addRules, addTokens, addWebhooks],
   "The service:": [addLocation, addDoctor],
 };
 

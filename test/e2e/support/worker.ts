@@ -1,8 +1,9 @@
 // The product's Worker, with what a test needs to play the platform: resetting an object, making a
 // snapshot fail or a call hang, and calling in over RPC. None of it is in the product.
 import product, { Registry as ProductRegistry, Sandbox as ProductSandbox } from "../../../src/index.ts";
+import { webhooksOf } from "../../../src/webhooks/webhooks.ts";
 
-export { DirectoryBackupGateway, Paddock } from "../../../src/index.ts";
+export { DirectoryBackupGateway, Paddock, Webhooks } from "../../../src/index.ts";
 export { Egress } from "./egress.ts";
 
 /** The label of a sandbox whose first start hangs. Its value is the method that never returns. */
@@ -74,6 +75,7 @@ export class Registry extends ProductRegistry {
 }
 
 const actions = {
+  publish: ({ owner, event }, env) => webhooksOf(env, owner).outbox.publish(event),
   objectId: ({ sandbox }, env) => env.SANDBOXES.idFromName(sandbox).toString(),
   snapshots: ({ sandbox, behaviour }, env) => env.SANDBOXES.getByName(sandbox).snapshots(behaviour),
   stall: ({ sandbox, method, times }, env) => env.SANDBOXES.getByName(sandbox).stall(method, times),
