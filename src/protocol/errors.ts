@@ -35,6 +35,7 @@ const STATUS_OF = {
   upstream_failed: 502,
   unavailable: 503,
   interrupted: 503,
+  save_failed: 503,
   disk_full: 507,
 } as const;
 

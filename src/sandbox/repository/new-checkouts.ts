@@ -79,7 +79,8 @@ export class NewCheckouts {
       .save(async () => {})
       .catch((error: unknown) => {
         const cause = `The checkout ${path} was made, but could not be saved, so a crash would take it back.`;
-        throw new PaddockError("unavailable", `${cause} ${messageOf(error)}`, { cause: error });
+        // Not `unavailable`, on which clients repeat the call, and would be told only that the folder is taken.
+        throw new PaddockError("save_failed", `${cause} ${messageOf(error)}`, { cause: error });
       });
   }
 }

@@ -27,7 +27,7 @@ test("a clone whose save fails says so, and stays", async () => {
   await sandbox.snapshots("fail");
   const failure = await sandbox.addCheckout({ url: "acme/docs", path: "docs", install: false }).catch((error) => error);
   await sandbox.snapshots("work");
-  expect(failure).toMatchObject({ code: "unavailable", message: expect.stringMatching(/docs.*not be saved/) });
+  expect(failure).toMatchObject({ code: "save_failed", message: expect.stringMatching(/docs.*not be saved/) });
   expect((await sandbox.listCheckouts()).items).toHaveLength(2);
 });
 
