@@ -1,7 +1,7 @@
 import { OWNER_HEADER } from "../protocol/api/owners.ts";
 import { errorBody, messageOf, PaddockError } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
-import { headerFields, type Route } from "../protocol/route.ts";
+import { headerFields, type Route, WAKE_HEADER } from "../protocol/route.ts";
 import { nodeSettings } from "./node-settings.ts";
 import { toRequest } from "./request.ts";
 
@@ -14,6 +14,8 @@ export interface ClientOptions {
   readonly retries?: number | undefined;
   /** In place of the global `fetch`, as to call through a service binding. */
   readonly fetch?: ((url: URL, init: RequestInit) => Promise<Response>) | undefined;
+  /** If false, reading files or a diff neither wakes a sandbox nor keeps it awake, and is refused while it sleeps. */
+  readonly readsWake?: boolean | undefined;
 }
 
 export interface CallOptions {
@@ -66,6 +68,7 @@ export class Transport {
   async #sendOnce<T>({ route, input, signal }: Call, read: (response: Response) => Promise<T>): Promise<T> {
     const { url, init } = toRequest(this.#options.url, route, input);
     const headers = new Headers({ ...init.headers, ...identity(this.#options) });
+    if (this.#options.readsWake === false && route.method === "GET") headers.set(WAKE_HEADER, "false");
     try {
       const response = await (this.#options.fetch ?? fetch)(url, {
         ...init,

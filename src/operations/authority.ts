@@ -10,6 +10,8 @@ export interface Principal {
   readonly owner: string;
   readonly admin: boolean;
   readonly readOnly: boolean;
+  /** It has asked that this call wake no sandbox. */
+  readonly passive?: boolean;
   /** The id of the one sandbox that it reaches. */
   readonly sandbox?: string | undefined;
   /** For a ticket, the id of the one terminal that it attaches to. It can do nothing else. */
@@ -33,6 +35,11 @@ export function authorize({ admin, readOnly, sandbox }: Principal, scope: Scope)
   if (scope.endsWith(":write") && readOnly) {
     throw new PaddockError("forbidden", "This token is read-only. This needs one that may write.");
   }
+}
+
+/** Whether this caller's reads leave a sleeping sandbox asleep, and let a running one fall asleep. */
+export function isPassive({ readOnly, passive = false }: Principal): boolean {
+  return readOnly || passive;
 }
 
 /** The owner that a call is about: the caller's own, or any that the admin names. */

@@ -2,6 +2,7 @@ import type { fileRoutes } from "../protocol/api/files.ts";
 import { PASSIVE_HEADER } from "../protocol/daemon/control.ts";
 import { type FileCall, type FileOutput, fileCallPath } from "../protocol/daemon/files.ts";
 import { PaddockError } from "../protocol/errors.ts";
+import { isPassive } from "./authority.ts";
 import { withEndMark } from "./end-mark.ts";
 import type { SandboxContext, SandboxOperations } from "./operation.ts";
 
@@ -10,7 +11,7 @@ type Handler<Result> = (context: SandboxContext, input: { root: string; body?: B
 /** Calls travel as requests, so that a body passes through the object without being looked at. */
 function streamed(call: FileCall): Handler<Response> {
   return async ({ principal, sandbox }, { body, ...input }) => {
-    const headers = new Headers(principal.readOnly ? { [PASSIVE_HEADER]: "1" } : {});
+    const headers = new Headers(isPassive(principal) ? { [PASSIVE_HEADER]: "1" } : {});
     const init = { method: "POST", ...withEndMark(body, headers) };
     const response = await sandbox.files.fetch(new Request(`http://sandbox${fileCallPath(call, input)}`, init));
     if (response.status >= 400) throw PaddockError.fromBody(await response.json(), response.status);

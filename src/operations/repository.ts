@@ -1,6 +1,6 @@
 import type { gitRoutes } from "../protocol/api/git.ts";
 import type { repositoryRoutes } from "../protocol/api/repository.ts";
-import { authorize } from "./authority.ts";
+import { authorize, isPassive } from "./authority.ts";
 import type { SandboxOperations } from "./operation.ts";
 import { openPullRequest, push } from "./pull-requests.ts";
 
@@ -24,12 +24,12 @@ export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & t
   diff: {
     scope: "sandbox:read",
     handle: ({ principal, sandbox }, comparison) =>
-      sandbox.repository.diff(comparison, { passive: principal.readOnly }),
+      sandbox.repository.diff(comparison, { passive: isPassive(principal) }),
   },
   gitStatus: {
     scope: "sandbox:read",
     handle: ({ principal, sandbox }, comparison) =>
-      sandbox.repository.status(comparison, { passive: principal.readOnly }),
+      sandbox.repository.status(comparison, { passive: isPassive(principal) }),
   },
   gitCommit: { scope: "sandbox:write", handle: ({ sandbox }, request) => sandbox.repository.commit(request) },
   gitPush: { scope: "sandbox:write", handle: push },

@@ -2,6 +2,9 @@ import type * as z from "zod";
 
 export const SANDBOX_PATH = "/v1/sandboxes/{sandbox}";
 
+/** Given as `false`, it keeps a read from waking a sandbox. */
+export const WAKE_HEADER = "paddock-wake";
+
 /**
  * What a use case looks like from outside. HTTP, RPC, the OpenAPI document and the client are all
  * derived from it. Its input is one flat object: over HTTP, fields named in `path` or `headers`

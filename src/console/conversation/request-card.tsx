@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { visible } from "../../protocol/plain-text.ts";
 import type { AgentRequest, Question, RequestAnswer } from "../../protocol/sessions/request.ts";
-import { useSandbox } from "../sandbox/context.ts";
+import { signedIn } from "../state/account.ts";
 import { useAction } from "../state/action.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Button } from "../ui/button.tsx";
@@ -9,13 +9,20 @@ import { Form } from "../ui/form.tsx";
 import { Problem } from "../ui/states.tsx";
 import { describeInput } from "./entries.tsx";
 
-type Answer = (answer: RequestAnswer) => Promise<unknown>;
+type Answer = (answer: RequestAnswer, idempotencyKey: string) => Promise<unknown>;
 
-export function RequestCard({ session, request }: { session: string; request: AgentRequest }): JSX.Element {
-  const { sandbox, canWrite } = useSandbox();
-  const answer: Answer = (given) => sandbox.answerRequest({ session, request: request.id, ...given });
+interface Props {
+  readonly sandbox: string;
+  readonly session: string;
+  readonly request: AgentRequest;
+}
+
+export function RequestCard({ sandbox, session, request }: Props): JSX.Element {
+  const { paddock, me } = signedIn();
+  const answer: Answer = (given, idempotencyKey) =>
+    paddock.sandbox(sandbox).answerRequest({ session, request: request.id, ...given, idempotencyKey });
   return (
-    <fieldset class="request" disabled={!canWrite}>
+    <fieldset class="request" disabled={me.readOnly}>
       {request.kind === "question" ? (
         <Questions questions={request.questions} answer={answer} />
       ) : (
@@ -24,13 +31,13 @@ export function RequestCard({ session, request }: { session: string; request: Ag
           <pre>{visible(describeInput(request.input) || request.summary)}</pre>
           {request.truncated && <small>It is too long to show whole.</small>}
           <div class="row">
-            <ActionButton kind="primary" run={() => answer({ decision: "allow" })}>
+            <ActionButton kind="primary" run={(key) => answer({ decision: "allow" }, key)}>
               Allow
             </ActionButton>
-            <ActionButton run={() => answer({ decision: "allow", scope: "session" })}>
+            <ActionButton run={(key) => answer({ decision: "allow", scope: "session" }, key)}>
               Allow for this session
             </ActionButton>
-            <ActionButton run={() => answer({ decision: "deny" })}>Deny</ActionButton>
+            <ActionButton run={(key) => answer({ decision: "deny" }, key)}>Deny</ActionButton>
           </div>
           <small>“Allow for this session” allows, from now on: {visible(request.sessionScope)}</small>
         </>
@@ -41,15 +48,14 @@ export function RequestCard({ session, request }: { session: string; request: Ag
 
 function Questions({ questions, answer }: { questions: Question[]; answer: Answer }): JSX.Element {
   const action = useAction();
-  function submit(_values: unknown, form: HTMLFormElement): Promise<unknown> {
-    const data = new FormData(form);
+  function submit(_values: unknown, key: string, data: FormData): Promise<unknown> {
     const answers = questions.map(({ id, question, multiple }, index) => {
-      const given = data.getAll(`answer-${index}`).map(String).filter(Boolean);
+      const given = [...data.getAll(`answer-${index}`), ...data.getAll(`note-${index}`)].map(String).filter(Boolean);
       if (given.length === 0) throw new Error(`Choose or type an answer to: ${question}`);
       // Typed words come last, and win over a choice.
       return [id, multiple ? given : given.at(-1)];
     });
-    return answer({ answers: Object.fromEntries(answers) });
+    return answer({ answers: Object.fromEntries(answers) }, key);
   }
   return (
     <Form action={action} onSubmit={submit}>
@@ -64,7 +70,7 @@ function Questions({ questions, answer }: { questions: Question[]; answer: Answe
               </span>
             </label>
           ))}
-          <input name={`answer-${index}`} aria-label="Another answer" placeholder="Or in your own words" />
+          <input name={`note-${index}`} aria-label="Another answer" placeholder="Or in your own words" />
         </fieldset>
       ))}
       <Problem error={action.error} />
@@ -72,7 +78,7 @@ function Questions({ questions, answer }: { questions: Question[]; answer: Answe
         <Button kind="primary" type="submit" busy={action.busy}>
           Answer
         </Button>
-        <ActionButton run={() => answer({ decision: "deny" })}>Decline</ActionButton>
+        <ActionButton run={(key) => answer({ decision: "deny" }, key)}>Decline</ActionButton>
       </div>
     </Form>
   );

@@ -1,81 +1,53 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { SandboxClient } from "../../client/client.ts";
 import type { TranscriptEntry } from "../../protocol/sessions/events.ts";
-import type { Session } from "../../protocol/sessions/session.ts";
 import type { Turn } from "../../protocol/sessions/turn.ts";
-import { useSandbox } from "../sandbox/context.ts";
-import { useQuery } from "../state/query.ts";
-import { ActionButton } from "../ui/action-button.tsx";
+import type { Progress } from "../state/feed.ts";
 import { Button } from "../ui/button.tsx";
 import { count } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
-import { Loaded, Notice } from "../ui/states.tsx";
+import { Notice } from "../ui/states.tsx";
 import { Entries } from "./entries.tsx";
 
 const TURNS_AT_A_TIME = 20;
 
-export function Transcript({ session, turns }: { session: Session; turns: Turn[] }): JSX.Element {
-  const { sandbox, feed } = useSandbox();
-  const [read] = useState(() => transcriptReader(sandbox, session.id));
-  const transcript = useQuery(read, [feed.changes.transcript.value]);
+interface Props {
+  readonly entries: TranscriptEntry[];
+  readonly progress: Progress;
+  /** With them, each turn says how it stands. Without, a turn counts as running while it has progress. */
+  readonly turns?: Turn[];
+  /** The agent waits for an answer, and so is not working. */
+  readonly waiting: boolean;
+  readonly actionsFor?: (turn: Turn) => ComponentChildren;
+}
+
+/** A session's conversation, or that of a task's try. Put it in a `Tail`. */
+export function Transcript({ entries, progress, turns, waiting, actionsFor }: Props): JSX.Element {
   const [shown, setShown] = useState(TURNS_AT_A_TIME);
-  const turnById = new Map(turns.map((turn) => [turn.id, turn]));
+  const turnById = new Map(turns?.map((turn) => [turn.id, turn]));
+  const entriesOf = Map.groupBy(entries, ({ turn }) => turn);
+  // A fork's transcript begins with turns that are not its own.
+  const order = [...[...entriesOf.keys()].filter((id) => !turnById.has(id)), ...turnById.keys()];
   return (
-    <Loaded query={transcript}>
-      {(entries) => {
-        const entriesOf = Map.groupBy(entries, ({ turn }) => turn);
-        // A fork's transcript begins with turns that are not its own.
-        const order = [...[...entriesOf.keys()].filter((id) => !turnById.has(id)), ...turnById.keys()];
+    <>
+      {order.length > shown && <Button onClick={() => setShown(shown + TURNS_AT_A_TIME)}>Show earlier turns</Button>}
+      {order.slice(-shown).map((id) => {
+        const [turn, own = []] = [turnById.get(id), entriesOf.get(id)];
+        const live = turns ? turn?.status === "running" : id in progress.value;
         return (
-          <>
-            {order.length > shown && (
-              <Button onClick={() => setShown(shown + TURNS_AT_A_TIME)}>Show earlier turns</Button>
-            )}
-            {order.slice(-shown).map((id) => {
-              const [turn, own = []] = [turnById.get(id), entriesOf.get(id)];
-              return (
-                <article key={id} class="turn">
-                  <Entries entries={own} live={turn?.status === "running"} />
-                  {turn?.status === "running" && (
-                    <Progress turn={turn} entries={own} waiting={session.status === "waiting"} />
-                  )}
-                  {turn && <Outcome {...turn} />}
-                  {turn?.status === "failed" && turn === turns.at(-1) && <Retry turn={turn} entries={own} />}
-                </article>
-              );
-            })}
-          </>
+          <article key={id} class="turn">
+            <Entries entries={own} live={live} />
+            {live && <Working turn={id} entries={own} progress={progress} waiting={waiting} />}
+            {turn && <Outcome {...turn}>{actionsFor?.(turn)}</Outcome>}
+          </article>
         );
-      }}
-    </Loaded>
+      })}
+    </>
   );
 }
 
-/** Each call gives the whole transcript, and fetches only its last page and what has come since. */
-function transcriptReader(sandbox: SandboxClient, session: string): () => Promise<TranscriptEntry[]> {
-  const fullPages: TranscriptEntry[] = [];
-  let cursor: string | undefined;
-  return async () => {
-    for (;;) {
-      const page = await sandbox.readTranscript({ session, cursor });
-      if (page.cursor === undefined) return [...fullPages, ...page.items];
-      fullPages.push(...page.items);
-      cursor = page.cursor;
-    }
-  };
-}
-
-function Progress({
-  turn,
-  entries,
-  waiting,
-}: {
-  turn: Turn;
-  entries: TranscriptEntry[];
-  waiting: boolean;
-}): JSX.Element {
-  const { draft, retrying } = useSandbox().feed.progress.value[turn.id] ?? {};
+function Working({ turn, entries, progress, waiting }: Props & { turn: string }): JSX.Element {
+  const { draft, retrying } = progress.value[turn] ?? {};
   const isStored = entries.some((entry) => entry.type === "message" && entry.id === draft?.id);
   return (
     <>
@@ -89,23 +61,10 @@ function Progress({
   );
 }
 
-function Retry({ turn: { session, mode }, entries }: { turn: Turn; entries: TranscriptEntry[] }): JSX.Element | null {
-  const { sandbox, canWrite } = useSandbox();
-  const [first] = entries;
-  const isWhole = first?.type === "message" && first.role === "user" && !first.truncated && !first.images;
-  if (!canWrite || !isWhole) return null;
-  return (
-    <div>
-      <ActionButton icon="refresh" run={() => sandbox.submitTurn({ session, mode, prompt: first.text })}>
-        Send again
-      </ActionButton>
-    </div>
-  );
-}
-
 const STATUS_WORDS = { queued: "Queued", done: "Done", cancelled: "Stopped", failed: "Failed", timed_out: "Timed out" };
 
-function Outcome({ status, mode, reason, usage, startedAt, endedAt }: Turn): JSX.Element | null {
+function Outcome(turn: Turn & { children: ComponentChildren }): JSX.Element | null {
+  const { status, mode, reason, usage, startedAt, endedAt, children } = turn;
   if (status === "running") return null;
   const facts = [
     STATUS_WORDS[status],
@@ -117,7 +76,10 @@ function Outcome({ status, mode, reason, usage, startedAt, endedAt }: Turn): JSX
   return (
     <>
       {reason && status !== "cancelled" && <Notice tone="bad">{reason}</Notice>}
-      <p class="turn-end">{facts.filter(Boolean).join(" · ")}</p>
+      <div class="turn-end">
+        <span class="grow">{facts.filter(Boolean).join(" · ")}</span>
+        {children}
+      </div>
     </>
   );
 }

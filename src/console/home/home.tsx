@@ -2,7 +2,8 @@ import type { JSX } from "preact";
 import type { SandboxSummary } from "../../protocol/api/sandboxes.ts";
 import { signedIn } from "../state/account.ts";
 import { POLL_MS, useList } from "../state/query.ts";
-import { sandboxLink, useTitle } from "../state/route.ts";
+import { sandboxLink } from "../state/route.ts";
+import { useTitle } from "../state/title.ts";
 import { StateBadge } from "../ui/state-badge.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
@@ -10,7 +11,7 @@ import { TaskForm } from "./task-form.tsx";
 
 export function Home(): JSX.Element {
   const { paddock, me } = signedIn();
-  const sandboxes = useList((paging) => paddock.listSandboxes(paging), [], POLL_MS);
+  const sandboxes = useList(["sandboxes"], paddock.listSandboxes, { refetchInterval: POLL_MS });
   useTitle(undefined);
   return (
     <main class="home">

@@ -1,12 +1,11 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { AGENTS, type AgentName, agentName } from "../../protocol/agents.ts";
-import { randomId } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
-import { AgentOptions, beginSession, unsent } from "../conversation/task.tsx";
+import { AgentOptions, beginSession } from "../sandbox/new-session.tsx";
 import { signedIn } from "../state/account.ts";
 import { useAction } from "../state/action.ts";
-import { useQuery } from "../state/query.ts";
+import { POLL_MS, useRead } from "../state/query.ts";
 import { sandboxLink } from "../state/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Field, Form, submitOnEnter, type Values } from "../ui/form.tsx";
@@ -15,10 +14,10 @@ import { Notice, Problem } from "../ui/states.tsx";
 
 export function TaskForm(): JSX.Element {
   const action = useAction();
-  const ready = useQuery(agentsWithKeys).data;
+  const ready = useRead(["agents"], agentsWithKeys, { refetchInterval: POLL_MS }).data;
   const [hasPrompt, setHasPrompt] = useState(false);
   return (
-    <Form action={action} onSubmit={start} class="task-form">
+    <Form action={action} draft="sandbox" onSubmit={start} class="task-form">
       <div class="prompt-box">
         <textarea
           name="prompt"
@@ -68,30 +67,27 @@ async function agentsWithKeys(): Promise<AgentName[]> {
   );
 }
 
-async function start(values: Values): Promise<void> {
+async function start(values: Values, key: string): Promise<void> {
   const { paddock } = signedIn();
   const { prompt, repo, ref, name, budget } = values;
   if (ref && !repo) throw new Error("A branch needs a repository.");
   const { id } = await paddock.createSandbox({
-    name: name ?? nameFor(prompt ?? "sandbox"),
+    name: name ?? nameFor(prompt ?? "sandbox", key),
+    idempotencyKey: key,
     repo: repo ? { url: repo, ref } : undefined,
     budget: budget ? { tokens: Number(budget) } : undefined,
     labels: prompt ? { task: prompt.slice(0, limits.labelChars).toWellFormed() } : {},
   });
   const sandbox = paddock.sandbox(id);
-  try {
-    if (prompt) {
-      // So that the task ends in a diff, even if it starts from nothing.
-      if (!repo) await sandbox.registerCheckout({ install: false });
-      await beginSession(sandbox, values);
-    }
-  } catch (error) {
-    unsent.set(id, { values, error });
+  if (prompt) {
+    // So that the task ends in a diff, even if it starts from nothing.
+    if (!repo) await sandbox.registerCheckout({ install: false, idempotencyKey: `${key}-checkout` });
+    await beginSession(sandbox, values, `${key}-session`);
   }
   location.hash = sandboxLink(id);
 }
 
-function nameFor(prompt: string): string {
+function nameFor(prompt: string, key: string): string {
   const words = prompt.toLowerCase().match(/[\p{L}\p{N}]{1,16}/gu) ?? [];
-  return [...words.slice(0, 4), randomId(4)].join("-");
+  return [...words.slice(0, 4), key.slice(0, 4)].join("-");
 }

@@ -7,7 +7,7 @@ import { leadingText } from "../../protocol/leading-text.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { plural } from "../../protocol/quantities.ts";
 import { useSandbox } from "../sandbox/context.ts";
-import { useQuery } from "../state/query.ts";
+import { useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Button } from "../ui/button.tsx";
 import { download } from "../ui/download.ts";
@@ -18,13 +18,17 @@ import { PushForm } from "./push-form.tsx";
 const OPEN_FILES = 20;
 
 export function Changes(): JSX.Element {
-  const { sandbox, record, feed, canWrite } = useSandbox();
+  const { sandbox, record, canWrite } = useSandbox();
   const [chosen, choose] = useState<string>();
   const path = chosen ?? record.checkouts[0]?.path;
-  const changes = useQuery(async () => path && readChanges(sandbox, path), [path, feed.changes.workspace.value]);
+  const changes = useRead([record.id, "workspace", "changes", path], async () =>
+    path ? readChanges(sandbox, path) : null,
+  );
   if (!path) {
     const track = (
-      <ActionButton run={() => sandbox.registerCheckout({ install: false })}>Track changes from now</ActionButton>
+      <ActionButton run={(idempotencyKey) => sandbox.registerCheckout({ install: false, idempotencyKey })}>
+        Track changes from now
+      </ActionButton>
     );
     return (
       <Empty icon="diff" title="No repository here" action={canWrite && track}>
@@ -51,7 +55,7 @@ export function Changes(): JSX.Element {
           </>
         )}
         <span class="grow" />
-        <Button kind="quiet" icon="refresh" label="Refresh" onClick={changes.reload} />
+        <Button kind="quiet" icon="refresh" label="Refresh" onClick={changes.refetch} />
         {files.length > 0 && (
           <ActionButton
             icon="download"

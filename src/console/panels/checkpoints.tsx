@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import type { Checkpoint } from "../../protocol/api/checkpoints.ts";
-import { randomId } from "../../protocol/ids.ts";
 import { size } from "../../protocol/quantities.ts";
 import { useSandbox } from "../sandbox/context.ts";
 import { signedIn } from "../state/account.ts";
+import { ignoreMissing } from "../state/connection.ts";
 import { useList } from "../state/query.ts";
 import { sandboxLink } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
@@ -13,14 +13,14 @@ import { Time } from "../ui/time.tsx";
 import { QuickForm } from "./quick-form.tsx";
 
 export function Checkpoints(): JSX.Element {
-  const { sandbox, feed, canWrite } = useSandbox();
-  const checkpoints = useList((paging) => sandbox.listCheckpoints(paging), [feed.changes.checkpoints.value]);
+  const { sandbox, record, canWrite } = useSandbox();
+  const checkpoints = useList([record.id, "checkpoints"], sandbox.listCheckpoints);
   return (
     <>
       {canWrite && (
         <QuickForm
           verb="Take checkpoint"
-          run={({ name }) => sandbox.createCheckpoint({ name }).then(checkpoints.reload)}
+          run={({ name }, idempotencyKey) => sandbox.createCheckpoint({ name, idempotencyKey })}
         >
           <input name="name" class="grow" aria-label="Checkpoint name" placeholder="A name, if you like" />
         </QuickForm>
@@ -46,11 +46,11 @@ export function Checkpoints(): JSX.Element {
 
 function Row({ id, name, createdAt, sizeBytes }: Checkpoint): JSX.Element {
   const { paddock } = signedIn();
-  const { sandbox, record, feed, canWrite, canManage } = useSandbox();
+  const { sandbox, record, canWrite, canManage } = useSandbox();
   const title = name ?? moment(createdAt);
-  async function fork(): Promise<void> {
-    const forkName = `${record.name.slice(0, 64).toWellFormed()}-fork-${randomId(4)}`;
-    location.hash = sandboxLink((await paddock.createSandbox({ from: id, name: forkName })).id);
+  async function fork(idempotencyKey: string): Promise<void> {
+    const forkName = `${record.name.slice(0, 64).toWellFormed()}-fork-${idempotencyKey.slice(0, 4)}`;
+    location.hash = sandboxLink((await paddock.createSandbox({ from: id, name: forkName, idempotencyKey })).id);
   }
   return (
     <li>
@@ -79,7 +79,7 @@ function Row({ id, name, createdAt, sizeBytes }: Checkpoint): JSX.Element {
       {canManage && (
         <ActionButton
           kind="quiet"
-          run={() => paddock.deleteCheckpoint({ id }).then(() => feed.changed("checkpoints"))}
+          run={() => paddock.deleteCheckpoint({ id }).catch(ignoreMissing)}
           confirm={{
             question: `Delete ${title}?`,
             consequence: "Sandboxes that were forked from it are not affected.",

@@ -6,7 +6,7 @@ import { leadingText } from "../../protocol/leading-text.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { size } from "../../protocol/quantities.ts";
 import { useSandbox } from "../sandbox/context.ts";
-import { useList, useQuery } from "../state/query.ts";
+import { refresh, useList, useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Button } from "../ui/button.tsx";
 import { download } from "../ui/download.ts";
@@ -17,7 +17,7 @@ import { Time } from "../ui/time.tsx";
 type Place = Pick<FileEntry, "path" | "type">;
 
 export function Files(): JSX.Element {
-  const { sandbox, feed } = useSandbox();
+  const { sandbox, record } = useSandbox();
   const [{ path, type }, setPlace] = useState<Place>({ path: WORKSPACE, type: "directory" });
   const trail = useRef<HTMLElement>(null);
   const names = path.split("/").slice(1);
@@ -47,7 +47,7 @@ export function Files(): JSX.Element {
           ))}
           <b>{names.at(-1)}</b>
         </nav>
-        <Button kind="quiet" icon="refresh" label="Refresh" onClick={() => feed.changed("workspace")} />
+        <Button kind="quiet" icon="refresh" label="Refresh" onClick={() => refresh(record.id, "workspace")} />
         <ActionButton icon="download" run={save}>
           Download
         </ActionButton>
@@ -58,8 +58,8 @@ export function Files(): JSX.Element {
 }
 
 function Folder({ path, open }: { path: string; open: (place: Place) => void }): JSX.Element {
-  const { sandbox, feed } = useSandbox();
-  const entries = useList((paging) => sandbox.listFiles({ path, ...paging }), [feed.changes.workspace.value]);
+  const { sandbox, record } = useSandbox();
+  const entries = useList([record.id, "workspace", "folder", path], (paging) => sandbox.listFiles({ path, ...paging }));
   const foldersFirst = (a: Place, b: Place): number => Number(b.type === "directory") - Number(a.type === "directory");
   return (
     <Loaded query={entries}>
@@ -86,11 +86,10 @@ function Folder({ path, open }: { path: string; open: (place: Place) => void }):
 }
 
 function Contents({ path }: { path: string }): JSX.Element {
-  const { sandbox, feed } = useSandbox();
+  const { sandbox, record } = useSandbox();
   const { consoleTextBytes } = limits;
-  const contents = useQuery(
-    async () => leadingText(await sandbox.readFile({ path }), consoleTextBytes),
-    [feed.changes.workspace.value],
+  const contents = useRead([record.id, "workspace", "file", path], async () =>
+    leadingText(await sandbox.readFile({ path }), consoleTextBytes),
   );
   return (
     <Loaded query={contents}>

@@ -2,25 +2,24 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { AuditEntry } from "../../protocol/api/egress.ts";
 import { useSandbox } from "../sandbox/context.ts";
-import { POLL_MS, useList, useQuery } from "../state/query.ts";
+import { POLL_MS, useList, useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { count } from "../ui/format.ts";
 import { Badge, Empty, Loaded, Notice } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 
 export function Network(): JSX.Element {
-  const { sandbox, record, feed, canManage } = useSandbox();
+  const { sandbox, record, canManage } = useSandbox();
   const [deniedOnly, setDeniedOnly] = useState(false);
   const audit = useList(
+    [record.id, "audit", deniedOnly],
     (paging) => sandbox.audit({ ...paging, decision: deniedOnly ? "denied" : undefined }),
-    [deniedOnly],
-    POLL_MS,
+    { refetchInterval: POLL_MS },
   );
   const allowed = record.egress.allow ?? [];
 
   async function setAllowed(host: string, isAllowed: boolean): Promise<void> {
     await (isAllowed ? sandbox.allowHosts({ hosts: [host] }) : sandbox.disallowHosts({ hosts: [host] }));
-    feed.changed("record");
   }
 
   // A request that a rule refused, for its method or its path, is no matter of an unknown host.
@@ -100,8 +99,8 @@ export function Network(): JSX.Element {
 }
 
 function Dropped(): JSX.Element | null {
-  const { sandbox } = useSandbox();
-  const dropped = useQuery(() => sandbox.audit({ limit: 1 })).data?.dropped;
+  const { sandbox, record } = useSandbox();
+  const dropped = useRead([record.id, "audit", "dropped"], () => sandbox.audit({ limit: 1 })).data?.dropped;
   if (!dropped) return null;
   const total = dropped.reduce((sum, each) => sum + each.count, 0);
   return <Notice tone="warn">The log is full, and has only counted {count(total)} more requests.</Notice>;

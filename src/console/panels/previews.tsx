@@ -1,17 +1,18 @@
 import type { JSX } from "preact";
 import { useSandbox } from "../sandbox/context.ts";
+import { ignoreMissing } from "../state/connection.ts";
 import { useList } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import type { Values } from "../ui/form.tsx";
+import type { Submit } from "../ui/form.tsx";
 import { Badge, Empty, Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 import { QuickForm } from "./quick-form.tsx";
 
 export function Previews(): JSX.Element {
-  const { sandbox, canWrite } = useSandbox();
-  const previews = useList((paging) => sandbox.listPreviews(paging));
-  const create = ({ port, open }: Values): Promise<void> =>
-    sandbox.createPreview({ port: Number(port), public: open !== undefined }).then(previews.reload);
+  const { sandbox, record, canWrite } = useSandbox();
+  const previews = useList([record.id, "previews"], sandbox.listPreviews);
+  const create: Submit = ({ port, open }, idempotencyKey) =>
+    sandbox.createPreview({ port: Number(port), public: open !== undefined, idempotencyKey });
   return (
     <>
       {canWrite && (
@@ -42,7 +43,15 @@ export function Previews(): JSX.Element {
                   </div>
                   <Badge tone={preview.public ? "warn" : "idle"}>{preview.public ? "public" : "private"}</Badge>
                   {canWrite && (
-                    <ActionButton run={() => sandbox.revokePreview({ id }).then(previews.reload)}>Revoke</ActionButton>
+                    <ActionButton
+                      run={() => sandbox.revokePreview({ id }).catch(ignoreMissing)}
+                      confirm={{
+                        question: `Revoke the preview of port ${port}?`,
+                        consequence: "Its link stops working, for everyone who has it.",
+                      }}
+                    >
+                      Revoke
+                    </ActionButton>
                   )}
                 </li>
               ))}

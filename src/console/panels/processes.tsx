@@ -15,14 +15,19 @@ import { QuickForm } from "./quick-form.tsx";
 const STOP_GRACE_MS = 3000;
 
 export function Processes(): JSX.Element {
-  const { sandbox, feed, canWrite } = useSandbox();
-  const processes = useList((paging) => sandbox.listProcesses(paging), [feed.changes.processes.value]);
+  const { sandbox, record, canWrite } = useSandbox();
+  const processes = useList([record.id, "processes"], sandbox.listProcesses);
   // One log at a time, as each holds a connection.
   const [shown, show] = useState<string>();
   return (
     <>
       {canWrite && (
-        <QuickForm verb="Start" run={async ({ command }) => show((await sandbox.startProcess({ command })).id)}>
+        <QuickForm
+          verb="Start"
+          run={async ({ command }, idempotencyKey) =>
+            show((await sandbox.startProcess({ command, idempotencyKey })).id)
+          }
+        >
           <input
             name="command"
             class="grow mono"

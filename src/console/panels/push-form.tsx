@@ -8,7 +8,7 @@ import { QuickForm } from "./quick-form.tsx";
 
 /** Commits a checkout's changes, and pushes that commit to the sandbox's branch. */
 export function PushForm({ path }: { path: string }): JSX.Element {
-  const { sandbox, record, feed, canManage } = useSandbox();
+  const { sandbox, record, canManage } = useSandbox();
   const [branch, setBranch] = useState<string>();
   const setting = useAction();
 
@@ -17,11 +17,6 @@ export function PushForm({ path }: { path: string }): JSX.Element {
     const { commit } = await sandbox.gitCommit({ path, message });
     const pushed = await sandbox.gitPush({ path, commit: commit ?? undefined, allowCiChanges: ci !== undefined });
     setBranch(pushed.branch);
-  }
-
-  async function setAgentPush(agentPush: boolean): Promise<void> {
-    await sandbox.update({ agentPush });
-    feed.changed("record");
   }
 
   return (
@@ -40,7 +35,7 @@ export function PushForm({ path }: { path: string }): JSX.Element {
           <input
             type="checkbox"
             checked={setting.busy ? undefined : record.agentPush}
-            onChange={({ currentTarget: { checked } }) => setting.run(() => setAgentPush(checked))}
+            onChange={({ currentTarget: { checked } }) => setting.run(() => sandbox.update({ agentPush: checked }))}
           />
           The agent may push to its own branches
         </label>

@@ -1,12 +1,13 @@
 import type { ComponentChildren, JSX } from "preact";
+import { useSandbox } from "../sandbox/context.ts";
 import { useAction } from "../state/action.ts";
 import { Button } from "../ui/button.tsx";
-import { Form, type Values } from "../ui/form.tsx";
+import { Form, type Submit } from "../ui/form.tsx";
 import { Problem } from "../ui/states.tsx";
 
 interface Props {
   readonly verb: string;
-  readonly run: (values: Values) => Promise<unknown>;
+  readonly run: Submit;
   readonly children: ComponentChildren;
 }
 
@@ -15,7 +16,7 @@ export function QuickForm({ verb, run, children }: Props): JSX.Element {
   const action = useAction();
   return (
     <>
-      <Form action={action} class="toolbar" onSubmit={(values, form) => run(values).then(() => form.reset())}>
+      <Form action={action} class="toolbar" draft={`${useSandbox().record.id}.${verb}`} onSubmit={run}>
         {children}
         <Button type="submit" busy={action.busy}>
           {verb}

@@ -39,11 +39,10 @@ export function Usage(): JSX.Element {
 }
 
 export function BudgetForm({ verb, done }: { verb: string; done?: () => void }): JSX.Element {
-  const { sandbox, record, feed } = useSandbox();
+  const { sandbox, record } = useSandbox();
   const action = useAction();
   async function change(budget: { tokens: number } | null): Promise<void> {
     await sandbox.update({ budget });
-    feed.changed("record");
     done?.();
   }
   return (
@@ -60,7 +59,11 @@ export function BudgetForm({ verb, done }: { verb: string; done?: () => void }):
       <Button type="submit" busy={action.busy}>
         {verb}
       </Button>
-      {record.budget && <Button onClick={() => action.run(() => change(null))}>Lift budget</Button>}
+      {record.budget && (
+        <Button busy={false} onClick={() => action.run(() => change(null))}>
+          Lift budget
+        </Button>
+      )}
     </Form>
   );
 }

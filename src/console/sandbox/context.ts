@@ -2,12 +2,16 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { SandboxClient } from "../../client/client.ts";
 import type { SandboxDetails } from "../../protocol/api/sandboxes.ts";
-import type { Feed } from "./feed.ts";
+import type { Session } from "../../protocol/sessions/session.ts";
+import type { Progress } from "../state/feed.ts";
 
 interface OpenSandbox {
   readonly sandbox: SandboxClient;
   readonly record: SandboxDetails;
-  readonly feed: Feed;
+  readonly sessions: Session[];
+  /** The one in view. */
+  readonly session: Session | undefined;
+  readonly progress: Progress;
   /** The token may work in the sandbox. */
   readonly canWrite: boolean;
   /** It may also change the sandbox's settings, fork it and delete it. */

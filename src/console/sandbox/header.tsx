@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
-import { HOME } from "../state/route.ts";
+import { ignoreMissing } from "../state/connection.ts";
+import { go, SANDBOXES } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { StateBadge } from "../ui/state-badge.tsx";
@@ -8,19 +9,19 @@ import { Usage } from "./budget.tsx";
 import { useSandbox } from "./context.ts";
 
 export function Header(): JSX.Element {
-  const { sandbox, record, canWrite, canManage } = useSandbox();
+  const { sandbox, record, sessions, canWrite, canManage } = useSandbox();
   const { name, state, checkouts, savedAt } = record;
   const [checkout] = checkouts;
   const isUp = state === "running" || state === "saving";
   async function remove(): Promise<void> {
-    await sandbox.delete();
-    location.hash = HOME;
+    await sandbox.delete().catch(ignoreMissing);
+    go(SANDBOXES);
   }
   return (
     <div class="sandbox-header">
       <div class="grow">
         <div class="row">
-          <a href={HOME}>Sandboxes</a>
+          <a href={SANDBOXES}>Sandboxes</a>
           <span aria-hidden="true">/</span>
           <h1 class="clip">{name}</h1>
           <StateBadge state={state} />
@@ -45,7 +46,18 @@ export function Header(): JSX.Element {
       <Usage />
       <div class="row">
         {canWrite && (
-          <ActionButton icon={isUp ? "moon" : "sun"} run={() => (isUp ? sandbox.sleep() : sandbox.wake())}>
+          <ActionButton
+            key={isUp}
+            icon={isUp ? "moon" : "sun"}
+            run={() => (isUp ? sandbox.sleep() : sandbox.wake())}
+            confirm={
+              isUp &&
+              sessions.some(({ status }) => status !== "idle") && {
+                question: `Put ${name} to sleep?`,
+                consequence: "An agent is working. Its turn will end unfinished, and its files will be kept.",
+              }
+            }
+          >
             {isUp ? "Sleep" : "Wake"}
           </ActionButton>
         )}

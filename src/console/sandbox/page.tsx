@@ -1,29 +1,51 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import { PaddockError } from "../../protocol/errors.ts";
-import { Conversation } from "../conversation/conversation.tsx";
+import { useEffect, useMemo } from "preact/hooks";
 import { signedIn } from "../state/account.ts";
-import { useQuery } from "../state/query.ts";
-import { HOME, useTitle } from "../state/route.ts";
-import { useStream } from "../state/stream.ts";
-import { Empty, Loaded, Problem } from "../ui/states.tsx";
+import { isMissing } from "../state/connection.ts";
+import { useFeed } from "../state/feed.ts";
+import { allOf, useRead } from "../state/query.ts";
+import { go, link, route, SANDBOXES, useParam } from "../state/route.ts";
+import { useTitle } from "../state/title.ts";
+import { Empty, Loaded } from "../ui/states.tsx";
 import { SandboxContext } from "./context.ts";
-import { Feed } from "./feed.ts";
+import { Conversation } from "./conversation.tsx";
 import { Header } from "./header.tsx";
 import { Notices } from "./notices.tsx";
 import { Tabs } from "./tabs.tsx";
 
+/** The parts of the page, and the events after which each is read again. */
+const TOPICS = {
+  record: /^(sandbox|checkout|install)\.|^turn\.(usage|ended)|^tool\.call/,
+  sessions: /^(session|request)\.|^turn\.(queued|started|ended)|^sandbox\.rolled_back/,
+  transcript: /^(message|reasoning|tool\..*|request\.closed)$/,
+  workspace: /^(tool\.result|turn\.ended|checkout\..*|process\.ended|sandbox\.(state|rolled_back))$/,
+  processes: /^process\./,
+  previews: /^preview\./,
+  checkpoints: /^checkpoint\./,
+};
+
 export function SandboxPage({ id, tab }: { id: string; tab: string | undefined }): JSX.Element {
   const { paddock, me } = signedIn();
-  const [{ sandbox, feed }] = useState(() => ({ sandbox: paddock.sandbox(id), feed: new Feed() }));
-  const lost = useStream((stop, connected) => feed.follow(sandbox, stop, connected));
-  const details = useQuery(() => sandbox.get(), [feed.changes.record.value, lost]);
+  const sandbox = useMemo(() => paddock.sandbox(id), [id]);
+  const progress = useFeed(id, sandbox.events, TOPICS);
+  const details = useRead([id, "record"], sandbox.get);
+  const sessions = useRead([id, "sessions"], () => allOf(sandbox.listSessions));
+  const [chosen, choose] = useParam("session");
+  const session = chosen ? sessions.data?.find((each) => each.id === chosen) : sessions.data?.at(-1);
+  const foundId = details.data?.id;
   useTitle(details.data?.name);
+  useEffect(() => {
+    // A link may give the sandbox's name, while the keys of the page's reads begin with its id.
+    const { path, params } = route.value;
+    if (foundId && foundId !== id) go(link(path.with(1, foundId), params), { replace: true });
+    // Else a session that is started elsewhere would take this one's place under the user's hands.
+    else if (session && !chosen && path[1] === id) choose(session.id, { replace: true });
+  }, [foundId, session?.id, chosen]);
 
-  if (details.error instanceof PaddockError && details.error.code === "not_found") {
+  if (isMissing(details.error)) {
     return (
       <main class="sandbox">
-        <Empty icon="fence" title="There is no such sandbox" action={<a href={HOME}>All sandboxes</a>}>
+        <Empty icon="fence" title="There is no such sandbox" action={<a href={SANDBOXES}>All sandboxes</a>}>
           It was deleted, or it belongs to another owner.
         </Empty>
       </main>
@@ -34,15 +56,18 @@ export function SandboxPage({ id, tab }: { id: string; tab: string | undefined }
     <main class="sandbox">
       <Loaded query={details}>
         {(record) => (
-          <SandboxContext.Provider value={{ sandbox, record, feed, ...rights }}>
-            <Header />
-            {details.error === undefined && <Problem error={lost} />}
-            <Notices />
-            <div class="panes">
-              <Conversation />
-              <Tabs selected={tab} />
-            </div>
-          </SandboxContext.Provider>
+          <Loaded query={sessions}>
+            {(all) => (
+              <SandboxContext.Provider value={{ sandbox, record, sessions: all, session, progress, ...rights }}>
+                <Header />
+                <Notices />
+                <div class="panes">
+                  <Conversation />
+                  <Tabs selected={tab} />
+                </div>
+              </SandboxContext.Provider>
+            )}
+          </Loaded>
         )}
       </Loaded>
     </main>

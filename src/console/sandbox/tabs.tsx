@@ -5,7 +5,7 @@ import { Files } from "../panels/files.tsx";
 import { Network } from "../panels/network.tsx";
 import { Previews } from "../panels/previews.tsx";
 import { Processes } from "../panels/processes.tsx";
-import { sandboxLink } from "../state/route.ts";
+import { go, link, route } from "../state/route.ts";
 import { Terminals } from "../terminal/terminals.tsx";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Empty, Loading } from "../ui/states.tsx";
@@ -14,7 +14,7 @@ import { useSandbox } from "./context.ts";
 interface Tab {
   readonly title: string;
   readonly Panel: ComponentType;
-  /** Showing it would wake the sandbox, which merely looking must not do. */
+  /** It has nothing to show while the sandbox sleeps. */
   readonly needsContainer?: true;
 }
 
@@ -33,7 +33,7 @@ const nameOf = ({ title }: Tab): string => title.toLowerCase();
 export function Tabs({ selected }: { selected: string | undefined }): JSX.Element {
   const { record } = useSandbox();
   const current = TABS.find((tab) => nameOf(tab) === selected) ?? TABS[0];
-  const select = (tab: Tab): void => location.replace(sandboxLink(record.id, nameOf(tab)));
+  const select = (tab: Tab): void => go(link(["sandboxes", record.id, nameOf(tab)], route.value.params));
 
   function onKeyDown(event: KeyboardEvent, index: number): void {
     const target = { ArrowLeft: index - 1, ArrowRight: (index + 1) % TABS.length, Home: 0, End: -1 }[event.key];

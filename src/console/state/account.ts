@@ -75,8 +75,10 @@ function takeLinkedToken(): string | undefined {
 
 async function accountOf(typed: string): Promise<Account> {
   const token = typed.trim();
-  const paddock = createClient({ url: location.origin, token });
-  return { token, paddock, me: await paddock.whoAmI() };
+  const options = { url: location.origin, token };
+  const me = await createClient(options).whoAmI();
+  // The console's reads, actions and streams do their own retrying.
+  return { token, me, paddock: createClient({ ...options, retries: 0, readsWake: false }) };
 }
 
 function report(problem: unknown): undefined {

@@ -1,73 +1,110 @@
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { effect } from "@preact/signals";
+import { QueryCache, QueryClient, type QueryKey, useInfiniteQuery, useQuery } from "@tanstack/preact-query";
+import { itemsOf } from "../../client/pages.ts";
 import type { Page } from "../../protocol/fields.ts";
-import { signOutIfRefused } from "./account.ts";
+import { account, signOutIfRefused } from "./account.ts";
+import { connected, isRefusal, isUnanswered, retryDelayMs } from "./connection.ts";
 
-/** For what the server sends no event about. */
+/** For `refetchInterval`, where the server sends no event. */
 export const POLL_MS = 3000;
 
-export interface Query<T> {
-  /** The last that was read. It stays while a reload is under way, or has failed. */
-  readonly data?: T | undefined;
-  readonly error?: unknown;
-  reload(): void;
+const SERVER_ERROR_RETRIES = 2;
+
+export const queries = new QueryClient({
+  queryCache: new QueryCache({
+    onError: signOutIfRefused,
+    onSettled() {
+      connected.value = true;
+    },
+  }),
+  defaultOptions: {
+    // A server on this computer answers while the browser calls itself offline.
+    mutations: { networkMode: "always", retryDelay: retryDelayMs },
+    queries: {
+      networkMode: "always",
+      refetchOnReconnect: true,
+      retryDelay: retryDelayMs,
+      retry(failures, error) {
+        if (!isUnanswered(error)) return !isRefusal(error) && failures < SERVER_ERROR_RETRIES;
+        connected.value = false;
+        return true;
+      },
+    },
+  },
+});
+
+// What one token has read is not for the next to see.
+effect(() => account.value && (() => queries.clear()));
+
+/** Reads again whatever has a key that begins so. A burst of calls costs one more read, and none is cut short. */
+export function refresh(...queryKey: QueryKey): void {
+  for (const query of queries.getQueryCache().findAll({ queryKey })) {
+    const read = (): Promise<void> =>
+      queries.invalidateQueries({ predicate: (each) => each === query }, { cancelRefetch: false });
+    // A read that is under way may be from before the change, so another follows it.
+    void (query.state.fetchStatus === "idle" ? read() : read().then(read));
+  }
 }
 
-/** Reads something, and again whenever `reloadOn` changes. A burst of changes costs one more read. */
-export function useQuery<T>(load: () => Promise<T>, reloadOn: unknown[] = [], everyMs?: number): Query<T> {
-  const [state, setState] = useState<Omit<Query<T>, "reload">>({});
-  const loader = useRef<typeof load | undefined>(load);
-  loader.current = load;
+export interface Read<T> {
+  /** The last that was read. It stays while it is read again, or that fails. */
+  readonly data: T | undefined;
+  readonly error: unknown;
+  refetch(): unknown;
+  /** Present if a list has another page. */
+  readonly more?: (() => unknown) | undefined;
+}
 
-  const reload = useMemo(() => {
-    let [reading, wanted] = [false, false];
-    return async (): Promise<void> => {
-      wanted = true;
-      if (reading) return;
-      reading = true;
-      while (wanted && loader.current) {
-        wanted = false;
-        try {
-          setState({ data: await loader.current() });
-        } catch (error) {
-          signOutIfRefused(error);
-          setState(({ data }) => ({ data, error }));
-        }
-      }
-      reading = false;
-    };
-  }, []);
+interface ReadOptions {
+  readonly enabled?: boolean;
+  readonly refetchInterval?: number;
+  readonly refetchIntervalInBackground?: boolean;
+  /** `static` for what never changes under its key. */
+  readonly staleTime?: "static";
+}
 
-  useEffect(() => void reload(), reloadOn);
-  useEffect(() => {
-    const timer = everyMs && setInterval(() => document.hidden || reload(), everyMs);
-    return () => {
-      clearInterval(timer);
-      loader.current = undefined;
-    };
-  }, []);
-  return { ...state, reload };
+/** A key is a sandbox's or a task's id, then a topic of its feed, then all else that `load` depends on. */
+export function useRead<T>(queryKey: QueryKey, load: () => Promise<T>, options?: ReadOptions): Read<T> {
+  const { data, error, refetch } = useQuery({ queryKey, queryFn: () => load(), ...options });
+  return { data, error: error ?? undefined, refetch };
 }
 
 type List<Item> = (paging: { cursor: string | undefined }) => Promise<Page<Item>>;
 
-export async function readPages<Item>(list: List<Item>, count = Number.POSITIVE_INFINITY): Promise<Page<Item>> {
-  const all: Page<Item> = { items: [] };
-  do {
-    const page = await list({ cursor: all.cursor });
-    all.items.push(...page.items);
-    all.cursor = page.cursor;
-  } while (all.cursor !== undefined && --count > 0);
-  return all;
-}
-
-export interface ListQuery<Item> extends Query<Item[]> {
-  /** Present if there is another page. */
-  readonly more: (() => void) | undefined;
-}
-
 /** A list that starts with its first page. */
-export function useList<Item>(list: List<Item>, reloadOn: unknown[] = [], everyMs?: number): ListQuery<Item> {
-  const [pages, setPages] = useState(1);
-  const { data, ...query } = useQuery(() => readPages(list, pages), [pages, ...reloadOn], everyMs);
-  return { ...query, data: data?.items, more: data?.cursor ? () => setPages(pages + 1) : undefined };
+export function useList<Item>(queryKey: QueryKey, list: List<Item>, options?: ReadOptions): Read<Item[]> {
+  const { data, error, refetch, hasNextPage, fetchNextPage } = useInfiniteQuery({
+    queryKey,
+    queryFn: ({ pageParam }) => list({ cursor: pageParam }),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: ({ cursor }) => cursor,
+    ...options,
+  });
+  const more = hasNextPage ? () => fetchNextPage() : undefined;
+  return { data: data?.pages.flatMap(({ items }) => items), error: error ?? undefined, refetch, more };
+}
+
+interface Log<Item> {
+  readonly fullPages: Item[];
+  readonly lastPage: Item[];
+  readonly cursor: string | undefined;
+}
+
+/** All of a list that only grows, such as a transcript. Each read fetches its last page and what has come since. */
+export function useLog<Item>(queryKey: QueryKey, list: List<Item>): Read<Item[]> {
+  const { data, ...read } = useRead(queryKey, async (): Promise<Log<Item>> => {
+    let { fullPages = [], cursor } = queries.getQueryData<Log<Item>>(queryKey) ?? {};
+    for (;;) {
+      const page = await list({ cursor });
+      if (page.cursor === undefined) return { fullPages, lastPage: page.items, cursor };
+      [fullPages, cursor] = [[...fullPages, ...page.items], page.cursor];
+    }
+  });
+  return { ...read, data: data && [...data.fullPages, ...data.lastPage] };
+}
+
+export async function allOf<Item>(list: List<Item>): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const item of itemsOf(list)) items.push(item);
+  return items;
 }

@@ -1,33 +1,36 @@
 import { signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
-import { PaddockError } from "../../protocol/errors.ts";
 import { signOutIfRefused } from "./account.ts";
-
-const RETRY_MS = 2000;
+import { isRefusal, retryDelayMs } from "./connection.ts";
 
 const visible = signal(!document.hidden);
 document.addEventListener("visibilitychange", () => (visible.value = !document.hidden));
 
+// A stream from before a change of network may hang without ever failing.
+const networks = signal(0);
+addEventListener("online", () => networks.value++);
+
 /**
- * Keeps `read` going until it returns, calling it again after a lost connection, and gives its
- * latest failure. A hidden tab lets go: over HTTP/1.1 all tabs share six connections.
+ * Keeps `read` going until it returns or is refused, calling it again after a lost connection, and gives
+ * the refusal. A hidden tab lets go: over HTTP/1.1 all tabs share six connections.
  */
 export function useStream(read: (signal: AbortSignal, connected: () => void) => Promise<void>): unknown {
-  const [failure, setFailure] = useState<unknown>();
+  const [refusal, setRefusal] = useState<unknown>();
   useEffect(() => {
     if (!visible.value) return;
     const stop = new AbortController();
+    let failures = 0;
     function attempt(): void {
       if (stop.signal.aborted) return;
-      read(stop.signal, () => setFailure(undefined)).catch((error: unknown) => {
+      read(stop.signal, () => (failures = 0)).catch((error: unknown) => {
         if (stop.signal.aborted) return;
         signOutIfRefused(error);
-        setFailure(error);
-        if (!(error instanceof PaddockError) || error.status >= 500) setTimeout(attempt, RETRY_MS);
+        if (isRefusal(error)) setRefusal(error);
+        else setTimeout(attempt, retryDelayMs(++failures));
       });
     }
     attempt();
     return () => stop.abort();
-  }, [visible.value]);
-  return failure;
+  }, [visible.value, networks.value]);
+  return refusal;
 }

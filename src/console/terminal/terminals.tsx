@@ -2,19 +2,19 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../protocol/errors.ts";
 import { useSandbox } from "../sandbox/context.ts";
-import { useQuery } from "../state/query.ts";
+import { ignoreMissing } from "../state/connection.ts";
+import { useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Button } from "../ui/button.tsx";
 import { Empty, Loaded, Notice } from "../ui/states.tsx";
 import { openSocket } from "./socket.ts";
 
 export function Terminals(): JSX.Element {
-  const { sandbox, canWrite } = useSandbox();
-  const terminals = useQuery(() => sandbox.listTerminals());
+  const { sandbox, record, canWrite } = useSandbox();
+  const terminals = useRead([record.id, "terminals"], sandbox.listTerminals);
   const [chosen, choose] = useState<string>();
-  async function create(): Promise<void> {
-    choose((await sandbox.createTerminal()).id);
-    terminals.reload();
+  async function create(idempotencyKey: string): Promise<void> {
+    choose((await sandbox.createTerminal({ idempotencyKey })).id);
   }
   if (!canWrite) return <Empty icon="terminal" title="A terminal needs a token that may write" />;
   return (
@@ -50,7 +50,10 @@ export function Terminals(): JSX.Element {
                 <kbd>F6</kbd> leaves the terminal
               </small>
               <ActionButton run={create}>New</ActionButton>
-              <ActionButton run={() => sandbox.deleteTerminal({ id: current.id }).then(terminals.reload)}>
+              <ActionButton
+                key={current.id}
+                run={() => sandbox.deleteTerminal({ id: current.id }).catch(ignoreMissing)}
+              >
                 Close
               </ActionButton>
             </div>

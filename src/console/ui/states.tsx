@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
-import { messageOf } from "../../protocol/errors.ts";
-import type { ListQuery, Query } from "../state/query.ts";
+import type { Read } from "../state/query.ts";
 import { Button } from "./button.tsx";
 import { Icon, type IconName } from "./icon.tsx";
+import { wordsFor } from "./words.ts";
 
 export type Tone = "good" | "warn" | "bad" | "idle";
 
@@ -20,7 +20,7 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
 }
 
 export function Problem({ error }: { error: unknown }): JSX.Element | null {
-  return error === undefined ? null : <Notice tone="bad">{messageOf(error)}</Notice>;
+  return error === undefined ? null : <Notice tone="bad">{wordsFor(error)}</Notice>;
 }
 
 interface EmptyProps {
@@ -41,10 +41,10 @@ export function Empty({ icon, title, action, children }: EmptyProps): JSX.Elemen
   );
 }
 
-export function Failure({ error, retry }: { error: unknown; retry: () => void }): JSX.Element {
+export function Failure({ error, retry }: { error: unknown; retry: () => unknown }): JSX.Element {
   return (
     <Empty icon="alert" title="This could not be shown" action={<Button onClick={retry}>Try again</Button>}>
-      <span role="alert">{messageOf(error)}</span>
+      <span role="alert">{wordsFor(error)}</span>
     </Empty>
   );
 }
@@ -59,13 +59,13 @@ export function Loading({ children = "Loading…" }: { children?: string }): JSX
 }
 
 interface LoadedProps<T> {
-  readonly query: Query<T> & Partial<Pick<ListQuery<unknown>, "more">>;
+  readonly query: Read<T>;
   readonly children: (data: T) => ComponentChildren;
 }
 
 /** Shows a query's data, or why there is none. */
-export function Loaded<T>({ query: { data, error, reload, more }, children }: LoadedProps<T>): JSX.Element {
-  if (data === undefined) return error === undefined ? <Loading /> : <Failure error={error} retry={reload} />;
+export function Loaded<T>({ query: { data, error, refetch, more }, children }: LoadedProps<T>): JSX.Element {
+  if (data === undefined) return error === undefined ? <Loading /> : <Failure error={error} retry={refetch} />;
   return (
     <>
       <Problem error={error} />

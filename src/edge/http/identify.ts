@@ -5,21 +5,23 @@ import { authenticate } from "../../operations/authentication.ts";
 import { actingOwner, type Principal } from "../../operations/authority.ts";
 import { OWNER_HEADER } from "../../protocol/api/owners.ts";
 import { name } from "../../protocol/fields.ts";
+import { WAKE_HEADER } from "../../protocol/route.ts";
 import { validate } from "../../protocol/validate.ts";
 
-const ownerHeader = z.object({
+const ownHeaders = z.object({
   [OWNER_HEADER]: z
     .string()
     .transform((text) => percentDecode(text))
     .pipe(name)
     .optional(),
+  [WAKE_HEADER]: z.enum(["true", "false"]).optional(),
 });
 
 /** Who an HTTP request is from. No cookie counts, since another origin could make a browser send it. */
 export async function identify({ headers }: Request, env: Env): Promise<Principal> {
   const principal = await authenticate(env, bearerToken(headers) ?? socketToken(headers));
-  const named = validate(ownerHeader, Object.fromEntries(headers))[OWNER_HEADER];
-  return { ...principal, owner: actingOwner(principal, named) };
+  const { [OWNER_HEADER]: named, [WAKE_HEADER]: wake } = validate(ownHeaders, Object.fromEntries(headers));
+  return { ...principal, owner: actingOwner(principal, named), passive: wake === "false" };
 }
 
 function bearerToken(headers: Headers): string | undefined {

@@ -136,6 +136,7 @@ export const sessionRoutes = {
     method: "POST",
     path: "/sessions/{session}/requests/{request}",
     summary: "Answer a request, once",
+    idempotent: true,
     input: requestAnswer.extend({ ...ofSession.shape, request: id }),
     output: z.object({ id, outcome: z.enum(["allowed", "denied", "answered"]) }),
   },

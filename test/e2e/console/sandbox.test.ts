@@ -135,6 +135,7 @@ test("a process shows its log, and its preview can neither serve the console nor
   await preview.close();
 
   await press("Revoke");
+  await press("Revoke", dialog);
   await see("No previews");
   await tab("Processes");
   await press("Stop", panel);
@@ -196,13 +197,16 @@ test("a refused task is kept, one with no key can be sent again, and the page ou
   const { page, see, press, fill } = await open(`/#token=${(await keyless.createToken()).token}`);
   const alert = page.getByRole("region", { name: "Agent" }).getByRole("alert");
   const tooLong = "word ".repeat(limits.promptBytes / 4).trim();
-  await fill("Task", tooLong);
-  await page.getByLabel("Agent").selectOption("Codex");
-  await press("Start task");
+  await press("Create sandbox");
+  await fill("Prompt", tooLong);
+  await page.getByLabel("Agent", { exact: true }).and(page.locator("select")).selectOption("Codex");
+  await press("Send");
   await alert.getByText("over the limit").waitFor();
   expect((await page.getByLabel("Prompt").inputValue()).length).toBe(tooLong.length);
 
   const { step, reached, go } = pause({ say: "Made it." });
+  await press("Track changes from now");
+  await see("Nothing has changed yet");
   await fill("Prompt", script({ run: "echo fresh > new.txt" }, step));
   await press("Send");
   await alert.getByText("OPENAI_API_KEY").waitFor();

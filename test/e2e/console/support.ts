@@ -1,6 +1,7 @@
 import { afterAll, afterEach, expect } from "vitest";
 import { launchBrowser } from "../support/browser.ts";
 import { platform } from "../support/paddock.ts";
+import { degrade } from "./networks.ts";
 
 /** A browser for a test file. A test fails if a page throws, breaks its policy or calls another origin. */
 export async function consoleBrowser() {
@@ -9,8 +10,8 @@ export async function consoleBrowser() {
   afterEach(() => expect(faults.splice(0)).toEqual([]));
   afterAll(() => browser.close());
 
-  /** Opens a path of the console in a profile of its own. */
-  return async function open(path, options = {}) {
+  /** Opens a path of the console in a profile of its own. `network` is one of `NETWORKS`. */
+  return async function open(path, { network = "fast", ...options } = {}) {
     const context = await browser.newContext({ baseURL: platform.url, ...options });
     context.setDefaultTimeout(60_000);
     const page = await context.newPage();
@@ -20,12 +21,20 @@ export async function consoleBrowser() {
       (message) => /Content.Security.Policy|Trusted/i.test(message.text()) && faults.push(message.text()),
     );
     page.on("request", (request) => request.url().includes(platform.url) || faults.push(request.url()));
+    await degrade(context, network);
+    await page.addInitScript(() => addEventListener("click", () => (window.clicks = (window.clicks ?? 0) + 1)));
     await page.goto(path);
+    const clicks = () => page.evaluate(() => window.clicks);
     return {
       page,
       /** Waits until the text is on the page. */
       see: (text) => page.getByText(text).first().waitFor(),
-      press: (name, within = page) => within.getByRole("button", { name, exact: true }).click(),
+      /** Clicks a button, and again if it moved just then and so ignored the click. */
+      async press(name, within = page) {
+        const before = await clicks();
+        do await within.getByRole("button", { name, exact: true }).click();
+        while ((await clicks()) === before);
+      },
       fill: (label, text) => page.getByLabel(label, { exact: true }).fill(text),
       tab: (name) => page.getByRole("tab", { name }).click(),
     };

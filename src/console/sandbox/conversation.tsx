@@ -1,0 +1,100 @@
+import type { JSX } from "preact";
+import { AGENTS } from "../../protocol/agents.ts";
+import { mode, type Session } from "../../protocol/sessions/session.ts";
+import { hasEnded, type Turn } from "../../protocol/sessions/turn.ts";
+import { Composer, ModeOption } from "../conversation/composer.tsx";
+import { RequestCard } from "../conversation/request-card.tsx";
+import { Transcript } from "../conversation/transcript.tsx";
+import { allOf, useLog, useRead } from "../state/query.ts";
+import { useParam } from "../state/route.ts";
+import { ActionButton } from "../ui/action-button.tsx";
+import type { Submit } from "../ui/form.tsx";
+import { Badge, Loaded } from "../ui/states.tsx";
+import { Tail } from "../ui/tail.tsx";
+import { useSandbox } from "./context.ts";
+import { NEW_SESSION, NewSession } from "./new-session.tsx";
+import { TurnActions } from "./turn-actions.tsx";
+
+export function Conversation(): JSX.Element {
+  const { sessions, session, canWrite } = useSandbox();
+  const [, choose] = useParam("session");
+  return (
+    <section class="conversation" aria-label="Agent">
+      <div class="pane-bar">
+        {sessions.length === 0 ? (
+          <h2>Agent</h2>
+        ) : (
+          <select
+            aria-label="Session"
+            value={session?.id ?? NEW_SESSION}
+            onChange={(event) => choose(event.currentTarget.value)}
+          >
+            {sessions.map(({ id, name, agent, status }, index) => (
+              <option key={id} value={id}>
+                {AGENTS[agent].title} · {name ?? `session ${index + 1}`}
+                {status === "waiting" && id !== session?.id && " · needs you"}
+              </option>
+            ))}
+            {canWrite && <option value={NEW_SESSION}>New session…</option>}
+          </select>
+        )}
+        {session?.status === "running" && <Badge tone="good">working</Badge>}
+        {session?.status === "waiting" && <Badge tone="warn">needs you</Badge>}
+      </div>
+      {session ? <SessionView key={session.id} {...session} /> : <NewSession />}
+    </section>
+  );
+}
+
+function SessionView({ id: session, status, mode: usualMode }: Session): JSX.Element {
+  const { sandbox, record, progress, canWrite } = useSandbox();
+  const turns = useRead([record.id, "sessions", session, "turns"], () =>
+    allOf((paging) => sandbox.listTurns({ session, ...paging })),
+  );
+  const requests = useRead([record.id, "sessions", session, "requests"], () => sandbox.listRequests({ session }));
+  const entries = useLog([record.id, "transcript", session, record.lastRollback?.at], (paging) =>
+    sandbox.readTranscript({ session, ...paging }),
+  );
+  const last = turns.data?.at(-1);
+  const unfinished = turns.data?.find((turn) => !hasEnded(turn));
+  const send: Submit = ({ prompt = "", mode: chosen }, idempotencyKey) =>
+    sandbox.submitTurn({ session, prompt, mode: mode.parse(chosen), idempotencyKey });
+  const actionsFor = (turn: Turn): JSX.Element => (
+    <TurnActions turn={turn} isLast={turn.id === last?.id} entries={entries.data ?? []} />
+  );
+  return (
+    <>
+      <Tail label="Transcript" jumpOn={last?.id}>
+        <Loaded query={turns}>
+          {(all) => (
+            <Loaded query={entries}>
+              {(items) => (
+                <Transcript
+                  entries={items}
+                  turns={all}
+                  progress={progress}
+                  waiting={status === "waiting"}
+                  actionsFor={actionsFor}
+                />
+              )}
+            </Loaded>
+          )}
+        </Loaded>
+        {requests.data?.items.map((request) => (
+          <RequestCard key={request.id} sandbox={record.id} session={session} request={request} />
+        ))}
+      </Tail>
+      {canWrite && (
+        <Composer draft={session} placeholder="Reply, or ask for more" verb={unfinished ? "Queue" : "Send"} send={send}>
+          <ModeOption usual={last?.mode ?? usualMode} />
+          <span class="grow" />
+          {unfinished && (
+            <ActionButton key={unfinished.id} run={() => sandbox.cancelTurn({ session, turn: unfinished.id })}>
+              Stop
+            </ActionButton>
+          )}
+        </Composer>
+      )}
+    </>
+  );
+}

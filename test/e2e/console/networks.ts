@@ -1,0 +1,36 @@
+import { setTimeout as delay } from "node:timers/promises";
+
+export const NETWORKS = ["fast", "slow", "lossy"];
+
+const LATENCY_MS = 300;
+const READS_PER_LOSS = 5;
+
+/**
+ * Puts a network between a browser profile and the API. A `slow` one adds 300 ms to each call. A `lossy` one lets the
+ * server carry out each new action and drops its reply, and also drops every fifth read.
+ */
+export async function degrade(context, network) {
+  if (network === "fast") return;
+  const seen = new Set();
+  let reads = 0;
+  await context.route("**/v1/**", async (route) => {
+    const request = route.request();
+    if (network === "slow") return delay(LATENCY_MS).then(() => route.fallback());
+    if (request.method() === "GET") return ++reads % READS_PER_LOSS ? route.fallback() : route.abort("connectionreset");
+    const call = JSON.stringify([
+      request.method(),
+      request.url(),
+      request.postData(),
+      request.headers()["idempotency-key"],
+    ]);
+    if (seen.has(call)) return route.fallback();
+    seen.add(call);
+    await dropReply(route);
+  });
+}
+
+/** For `page.route`: the server gets the call, and the page never hears back. */
+export async function dropReply(route) {
+  await route.fetch({ timeout: 0 });
+  await route.abort("connectionreset");
+}
