@@ -6,7 +6,7 @@ import { containing, newSession, ownerWithModel } from "../support/agents.ts";
 import { platform } from "../support/paddock.ts";
 import { builtCli, envFor, originOf, repositoryWith, sh } from "./support.ts";
 
-const { paddock, script, callWith, unsavedSandbox } = await ownerWithModel();
+const { paddock, script, callWith } = await ownerWithModel();
 const cli = await builtCli(await envFor(paddock, platform));
 const host = await startGitHost();
 afterAll(() => host.close());
@@ -77,7 +77,7 @@ test("when a hook or the CI rule stops a push, the work is shown and the error s
 });
 
 test("a turn that waits is shown, answered and cancelled, and continue keeps the session's approvals", async () => {
-  const sandbox = await unsavedSandbox({ name: "asks" });
+  const sandbox = await paddock.create({ name: "asks" });
   await sandbox.registerCheckout({ install: false });
   const session = await newSession(sandbox, { agent: "claude", approvals: "ask" });
   const turn = await session.submit(script({ run: "touch allowed" }, { run: "touch never" }));
