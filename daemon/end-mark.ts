@@ -1,15 +1,21 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
-import { Transform } from "node:stream";
+import { type Readable, Transform } from "node:stream";
 import { END_MARK_HEADER } from "../src/protocol/daemon/end-mark.ts";
 import { PaddockError } from "../src/protocol/errors.ts";
 
 /** Sends a request's body on as `call`'s, and breaks `call` off if that body was. */
 export function passBody(incoming: IncomingMessage, call: ClientRequest): void {
-  const mark = incoming.headers[END_MARK_HEADER];
-  const body = typeof mark === "string" ? incoming.pipe(withoutMark(Buffer.from(mark))) : incoming;
-  body.on("error", (error) => call.destroy(error)).pipe(call);
+  bodyOf(incoming)
+    .on("error", (error) => call.destroy(error))
+    .pipe(call);
   // What was not wanted is let go by, so that the sender gets to read the reply.
   call.once("close", () => incoming.unpipe().resume());
+}
+
+/** A request's body, which fails if it was broken off. */
+export function bodyOf(incoming: IncomingMessage): Readable {
+  const mark = incoming.headers[END_MARK_HEADER];
+  return typeof mark === "string" ? incoming.pipe(withoutMark(Buffer.from(mark))) : incoming;
 }
 
 function withoutMark(mark: Buffer): Transform {

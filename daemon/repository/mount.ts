@@ -18,10 +18,13 @@ import type { Daemon } from "../feature.ts";
 import { type Collected, collect } from "../launch/collect.ts";
 import { type Launched, launch } from "../launch/launch.ts";
 import { InstallWatches } from "./install-watches.ts";
+import { storePatch } from "./patch-upload.ts";
 
 const TOOL = join(import.meta.dirname, "repository/tool/main.cjs");
 const BOUNDS = { timeoutMs: limits.gitMs, maxBytes: TOOL_REPLY_BYTES };
 const SPECIAL: readonly Verb[] = ["diff", "locate", "planInstall", "noteSetUp"];
+/** These write work into a checkout, or run hooks that may. */
+const WRITING_VERBS: readonly Verb[] = ["applyPatch", "merge", "commit"];
 const toolOutput = z.union([errorBody, z.object({ value: z.unknown() })]);
 
 export function mountRepository({ routes, environment, activity, launches }: Daemon): void {
@@ -45,6 +48,7 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
     const tool = start(verb, [process.execPath, "--disable-sigusr1", TOOL, verb]);
     if (READING_VERBS.includes(verb)) caller?.once("close", () => caller.writableEnded || void tool.terminate());
     const run = collect(tool, { ...BOUNDS, name: verb, input });
+    if (WRITING_VERBS.includes(verb)) activity.writers.add(run);
     // A push goes on if its caller is cut off, and so does its hold. A save's diff must not put off the sleep.
     return replyOf(await (READING_VERBS.includes(verb) ? run : run.finally(activity.hold())), verb) as ToolReply<V>;
   }
@@ -69,6 +73,10 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
     );
     if (isOver && !sinceBoot) watches.forget(place.path);
     return noted;
+  });
+
+  routes.onStream("repository/patch", async ({ incoming, outgoing }) => {
+    outgoing.end(JSON.stringify({ file: await storePatch(incoming) }));
   });
 
   // The patch is whole before its first byte is sent, so a failure is an error and never a short patch.

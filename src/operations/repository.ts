@@ -1,6 +1,8 @@
 import type { gitRoutes } from "../protocol/api/git.ts";
 import type { repositoryRoutes } from "../protocol/api/repository.ts";
+import { PaddockError } from "../protocol/errors.ts";
 import { authorize, isPassive } from "./authority.ts";
+import { withEndMark } from "./end-mark.ts";
 import type { SandboxOperations } from "./operation.ts";
 import { openPullRequest, push } from "./pull-requests.ts";
 
@@ -32,6 +34,18 @@ export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & t
       sandbox.repository.status(comparison, { passive: isPassive(principal) }),
   },
   gitCommit: { scope: "sandbox:write", handle: ({ sandbox }, request) => sandbox.repository.commit(request) },
+  applyPatch: {
+    scope: "sandbox:write",
+    async handle({ sandbox }, { body, ...target }) {
+      const url = `http://sandbox/?${encodeURIComponent(JSON.stringify(target))}`;
+      const response = await sandbox.repository.fetch(
+        new Request(url, { method: "POST", ...withEndMark(body as BodyInit, new Headers()) }),
+      );
+      if (!response.ok) throw PaddockError.fromBody(await response.json(), response.status);
+    },
+  },
+  gitFetch: { scope: "sandbox:write", handle: ({ sandbox }, request) => sandbox.repository.fetchBranch(request) },
+  gitMerge: { scope: "sandbox:write", handle: ({ sandbox }, request) => sandbox.repository.merge(request) },
   gitPush: { scope: "sandbox:write", handle: push },
   openPullRequest: {
     scope: "sandbox:write",

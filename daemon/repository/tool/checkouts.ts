@@ -49,6 +49,12 @@ export async function requireNoLink(path: string): Promise<void> {
   throw new PaddockError("invalid_path", `${path} is, or lies behind, a symbolic link. Name a real folder.`);
 }
 
+/** Points HEAD and the index at a commit, and leaves the files as they are. */
+export async function moveHead(git: Git, commit: string): Promise<void> {
+  await git.withoutHooks().run(["read-tree", "--reset", commit]);
+  await git.withoutHooks().run(["update-ref", "HEAD", commit]);
+}
+
 export async function ensureIdentity(git: Git): Promise<void> {
   for (const [key, value] of Object.entries({ "user.name": "Paddock agent", "user.email": "agent@paddock.invalid" })) {
     if (!(await git.find(["config", key]))) await git.run(["config", key, value]);

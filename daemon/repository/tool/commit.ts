@@ -1,6 +1,7 @@
 import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
-import { ensureIdentity, repositoryAt } from "./checkouts.ts";
+import { ensureIdentity, moveHead, repositoryAt } from "./checkouts.ts";
+import { requireCommits } from "./fetch.ts";
 import { requireNoFilter } from "./filters.ts";
 import type { Git } from "./git.ts";
 import { withSubmodulePointers } from "./gitlinks.ts";
@@ -15,6 +16,8 @@ type Request = ToolRequests["commit"];
 export async function commit(request: Request): Promise<ToolReply<"commit">> {
   const git = repositoryAt(request);
   await requireFinished(git);
+  const { parents, url } = request;
+  if (parents) await requireCommits(git, url, parents);
   const head = (await git.commitOf("HEAD")) ?? null;
   const tree = await withSnapshot(git, request, async (snapshot) => {
     const [unreadable] = snapshot.unreadable;
@@ -24,18 +27,25 @@ export async function commit(request: Request): Promise<ToolReply<"commit">> {
     }
     const files = await withSubmodulePointers(git, request, snapshot);
     const changed = differingPaths(await snapshot.commits.entries(snapshot.folder, head), files);
-    if (changed.length === 0) return undefined;
+    if (changed.length === 0 && !parents) return undefined;
     await requireNoFilter(git, snapshot, changed);
     return writeTree(git, snapshot, files, head);
   });
-  return tree ? { commit: await commitTree(git, request, tree), created: true } : { commit: head, created: false };
+  if (!tree) return { commit: head, tree: head && (await treeOf(git, head)), created: false };
+
+  await ensureIdentity(git);
+  const { name, email } = request.author ?? {};
+  const author = git.with({ env: name && email ? { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email } : {} });
+  if (!parents) return { commit: await commitWithHooks(author, request, tree), tree, created: true };
+  const [first, second] = parents;
+  const isThere = first !== undefined && second === undefined && (await treeOf(git, first)) === tree;
+  const commit = isThere ? first : await commitExactly(author, tree, parents, request.message);
+  await moveHead(git, commit);
+  return { commit, tree, created: !isThere };
 }
 
 /** Hooks may refuse the commit and edit its message. What they do to files stays on the disk, uncommitted. */
-async function commitTree(repository: Git, request: Request, tree: string): Promise<string> {
-  const { message, author, skipHooks } = request;
-  await ensureIdentity(repository);
-  const git = repository.with({ env: author ? { GIT_AUTHOR_NAME: author.name, GIT_AUTHOR_EMAIL: author.email } : {} });
+async function commitWithHooks(git: Git, { message, skipHooks }: Request, tree: string): Promise<string> {
   const plain = git.withoutHooks();
   await plain.run(["read-tree", "--reset", tree]);
   // Only now, since that may have waited for a commit of the agent's.
@@ -49,9 +59,16 @@ async function commitTree(repository: Git, request: Request, tree: string): Prom
   const followsHead = parents === (head ? `parent ${head}\n` : "");
   if (madeTree === tree && followsHead) return made;
 
-  const stdin = `${followsHead ? text.slice(text.indexOf("\n\n") + 2) : message}\n`;
-  const exact = await plain.run(["commit-tree", ...(head ? ["-p", head] : []), tree], { stdin });
-  await plain.run(["update-ref", "HEAD", exact]);
-  await plain.run(["read-tree", "--reset", tree]);
+  const edited = followsHead ? text.slice(text.indexOf("\n\n") + 2) : message;
+  const exact = await commitExactly(git, tree, head ? [head] : [], edited);
+  await moveHead(git, exact);
   return exact;
+}
+
+function commitExactly(git: Git, tree: string, parents: readonly string[], message: string): Promise<string> {
+  return git.run(["commit-tree", ...parents.flatMap((id) => ["-p", id]), tree], { stdin: `${message}\n` });
+}
+
+function treeOf(git: Git, commit: string): Promise<string> {
+  return git.run(["rev-parse", `${commit}^{tree}`]);
 }

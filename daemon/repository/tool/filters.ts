@@ -27,7 +27,7 @@ export async function requireNoFilter(git: Git, snapshot: Snapshot, changed: rea
 /** Refuses to push new content where Git LFS keeps a pointer, whoever committed it. Paddock uploads no LFS object. */
 export async function requireNoNewLfsFiles(git: Git, snapshot: Snapshot, commit: string): Promise<void> {
   const { scratch, commits, folder, base } = snapshot;
-  const range = [commit, "--not", "--remotes", ...(base ? [base] : [])];
+  const range = [commit, "--not", "--remotes", "--glob=refs/paddock/*", ...(base ? [base] : [])];
   const command = ["rev-list", "--objects", "--filter=object:type=blob", ...range];
   const history = await git.with({ encoding: "latin1" }).run(command);
   const blobs = new Map(Array.from(history.matchAll(/^(\w+) (.+)$/gm), ([, id = "", path = ""]) => [id, path]));

@@ -31,7 +31,15 @@ const VARIABLES = {
   GIT_GRAFT_FILE: "/dev/null/none",
 };
 const ISOLATED = { PATH: SYSTEM_PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
-const SETTINGS = { "maintenance.auto": "false", "core.fsmonitor": "false" };
+const SETTINGS = {
+  "maintenance.auto": "false",
+  "core.fsmonitor": "false",
+  // A checkout that these had changed would differ from its commit from the start.
+  "core.autocrlf": "false",
+  "core.eol": "lf",
+  "core.symlinks": "true",
+  "core.attributesFile": "/dev/null",
+};
 
 interface Options {
   readonly env?: Readonly<Record<string, string>>;

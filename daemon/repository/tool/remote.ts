@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { despiteRateLimits, rateLimitMs } from "../../../src/protocol/rate-limit.ts";
 import { repositoryUrlIfAny } from "../../../src/protocol/repository-url.ts";
-import { type Attempt, Git, gitFailure, said } from "./git.ts";
+import { type Attempt, type Git, gitFailure, said } from "./git.ts";
 
 export interface Remote {
   /** The spelling that its host answers to. */
@@ -54,7 +54,7 @@ async function traced(git: Git, args: readonly string[]): Promise<{ attempt: Att
   const file = join(tmpdir(), `paddock-${randomUUID()}.trace`);
   try {
     const env = { GIT_TRACE_CURL: file, GIT_TRACE_CURL_NO_DATA: "1" };
-    const attempt = await new Git(git.folder, { env }).attempt(args);
+    const attempt = await git.with({ env }).attempt(args);
     const trace = await readFile(file, { encoding: "utf8", flag: "a+" });
     const replies = trace.split(/<= Recv header: HTTP\/\S+ /).slice(1);
     return { attempt, replies: replies.map(parseReply) };

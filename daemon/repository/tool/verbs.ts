@@ -1,9 +1,12 @@
 import type { ToolReply, ToolRequests, Verb } from "../../../src/protocol/daemon/repository.ts";
+import { applyPatch } from "./apply.ts";
 import { diff, status } from "./changes.ts";
 import { locate } from "./checkouts.ts";
 import { clone, discard } from "./clone.ts";
 import { commit } from "./commit.ts";
+import { fetchBranch } from "./fetch.ts";
 import { noteSetUp, planInstall } from "./install.ts";
+import { merge } from "./merge.ts";
 import { planPush, push } from "./push.ts";
 import { pushHistory } from "./push-history.ts";
 import { register } from "./register.ts";
@@ -22,6 +25,9 @@ export const verbs: { [V in Verb]: (request: ToolRequests[V]) => Promise<ToolRep
   status,
   diff,
   commit,
+  applyPatch,
+  fetchBranch,
+  merge,
   planPush,
   push,
   pushHistory,

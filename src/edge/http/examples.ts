@@ -56,7 +56,10 @@ export const examples: Partial<Record<string, { request: object; reply?: unknown
     reply: { id: "t2p6h9j4f1g8l5z3", session, status: "queued", mode: "build", createdAt },
   },
   answerRequest: { request: { decision: "allow" } },
-  gitCommit: { request: { message: "Fix the date in the footer" }, reply: { commit, created: true } },
+  gitCommit: {
+    request: { message: "Fix the date in the footer" },
+    reply: { commit, tree: "9c1f4e7a2b5d8063f1a4c7e0b3d6f9a2c5e8b1d4", created: true },
+  },
   gitPush: { request: { branch: "paddock/footer" } },
   openPullRequest: { request: { title: "Fix the date in the footer", branch: "paddock/footer" } },
   createCheckpoint: {

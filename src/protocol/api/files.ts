@@ -14,7 +14,7 @@ const etags = z.string().max(1024).optional();
 const flag = z.boolean().default(false);
 const filters = z.array(systemText.min(1)).check(atMostBytes(limits.fileFilterBytes, (each) => each.join(" ")));
 
-const body = z.custom<ReadableStream<Uint8Array> | Uint8Array | ArrayBuffer | string>(
+export const body = z.custom<ReadableStream<Uint8Array> | Uint8Array | ArrayBuffer | string>(
   (value) => typeof value === "string" || [ReadableStream, Uint8Array, ArrayBuffer].some((is) => value instanceof is),
   { error: "must be text, bytes or a ReadableStream of bytes" },
 );

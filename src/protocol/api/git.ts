@@ -4,6 +4,7 @@ import { gitMessage, gitName, objectId, ref, revision } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
 import { unfinished } from "../unfinished.ts";
+import { body } from "./files.ts";
 import { within } from "./repository.ts";
 
 const comparison = z.strictObject({ ...within, base: revision.optional().describe("Instead of the starting commit.") });
@@ -47,11 +48,13 @@ const commitRequest = z.strictObject({
   message: gitMessage.trim().min(1),
   author: z.strictObject({ name: gitName.pipe(systemText), email: gitName.pipe(systemText) }).optional(),
   skipHooks: z.boolean().default(false),
+  parents: z.array(objectId).min(1).max(2).optional().describe("Instead of the current commit. Then no hook runs."),
 });
 export type CommitRequest = z.output<typeof commitRequest>;
 
 export const commitResult = z.object({
   commit: objectId.nullable(),
+  tree: objectId.nullable().describe("Two commits have the same tree if they hold the same files."),
   created: z.boolean().describe("False if there was nothing to commit."),
 });
 export type CommitResult = z.infer<typeof commitResult>;
@@ -64,6 +67,25 @@ export const pushSettings = {
     .optional()
     .describe("Lets every push from the sandbox change CI definitions, the agent's too."),
 };
+
+const newBase = objectId.optional().describe("The checkout's starting commit from now on.");
+
+const patchTarget = z.strictObject({ ...within, base: newBase });
+export type PatchTarget = z.output<typeof patchTarget>;
+
+const fetchRequest = z.strictObject({ ...within, branch: ref });
+export type FetchRequest = z.output<typeof fetchRequest>;
+
+export const fetchResult = z.object({ commit: objectId.nullable().describe("Null if the host has no such branch.") });
+export type FetchResult = z.infer<typeof fetchResult>;
+
+const mergeRequest = z.strictObject({ ...within, from: objectId, to: objectId, base: newBase });
+export type MergeRequest = z.output<typeof mergeRequest>;
+
+export const mergeResult = z.object({
+  conflicts: z.array(z.string()).describe("Text among these has conflict markers. Any other is as the work had it."),
+});
+export type MergeResult = z.infer<typeof mergeResult>;
 
 const pushRequest = z.strictObject({
   ...within,
@@ -127,6 +149,27 @@ export const gitRoutes = {
     summary: "Commit all changes",
     input: commitRequest,
     output: commitResult,
+  },
+  applyPatch: {
+    method: "POST",
+    path: "/git/apply",
+    summary: "Apply another sandbox's diff to the files",
+    input: patchTarget.extend({ body }),
+    output: z.undefined(),
+  },
+  gitFetch: {
+    method: "POST",
+    path: "/git/fetch",
+    summary: "Fetch a branch, and change no file",
+    input: fetchRequest,
+    output: fetchResult,
+  },
+  gitMerge: {
+    method: "POST",
+    path: "/git/merge",
+    summary: "Merge the changes between two commits into the files",
+    input: mergeRequest,
+    output: mergeResult,
   },
   gitPush: {
     method: "POST",

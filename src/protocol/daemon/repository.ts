@@ -1,5 +1,13 @@
 import * as z from "zod";
-import { type CommitRequest, commitResult, gitStatus, pushed } from "../api/git.ts";
+import {
+  type CommitRequest,
+  commitResult,
+  fetchResult,
+  gitStatus,
+  type MergeRequest,
+  mergeResult,
+  pushed,
+} from "../api/git.ts";
 import { workspacePath } from "../fields.ts";
 import { objectId } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
@@ -22,6 +30,11 @@ export interface Place {
   readonly cacheKey?: string;
   /** Added by the daemon. The installs whose files are not in the rules yet. */
   readonly installs?: readonly InstallWatch[];
+}
+
+/** Commits that the checkout lacks are fetched from `url`. */
+interface Fetching extends Place {
+  readonly url?: string | undefined;
 }
 
 export interface Compared extends Place {
@@ -55,7 +68,10 @@ export interface ToolRequests {
   noteSetUp: Place & { sinceBoot?: boolean };
   status: Compared;
   diff: Compared & { originals?: boolean | undefined };
-  commit: Place & Omit<CommitRequest, "path">;
+  commit: Fetching & Omit<CommitRequest, "path">;
+  applyPatch: Fetching & { file: string; base?: string | undefined };
+  fetchBranch: Place & { url: string; branch: string };
+  merge: Fetching & Omit<MergeRequest, "path">;
   /** Checks that `commit`, or else the current one, is fit to be pushed. */
   planPush: Place & { commit?: string | undefined };
   push: { path: string; url: string; commit: string; branch: string; force: boolean; skipHooks: boolean };
@@ -108,6 +124,9 @@ export const toolReplies = {
   /** The daemon answers with the file's bytes instead. */
   diff: z.object({ file: shortText, size: z.int().min(0) }),
   commit: commitResult,
+  applyPatch: z.object({ setUp: setUpRecord }),
+  fetchBranch: fetchResult,
+  merge: mergeResult.extend({ setUp: setUpRecord }),
   planPush: pushed.omit({ branch: true }).extend({ current: start.shape.branch }),
   push: z.null(),
   /** Null if the checkout lacks the commit. */

@@ -96,6 +96,8 @@ export const daemonStreams = [
   /** Followed by the visitor's own path. */
   "previews/visit",
   "repository/diff",
+  /** Takes a patch's bytes, and names the file that has them for `repository/applyPatch`. */
+  "repository/patch",
   /** The harness's socket, followed by the session's id. */
   "sessions",
   "terminals/socket",

@@ -23,6 +23,8 @@ export const repositoryLimits = {
   setUpBytes: 512 * KIB,
   /** A file whose line endings are converted for a diff. A larger one is compared byte for byte. */
   convertedFileBytes: 128 * MIB,
+  /** A patch that is applied. */
+  patchBytes: 256 * MIB,
   /** How long a call waits for a running git to release its lock. */
   gitLockMs: 10_000,
   /** The diffs that are kept with one save. Reading one that did not fit wakes the sandbox. */

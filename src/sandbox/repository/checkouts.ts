@@ -31,6 +31,8 @@ export interface Entry {
   readonly since: number;
   /** The last install that this disk finished, and the moment from which a save holds it. */
   readonly finished?: { readonly fingerprint: string; readonly since: number } | undefined;
+  /** The starting commit before a caller last changed it, and the moment from which a save holds the change. */
+  readonly moved?: { readonly from: string | null; readonly since: number } | undefined;
   /** How often the present install has been started. */
   readonly attempts: number;
 }

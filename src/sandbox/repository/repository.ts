@@ -5,7 +5,12 @@ import type {
   CommitResult,
   Comparison,
   DiffRequest,
+  FetchRequest,
+  FetchResult,
   GitStatus,
+  MergeRequest,
+  MergeResult,
+  PatchTarget,
   Pushed,
   PushRequest,
 } from "../../protocol/api/git.ts";
@@ -26,7 +31,7 @@ import { advisoriesFor, briefing } from "./advisories.ts";
 import { Checkouts, worktreeAround } from "./checkouts.ts";
 import { Clones } from "./clones.ts";
 import { Diffs, type Reader } from "./diffs.ts";
-import { GitTool } from "./git-tool.ts";
+import { Edits } from "./edits.ts";
 import { type InstallProcesses, Installs } from "./installs.ts";
 import { NewCheckouts } from "./new-checkouts.ts";
 import { provision } from "./provision.ts";
@@ -49,7 +54,7 @@ export class Repository {
   readonly #pushes: Pushes;
   readonly #worktrees: Worktrees;
   readonly #making = new Mutex();
-  readonly #tool: GitTool;
+  readonly #edits: Edits;
 
   constructor(needs: Needs) {
     const { machine, record } = needs;
@@ -73,7 +78,7 @@ export class Repository {
     this.#worktrees = new Worktrees({ ...needs, checkouts, installs });
     this.#diffs = new Diffs({ ...needs, checkouts });
     this.#pushes = new Pushes({ ...needs, checkouts });
-    this.#tool = new GitTool(machine);
+    this.#edits = new Edits({ ...needs, checkouts });
     followRestores({ ...needs, checkouts, installs });
     record.describeWith(() => ({ checkouts: this.list(), advisories: advisoriesFor("owner", this.list()) }));
   }
@@ -151,10 +156,23 @@ export class Repository {
     return this.#diffs.status({ ...comparison, path: this.#place(comparison.path).path }, reader);
   }
 
-  async commit({ path, ...request }: CommitRequest): Promise<CommitResult> {
-    const result = await this.#tool.call("commit", { ...this.#place(path), ...request });
-    if (result.created) await this.#needs.machine.saveSoon();
-    return result;
+  commit({ path, ...request }: CommitRequest): Promise<CommitResult> {
+    return this.#edits.commit(this.#place(path), request);
+  }
+
+  /** Applies a patch. It comes as a request, so that its bytes pass through without being looked at. */
+  async fetch(upload: Request): Promise<Response> {
+    const { path, ...target }: PatchTarget = JSON.parse(decodeURIComponent(new URL(upload.url).search.slice(1)));
+    await this.#edits.applyPatch(this.#place(path), target, upload);
+    return new Response(null, { status: 204 });
+  }
+
+  fetchBranch({ path, ...request }: FetchRequest): Promise<FetchResult> {
+    return this.#edits.fetchBranch(this.#place(path), request);
+  }
+
+  merge({ path, ...request }: MergeRequest): Promise<MergeResult> {
+    return this.#edits.merge(this.#place(path), request);
   }
 
   /** The checkout around `path`, which must have somewhere to push to. */

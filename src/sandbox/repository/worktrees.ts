@@ -64,7 +64,7 @@ export class Worktrees {
   }
 
   /** Returns whether it had to make the folder. */
-  async #ensure(path: string, { checkout: origin, installChoice }: Entry): Promise<boolean> {
+  async #ensure(path: string, { checkout: origin, installChoice, rules }: Entry): Promise<boolean> {
     const { checkouts, installs, machine } = this.#needs;
     const { url, branch } = origin;
     const session = path.slice(WORKTREES.length + 1);
@@ -76,7 +76,8 @@ export class Worktrees {
     if (earlier) checkouts.remove(path, "its folder was deleted");
     await fetchSubmodules(this.#tool, submodules);
     // Its branch may have kept the agent's commits, which then stay in the diff.
-    checkouts.add(entryOf({ path, url, branch, base: earlier?.base ?? base, readable: [], session }, installChoice));
+    const entry = entryOf({ path, url, branch, base: earlier?.base ?? base, readable: [], session }, installChoice);
+    checkouts.add({ ...entry, rules: { ignore: rules?.ignore } });
     await installs.start(path);
     await machine.saveSoon();
     return isNew;

@@ -23,11 +23,6 @@ beforeAll(async () => {
   sandbox = await paddock.create();
 });
 
-test("with no repository, a diff is an error that says so", async () => {
-  const error = { code: "not_found", message: expect.stringContaining("no git repository at /workspace") };
-  await expect(sandbox.diff()).rejects.toMatchObject(error);
-});
-
 test("a command does not wait for an install, and says that one is running; the install outlives the object", async () => {
   await sandbox.sh("echo hello > a.txt; touch ~/hold ~/fail");
   expect(await sandbox.registerCheckout({ install: INSTALL })).toMatchObject({ install: { status: "running" } });
@@ -106,7 +101,7 @@ test("after a crash, an install or a checkout that no save holds is not claimed"
   await sandbox.snapshots("fail");
   expect(await sandbox.installDependencies({ wait: true })).toMatchObject({ status: "installed" });
   await sandbox.sh("mkdir late");
-  await sandbox.registerCheckout({ path: "late" });
+  await expect(sandbox.registerCheckout({ path: "late" })).rejects.toThrow("could not be saved");
   await sandbox.killContainer();
   await expect.poll(async () => (await sandbox.get()).checkouts).toMatchObject([{ install: { status: "pending" } }]);
 

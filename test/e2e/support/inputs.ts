@@ -42,6 +42,7 @@ export async function furnish(sandbox) {
       hosts: ["x.test"],
       port: 3000,
       ...timing,
+      ...(route.path === "/git/merge" && { from: "0".repeat(40), to: "0".repeat(40) }),
     };
     return smallest(schemaOf(route), known);
   };

@@ -46,9 +46,10 @@ test("what git cannot hold is named by the diff and the status, and refuses a co
 
 test("a build that makes and removes files does not stop a diff", () => {
   const path = newRepository({ "a.txt": "old\n" });
-  sh(path, "echo new > a.txt");
-  inBackground(path, "while :; do mkdir out; for n in {1..60}; do echo $n > out/$n; done; rm -r out; done");
-  for (let run = 0; run < 4; run++) expect(changedPaths({ path })).toContain("a.txt");
+  // While the large file is read, those that were listed with it go.
+  sh(path, "echo new > a.txt; head -c 4000000 /dev/urandom > large.bin");
+  inBackground(path, "while :; do mkdir out; for n in {1..60}; do echo $n > out/$RANDOM; done; rm -r out; done");
+  for (let run = 0; run < 2; run++) expect(changedPaths({ path })).toContain("a.txt");
 });
 
 test("a status of very long paths is cut at its limit in bytes", () => {

@@ -36,3 +36,9 @@ export async function attributesIn(git: Git, paths: readonly RawPath[]): Promise
   }
   return found;
 }
+
+/** Under `core.autocrlf`, git converts the line endings of all text that no attribute speaks of. */
+export function withAutocrlf(attributes: Attributes | undefined, autocrlf = false): Attributes | undefined {
+  const isDecided = attributes?.text ?? attributes?.crlf ?? attributes?.eol;
+  return autocrlf && !isDecided ? { ...attributes, text: "auto", eol: "crlf" } : attributes;
+}

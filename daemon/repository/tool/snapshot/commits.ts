@@ -28,14 +28,15 @@ export class Commits {
     return files;
   }
 
-  /** Those among `entries` that are checked out and whose commit is at hand, each with that commit. */
+  /** Those among `entries` that are or were checked out and whose commit is at hand, each with that commit. */
   async submodules(folder: RawPath, entries: Files): Promise<Map<RawPath, string>> {
     const found = new Map<RawPath, string>();
     for (const [path, { mode, id }] of entries) {
-      if (mode !== MODES.submodule || !hasContent(`${folder}/${path}`)) continue;
+      if (mode !== MODES.submodule || isPlaceholder(`${folder}/${path}`)) continue;
       // Its objects are still there after its `.git` file has been removed.
       const kept = `${gitFolderOf(folder)?.own}/modules/${path}`;
       if (existsSync(onDisk(kept))) this.#scratch.addStore(kept);
+      else if (!gitFolderOf(`${folder}/${path}`)) continue;
       if (await this.#find(`${folder}/${path}`, id)) found.set(path, id);
     }
     return found;
@@ -65,7 +66,10 @@ function addTree(files: Files, prefix: RawPath, treeId: string, objects: Readonl
     const end = tree.indexOf(0, space);
     if (space === -1 || end === -1) return false;
     const mode = Number.parseInt(tree.toString("latin1", at, space), 8);
-    const path = prefix + tree.toString("latin1", space + 1, end);
+    const name = tree.toString("latin1", space + 1, end);
+    // Such a name would lead out of the working tree, or into its `.git`.
+    if (/^(\.\.?|\.git|)$|\//i.test(name)) return false;
+    const path = prefix + name;
     at = end + 1 + treeId.length / 2;
     const id = tree.toString("hex", end + 1, at);
     if (mode !== 0o40000) files.set(path, { mode: modeOf(mode), id });
@@ -80,9 +84,11 @@ export function modeOf(mode: number): string {
   return mode & 0o100 ? MODES.executable : MODES.file;
 }
 
-function hasContent(folder: RawPath): boolean {
+/** git leaves an empty folder for a submodule that is not checked out. One that is gone has had its files deleted. */
+function isPlaceholder(folder: RawPath): boolean {
   const path = onDisk(folder);
-  // `existsSync` is false for a folder that may not be entered.
-  if (!existsSync(onDisk(folder, ".")) || realpathSync.native(path, "latin1") !== folder) return false;
-  return (statSync(path).mode & 0o400) !== 0 && readdirSync(path).length > 0;
+  if (!existsSync(path)) return false;
+  // `existsSync` is false for a file, and for a folder that may not be entered.
+  if (!existsSync(onDisk(folder, ".")) || realpathSync.native(path, "latin1") !== folder) return true;
+  return (statSync(path).mode & 0o400) === 0 || readdirSync(path).length === 0;
 }

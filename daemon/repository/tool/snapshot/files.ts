@@ -39,6 +39,11 @@ export function differingPaths(before: Files, after: Files): RawPath[] {
   return paths;
 }
 
+export function setOrDelete(files: Files, path: RawPath, entry: Entry | undefined): void {
+  if (entry) files.set(path, entry);
+  else files.delete(path);
+}
+
 export function only(files: Files, paths: Iterable<RawPath>): Files {
   const chosen: Files = new Map();
   for (const path of paths) {

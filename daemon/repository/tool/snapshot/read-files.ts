@@ -1,6 +1,6 @@
 import { copyFileSync, readFileSync, readlinkSync, type Stats, writeFileSync } from "node:fs";
 import { limits } from "../../../../src/protocol/limits/index.ts";
-import { type Attributes, attributesIn, committedAttributes } from "./attributes.ts";
+import { attributesIn, committedAttributes, withAutocrlf } from "./attributes.ts";
 import { modeOf } from "./commits.ts";
 import type { Disk } from "./disk.ts";
 import { type Files, MODES, type RawPath } from "./files.ts";
@@ -48,7 +48,7 @@ export async function readFiles(reading: FileReading, { disk, commit, start, pre
   for (const [path, stats] of suspects) {
     const [mode, copy] = [modeOf(stats.mode), scratch.newPath()];
     const original = start.get(path)?.mode === MODES.submodule ? undefined : start.get(path);
-    const attributes = autocrlf ? withAutocrlf(attributesOf.get(path)) : attributesOf.get(path);
+    const attributes = withAutocrlf(attributesOf.get(path), autocrlf);
     if (stats.isFile() && attributes && stats.size <= limits.convertedFileBytes) {
       const content = disk.attempt(path, (file) => readFileSync(file));
       if (!content) continue;
@@ -69,10 +69,6 @@ export async function readFiles(reading: FileReading, { disk, commit, start, pre
   const ids = (await scratch.git.run(["hash-object", "-w", "--no-filters", "--stdin-paths"], { stdin })).split("\n");
   for (const [at, { path, mode }] of copies.entries()) files.set(path, { mode, id: String(ids[at]) });
   return files;
-}
-
-function withAutocrlf(attributes: Attributes = {}): Attributes {
-  return (attributes.text ?? attributes.crlf ?? attributes.eol) ? attributes : { ...attributes, text: "auto" };
 }
 
 function copyTo(copy: string, file: Buffer, stats: Stats): true {

@@ -1,5 +1,5 @@
 import { createHash, type Hash } from "node:crypto";
-import { appendFileSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { PaddockError } from "../../../../src/protocol/errors.ts";
@@ -18,9 +18,16 @@ const SETTINGS = {
 
 export async function withScratch<T>(format: ObjectFormat, work: (scratch: Scratch) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(join(TEMPORARY, "paddock-scratch-"));
+  // The daemon ends a diff whose caller has gone.
+  const abandon = (): void => {
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    process.exit(1);
+  };
+  process.once("SIGTERM", abandon);
   try {
     return await work(new Scratch(folder, format));
   } finally {
+    process.off("SIGTERM", abandon);
     await rm(folder, { recursive: true });
   }
 }
@@ -50,6 +57,12 @@ export class Scratch {
     return join(this.#folder, String(this.#names++));
   }
 
+  newFolder(): string {
+    const folder = this.newPath();
+    mkdirSync(folder);
+    return folder;
+  }
+
   /** Another name for a path, which can be a program's argument whatever bytes the path has. */
   alias(path: RawPath): string {
     const link = this.newPath();
@@ -66,6 +79,23 @@ export class Scratch {
 
   async writeTree(files: Files): Promise<string> {
     return (await this.gitIn(this.#folder, files)).run(["write-tree"]);
+  }
+
+  /** The files of a tree that was written here. */
+  async filesOf(tree: string): Promise<Files> {
+    const lines = await this.withStores(this.git).list(["ls-tree", "-r", "-z", tree]);
+    return new Map(
+      lines.map((line) => {
+        const tab = line.indexOf("\t");
+        const [mode = "", , id = ""] = line.slice(0, tab).split(" ");
+        return [line.slice(tab + 1), { mode, id }];
+      }),
+    );
+  }
+
+  /** Lets a git of this repository read the stores too, unchecked. Not for making a diff. */
+  withStores(git: Git): Git {
+    return git.with({ env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: join(this.#unchecked.folder, "objects") } });
   }
 
   /** The hash that gives an object's id, once its content has been added. */
@@ -123,7 +153,7 @@ export class Scratch {
 
   /** Gives a repository the blobs of these files. */
   async send(files: Files, repository: Git): Promise<void> {
-    if (files.size === 0) return;
+    if (blobsOf(files).length === 0) return;
     await this.fetch(files);
     const pack = await this.#pack(this.git, blobsOf(files));
     if (!pack) throw new PaddockError("git_failed", "The changed files could not be packed. The disk may be full.");

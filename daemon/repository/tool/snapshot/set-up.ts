@@ -3,7 +3,7 @@ import type { InstallWatch, Period, SetUpRecord } from "../../../../src/protocol
 import { limits } from "../../../../src/protocol/limits/index.ts";
 import { asManyAsFit } from "../as-many-as-fit.ts";
 import { Disk } from "./disk.ts";
-import { differingPaths, type Entry, type Files, isInside, type RawPath } from "./files.ts";
+import { differingPaths, type Entry, type Files, isInside, type RawPath, setOrDelete } from "./files.ts";
 
 /** What a path holds, as the record of set-up notes it. */
 function stamp(entry: Entry | undefined): string {
@@ -47,11 +47,7 @@ export function removeSetUp(
     [...candidates].filter((path) => !collides(path)),
     files,
   );
-  for (const [path] of record) {
-    const original = start.get(path);
-    if (original) files.set(path, original);
-    else files.delete(path);
-  }
+  for (const [path] of record) setOrDelete(files, path, start.get(path));
   return record;
 }
 

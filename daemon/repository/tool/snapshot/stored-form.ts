@@ -24,7 +24,7 @@ export async function storedForm(scratch: Scratch, file: WorkingFile): Promise<B
     const pointer = lfsPointer(content);
     return isOriginal(pointer) ? pointer : content;
   }
-  let text = inUtf8(content, attributes["working-tree-encoding"]).toString("latin1");
+  let text = recoded(content, encodingOf(attributes)?.replace(/[LB]E-BOM$/i, ""), "UTF-8").toString("latin1");
   if (attributes.ident === "set" && original) text = text.replaceAll(`$Id: ${original.id} $`, () => "$Id$");
   const asItIs = Buffer.from(text, "latin1");
 
@@ -35,8 +35,20 @@ export async function storedForm(scratch: Scratch, file: WorkingFile): Promise<B
 
   // The commit may hold CRLF in spite of its rules.
   const [[, committed] = [path, normalized]] = await scratch.contents([[path, original]]);
-  if (committed.toString("latin1").replaceAll(/\r?\n/g, "\r\n") === text && attributes.eol === "crlf") return committed;
-  return kind === "auto" && committed.includes("\r\n") ? asItIs : normalized;
+  if (kind === "auto") return committed.includes("\r\n") ? asItIs : normalized;
+  return workingForm(committed, attributes).equals(content) ? committed : normalized;
+}
+
+/** What a checkout makes of a file's line endings and encoding. */
+export function workingForm(stored: Buffer, attributes: Attributes): Buffer {
+  let text = stored.toString("latin1");
+  const kind = attributes.eol === "crlf" ? textKind(attributes) : undefined;
+  if (kind === "text" || (kind === "auto" && !text.includes("\r") && !looksBinary(text))) {
+    text = text.replaceAll(/\r?\n/g, "\r\n");
+  }
+  const encoding = encodingOf(attributes);
+  const mark = /-BOM$/i.test(encoding ?? "") ? "\xEF\xBB\xBF" : "";
+  return recoded(Buffer.from(mark + text, "latin1"), "UTF-8", encoding?.replace(/-BOM$/i, ""));
 }
 
 function textKind({ text, crlf, eol }: Attributes): "text" | "auto" | undefined {
@@ -51,12 +63,15 @@ function looksBinary(text: string): boolean {
   return /\0|\r(?!\n)/.test(text) || controls > (text.length - controls) >> 7;
 }
 
+function encodingOf({ "working-tree-encoding": encoding }: Attributes): string | undefined {
+  return encoding === "set" || encoding === "unset" ? undefined : encoding;
+}
+
 /** A file that is not in the encoding which its attribute names is taken as it is. */
-function inUtf8(content: Buffer, encoding: string | undefined): Buffer {
-  if (!encoding || encoding === "set" || encoding === "unset") return content;
-  const from = encoding.replace(/[LB]E-BOM$/i, "");
+function recoded(content: Buffer, from: string | undefined, to: string | undefined): Buffer {
+  if (!from || !to) return content;
   const options = { input: content, env: { PATH: SYSTEM_PATH }, maxBuffer: Number.POSITIVE_INFINITY };
-  const { status, stdout } = spawnSync("iconv", ["-f", from, "-t", "UTF-8"], options);
+  const { status, stdout } = spawnSync("iconv", ["-f", from, "-t", to], options);
   return status === 0 ? stdout : content;
 }
 

@@ -80,7 +80,8 @@ export async function readWorkingTree(reading: Reading, folder: RawPath, commit:
 
   const tree = { files, unreadable: [...disk.unreadable], repositories: found.repositories };
   for (const [path, id] of submodules) {
-    const inner = checkouts.includes(path)
+    if (!files.has(path) && !disk.isFolder(path)) continue;
+    const inner = files.has(path)
       ? { files: await commits.files(`${folder}/${path}`, id), unreadable: [], repositories: [] }
       : await readWorkingTree({ ...reading, ignore: [] }, `${folder}/${path}`, id);
     files.delete(path);
