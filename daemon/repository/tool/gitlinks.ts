@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Place } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { Git } from "./git.ts";
-import { differingPaths, type Files, isInside, MODES, pathText, type RawPath } from "./snapshot/files.ts";
+import { differingPaths, type Files, isInside, MODES, only, pathText, type RawPath } from "./snapshot/files.ts";
 import { gitFolderOf } from "./snapshot/git-folder.ts";
 import { indexOf } from "./snapshot/new-files.ts";
 import type { Snapshot } from "./snapshot/snapshot.ts";
@@ -16,11 +16,9 @@ export async function gitlinks(git: Git, commit: string): Promise<Map<string, st
 
 /** A snapshot's files as a commit holds them, with a pointer for each submodule. Throws if that would lose work. */
 export async function withSubmodulePointers(git: Git, place: Place, snapshot: Snapshot): Promise<Files> {
-  const { scratch, commits, folder, base, repositories } = snapshot;
+  const { scratch, commits, folder, repositories } = snapshot;
   const files = new Map(snapshot.files);
-  const started = [...(await commits.entries(folder, base))].filter(([, { mode }]) => mode === MODES.submodule);
-  const staged = [...(await indexOf(scratch, folder))].filter(([, { mode }]) => mode === MODES.submodule);
-  const links = new Map([...started.filter(([path]) => gitFolderOf(`${folder}/${path}`)), ...staged]);
+  const links = await submodulesToCommit(git, snapshot);
 
   const stray = repositories.find((path) => ![...links.keys()].some((link) => isInside(`${path}/`, link)));
   if (stray !== undefined) {
@@ -41,6 +39,28 @@ export async function withSubmodulePointers(git: Git, place: Place, snapshot: Sn
     files.set(path, { mode: MODES.submodule, id });
   }
   return files;
+}
+
+/**
+ * Those that the checkout started with, and those that `.gitmodules` names. The index alone makes no folder a
+ * submodule, since the diff would not show that its files are left out of the commit.
+ */
+async function submodulesToCommit(git: Git, { scratch, commits, folder, base, files }: Snapshot): Promise<Files> {
+  const pointers = (entries: Files): Files => new Map([...entries].filter(([, { mode }]) => mode === MODES.submodule));
+  const [started, staged] = [pointers(await commits.entries(folder, base)), pointers(await indexOf(scratch, folder))];
+  const links = new Map([...started].filter(([path]) => gitFolderOf(`${folder}/${path}`)));
+  if (staged.size === 0) return links;
+
+  const modules = files.get(".gitmodules");
+  await scratch.fetch(only(files, [".gitmodules"]));
+  const settings = modules && (await scratch.git.find(["config", "--null", `--blob=${modules.id}`, "--list"]));
+  for (const [path, entry] of staged) {
+    const isNamed = started.has(path) || settings?.includes(`.path\n${path}\0`);
+    // A registered folder's starting commit has the files, and its parent the pointer.
+    const earlier = async (): Promise<Files> => commits.entries(folder, (await git.commitOf(`${base}^`)) ?? null);
+    if (isNamed || pointers(await earlier()).has(path)) links.set(path, entry);
+  }
+  return links;
 }
 
 /** Removes the files in a folder, and returns them by their paths in it. */

@@ -14,6 +14,8 @@ const HIDDEN_EDITS = {
   untracked: "git rm -q --cached $f; echo $f >> .git/info/exclude",
   encoding: `echo "$f working-tree-encoding=UTF-16" >> .git/info/attributes`,
   "nested/tracked": "git init -q nested",
+  "linked/tracked": `echo new > $f; git rm -qr --cached linked; git init -q linked; git -C linked add .
+    git -C linked commit -qm all; git -C linked update-ref refs/remotes/origin/main HEAD; git add linked`,
 };
 /** Each makes a new file of its name. */
 const HIDDEN_ADDITIONS = {
