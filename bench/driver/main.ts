@@ -26,7 +26,7 @@ const { values: flags } = parseArgs({
 
 async function runScenarios(url: string, token: string, scenarios: Scenario[], upstreams?: object): Promise<number> {
   const runOn =
-    (side: SideName): Run =>
+    (side: SideName | "stockContainer"): Run =>
     async (work, input, sandbox = "shared") => {
       const body = JSON.stringify({ side, sandbox, work, input });
       const response = await fetch(`${url}/bench`, {
@@ -37,7 +37,7 @@ async function runScenarios(url: string, token: string, scenarios: Scenario[], u
       if (!response.ok) throw new SetupError(`${work} failed for ${side}: ${(await response.text()).slice(0, 2000)}`);
       return ((await response.json()) as { value: number }).value;
     };
-  const runs = { baseline: runOn("baseline"), paddock: runOn("paddock") };
+  const runs = { baseline: runOn("baseline"), stockContainer: runOn("stockContainer"), paddock: runOn("paddock") };
   const results: object[] = [];
   const clear = async (): Promise<void> => {
     for (const run of Object.values(runs))
@@ -53,7 +53,8 @@ async function runScenarios(url: string, token: string, scenarios: Scenario[], u
     console.log(BASELINE_HEAD);
     for (const scenario of scenarios.filter(({ name }) => new RegExp(flags.only, "i").test(name))) {
       const { name, baseline: against, target, unit = "ms", samples } = scenario;
-      const result = await compare(["baseline", "paddock"], samples, (side) => scenario.sample(runs[side], side));
+      const sides = { baseline: runs[scenario.peer ?? "baseline"], paddock: runs.paddock };
+      const result = await compare(["baseline", "paddock"], samples, (side) => scenario.sample(sides[side], side));
       results.push({ name, against, target, unit, ...result });
       console.log(baselineRow(scenario, result));
     }

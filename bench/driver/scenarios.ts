@@ -9,6 +9,8 @@ export type Run = (work: string, input?: unknown, sandbox?: string) => Promise<n
 export interface Scenario {
   readonly name: string;
   readonly baseline: string;
+  /** Who does the baseline's work, if not the bare Durable Object. */
+  readonly peer?: "stockContainer";
   /** The most that Paddock's median may be, as a multiple of the baseline's, or above it. */
   readonly target: { readonly ratio: number } | { readonly extra: number };
   readonly unit?: "MB";
@@ -28,8 +30,7 @@ async function inNewSandbox(run: Run, options: object): Promise<number> {
 
 const residentMegabytes = (pid: string): string => `awk '/VmRSS/ { print $2 / 1000 }' /proc/${pid}/status`;
 
-/** These need nothing but the two Workers, so they also run against a deployment. */
-export const selfContained: Scenario[] = [
+const againstThePlatform: Scenario[] = [
   {
     name: "Idle daemon's memory",
     baseline: "bare Node",
@@ -101,6 +102,22 @@ export const selfContained: Scenario[] = [
     sample: (run) => run("download", FILE_MEGABYTES),
   },
 ];
+
+/** The same work, against a resident server behind the `Container` class. */
+const againstTheContainerClass = againstThePlatform
+  .filter(({ name }) => /command|4 KB/.test(name))
+  .map(
+    (scenario): Scenario => ({
+      ...scenario,
+      name: `${scenario.name}, beside the Container class`,
+      baseline: "a resident Node server",
+      peer: "stockContainer",
+      target: { ratio: 1 },
+    }),
+  );
+
+/** These need nothing but the two Workers, so they also run against a deployment. */
+export const selfContained: Scenario[] = [...againstThePlatform, ...againstTheContainerClass];
 
 function egressRequest(name: string, folder: string): Scenario {
   // One connection. The first request pays for the handshake, and is left out.

@@ -1,8 +1,9 @@
 import type { Upstreams } from "./forward.ts";
-import { type BenchEnv, baseline, paddock, type Side } from "./sides.ts";
+import { type BenchEnv, baseline, paddock, type Side, stockContainer } from "./sides.ts";
 
 export { Bare } from "./bare.ts";
 export { Forward } from "./forward.ts";
+export { StockContainer } from "./stock-container.ts";
 export { StockHarness } from "./stock-harness.ts";
 
 const SMALL_FILE = "x".repeat(4096);
@@ -64,7 +65,7 @@ const works = {
 };
 
 interface Run {
-  readonly side: "baseline" | "paddock";
+  readonly side: "baseline" | "stockContainer" | "paddock";
   readonly sandbox: string;
   readonly work: keyof typeof works;
   readonly input: never;
@@ -76,7 +77,7 @@ export default {
       return new Response("Send the Worker's secret BENCH_TOKEN.", { status: 401 });
     }
     const run = await request.json<Run>();
-    const side = { baseline, paddock }[run.side](env, run.sandbox);
+    const side = { baseline, stockContainer, paddock }[run.side](env, run.sandbox);
     try {
       if (run.work !== "create") await side.open();
       return Response.json({ value: await works[run.work](side, run.input) });

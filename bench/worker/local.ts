@@ -10,7 +10,7 @@ import bench from "./index.ts";
 import type { BenchEnv } from "./sides.ts";
 
 export { DirectoryBackupGateway, Egress, Paddock, Registry, Sandbox, Webhooks } from "../../src/index.ts";
-export { Bare, Forward, StockHarness } from "./index.ts";
+export { Bare, Forward, StockContainer, StockHarness } from "./index.ts";
 
 /** Gives an owner many sandboxes without starting a container for each, which would take a quarter of an hour. */
 async function addSleepers(env: Env, { owner, count }: { owner: string; count: number }): Promise<Response> {

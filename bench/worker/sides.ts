@@ -1,12 +1,15 @@
+import { getContainer, switchPort } from "@cloudflare/containers";
 import type { PaddockRpc, SandboxRpc } from "paddock-sandbox";
 import type { Bare } from "./bare.ts";
 import type { Upstreams } from "./forward.ts";
+import { COMMAND_PORT, type StockContainer } from "./stock-container.ts";
 import type { StockHarness } from "./stock-harness.ts";
 
 export interface BenchEnv {
   readonly PADDOCK: PaddockRpc;
   readonly BARE: DurableObjectNamespace<Bare>;
   readonly STOCK_HARNESS: DurableObjectNamespace<StockHarness>;
+  readonly STOCK_CONTAINER: DurableObjectNamespace<StockContainer>;
   readonly BENCH_TOKEN?: string;
 }
 
@@ -53,6 +56,31 @@ export function baseline(env: BenchEnv, name: string): Side {
     sleep: () => bare.stop(),
     wake: () => bare.start(),
     remove: () => Promise.all([bare.stop(), harness.stop()]),
+  };
+}
+
+export function stockContainer(env: BenchEnv, name: string): Side {
+  const container = getContainer(env.STOCK_CONTAINER, name);
+  async function send(path: string, init?: RequestInit): Promise<Response> {
+    const response = await container.fetch(switchPort(new Request(`http://container/${path}`, init), COMMAND_PORT));
+    if (!response.ok) throw new Error(`The Container class answered ${response.status}: ${await response.text()}`);
+    return response;
+  }
+  const put = async (path: string, body: BodyInit): Promise<string> =>
+    (await send(path, { method: "PUT", body })).text();
+  return {
+    create: () => container.startAndWaitForPorts(),
+    open: async () => {},
+    exec: async (argv) => (await send("", { method: "POST", body: JSON.stringify(argv) })).json(),
+    write: (text) => put("small", text),
+    read: async () => (await send("small")).text(),
+    prepareStreams: async () => {},
+    upload: (body) => put("large", body),
+    download: () => send("large"),
+    session: () => Promise.reject(new Error("The Container class runs no agents.")),
+    sleep: () => container.destroy(),
+    wake: () => container.startAndWaitForPorts(),
+    remove: () => container.destroy(),
   };
 }
 
