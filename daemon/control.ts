@@ -9,6 +9,9 @@ export function mountControl({ routes, activity, environment }: Daemon, refusal:
     stopping = true;
   });
 
-  routes.on("status", () => ({ protocol: DAEMON_PROTOCOL, refusal, idleMs: activity.idleMs(), stopping }));
+  // The local runtime says "XX".
+  const country = /^(?!XX)[A-Z]{2}$/.exec(process.env.CLOUDFLARE_COUNTRY_A2 ?? "")?.[0];
+
+  routes.on("status", () => ({ protocol: DAEMON_PROTOCOL, refusal, idleMs: activity.idleMs(), stopping, country }));
   if (!refusal) routes.on("config", (config) => environment.configure(config));
 }

@@ -1,5 +1,7 @@
 import type { SandboxClient } from "../client/index.ts";
 import { randomId } from "../protocol/ids.ts";
+import { MIB } from "../protocol/limits/units.ts";
+import { plural, size } from "../protocol/quantities.ts";
 import { collect } from "./collect.ts";
 
 /** What a check saw, or why it could see nothing. */
@@ -16,6 +18,9 @@ const HOST = "paddock-doctor.test";
 const NONE = "0000000000000000";
 const CHECK_MS = 120_000;
 const AT_ONCE = 10;
+const SPARSE_BYTES = 32 * 1024 * MIB;
+/** Served by neither Anthropic nor OpenAI. The list is not complete. */
+const UNSERVED_COUNTRIES = ["BY", "CN", "HK", "MO", "RU"];
 
 const UNPRIVILEGED = {
   Uid: "10001 10001 10001 10001",
@@ -117,6 +122,36 @@ async function restores(sandbox: SandboxClient, source: "snapshot" | "backup"): 
   return `a file, its mode and its owner come back from ${source === "backup" ? "R2" : "a snapshot"}`;
 }
 
+/** The file is larger than any instance's disk, so it comes back only if its holes do. */
+async function holes(sandbox: SandboxClient): Promise<string> {
+  await outputOf(sandbox, `truncate -s ${SPARSE_BYTES - 3} sparse; printf end >> sparse`);
+  await sandbox.wake({ from: "backup" });
+  const found = await outputOf(sandbox, "stat -c %s sparse; du -m sparse | cut -f1; tail -c 3 sparse; rm sparse");
+  ensure(found === `${SPARSE_BYTES}\n1\nend`, `A sparse file did not come back as it was: ${found.slice(0, 100)}`);
+  return `a sparse file of ${size(SPARSE_BYTES)} comes back from R2 with its holes`;
+}
+
+/** Reports on the starts that the other checks have caused. */
+async function starts(sandbox: SandboxClient): Promise<string> {
+  const events = await collect(await sandbox.events({ follow: false }));
+  const states = events.filter((event) => event.type === "sandbox.state");
+  const failed = states.find(({ state }) => state === "failed");
+  ensure(!failed, String(failed?.failure));
+  const times = states.flatMap(({ state, at }, index) =>
+    state === "starting" ? [Date.parse(states[index + 1]?.at ?? at) - Date.parse(at)] : [],
+  );
+  const retries = events.filter(({ type }) => type === "sandbox.start_retried").length;
+  const slowest = (Math.max(...times) / 1000).toFixed(1);
+  return `${plural(times.length, "start")}, the slowest in ${slowest} s; stuck or refused, and tried again: ${retries}`;
+}
+
+export function judgeCountry(country: string | undefined): Finding {
+  if (!country) return { unproved: "the platform does not say where the container runs" };
+  const advice = "Choose a region, as with `paddock location enam`.";
+  ensure(!UNSERVED_COUNTRIES.includes(country), `It runs in ${country}, which model providers refuse. ${advice}`);
+  return `the container runs in ${country}`;
+}
+
 export function checksFor(probe: string | undefined): Check[] {
   return [
     { name: "privileges", run: privileges },
@@ -126,5 +161,8 @@ export function checksFor(probe: string | undefined): Check[] {
     { name: "commands", run: manyAtOnce },
     { name: "snapshot", run: (sandbox) => restores(sandbox, "snapshot") },
     { name: "backup", run: (sandbox) => restores(sandbox, "backup") },
+    { name: "holes", run: holes },
+    { name: "starts", run: starts },
+    { name: "location", run: async (sandbox) => judgeCountry((await sandbox.wake({})).country) },
   ];
 }

@@ -1,5 +1,5 @@
 /** A backup's record, as `@cloudflare/sandbox` writes and reads it. */
-interface Backup {
+export interface Backup {
   readonly id: string;
   readonly dir: string;
   readonly size: number;
@@ -8,24 +8,31 @@ interface Backup {
 }
 
 /**
- * A sandbox's disk at one moment, kept twice: as a snapshot, which is quick but tied to its image
- * and expires, and as backups in R2, which are neither. A save exists only once both do, and the
- * backups are taken second, so they are never the older of the two.
+ * A sandbox's files at one moment, kept twice: as a snapshot, which is quick but tied to its image
+ * and expires, and as backups in R2, which are neither. The backups are taken second, so they are
+ * never the older of the two. Format 1 always has a snapshot, and has no patches and no fingerprint.
  */
 export interface Save {
-  readonly format: 1;
+  readonly format: 1 | 2;
   readonly id: string;
   /** When it began, in epoch milliseconds. All that was written before then is in it. */
   readonly at: number;
-  readonly snapshot: {
-    readonly id: string;
-    readonly imageId: string;
-    /** How many snapshots it stands on, itself included. */
-    readonly depth: number;
-  };
-  /** Its backups were read while the sandbox worked on. A snapshot is of one instant either way. */
-  readonly live?: boolean;
+  /** None is taken of a disk that it would not keep faithfully. */
+  readonly snapshot?: Snapshot | undefined;
   readonly backups: readonly Backup[];
+  /** Laid over the backups, in order: what those left out, and what changed while they were read. */
+  readonly patches?: readonly Backup[];
+  /** A hash of the files' names and metadata, to check the snapshot by. Absent if files changed during the save. */
+  readonly fingerprint?: string | undefined;
+  /** Files changed while the backups were read, and no patch holds the changes. */
+  readonly live?: boolean;
+}
+
+interface Snapshot {
+  readonly id: string;
+  readonly imageId: string;
+  /** How many snapshots it stands on, itself included. */
+  readonly depth: number;
 }
 
 export const SAVES_PREFIX = "saves/";

@@ -26,12 +26,12 @@ export class SaveHolds {
     this.#database.run("INSERT OR IGNORE INTO save_holds VALUES (?, ?)", holder, saveId);
   }
 
-  /** Lets go of all that `holder` holds but `keptSaveId`, and frees what no one else needs. */
-  async release(holder: string, keptSaveId?: string): Promise<void> {
+  /** Lets go of all that `holder` holds but `keptSaveIds`, and frees what no one else needs. */
+  async release(holder: string, ...keptSaveIds: string[]): Promise<void> {
     const released = this.#database.all<{ save: string }>(
-      "DELETE FROM save_holds WHERE holder = ? AND save IS NOT ? RETURNING save",
+      "DELETE FROM save_holds WHERE holder = ? AND save NOT IN (SELECT value FROM json_each(?)) RETURNING save",
       holder,
-      keptSaveId ?? null,
+      JSON.stringify(keptSaveIds),
     );
     for (const { save } of released) {
       const note =

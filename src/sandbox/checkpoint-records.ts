@@ -2,8 +2,11 @@
 interface FeatureRecords {
   /** JSON, in a format that names its own version. */
   pack(): unknown;
-  /** For a `fork` the sandbox is new. For a `rollback` it has records of its own, and its files have gone back. */
-  unpack(packed: unknown, occasion: "fork" | "rollback"): Promise<void> | void;
+  /**
+   * For a `fork` the sandbox is new. For a `rollback` it has records of its own, and its files are going back.
+   * It must not wait for anything: what it writes is stored together with the change of disk.
+   */
+  unpack(packed: unknown, occasion: "fork" | "rollback"): void;
 }
 
 /** What a checkpoint holds besides files. Each feature adds its own records, under a name that is stored with them. */
@@ -20,7 +23,7 @@ export class CheckpointRecords {
     return packed;
   }
 
-  async unpack(packed: Record<string, unknown>, occasion: "fork" | "rollback"): Promise<void> {
-    for (const [name, feature] of this.#features) if (name in packed) await feature.unpack(packed[name], occasion);
+  unpack(packed: Record<string, unknown>, occasion: "fork" | "rollback"): void {
+    for (const [name, feature] of this.#features) if (name in packed) feature.unpack(packed[name], occasion);
   }
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { limits } from "../../src/protocol/limits/index.ts";
 import { DAY_MS } from "../../src/protocol/limits/units.ts";
-import { whySnapshotIsUnusable } from "../../src/sandbox/machine/boot.ts";
+import { whyBackupComesFirst } from "../../src/sandbox/machine/boot.ts";
 import { nextStep } from "../../src/sandbox/machine/upkeep.ts";
 
 const now = Date.UTC(2027, 0, 1);
@@ -30,7 +30,7 @@ test("retries of a failed save back off, up to a ceiling", () => {
 });
 
 test("a snapshot is passed over before it expires, when its image has changed, or when it stands on too many", () => {
-  const why = (at, imageId, depth) => whySnapshotIsUnusable({ at, snapshot: { imageId, depth } }, { id: "a" }, now);
+  const why = (at, imageId, depth) => whyBackupComesFirst({ at, snapshot: { imageId, depth } }, { id: "a" }, now);
   expect(why(now - 28 * DAY_MS, "a", 1)).toBeUndefined();
   expect(why(now - 29.5 * DAY_MS, "a", 1)).toMatch(/expired/);
   expect(why(now, "b", 1)).toMatch(/image/);

@@ -5,6 +5,7 @@ import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
 import { confirm } from "../input/prompt.ts";
 import { relativeTime } from "../output/format.ts";
+import { warnOfLostWork } from "../output/lost-work.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";
@@ -37,6 +38,7 @@ export function addCheckpoints(program: Command, cli: Cli): void {
       const made = await screen.during(`Saving ${sandbox}`, () =>
         cli.paddock.sandbox(sandbox).createCheckpoint({ name }),
       );
+      warnOfLostWork(made);
       await cli.result(made, made.id);
     });
 

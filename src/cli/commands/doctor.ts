@@ -18,7 +18,7 @@ export function addDoctor(program: Command, cli: Cli): void {
   program
     .command("doctor")
     .summary("check that the service keeps its promises")
-    .description("Check the privilege drop, egress, CA trust, snapshots and backups, in a sandbox made for that.")
+    .description("Check the privilege drop, egress, CA trust, saves, starts and location, in a sandbox made for that.")
     .option("--probe <host:port>", "a listener of yours, not on 80 or 443, that a sandbox must not reach", asProbe)
     .action(({ probe }: { probe?: string }) => examine(cli, probe));
 }

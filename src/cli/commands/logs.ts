@@ -66,6 +66,8 @@ function noteOf(event: SandboxEvent): string | undefined {
       return `${event.state} ${event.failure ?? ""}`;
     case "sandbox.restored":
       return `from its ${event.source} ${event.reason ?? ""}`;
+    case "sandbox.start_retried":
+      return event.reason;
     case "sandbox.save_failed":
       return event.message;
     case "sandbox.restarted":

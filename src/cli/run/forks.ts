@@ -1,6 +1,7 @@
 import type { PaddockClient, SandboxClient, SandboxDetails } from "../../client/index.ts";
 import { plural } from "../../protocol/quantities.ts";
 import type { Creation } from "../input/settings.ts";
+import { warnOfLostWork } from "../output/lost-work.ts";
 import { screen } from "../output/screen.ts";
 
 /** Copies a sandbox as it is now, once for each of `creations`. It makes all of them or none. */
@@ -10,7 +11,9 @@ export function forkAll(
   creations: Creation[],
 ): Promise<SandboxDetails[]> {
   return screen.during(`Making ${plural(creations.length, "fork")}`, async () => {
-    const { id: from } = await parent.createCheckpoint();
+    const checkpoint = await parent.createCheckpoint();
+    warnOfLostWork(checkpoint);
+    const from = checkpoint.id;
     const outcomes = await Promise.allSettled(
       creations.map((creation) => paddock.createSandbox({ ...creation, from })),
     );

@@ -10,6 +10,10 @@ const checkpoint = z
     name: name.optional(),
     metadata: labels,
     createdAt: timestamp,
+    savedAt: timestamp.optional().describe("It holds all that was written before this moment."),
+    lastRollback: rollback
+      .optional()
+      .describe("The last time that its sandbox's files went back, as after a crash. It lacks what was lost then."),
     sizeBytes: z.int().describe("Of its backups, compressed."),
   })
   .meta({ id: "Checkpoint" });

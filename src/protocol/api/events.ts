@@ -15,6 +15,7 @@ const eventBody = z.discriminatedUnion("type", [
     savedAt: timestamp,
     reason: z.string().optional(),
   }),
+  z.object({ type: z.literal("sandbox.start_retried"), reason: z.string() }),
   z.object({ type: z.literal("sandbox.saved"), savedAt: timestamp }),
   z.object({ type: z.literal("sandbox.save_failed"), message: z.string() }),
   z.object({ type: z.literal("sandbox.restarted"), cause: z.string() }),

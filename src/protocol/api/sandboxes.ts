@@ -51,6 +51,10 @@ const machineStatus = z.object({
   savedAt: timestamp.optional().describe("All that was written before this moment is safe."),
   saveFailure: z.object({ at: timestamp, message: z.string(), attempts: z.int() }).optional(),
   lastRollback: rollback.optional(),
+  country: z
+    .string()
+    .optional()
+    .describe("Where its container runs, as two letters, while it does. Not known locally."),
 });
 export type MachineStatus = z.infer<typeof machineStatus>;
 

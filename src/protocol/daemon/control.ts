@@ -28,6 +28,11 @@ export const daemonStatus = z.object({
   idleMs: z.number().min(0),
   /** The platform has asked the container to stop. */
   stopping: z.boolean(),
+  /** Where the platform has placed the container, if it says. */
+  country: z
+    .string()
+    .regex(/^[A-Z]{2}$/)
+    .optional(),
 });
 export type DaemonStatus = z.infer<typeof daemonStatus>;
 

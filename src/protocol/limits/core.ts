@@ -55,6 +55,18 @@ export const coreLimits = {
   autosaveMs: 3 * MINUTE_MS,
   /** How long one snapshot, backup or restore may take. */
   backupMs: HOUR_MS,
+  /** How long a wake may spend on starting containers, over all its tries. Restoring a backup is not counted. */
+  startMs: 4 * MINUTE_MS,
+  /** How long the first try at a start may take before it is given up. Each try that runs out doubles it. */
+  firstStartTryMs: 30 * SECOND_MS,
+  /** How long Paddock waits for the platform to stop a container. */
+  stopMs: 20 * SECOND_MS,
+  /** The changes made during an automatic save that it will pause the sandbox to copy. */
+  savePauseBytes: 256 * MIB,
+  /** The number of files in those changes. */
+  savePauseFiles: 20_000,
+  /** The list of sparse files and very long paths that a save keeps apart. Past it, their whole folders are kept apart. */
+  separatePathsBytes: 48 * KIB,
   /** Events kept for a sandbox. The oldest go first. */
   events: 100_000,
   /** The size of those events together. */

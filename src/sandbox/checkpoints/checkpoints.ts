@@ -24,22 +24,23 @@ export class Checkpoints {
 
   /** `share` says whose quota it counts against: see the registry's `requireRoom`. */
   async create({ name, metadata }: CheckpointCreation, share?: string): Promise<Checkpoint> {
-    const { env, record, registry, events, machine, checkpointRecords } = this.#needs;
+    const { env, record, registry, events, machine } = this.#needs;
     // Packed before the save, so that these records never speak of files that it lacks.
-    const manifest = JSON.stringify({ format: 1, carried: await checkpointRecords.pack() } satisfies Manifest);
-    if (byteLength(manifest) > limits.checkpointRecordBytes) {
-      const message = `This sandbox's sessions are over the ${limits.checkpointRecordBytes} bytes that a checkpoint carries. Delete some first.`;
-      throw new PaddockError("too_large", message);
-    }
+    const lastKnownRollback = machine.status().lastRollback;
+    const early = await this.#packManifest();
     return machine.save(async (save) => {
-      const sizeBytes = save.backups.reduce((total, { size }) => total + size, 0);
+      const { lastRollback } = machine.status();
+      // A crash that came to light just now has taken files back, and their records with them.
+      const manifest = lastRollback === lastKnownRollback ? early : await this.#packManifest();
       const checkpoint = {
         id: randomId(),
         sandbox: record.value.id,
         name,
         metadata,
         createdAt: isoTime(Date.now()),
-        sizeBytes,
+        savedAt: isoTime(save.at),
+        lastRollback,
+        sizeBytes: [...save.backups, ...(save.patches ?? [])].reduce((total, { size }) => total + size, 0),
       };
       await env.BACKUPS.put(checkpointKey(checkpoint.id), manifest);
       try {
@@ -56,23 +57,37 @@ export class Checkpoints {
   /** Makes a sandbox that has never run a fork of the checkpoint. */
   async inherit(id: string): Promise<void> {
     const { registry, record, machine, checkpointRecords } = this.#needs;
-    machine.inherit(await registry.checkpoints.lend(id, record.value.id));
-    await checkpointRecords.unpack((await this.#manifest(id)).carried, "fork");
+    const { lastRollback } = await registry.checkpoints.get(id);
+    const { carried } = await this.#readManifest(id);
+    machine.inherit(await registry.checkpoints.lend(id, record.value.id), lastRollback);
+    checkpointRecords.unpack(carried, "fork");
   }
 
   async rollBack(id: string): Promise<Rollback> {
     const { registry, record, machine, checkpointRecords } = this.#needs;
-    await registry.checkpoints.get(id);
-    const manifest = await this.#manifest(id);
-    const cause = `it was rolled back to checkpoint ${id}`;
-    const rollback = await machine.rollBack(() => registry.checkpoints.lend(id, record.value.id), cause);
-    await checkpointRecords.unpack(manifest.carried, "rollback");
-    return rollback;
+    const { name } = await registry.checkpoints.get(id);
+    const { carried } = await this.#readManifest(id);
+    return machine.rollBack(() => registry.checkpoints.lend(id, record.value.id), {
+      cause: `it was rolled back to checkpoint ${name === undefined ? id : `${JSON.stringify(name)} (${id})`}`,
+      onRolledBack: () => checkpointRecords.unpack(carried, "rollback"),
+    });
   }
 
-  async #manifest(id: string): Promise<Manifest> {
+  async #packManifest(): Promise<string> {
+    const manifest = JSON.stringify({
+      format: 1,
+      carried: await this.#needs.checkpointRecords.pack(),
+    } satisfies Manifest);
+    if (byteLength(manifest) <= limits.checkpointRecordBytes) return manifest;
+    const message = `This sandbox's sessions are over the ${limits.checkpointRecordBytes} bytes that a checkpoint carries. Delete some first.`;
+    throw new PaddockError("too_large", message);
+  }
+
+  async #readManifest(id: string): Promise<Manifest> {
     const object = await this.#needs.env.BACKUPS.get(checkpointKey(id));
-    if (!object) throw new PaddockError("unavailable", `The records of checkpoint ${id} are missing from the bucket.`);
-    return object.json();
+    if (object) return object.json();
+    // This throws `not_found` if the checkpoint has just been deleted.
+    await this.#needs.registry.checkpoints.get(id);
+    throw new PaddockError("unavailable", `The records of checkpoint ${id} are missing from the bucket.`);
   }
 }

@@ -11,6 +11,7 @@ import {
 } from "../../protocol/daemon/routes.ts";
 import { errorBody, messageOf, PaddockError } from "../../protocol/errors.ts";
 import { KIB, MIB } from "../../protocol/limits/units.ts";
+import type { PausedTime } from "./paused-time.ts";
 import type { Platform } from "./platform.ts";
 
 /** What the daemon gets, past a time limit that it was given, to end the work and to say so. */
@@ -44,6 +45,8 @@ interface ClientOptions {
   readonly passive: boolean;
   /** Told when the daemon cannot be reached, so that someone looks into why. */
   onUnreachable?(): void;
+  /** A call's time limit leaves this out. */
+  readonly pausedTime?: PausedTime;
 }
 
 /** Talks to one boot's daemon. Whatever comes back is untrusted: bounded, timed and validated. */
@@ -88,12 +91,15 @@ export class DaemonClient {
     ...[input, options = {}]: CallArguments<Name>
   ): Promise<CallReply<Name>> {
     const { timeoutMs = DEFAULT_TIMEOUT_MS, maxReplyBytes = DEFAULT_REPLY_BYTES } = options;
-    return inTime(timeoutMs, async (deadline) => {
+    const startedAt = Date.now();
+    const uncountedMs = (): number => this.#options.pausedTime?.since(startedAt) ?? 0;
+    const exchange = async (deadline: AbortSignal): Promise<CallReply<Name>> => {
       const signal = options.signal ? AbortSignal.any([deadline, options.signal]) : deadline;
       const method = input === undefined ? "GET" : "POST";
       const response = await this.fetch(name, { method, body: JSON.stringify(input), signal });
       return (await this.read(response, daemonCalls[name].reply, maxReplyBytes)) as CallReply<Name>;
-    }).catch((error: unknown) => {
+    };
+    return inTime(timeoutMs, exchange, { uncountedMs }).catch((error: unknown) => {
       throw error instanceof PaddockError ? error : this.#interrupted(error);
     });
   }

@@ -3,10 +3,9 @@ import type { Stored } from "../../objects/stored.ts";
 import { DAEMON_PROTOCOL, type DaemonStatus } from "../../protocol/daemon/control.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { BaseServices } from "../base-services.ts";
-import type { Boot } from "./boot.ts";
 import { DaemonClient } from "./daemon-client.ts";
 import type { Platform } from "./platform.ts";
-import type { MachineState } from "./state.ts";
+import type { Boot, MachineState } from "./state.ts";
 import type { Transitions } from "./transitions.ts";
 import { retryTime } from "./upkeep.ts";
 
@@ -23,7 +22,7 @@ interface Options extends Pick<BaseServices, "events" | "record"> {
   checkSoon(): Promise<void>;
 }
 
-/** What this object knows of its container, as against what its record says. A reset forgets it all. */
+/** Whether the container that the stored state names is really there and answering. Kept in memory only. */
 export class Liveness {
   readonly #options: Options;
   /** The boot that this object started or has adopted. */
@@ -54,14 +53,16 @@ export class Liveness {
     this.#open = false;
   }
 
-  /** Whether there is a container, or the trace of one, to look after. */
+  /** Whether there is a container to look after, or a start that was cut off. */
   needsUpkeep(): boolean {
     const { boot, state } = this.#options.state.value;
     return boot !== undefined || state === "starting" || this.#options.platform.running;
   }
 
   daemon(boot: Boot, { passive }: { passive: boolean }): DaemonClient {
-    return new DaemonClient(this.#options.platform, boot.token, { passive, onUnreachable: () => this.#doubt(boot) });
+    const { platform } = this.#options;
+    const onUnreachable = (): void => this.#doubt(boot);
+    return new DaemonClient(platform, boot.token, { passive, onUnreachable, pausedTime: platform.pausedTime });
   }
 
   /** Makes the record agree with the container, after a reset, a crash or a broken connection. */
@@ -96,6 +97,7 @@ export class Liveness {
   /** Ends a container that is of no more use. A save needs no daemon, so its disk can still be kept. */
   async retire(boot: Boot, cause: string): Promise<void> {
     const { platform, state, transitions, events } = this.#options;
+    platform.deletion.throwIfAborted();
     this.close();
     if (!platform.running) return transitions.lose(CRASH);
     const { saveFailure } = state.value;

@@ -1,5 +1,4 @@
 import { Mutex } from "async-mutex";
-import { inTime } from "../../objects/deadline.ts";
 import type { Job } from "../../objects/jobs.ts";
 import { inBackground, logError } from "../../objects/log.ts";
 import type { Stored } from "../../objects/stored.ts";
@@ -7,11 +6,11 @@ import type { MachineStatus, Rollback } from "../../protocol/api/sandboxes.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { Save } from "../../protocol/save.ts";
 import type { BaseServices } from "../base-services.ts";
-import type { Boot } from "./boot.ts";
 import type { DaemonClient } from "./daemon-client.ts";
 import { Liveness } from "./liveness.ts";
+import type { MachineObserver } from "./observer.ts";
 import type { Platform } from "./platform.ts";
-import { type MachineState, statusOf, storedState } from "./state.ts";
+import { type Boot, type MachineState, statusOf, storedState } from "./state.ts";
 import { type StartOptions, type StopReason, Transitions } from "./transitions.ts";
 import { HEARTBEAT_MS, nextStep } from "./upkeep.ts";
 
@@ -21,26 +20,6 @@ const SAVE_SOON_MS = 2000;
 const DRAIN_MS = 2000;
 /** How long a save waits for its observers. */
 const BEFORE_SAVE_MS = 20_000;
-
-/** How a feature takes part in the container's life. None of these may call back into the machine. */
-interface MachineObserver {
-  /** Variables for all that runs in the sandbox. They win over the caller's. */
-  environment?(): Promise<Record<string, string>>;
-  /** True while the feature has work that the daemon does not know of. It holds the sandbox awake. */
-  busy?(): boolean;
-  /**
-   * A save is about to be written. Whatever the observer puts in R2 under `savePrefix(saveId)` is kept, forked
-   * and freed with that save. The sandbox's processes are already paused, if this save pauses them; a program that the
-   * daemon starts now does run. The save goes on without an observer that fails or is late, as when the daemon is dead.
-   */
-  beforeSave?(daemon: DaemonClient, saveId: string, signal: AbortSignal): Promise<void>;
-  /** The container is about to be saved and stopped: the last chance to read from it. */
-  stopping?(daemon: DaemonClient): Promise<void>;
-  /** All that ran in the container has ended. Stored together with the stop if it writes at once. */
-  stopped?(reason: StopReason): void;
-  /** The status has changed. */
-  changed?(): Promise<void>;
-}
 
 type Options = Pick<BaseServices, "env" | "database" | "jobs" | "record" | "events" | "registry" | "onStart"> & {
   readonly platform: Platform;
@@ -57,7 +36,6 @@ export class Machine {
   readonly #lock = new Mutex();
   #calls = 0;
   #usedAt = 0;
-  #deleted = false;
 
   constructor(options: Options) {
     const state = storedState(options.database);
@@ -77,8 +55,8 @@ export class Machine {
     this.#transitions = transitions;
     this.#liveness = new Liveness({ ...options, state, transitions, checkSoon: () => this.#keepUpSoon() });
     this.#upkeep = options.jobs.define("upkeep", async () => {
-      if (this.#deleted) return undefined;
-      // The last look, in case a reset came between a stop and the news of it.
+      if (options.platform.deletion.aborted) return undefined;
+      // A reset may have come after a stop, and before the registry was told of it.
       if (!this.#liveness.needsUpkeep()) return void (await transitions.tidy());
       // A save can take minutes, so it runs beside the job, which stays as a watchdog.
       inBackground(
@@ -108,6 +86,11 @@ export class Machine {
     return this.#state.value.save?.id;
   }
 
+  /** For how long saves have held the sandbox still since `time`. A time limit should not count that. */
+  pausedMsSince(time: number): number {
+    return this.#options.platform.pausedTime.since(time);
+  }
+
   /** Throws unless the deployment has an image of this name. */
   checkImage(name: string): void {
     this.#options.platform.image(name);
@@ -123,7 +106,7 @@ export class Machine {
       const daemon = await this.ifRunning();
       if (daemon) return work(daemon);
       const message =
-        "The sandbox is asleep, and a read-only token cannot wake it. Wake it with a token that may write.";
+        "The sandbox is asleep, and this read does not wake it. Wake it first, with a token that may write.";
       throw new PaddockError("forbidden", message);
     }
     const boot = this.#liveness.open() ?? (await this.#exclusively(() => this.#wake()));
@@ -161,14 +144,14 @@ export class Machine {
     await this.#upkeep.schedule(saveWantedAt);
   }
 
-  /** Saves the workspace if it is running, with all in it paused, and passes the latest save to `keep` before it can be replaced. */
+  /** Saves the files of one instant, if the sandbox runs, and passes its latest save to `keep` before it can be replaced. */
   save<T>(keep: (save: Save) => Promise<T>): Promise<T> {
     return this.#exclusively(async () => {
       const { boot, save } = this.#state.value;
       if (!boot && save) return keep(save);
       const running = boot ?? (await this.#wake());
       this.#liveness.close();
-      return keep(await this.#transitions.save(running, { pause: true }));
+      return keep(await this.#transitions.save(running, { exact: true }));
     });
   }
 
@@ -180,13 +163,14 @@ export class Machine {
   restoreFromBackup(): Promise<void> {
     return this.#exclusively(async () => {
       await this.#sleep("slept");
-      await this.#start(this.#state.value.save, { skipSnapshot: "the backup was asked for" });
+      await this.#start(this.#state.value.save, { backupOnly: true });
     });
   }
 
-  /** Gives a new sandbox the disk that it will first wake with. */
-  inherit(save: Save): void {
+  /** Gives a new sandbox the disk that it will first wake with, and the last rollback in that disk's past. */
+  inherit(save: Save, lastRollback?: Rollback): void {
     this.#state.update({ save });
+    if (lastRollback) this.#transitions.report(lastRollback);
   }
 
   /** Empties a sandbox that is still being created, and so has nothing of a caller's to lose. */
@@ -197,31 +181,39 @@ export class Machine {
     });
   }
 
-  /** Wakes on the save that `borrow` gives. If that will not start, the workspace stays as it was. */
-  rollBack(borrow: () => Promise<Save>, cause: string): Promise<Rollback> {
+  /**
+   * Wakes on the save that `borrow` gives. If that will not start, the workspace stays as it was.
+   * `onRolledBack` runs in the write that records the change of disk.
+   */
+  rollBack(borrow: () => Promise<Save>, rollback: NonNullable<StartOptions["rollback"]>): Promise<Rollback> {
+    const { deletion } = this.#options.platform;
     return this.#lock.runExclusive(async () => {
-      try {
-        await this.#check();
-        await this.#sleep("rolled_back");
-      } catch (error) {
-        if (this.#deleted) throw error;
-        // The caller is giving this disk up, so a save that fails must not stand in the way.
-        await this.#transitions.lose("it could not be saved before a rollback", "rolled_back");
-      }
-      await this.#start(await borrow(), { rollbackCause: cause });
-      await this.#transitions.tidy();
+      deletion.throwIfAborted();
+      // Borrowed first, so that nothing is ended for a save that has gone.
+      const save = await borrow();
+      await this.#transitions.holding(save, async () => {
+        try {
+          await this.#check();
+          await this.#sleep("rolled_back");
+        } catch {
+          deletion.throwIfAborted();
+          // The caller is giving this disk up, so a save that fails must not stand in the way.
+          await this.#transitions.lose("it could not be saved before a rollback", "rolled_back");
+        }
+        await this.#start(save, { rollback });
+      });
       return this.#state.value.lastRollback as Rollback;
     });
   }
 
+  /** Whatever holds the lock is cut short: its waits for the platform end at once, and the rest with the container. */
   async destroy(): Promise<void> {
-    this.#deleted = true;
-    // So that it need not wait for a long save to end.
-    if (this.#state.value.saving) await this.#options.platform.destroy();
+    this.#options.platform.beginDeletion();
+    if (this.#lock.isLocked()) await this.#transitions.endContainer();
     await this.#lock.runExclusive(() => this.#transitions.stop("deleted"));
   }
 
-  /** Runs one change of the container's life at a time, each on a record that is known to be true. */
+  /** Runs one change of the container's life at a time, each after the record has been checked against the container. */
   #exclusively<T>(work: () => Promise<T>): Promise<T> {
     return this.#lock.runExclusive(async () => {
       await this.#check();
@@ -230,7 +222,7 @@ export class Machine {
   }
 
   #check(): Promise<void> {
-    if (this.#deleted) throw new PaddockError("not_found", "The sandbox has been deleted.");
+    this.#options.platform.deletion.throwIfAborted();
     return this.#liveness.check();
   }
 
@@ -286,14 +278,16 @@ export class Machine {
     });
     if (step.do === "wait") await this.#upkeep.schedule(step.until);
     else if (step.do === "sleep") await this.#sleep("slept");
-    else await this.#transitions.save(boot, { pause: false }).finally(() => this.#keepUpSoon());
+    else await this.#transitions.save(boot, { exact: false }).finally(() => this.#keepUpSoon());
   }
 
   async #beforeSave(boot: Boot, saveId: string): Promise<void> {
     const daemon = this.#liveness.daemon(boot, { passive: true });
-    await inTime(BEFORE_SAVE_MS, (signal) =>
-      Promise.all(this.#observers.map((each) => each.beforeSave?.(daemon, saveId, signal))),
-    ).catch((error: unknown) => logError("the work before a save failed", error));
+    await this.#options.platform
+      .within(BEFORE_SAVE_MS, (signal) =>
+        Promise.all(this.#observers.map((each) => each.beforeSave?.(daemon, saveId, signal))),
+      )
+      .catch((error: unknown) => logError("the work before a save failed", error));
   }
 
   async #configure(boot: Boot): Promise<void> {

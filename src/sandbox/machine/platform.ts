@@ -1,17 +1,18 @@
 import { DirectoryBackup } from "@cloudflare/sandbox";
 import { Mutex } from "async-mutex";
 import type { Env } from "../../env.ts";
+import { inTime } from "../../objects/deadline.ts";
 import { DAEMON_PORT } from "../../protocol/daemon/control.ts";
 import { PaddockError } from "../../protocol/errors.ts";
-import { HOUR_MS } from "../../protocol/limits/units.ts";
+import { limits } from "../../protocol/limits/index.ts";
+import { HOUR_MS, MINUTE_MS } from "../../protocol/limits/units.ts";
 import { savePrefix } from "../../protocol/save.ts";
 import type { WorkerExports } from "../base-services.ts";
+import { PausedTime } from "./paused-time.ts";
 
 /** The platform's maximum. We decide when a sandbox sleeps, and this must not get there first. */
 const INACTIVITY_MS = 6 * HOUR_MS;
-
-/** Part of a script may run as the agent, who could stop it there. */
-const DEADLINE = ["/usr/bin/timeout", "--signal=KILL", "120"];
+const SCRIPT_MS = 2 * MINUTE_MS;
 
 type Gateway = ConstructorParameters<typeof DirectoryBackup>[1];
 
@@ -21,6 +22,12 @@ export interface Image {
   readonly id: string;
 }
 
+/** A multipart upload to R2. No listing shows one that is unfinished, so only this can free its parts. */
+export interface Upload {
+  readonly key: string;
+  readonly uploadId: string;
+}
+
 interface Options {
   readonly container: Container | undefined;
   readonly env: Pick<Env, "PADDOCK_IMAGE_IDS">;
@@ -28,11 +35,13 @@ interface Options {
   readonly identity: { owner: string; sandboxId: string };
 }
 
-/** `ctx.container`, with what must be done to it each time. */
+/** Wraps `ctx.container`. Its calls sometimes never return, so every wait for one goes through `within`. */
 export class Platform {
   /** Held while one of the daemon's large replies is read. */
   readonly largeReplies = new Mutex();
+  readonly pausedTime = new PausedTime();
   readonly #options: Options;
+  readonly #deletion = new AbortController();
 
   constructor(options: Options) {
     this.#options = options;
@@ -49,6 +58,20 @@ export class Platform {
     return container;
   }
 
+  /** Aborted, with a `not_found` error, once the sandbox is being deleted. */
+  get deletion(): AbortSignal {
+    return this.#deletion.signal;
+  }
+
+  beginDeletion(): void {
+    this.#deletion.abort(new PaddockError("not_found", "The sandbox has been deleted."));
+  }
+
+  /** Waits for `work` until `timeoutMs` has passed or the sandbox is deleted. */
+  within<T>(timeoutMs: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return inTime(timeoutMs, work, { signal: this.deletion });
+  }
+
   image(name: string): Image {
     const { images } = this.container;
     const reference = Object.hasOwn(images, name) ? images[name] : undefined;
@@ -63,11 +86,12 @@ export class Platform {
     return this.container.getTcpPort(DAEMON_PORT);
   }
 
-  /** Needed after each start of the container, and of the object: neither setting outlives either. */
-  async connect(): Promise<void> {
+  /** Routes egress and turns off the platform's idle stop. A new container needs it, and so does a new object. */
+  async connect(signal: AbortSignal): Promise<void> {
     const egress = this.#options.exports.Egress({ props: this.#options.identity });
     // The first intercept that matches wins, so the backup gateway goes before the catch-alls.
     await this.backups("none", []).intercept();
+    signal.throwIfAborted();
     await Promise.all([
       this.container.interceptAllOutboundHttp(egress),
       this.container.interceptOutboundHttps("*", egress),
@@ -76,28 +100,40 @@ export class Platform {
   }
 
   async destroy(): Promise<void> {
-    if (this.running) await this.container.destroy();
+    if (this.running) await inTime(limits.stopMs, () => this.container.destroy());
   }
 
-  /** Runs a fixed script as root. It needs no daemon, so it also serves when that has died. */
-  async runAsRoot(script: string): Promise<void> {
-    const process = await this.container.exec([...DEADLINE, "/bin/sh", "-ec", script], { stderr: "combined" });
-    const { exitCode, stdout } = await process.output();
-    if (exitCode !== 0)
-      throw new Error(
-        `A script in the container exited with ${exitCode}: ${new TextDecoder().decode(stdout.slice(0, 500))}`,
-      );
+  /** Runs a program as root and returns its output. It needs no daemon, so it also serves when that has died. */
+  run(argv: readonly string[], timeoutMs: number): Promise<string> {
+    return this.within(timeoutMs, async () => {
+      // The platform's `exec` has no time limit of its own.
+      const limited = ["/usr/bin/timeout", "--signal=KILL", String(timeoutMs / 1000), ...argv];
+      const process = await this.container.exec(limited, { stderr: "combined" });
+      const { exitCode, stdout } = await process.output();
+      const output = new TextDecoder().decode(stdout);
+      if (exitCode !== 0)
+        throw new Error(`a program in the container exited with ${exitCode}: ${output.slice(0, 500)}`);
+      return output;
+    });
+  }
+
+  runScript(script: string): Promise<string> {
+    return this.run(["/bin/sh", "-ec", script], SCRIPT_MS);
   }
 
   /** The backups of one save. `prefix` is the command line that their helper runs under. */
-  backups(saveId: string, prefix: readonly string[]): DirectoryBackup {
+  backups(saveId: string, prefix: readonly string[], onUpload?: (upload: Upload) => void): DirectoryBackup {
     const { container } = this;
+    const gateway = this.#options.exports.DirectoryBackupGateway as Gateway;
     return new DirectoryBackup(
       {
         exec: (argv, options) => container.exec([...prefix, ...argv], options),
         interceptOutboundHttp: (host, binding) => container.interceptOutboundHttp(host, binding),
       },
-      this.#options.exports.DirectoryBackupGateway as Gateway,
+      ({ props }) => {
+        if (props.mode === "write") onUpload?.({ key: props.key, uploadId: props.uploadId });
+        return gateway({ props });
+      },
       { binding: "BACKUPS", prefix: savePrefix(saveId) },
     );
   }

@@ -3,23 +3,40 @@ import { Stored } from "../../objects/stored.ts";
 import type { MachineStatus } from "../../protocol/api/sandboxes.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import type { Save } from "../../protocol/save.ts";
-import type { Boot } from "./boot.ts";
+import type { Upload } from "./platform.ts";
 
-export interface MachineState extends Omit<MachineStatus, "savedAt"> {
+/** One life of a container, from its start to its end. */
+export interface Boot {
+  readonly id: string;
+  readonly token: string;
+  readonly startedAt: number;
+  readonly imageId: string;
+  /** How many snapshots its disk stands on. */
+  readonly depth: number;
+  readonly country?: string | undefined;
+  /** Absent if 0.1.0 started it. */
+  readonly hasDiskTool?: boolean;
+}
+
+export interface MachineState extends Omit<MachineStatus, "savedAt" | "country"> {
   /** Present from when a container is ready for work until its disk is saved or given up. */
   readonly boot?: Boot | undefined;
   /** The last good save. Without one, the workspace has only ever been in `boot`, if anywhere. */
   readonly save?: Save | undefined;
-  /** Set while a save is being written, so that an object reset in the middle can clear up. */
-  readonly saving?: boolean;
   /** When a save is wanted, sooner than the periodic one. */
   readonly saveWantedAt?: number | undefined;
+
+  // These three let an object that is reset in the middle of a save clean up after it.
+  readonly saving?: boolean;
+  /** `alreadyStopped` are the pids that were stopped before it, as by Ctrl-Z, and must stay so after it. */
+  readonly pause?: { readonly alreadyStopped: readonly number[] } | undefined;
+  readonly upload?: Upload | undefined;
 }
 
 export function storedState(database: Database): Stored<MachineState> {
   return new Stored<MachineState>(database, "machine", { state: "sleeping" });
 }
 
-export function statusOf({ state, failure, save, saveFailure, lastRollback }: MachineState): MachineStatus {
-  return { state, failure, savedAt: save && isoTime(save.at), saveFailure, lastRollback };
+export function statusOf({ state, failure, save, saveFailure, lastRollback, boot }: MachineState): MachineStatus {
+  return { state, failure, savedAt: save && isoTime(save.at), saveFailure, lastRollback, country: boot?.country };
 }

@@ -1,15 +1,18 @@
+import { SandboxFileError } from "@cloudflare/sandbox";
 import { logError, logInfo } from "../../objects/log.ts";
 import type { Stored } from "../../objects/stored.ts";
-import type { SandboxState } from "../../protocol/api/sandboxes.ts";
+import type { Rollback, SandboxState } from "../../protocol/api/sandboxes.ts";
 import { messageOf, PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { randomId } from "../../protocol/ids.ts";
+import { limits } from "../../protocol/limits/index.ts";
 import type { Save } from "../../protocol/save.ts";
 import type { BaseServices } from "../base-services.ts";
-import { type Boot, Booter } from "./boot.ts";
+import { bootWith } from "./boot.ts";
 import { Disk } from "./disk.ts";
+import { Pause } from "./pause.ts";
 import type { Platform } from "./platform.ts";
-import type { MachineState } from "./state.ts";
+import type { Boot, MachineState } from "./state.ts";
 
 /** Why whatever ran in a container has ended. */
 export type StopReason = "slept" | "lost" | "rolled_back" | "deleted";
@@ -18,10 +21,9 @@ const LIVE_BACKUP =
   "it was restored from a backup taken while it worked, which may lack files that were being changed just then";
 
 export interface StartOptions {
-  /** A reason to go straight to the backup. */
-  readonly skipSnapshot?: string;
-  /** Given when the save is not the sandbox's latest, so that the caller is told. */
-  readonly rollbackCause?: string;
+  readonly backupOnly?: boolean;
+  /** Given when the save is not the sandbox's latest. */
+  readonly rollback?: { readonly cause: string; onRolledBack(): void };
 }
 
 interface Options extends Pick<BaseServices, "env" | "record" | "events" | "registry"> {
@@ -42,34 +44,46 @@ interface Options extends Pick<BaseServices, "env" | "record" | "events" | "regi
 export class Transitions {
   readonly #options: Options;
   readonly #state: Stored<MachineState>;
+  readonly #pause: Pause;
   readonly #disk: Disk;
-  readonly #booter: Booter;
+  /** A save that a rollback is about to start from. */
+  #borrowed: Save | undefined;
 
   constructor(options: Options) {
+    const { platform, state, env } = options;
     this.#options = options;
-    this.#state = options.state;
-    this.#disk = new Disk(options.platform, options.env.BACKUPS);
-    this.#booter = new Booter(options.platform, this.#disk);
+    this.#state = state;
+    this.#pause = new Pause(platform, state);
+    this.#disk = new Disk({
+      platform,
+      bucket: env.BACKUPS,
+      pause: this.#pause,
+      onUpload: (upload) => state.update({ upload }),
+    });
   }
 
   /** Starts a container that holds `save`, which becomes the sandbox's save only once that has worked. */
-  async start(save: Save | undefined, { skipSnapshot, rollbackCause }: StartOptions): Promise<Boot> {
-    const { registry, record, events, platform } = this.#options;
+  async start(save: Save | undefined, { backupOnly = false, rollback }: StartOptions): Promise<Boot> {
+    const { registry, record, events, platform, prepare } = this.#options;
     await registry.sandboxes.admit(record.value.id);
     this.#enter("starting", { failure: undefined });
     try {
-      const { boot, source, reason } = await this.#booter.boot(save, record.value.settings, skipSnapshot);
-      await this.#options.prepare(boot);
+      const onRetry = (reason: string): void => void events.emit({ type: "sandbox.start_retried", reason });
+      const options = { platform, prepare, onRetry, backupOnly, disk: this.#disk, settings: record.value.settings };
+      const { boot, source, reason } = await bootWith(save, options);
+      // There is no `await` from here on, so all of this is stored in one write, or none of it.
       if (save && source !== "image")
         events.emit({ type: "sandbox.restored", source, savedAt: isoTime(save.at), reason });
+      rollback?.onRolledBack();
       this.#enter("running", { boot, save });
       if (save?.live && source === "backup") this.#reportRollback(save.at, LIVE_BACKUP);
-      if (save && rollbackCause) this.#reportRollback(save.at, rollbackCause);
+      if (save && rollback) this.#reportRollback(save.at, rollback.cause);
       return boot;
     } catch (cause) {
+      platform.deletion.throwIfAborted();
       const failure = `The sandbox did not start: ${messageOf(cause).replace(/\.$/, "")}.`;
       this.#enter("failed", { failure });
-      await platform.destroy();
+      await this.endContainer();
       throw new PaddockError("unavailable", `${failure} Its records and saves are kept, and a wake tries again.`, {
         cause,
       });
@@ -78,10 +92,18 @@ export class Transitions {
     }
   }
 
-  /** Saves a container that goes on running, or with `pause` goes on afterwards. */
-  async save(boot: Boot, { pause }: { pause: boolean }): Promise<Save> {
-    const save = await this.#write(boot, { freeze: pause });
-    if (pause) await this.#disk.thaw();
+  /** Saves a container that goes on running. An `exact` save is of one instant, however long a pause that takes. */
+  async save(boot: Boot, { exact }: { exact: boolean }): Promise<Save> {
+    const write = <T>(copyDisk: (id: string) => Promise<T>): Promise<T> =>
+      this.#write((id) => this.#options.beforeSave(boot, id).then(() => copyDisk(id)));
+    const tryUnpaused = (id: string): Promise<Save | undefined> =>
+      exact ? this.#disk.save(id, boot).catch(unlessFolderWent) : this.#disk.save(id, boot);
+    // Without the disk tool, nothing would notice files that changed during the save.
+    const unpaused = boot.hasDiskTool && (await write(tryUnpaused));
+    const save =
+      unpaused && !(exact && unpaused.live)
+        ? unpaused
+        : await write((id) => this.#pause.during(() => this.#disk.save(id, boot)));
     this.#keep(save);
     await this.tidy();
     return save;
@@ -91,7 +113,12 @@ export class Transitions {
   async sleep(boot: Boot, reason: StopReason): Promise<void> {
     this.#enter("saving");
     await this.#options.onChanged();
-    this.#keep(await this.#write(boot, { freeze: true }));
+    const save = await this.#write(async (id) => {
+      await this.#pause.begin({ daemon: false });
+      await this.#options.beforeSave(boot, id);
+      return this.#disk.save(id, boot);
+    });
+    this.#keep(save);
     await this.stop(reason);
   }
 
@@ -102,73 +129,101 @@ export class Transitions {
   }
 
   async stop(reason: StopReason): Promise<void> {
-    this.#enter("sleeping", { boot: undefined, saving: false, saveWantedAt: undefined, saveFailure: undefined });
+    const noSaveUnderWay = { saving: false, pause: undefined, saveWantedAt: undefined, saveFailure: undefined };
+    this.#enter("sleeping", { boot: undefined, ...noSaveUnderWay });
     this.#options.onStopped(reason);
-    await this.#options.platform.destroy();
+    await this.endContainer();
     await this.tidy();
+  }
+
+  /** One that will not stop holds nothing that we need. The upkeep job tries again, and so does the next start. */
+  async endContainer(): Promise<void> {
+    await this.#options.platform.destroy().catch(this.#log("stopping the container failed"));
   }
 
   /** Takes over a container from before the object's reset, whichever step that cut short. */
   async adopt(): Promise<void> {
-    await this.#options.platform.connect();
-    if (this.#state.value.saving) await this.#resume();
-    await this.#options.onChanged();
+    const { platform } = this.#options;
+    await platform.within(limits.firstStartTryMs, (signal) => platform.connect(signal));
+    if (!this.#state.value.saving) return this.#options.onChanged();
+    await this.#resume();
+    await this.tidy();
   }
 
-  /** Clears up after a start or a stop that a reset cut short. That container held no unsaved work. */
+  /** Cleans up after a start or a stop that a reset cut short. That container held no unsaved work. */
   async abandon(): Promise<void> {
-    await this.#options.platform.destroy();
+    await this.endContainer();
     if (this.#state.value.state === "starting") this.#enter("sleeping");
     await this.#options.onChanged();
   }
 
-  /** Publishes the state and frees the saves that the sandbox has moved on from. */
-  async tidy(): Promise<void> {
-    const { registry, record } = this.#options;
-    await this.#options.onChanged();
-    // What is not freed now is freed by the next release, so this is no reason to fail the caller.
-    await registry.saves
-      .release(record.value.id, this.#state.value.save?.id)
-      .catch((error: unknown) => logError("freeing old saves failed", error, { sandbox: record.value.id }));
+  /** Keeps `save` from being freed during `work`, though it is not yet the sandbox's own. */
+  async holding(save: Save, work: () => Promise<void>): Promise<void> {
+    this.#borrowed = save;
+    try {
+      await work();
+    } finally {
+      this.#borrowed = undefined;
+      await this.tidy();
+    }
   }
 
-  async #write(boot: Boot, { freeze }: { freeze: boolean }): Promise<Save> {
-    const { registry, record, events } = this.#options;
+  /** Publishes the state, and frees the saves and the upload that the sandbox has moved on from. */
+  async tidy(): Promise<void> {
+    const { registry, record, env } = this.#options;
+    await this.#options.onChanged();
+    const { upload, save } = this.#state.value;
+    // Neither failure concerns the caller. R2 expires an old upload itself, and the next release frees what this one left.
+    if (upload) {
+      await env.BACKUPS.resumeMultipartUpload(upload.key, upload.uploadId)
+        .abort()
+        .catch(this.#log("ending an upload failed"));
+      this.#state.update({ upload: undefined });
+    }
+    const kept = [save, this.#borrowed].flatMap((each) => each?.id ?? []);
+    await registry.saves.release(record.value.id, ...kept).catch(this.#log("freeing old saves failed"));
+  }
+
+  report(lastRollback: Rollback): void {
+    this.#state.update({ lastRollback });
+    this.#options.events.emit({ type: "sandbox.rolled_back", to: lastRollback.to, cause: lastRollback.cause });
+  }
+
+  async #write<T>(copyDisk: (saveId: string) => Promise<T>): Promise<T> {
+    const { registry, record, events, platform } = this.#options;
     const id = randomId();
     this.#state.update({ saving: true, saveWantedAt: undefined });
     try {
       await registry.saves.hold(record.value.id, id);
-      if (freeze) await this.#disk.freeze();
-      await this.#options.beforeSave(boot, id);
-      return { ...(await this.#disk.save(id, boot)), ...(!freeze && { live: true }) };
+      return await copyDisk(id);
     } catch (cause) {
+      platform.deletion.throwIfAborted();
       const message = messageOf(cause).slice(0, 1000);
       const attempts = (this.#state.value.saveFailure?.attempts ?? 0) + 1;
       this.#state.update({ saveFailure: { at: isoTime(Date.now()), message, attempts } });
       events.emit({ type: "sandbox.save_failed", message });
       logError("save failed", cause, { sandbox: record.value.id, attempts });
-      await this.#resume().catch((error: unknown) => logError("thaw failed", error, { sandbox: record.value.id }));
+      await this.#resume().catch(this.#log("resuming after a save failed"));
       await this.tidy();
       const advice = "The last good save and the running container are kept, and it will be tried again.";
       throw new PaddockError("unavailable", `The workspace could not be saved: ${message}. ${advice}`, { cause });
     }
   }
 
+  /** After a save that failed or was cut off. `saving` stays set if this fails too, so that it is tried again. */
   async #resume(): Promise<void> {
-    // `saving` stays set if the thaw fails, so that it is tried again.
     this.#enter("running", { saveWantedAt: Date.now() });
-    await this.#disk.thaw();
+    await this.#disk.endHelpers();
+    await this.#pause.end();
     this.#state.update({ saving: false });
   }
 
   #reportRollback(to: number, cause: string): void {
-    const lastRollback = { at: isoTime(Date.now()), to: isoTime(to), cause };
-    this.#state.update({ lastRollback });
-    this.#options.events.emit({ type: "sandbox.rolled_back", to: lastRollback.to, cause });
+    this.report({ at: isoTime(Date.now()), to: isoTime(to), cause });
   }
 
   #keep(save: Save): void {
-    this.#state.update({ save, saving: false, saveFailure: undefined });
+    this.#state.update({ save, saving: false, saveFailure: undefined, upload: undefined });
     this.#options.events.emit({ type: "sandbox.saved", savedAt: isoTime(save.at) });
   }
 
@@ -179,4 +234,14 @@ export class Transitions {
     this.#options.events.emit({ type: "sandbox.state", state, failure: changes.failure });
     logInfo("sandbox state", { sandbox: this.#options.record.value.id, state, failure: changes.failure });
   }
+
+  #log(message: string): (error: unknown) => void {
+    return (error) => logError(message, error, { sandbox: this.#options.record.value.id });
+  }
+}
+
+/** The backup helper gives up on a folder that is removed under it. That cannot happen to a paused sandbox. */
+function unlessFolderWent(error: unknown): undefined {
+  if (SandboxFileError.is(error) && ["ENOENT", "ENOTDIR"].includes(error.code)) return undefined;
+  throw error;
 }

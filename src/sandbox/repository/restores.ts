@@ -12,7 +12,7 @@ interface Packed {
 
 type Needs = Pick<Services, "machine" | "checkpointRecords"> & {
   readonly checkouts: Checkouts;
-  readonly installs: Pick<Installs, "record" | "planReview">;
+  readonly installs: Pick<Installs, "record">;
 };
 
 /** Keeps the records true of the disk when that is put to sleep, lost, rolled back or forked. */
@@ -24,12 +24,11 @@ export function followRestores(needs: Needs): void {
       entries: needs.checkouts.entries().map(forAnotherDisk),
       startedEmpty: needs.checkouts.startedEmpty,
     }),
-    async unpack(packed, occasion) {
+    unpack(packed, occasion) {
       const { entries, startedEmpty = false } = packed as Packed;
       needs.checkouts.startedEmpty = startedEmpty;
       if (occasion === "rollback") rollBackTo(entries, needs.checkouts);
       else for (const entry of entries) needs.checkouts.put(entry);
-      await needs.installs.planReview();
     },
   });
 }

@@ -3,7 +3,10 @@ import type { Services } from "../services.ts";
 
 export interface Dependencies
   extends Pick<Services, "database" | "jobs" | "record" | "events" | "checkpointRecords" | "onStart"> {
-  readonly machine: Pick<Services["machine"], "use" | "ifRunning" | "observe" | "saveSoon" | "status" | "bootId">;
+  readonly machine: Pick<
+    Services["machine"],
+    "use" | "ifRunning" | "observe" | "saveSoon" | "status" | "bootId" | "pausedMsSince"
+  >;
   readonly harness: TurnTransport;
   readonly egress: {
     providerStatus(

@@ -207,7 +207,8 @@ export class Runner {
     let next = Date.now() + WATCH_MS;
     for (const { turn, progress } of first) {
       if (!turn.startedAt) continue;
-      const deadline = Date.parse(turn.startedAt) + progress.timeoutMs;
+      const startedAt = Date.parse(turn.startedAt);
+      const deadline = startedAt + progress.timeoutMs + this.#deps.machine.pausedMsSince(startedAt);
       if (deadline > Date.now() && !progress.stopping) next = Math.min(next, deadline);
       else inBackground("stopping a turn", this.stop(turn.id, timedOut(progress.timeoutMs)));
     }

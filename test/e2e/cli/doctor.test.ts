@@ -13,7 +13,7 @@ test("a deploy ends with the doctor, whose checks pass and leave no sandbox", as
   const { code, stdout, stderr } = await deploy({ service: platform.url, env });
   expect(code, stdout + stderr).toBe(0);
   expect(stdout).toMatch(
-    /✔ service.*\n✔ container.*\n✔ privileges.*\n✔ egress.*\n\? ports +not proved.*\n✔ CA trust.*\n✔ commands.*\n✔ snapshot.*\n✔ backup.*\n\nPaddock is ready at/,
+    /✔ service.*\n✔ container.*\n✔ privileges.*\n✔ egress.*\n\? ports +not proved.*\n✔ CA trust.*\n✔ commands.*\n✔ snapshot.*\n✔ backup.*\n✔ holes.*\n✔ starts +4 starts.*\n\? location +not proved.*\n\nPaddock is ready at/,
   );
   expect((await paddock.listSandboxes()).items).toEqual([]);
 });
@@ -34,6 +34,6 @@ test("the doctor fails a platform whose snapshots do not work, and one that leav
   const cli = await builtCli({ ...env, PADDOCK_URL: proxy.url });
   const { code, stdout } = await cli.run(["doctor", "--json", "--probe", `127.0.0.1:${DAEMON_PORT}`]);
   const failed = JSON.parse(stdout).checks.filter(({ ok }) => !ok);
-  expect([code, failed.map(({ name }) => name)]).toEqual([1, ["ports", "snapshot", "backup"]]);
+  expect([code, failed.map(({ name }) => name)]).toEqual([1, ["ports", "snapshot", "backup", "location"]]);
   expect((await paddock.listSandboxes()).items).toEqual([]);
 });

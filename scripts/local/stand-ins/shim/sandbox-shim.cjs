@@ -40,9 +40,10 @@ function tar(...args) {
   return { child, ended };
 }
 
+/** Like the real one, it knows nothing of holes: a sparse file comes back at its full size. */
 async function backup({ gateway, dir, exclude }) {
   const excluded = exclude.map((pattern) => `--exclude=${pattern.replace(/^\//, "./")}`);
-  const { child, ended } = tar("--create", "--format=posix", "--sparse", "--directory", dir, ...excluded, ".");
+  const { child, ended } = tar("--create", "--format=posix", "--directory", dir, ...excluded, ".");
   const hash = createHash("sha256");
   const parts = [];
   let size = 0;
