@@ -1,16 +1,20 @@
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import type { ServerResponse } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import type { RuleInput } from "../../src/protocol/api/egress.ts";
+import { type PullRequest, servePullRequests } from "./pull-requests.ts";
 import { type Handler, type SeenRequest, startUpstream, type Upstream } from "./upstream.ts";
 
 type Files = Record<string, string | Buffer>;
 
 export interface GitHost extends Upstream {
   readonly token: string;
+  /** Those opened through its API, oldest first. */
+  readonly pullRequests: PullRequest[];
   /** Makes a repository with one commit on `main`, and returns it. A `public` one can be fetched by anyone. */
   create(name: string, files?: Files, options?: { public?: boolean }): Promise<string>;
   /** Commits on a branch, pushes it with all tags, and returns the commit. */
@@ -31,7 +35,7 @@ const IDENTITY = { NAME: "Test", EMAIL: "test@example.test" };
 
 /**
  * A real `git http-backend` on loopback that demands `token`. Requests that are not git's go to
- * `api(request, response)`. Repositories are named `owner/repo`.
+ * `api(request, response)`, or else to a copy of GitHub's API for pull requests. Repositories are named `owner/repo`.
  */
 export async function startGitHost({
   token = "made-up-git-token",
@@ -52,6 +56,10 @@ export async function startGitHost({
   const tree = (name: string): string => join(root, "trees", name);
   const run = async (cwd: string, ...args: string[]): Promise<string> =>
     (await promisify(execFile)("git", args, { cwd, env })).stdout.trimEnd();
+
+  const pullRequests: PullRequest[] = [];
+  const branches = async (name: string): Promise<string[] | undefined> =>
+    existsSync(bare(name)) ? (await run(bare(name), "branch", "--format=%(refname:lstrip=2)")).split("\n") : undefined;
 
   async function serveGit(request: SeenRequest, response: ServerResponse, name: string, path = ""): Promise<unknown> {
     const { authorization = "", "content-encoding": encoding, "git-protocol": protocol } = request.headers;
@@ -103,7 +111,7 @@ export async function startGitHost({
     if (serveRename(request, response)) return undefined;
     const [, name, path] = /^\/(.+?)(?:\.git)?\/(info\/refs|git-\w+-pack)(\?|$)/.exec(request.url) ?? [];
     if (name) return serveGit(request, response, renames.find(({ from }) => from === name)?.to ?? name, path);
-    return api ? api(request, response) : response.writeHead(404).end();
+    return api ? api(request, response) : servePullRequests({ token, pullRequests, branches }, request, response);
   });
 
   async function commit(
@@ -126,6 +134,7 @@ export async function startGitHost({
   return {
     ...upstream,
     token,
+    pullRequests,
     commit,
     async create(name, files = { "README.md": "# Test\n" }, options = {}) {
       await run(root, "init", "--bare", "--initial-branch=main", bare(name));

@@ -10,7 +10,7 @@ import { outbound } from "./forward.ts";
 import { inspectPush } from "./git-guard.ts";
 import { sendGuarded } from "./provider-guard.ts";
 import { discard, refusal } from "./refusals.ts";
-import { readRemoteRefs } from "./remote-refs.ts";
+import { RemoteRefs } from "./remote-refs.ts";
 import { MeteredCall } from "./token-meter.ts";
 
 /** A reply that streams for longer is reported twice, so that its status shows meanwhile. */
@@ -66,7 +66,7 @@ export class Exchange {
     const checked = verdict.push
       ? await inspectPush(request, {
           policy: verdict.push,
-          remoteRefs: () => readRemoteRefs(verdict, deliver),
+          remote: new RemoteRefs(verdict, deliver),
           judge: judgePush,
         })
       : { body: request.body };

@@ -1,10 +1,11 @@
 import { Buffer } from "node:buffer";
-import { objectionTo, type PushAttempt } from "../policy/push-rules.ts";
+import { isWritable, type PushAttempt } from "../policy/push-rules.ts";
 import type { GitPolicy } from "../protocol/api/egress.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { asByteStream, statedLength } from "./counting.ts";
 import { type PushHead, readPushHead } from "./push-parser.ts";
 import { discard } from "./refusals.ts";
+import type { RemoteRefs } from "./remote-refs.ts";
 
 /** Fits the smaller of git's two side bands. */
 const BAND_BYTES = 995;
@@ -14,31 +15,33 @@ type Inspection = { body: ReadableStream } | { reason: string; refusal: Response
 
 interface Guard {
   readonly policy: GitPolicy;
-  /** The repository's refs, or the reply with which its host withheld them. */
-  remoteRefs(): Promise<PushAttempt["remoteRefs"] | Response>;
+  readonly remote: RemoteRefs;
   /** For each update, why the sandbox does not let it through. */
   judge(attempt: PushAttempt): Promise<(string | undefined)[]>;
 }
 
 /** Lets a push through whole, or refuses it whole. */
-export async function inspectPush(request: Request, { policy, remoteRefs, judge }: Guard): Promise<Inspection> {
+export async function inspectPush(request: Request, { policy, remote, judge }: Guard): Promise<Inspection> {
   if (!request.body || request.headers.has("content-encoding")) {
     throw new PaddockError("egress_denied", "Paddock refused this push: it is empty or compressed.");
   }
   const head = await readPushHead(request.body);
   const { updates, capabilities } = head;
-  // Some hosts merge a branch when a push option tells them to.
-  let objections = updates.map((update) =>
-    capabilities.includes("push-options") ? "Push options are not allowed." : objectionTo(update, policy),
-  );
-  // Ahead of a large push git sends one with no updates, to try its credential.
-  if (updates.length > 0 && !objections.some(Boolean)) {
-    const refs = await remoteRefs();
-    if (refs instanceof Response) {
+  let objections: (string | undefined)[] = [];
+  if (capabilities.includes("push-options")) {
+    // Some hosts merge a branch when a push option tells them to.
+    objections = updates.map(() => "Push options are not allowed.");
+  } else if (updates.length > 0) {
+    // Ahead of a large push git sends one with no updates, to try its credential.
+    const remoteRefs = await remote.list();
+    if (remoteRefs instanceof Response) {
       await discard(head.body);
-      return { reason: `The git host answered ${refs.status} when asked for its refs.`, refusal: refs };
+      return { reason: `The git host answered ${remoteRefs.status} when asked for its refs.`, refusal: remoteRefs };
     }
-    objections = await judge({ url: request.url, policy, updates, remoteRefs: refs });
+    const defaultBranch = updates.every(({ ref }) => isWritable(ref, policy))
+      ? undefined
+      : await remote.defaultBranch();
+    objections = await judge({ url: request.url, policy, updates, remoteRefs, defaultBranch });
   }
   const first = objections.findIndex(Boolean);
   if (first < 0) return { body: asByteStream(head.body, statedLength(request)) };

@@ -28,14 +28,19 @@ interface Answer {
   readonly json: unknown;
 }
 
-/** Calls GitHub's API with the sandbox's git token. With a `body` it is a POST. */
+export interface Write {
+  readonly method: "POST" | "PATCH";
+  readonly json: object;
+}
+
+/** Calls GitHub's API with the sandbox's git token. */
 export async function askGitHub<Reply extends z.ZodType>(
   context: SandboxContext,
   path: string,
   reply: Reply,
-  body?: object,
+  write?: Write,
 ): Promise<z.output<Reply>> {
-  const { response, text, json } = await send(context, path, body);
+  const { response, text, json } = await send(context, path, write);
   const expected = reply.safeParse(json);
   if (response.ok && expected.success) return expected.data;
   if ([301, 307, 308].includes(response.status)) throw await moved(context, response);
@@ -50,8 +55,10 @@ export async function askGitHub<Reply extends z.ZodType>(
   throw new PaddockError(CODES[response.status] ?? "upstream_failed", message);
 }
 
-function send(context: SandboxContext, path: string, body?: object): Promise<Answer> {
-  const init = body ? { headers: HEADERS, method: "POST", body: JSON.stringify(body) } : { headers: HEADERS };
+function send(context: SandboxContext, path: string, write?: Write): Promise<Answer> {
+  const init = write
+    ? { headers: HEADERS, method: write.method, body: JSON.stringify(write.json) }
+    : { headers: HEADERS };
   return despiteRateLimits("GitHub's API", async () => {
     const response = await fetchWithCredential(context, new Request(`https://api.github.com${path}`, init));
     const { status, headers } = response;

@@ -2,11 +2,12 @@ import * as z from "zod";
 import type { PullRequest, PullRequestCreation, Pushed, PushRequest } from "../protocol/api/git.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { authorize } from "./authority.ts";
-import { askGitHub } from "./github-api.ts";
+import { askGitHub, type Write } from "./github-api.ts";
 import type { SandboxContext } from "./operation.ts";
+import { bodyWithReceipt, replaceReceipt } from "./receipt-section.ts";
 
 const repository = z.object({ default_branch: z.string() });
-const pull = z.object({ number: z.int(), html_url: z.string() });
+const pull = z.object({ number: z.int(), html_url: z.string(), body: z.string().nullish() });
 
 export function push({ principal, sandbox }: SandboxContext, request: PushRequest): Promise<Pushed> {
   // CI runs with the repository's secrets, which are beyond a token for one sandbox.
@@ -16,7 +17,7 @@ export function push({ principal, sandbox }: SandboxContext, request: PushReques
 
 /** Pushes first, so the branch is one that the git guard allows. The Worker asks GitHub: the container gets no token for its API. */
 export async function openPullRequest(context: SandboxContext, creation: PullRequestCreation): Promise<PullRequest> {
-  const { title, body, draft, base: chosenBase, ...request } = creation;
+  const { title, body, receipt, draft, base: chosenBase, ...request } = creation;
   const checkout = await context.sandbox.repository.pushable(request.path);
   const [name, owner] = /(?<=^https:\/\/github\.com\/)([^/]+)\/.+/.exec(checkout.url) ?? [];
   if (!name) {
@@ -27,18 +28,26 @@ export async function openPullRequest(context: SandboxContext, creation: PullReq
     );
   }
   const pushed = await push(context, request);
-  const ask = <Reply extends z.ZodType>(path: string, reply: Reply, json?: object): Promise<z.output<Reply>> =>
-    askGitHub(context, `/repos/${name}${path}`, reply, json).catch((error: unknown) => {
+  const ask = <Reply extends z.ZodType>(path: string, reply: Reply, write?: Write): Promise<z.output<Reply>> =>
+    askGitHub(context, `/repos/${name}${path}`, reply, write).catch((error: unknown) => {
       if (!(error instanceof PaddockError)) throw error;
-      throw new PaddockError(error.code, `The branch was pushed, but no pull request was opened. ${error.message}`);
+      const failed =
+        write?.method === "PATCH" ? "its pull request's receipt was not updated" : "no pull request was opened";
+      throw new PaddockError(error.code, `The branch was pushed, but ${failed}. ${error.message}`);
     });
 
   const query = new URLSearchParams({ head: `${owner}:${pushed.branch}`, ...(chosenBase && { base: chosenBase }) });
   const [open] = await ask(`/pulls?${query}`, z.array(pull));
+  if (open && receipt !== undefined) {
+    const json = { body: replaceReceipt(open.body ?? "", receipt) };
+    if (json.body !== open.body) await ask(`/pulls/${open.number}`, pull, { method: "PATCH", json });
+  }
   if (open) return { ...pushed, number: open.number, url: open.html_url, created: false };
 
   const startedFrom = checkout.branch === pushed.branch ? undefined : checkout.branch;
   const base = chosenBase ?? startedFrom ?? (await ask("", repository)).default_branch;
-  const opened = await ask("/pulls", pull, { title, body, draft, base, head: pushed.branch });
+  const text = receipt === undefined ? body : bodyWithReceipt(body, receipt);
+  const json = { title, body: text, draft, base, head: pushed.branch };
+  const opened = await ask("/pulls", pull, { method: "POST", json });
   return { ...pushed, number: opened.number, url: opened.html_url, created: true };
 }

@@ -1,4 +1,4 @@
-import type { GitPolicy } from "../protocol/api/egress.ts";
+import { DEFAULT_GIT_POLICY, type GitPolicy } from "../protocol/api/egress.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { matchesGlob } from "./patterns.ts";
 
@@ -13,7 +13,7 @@ export interface RefUpdate {
   readonly newId?: string | undefined;
 }
 
-/** A push that its egress rule allows, and that the sandbox has yet to judge. */
+/** A push that the sandbox has yet to judge. */
 export interface PushAttempt {
   /** Of the container's request. */
   readonly url: string;
@@ -21,9 +21,11 @@ export interface PushAttempt {
   readonly updates: readonly RefUpdate[];
   /** The repository's branches and tags, as its host lists them. */
   readonly remoteRefs: ReadonlyMap<string, string>;
+  /** The ref of the default branch. The host is asked only if an update is outside the rule's branches. */
+  readonly defaultBranch?: string | undefined;
 }
 
-/** Why a rule lets nobody make this update, whoever asks. */
+/** Why the egress rule does not allow this update. */
 export function objectionTo({ ref, newId }: RefUpdate, policy: GitPolicy): string | undefined {
   if (BAD_REF.test(ref) || ref.length > "refs/heads/".length + limits.gitNameChars)
     return "That is not a valid ref name.";
@@ -32,6 +34,15 @@ export function objectionTo({ ref, newId }: RefUpdate, policy: GitPolicy): strin
     return branches ? `This sandbox may push only to the branches ${branches}` : "This sandbox may push to no branch.";
   }
   return newId === undefined && !policy.deletions ? "This sandbox may not delete refs." : undefined;
+}
+
+/**
+ * Whether the owner may add commits to this branch, when a checkout was cloned from it. That is how work goes on in
+ * someone's pull request. A rule that lists branches of its own means just those.
+ */
+export function mayContinue({ ref, oldId }: RefUpdate, { policy, defaultBranch }: PushAttempt): boolean {
+  const isDefaultRule = policy.branches.join() === DEFAULT_GIT_POLICY.branches.join();
+  return isDefaultRule && oldId !== undefined && defaultBranch !== undefined && ref !== defaultBranch;
 }
 
 export function isWritable(ref: string, policy: GitPolicy): boolean {

@@ -114,6 +114,11 @@ export type Pushed = z.infer<typeof pushed>;
 const pullRequestCreation = pushRequest.extend({
   title: z.string().trim().min(1).max(limits.nameChars),
   body: gitMessage.default(""),
+  receipt: gitMessage
+    .optional()
+    .describe(
+      "Markdown that goes after the body. In a pull request that is open already, it replaces the last receipt.",
+    ),
   base: ref.optional().describe("The branch to merge into. The one that the checkout started from, unless given."),
   draft: z.boolean().default(false),
 });

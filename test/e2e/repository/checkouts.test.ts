@@ -3,29 +3,8 @@ import { beforeAll, expect, test } from "vitest";
 import { newOwner, platform } from "../support/paddock.ts";
 import { GREETING, useHosts } from "./support.ts";
 
-const pulls = [];
-
-/** The little of GitHub's API that a pull request needs. */
-function api({ method, url, headers, body }, response) {
-  const json = (status, value) =>
-    response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
-  if (headers.authorization !== `Bearer ${host.token}`) return json(401, { message: "Bad credentials" });
-  const { pathname, searchParams } = new URL(url, "https://api.github.test");
-  if (pathname !== "/repos/acme/site/pulls") return json(404, { message: "Not Found" });
-  if (method === "GET")
-    return json(
-      200,
-      pulls.filter(({ head }) => `acme:${head}` === searchParams.get("head")),
-    );
-  const pull = { ...JSON.parse(body), number: pulls.length + 1, html_url: "https://github.test/acme/site/pull" };
-  if (pull.base !== "main")
-    return json(422, { message: "Validation Failed", errors: [{ field: "base", code: "invalid" }] });
-  pulls.push(pull);
-  return json(201, pull);
-}
-
 const paddock = newOwner();
-const { host, registry, projectWith, addSubmodule } = await useHosts(paddock, { api });
+const { host, registry, projectWith, addSubmodule } = await useHosts(paddock);
 const failureOf = (call) =>
   call.then(
     () => expect.unreachable(),
@@ -129,7 +108,9 @@ test("the Worker opens a pull request once, and passes on why GitHub refuses one
   expect(refused).toEqual({ code: "invalid_argument", message: expect.stringMatching(/was pushed.*"field":"base"/) });
   expect(await sandbox.openPullRequest({ title: "Fix it", body: "Why" })).toMatchObject({ number: 1, created: true });
   expect(await sandbox.openPullRequest({ title: "Fix it" })).toMatchObject({ number: 1, created: false });
-  expect(pulls).toMatchObject([{ title: "Fix it", body: "Why", base: "main", head: `paddock/${sandbox.id}` }]);
+  expect(host.pullRequests).toMatchObject([
+    { title: "Fix it", body: "Why", base: "main", head: `paddock/${sandbox.id}` },
+  ]);
 });
 
 test("no token is in a file, a log, an error, an audit row or a checkpoint, whether it worked or not", async () => {

@@ -3,9 +3,7 @@ import { newOwner } from "../support/paddock.ts";
 import { useHosts } from "./support.ts";
 
 const paddock = newOwner();
-const api = (_, response) =>
-  response.writeHead(200, { "content-type": "application/json" }).end('[{"number":1,"html_url":""}]');
-const { host } = await useHosts(paddock, { api });
+const { host } = await useHosts(paddock);
 let sandbox;
 
 const openPullRequest = () => sandbox.openPullRequest({ title: "Work" });

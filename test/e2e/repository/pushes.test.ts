@@ -5,7 +5,7 @@ import { useHosts } from "./support.ts";
 
 const WORKFLOW = ".github/workflows/ci.yml";
 const paddock = newOwner();
-const { host } = await useHosts(paddock, { api: (_, response) => response.end('[{"number":1,"html_url":""}]') });
+const { host } = await useHosts(paddock);
 const repo = { url: "acme/app", install: false, warmStart: false };
 let sandbox, rival, own, scoped;
 

@@ -1,6 +1,6 @@
 import { Mutex } from "async-mutex";
 import { isPushTo } from "../../../policy/git-access.ts";
-import type { PushAttempt, RefUpdate } from "../../../policy/push-rules.ts";
+import { mayContinue, objectionTo, type PushAttempt, type RefUpdate } from "../../../policy/push-rules.ts";
 import type { Pushed, PushRequest } from "../../../protocol/api/git.ts";
 import type { Checkout } from "../../../protocol/api/repository.ts";
 import { PaddockError } from "../../../protocol/errors.ts";
@@ -19,6 +19,8 @@ interface Permit extends Consent {
   readonly commit: string;
   /** The owner chose the branch, so it need not be the sandbox's own. */
   readonly anyBranch: boolean;
+  /** The owner named the branch that the checkout was cloned from, and did not ask for force. */
+  readonly continues: boolean;
   /** Kept for the caller, since what git prints of it comes from the container. */
   refusal?: PaddockError;
 }
@@ -51,7 +53,8 @@ export class Pushes {
     const named = request.branch?.replace(/^refs\/heads\//, "");
     const branch = named ?? this.#defaultBranch(checkout, current);
     const anyBranch = (byOwner && named !== undefined) || branch === branchAskedFor(checkout);
-    const permit: Permit = { url, ref: `refs/heads/${branch}`, commit, force, allowCiChanges, anyBranch };
+    const continues = byOwner && !force && named !== undefined && named === branchAskedFor(checkout);
+    const permit: Permit = { url, ref: `refs/heads/${branch}`, commit, force, allowCiChanges, anyBranch, continues };
     this.#permits.add(permit);
     try {
       await this.#tool.call("push", { path, url, commit, branch, force, skipHooks });
@@ -101,6 +104,9 @@ export class Pushes {
   ): Promise<void> {
     const settings = this.#settings();
     const { ref, oldId, newId } = update;
+    const objection = objectionTo(update, attempt.policy);
+    if (objection && !(permit?.continues && mayContinue(update, attempt)))
+      throw new PaddockError("egress_denied", objection);
     const url = checkouts[0]?.url;
     if (!url || !(permit || settings.agentPush)) {
       const way = "Commit the work, and its caller can push it. The setting agentPush lets an agent push.";

@@ -1,0 +1,74 @@
+import type { ServerResponse } from "node:http";
+import type { SeenRequest } from "./upstream.ts";
+
+export interface PullRequest {
+  /** `owner/repo`. */
+  readonly repository: string;
+  readonly number: number;
+  readonly html_url: string;
+  readonly head: string;
+  readonly base: string;
+  readonly draft: boolean;
+  title: string;
+  body: string | null;
+  state: "open" | "closed";
+}
+
+interface Host {
+  readonly token: string;
+  /** A test may edit or close one, as a person would. */
+  readonly pullRequests: PullRequest[];
+  /** Undefined if there is no such repository. */
+  branches(name: string): Promise<string[] | undefined>;
+}
+
+type Reply = [status: number, json: unknown];
+
+/** The part of GitHub's API that lists, opens and updates pull requests. */
+export async function servePullRequests(host: Host, request: SeenRequest, response: ServerResponse): Promise<void> {
+  const [status, json] = await reply(host, request);
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(json));
+}
+
+async function reply(host: Host, { method, url, headers, body }: SeenRequest): Promise<Reply> {
+  if (headers.authorization !== `Bearer ${host.token}`) return [401, { message: "Bad credentials" }];
+  const { pathname, searchParams } = new URL(url, "https://api.github.test");
+  const [, repository = "", pulls, number] = /^\/repos\/([\w-]+\/[\w.-]+)(\/pulls(?:\/(\d+))?)?$/.exec(pathname) ?? [];
+  const branches = repository ? await host.branches(repository) : undefined;
+  if (!branches) return [404, { message: "Not Found" }];
+  if (!pulls) return [200, { full_name: repository, default_branch: "main" }];
+
+  const own = host.pullRequests.filter((pull) => pull.repository === repository);
+  const open = (head: string | undefined, base: string | undefined): PullRequest[] =>
+    own.filter(
+      (pull) => pull.state === "open" && pull.head === (head ?? pull.head) && pull.base === (base ?? pull.base),
+    );
+  const fields = method === "GET" ? {} : JSON.parse(String(body));
+  if (number) {
+    const pull = own.find((each) => each.number === Number(number));
+    return pull ? [200, Object.assign(pull, fields)] : [404, { message: "Not Found" }];
+  }
+  if (method === "GET")
+    return [200, open(searchParams.get("head")?.split(":")[1], searchParams.get("base") ?? undefined)];
+
+  const field = ["base", "head"].find((each) => !branches.includes(fields[each]));
+  if (field) return invalid({ field, code: "invalid" });
+  if (open(fields.head, fields.base).length > 0) return invalid({ message: "A pull request already exists." });
+  const next = own.length + 1;
+  const html_url = `https://github.test/${repository}/pull/${next}`;
+  const pull = {
+    draft: false,
+    ...fields,
+    body: fields.body || null,
+    repository,
+    number: next,
+    html_url,
+    state: "open",
+  };
+  host.pullRequests.push(pull);
+  return [201, pull];
+}
+
+function invalid(error: object): Reply {
+  return [422, { message: "Validation Failed", errors: [error] }];
+}
