@@ -9,10 +9,7 @@ test("the OpenAPI document passes Redocly's recommended rules", async () => {
   expect(document.servers).toEqual([{ url: platform.url }]);
   const config = await createConfig({ extends: ["recommended"] });
   const problems = await lintFromString({ source: JSON.stringify(document), absoluteRef: "/openapi.json", config });
-  expect(problems.map(({ severity, ruleId, location }) => `${severity} ${ruleId} ${location[0].pointer}`)).toEqual([
-    // A WebSocket's only success is 101.
-    "warn operation-2xx-response #/paths/~1v1~1sandboxes~1{sandbox}~1terminals~1{id}~1socket/get/responses",
-  ]);
+  expect(problems.map(({ severity, ruleId, location }) => `${severity} ${ruleId} ${location[0].pointer}`)).toEqual([]);
 });
 
 test("the main calls have examples", () => {

@@ -46,10 +46,23 @@ test("a pasted token signs in, a stranger's link does not take over, and signing
   expect(await page.evaluate(() => localStorage.length)).toBe(0);
 });
 
+test("a read-only token is told that it cannot wake a sandbox, and its open page signs out at its revocation", async () => {
+  const sandbox = await stranger.create();
+  await sandbox.sleep();
+  const { id, token } = await stranger.createToken({ readOnly: true, sandbox: sandbox.id });
+  const { page, see, tab } = await open(`/#token=${token}`);
+  await tab("Files");
+  await see("A read-only token cannot wake it.");
+  expect(await page.getByRole("button", { name: "Wake it" }).count()).toBe(0);
+  await stranger.revokeToken({ id });
+  await see("Sign in to Paddock");
+});
+
 test("the API reference needs no token, shows every operation, and follows the system's theme", async () => {
   const { paths } = await (await fetch(`${platform.url}/openapi.json`)).json();
   const { page, fill, press } = await open("/docs", { colorScheme: "dark" });
   await page.locator("#exec").getByText("maxOutputBytes").waitFor();
+  await page.locator("#exec").getByText('"command": "npm test"').waitFor();
   const shown = () => page.locator("section article").evaluateAll((all) => all.map(({ id }) => id).sort());
   const operations = Object.values(paths).flatMap(Object.values);
   expect(await shown()).toEqual(operations.map(({ operationId }) => operationId).sort());
