@@ -26,7 +26,7 @@ export interface SandboxContext extends Context {
 }
 
 /** One use case: its route says what goes in and comes out, and this says who may call it and what it does. */
-export interface Operation<R extends Route, C extends Context> {
+interface Operation<R extends Route, C extends Context> {
   readonly scope: Scope;
   /** It does not wait for a sandbox that is still being created. */
   readonly duringCreation?: boolean;

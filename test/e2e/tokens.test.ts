@@ -88,9 +88,11 @@ test("all that a token has open closes when its maker is revoked, and the work g
 
   spared.type("echo still$((1 + 1))\r");
   await expect.poll(spared.screen).toContain("still2");
+  // Before the turn ends, or the save that follows it would have to read them.
+  await sandbox.sh("rm -r large heavy");
   go();
   expect((await sandbox.getTurn({ session, turn, wait: true })).status).toBe("done");
-  await Promise.all([mcp.close(), sandbox.deleteTerminal({ id: terminal }), sandbox.sh("rm -r large heavy")]);
+  await Promise.all([mcp.close(), sandbox.deleteTerminal({ id: terminal })]);
 });
 
 test("a terminal's socket, and a link that the token was shown, close when the token expires", async () => {
