@@ -116,7 +116,7 @@ export class Transitions {
     const save = await this.#write(async (id) => {
       await this.#pause.begin({ daemon: false });
       await this.#options.beforeSave(boot, id);
-      return this.#disk.save(id, boot);
+      return this.#pause.during(() => this.#disk.save(id, boot));
     });
     this.#keep(save);
     await this.stop(reason);

@@ -42,7 +42,10 @@ function tar(...args) {
 
 /** Like the real one, it knows nothing of holes: a sparse file comes back at its full size. */
 async function backup({ gateway, dir, exclude }) {
-  const excluded = exclude.map((pattern) => `--exclude=${pattern.replace(/^\//, "./")}`);
+  // As in a .gitignore, a leading slash ties a pattern to the top of the folder.
+  const excluded = exclude.flatMap((pattern) =>
+    pattern.startsWith("/") ? ["--anchored", `--exclude=.${pattern}`] : ["--no-anchored", `--exclude=${pattern}`],
+  );
   const { child, ended } = tar("--create", "--format=posix", "--directory", dir, ...excluded, ".");
   const hash = createHash("sha256");
   const parts = [];
