@@ -1,4 +1,5 @@
 import { hostOf } from "./addresses.ts";
+import { fullyDecoded } from "./patterns.ts";
 import { claims, holdsCredential, type Rule } from "./rule.ts";
 
 /** A repository of the sandbox's own: an https URL without `.git`. */
@@ -29,9 +30,7 @@ export function isGuarded(rule: Rule, checkoutHosts: readonly string[]): boolean
 /** Whether a host could take it for part of a push, however it is spelled. */
 export function mayBePush(method: string, { pathname, search }: URL): boolean {
   const text = method === "GET" || method === "HEAD" ? pathname.endsWith("/info/refs") && search : pathname;
-  if (!text) return false;
-  const decoded = text.replaceAll(/%(?:25)*([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
-  return /git-receive-pack/i.test(decoded);
+  return /git-receive-pack/i.test(fullyDecoded(text || ""));
 }
 
 /** Only the four requests of smart HTTP, spelled exactly as git spells them, can get the token. */

@@ -55,7 +55,8 @@ export const taskTools = {
 
   get_diff: tool({
     title: "Show the changes",
-    description: "All changes to the sandbox's repository since it was cloned, committed or not, as a git patch.",
+    description:
+      "All changes since the repository was cloned, committed or not, as a git patch. With no repository, all files.",
     effect: "reads",
     input: gitRoutes.diff.input.extend(inSandbox),
     async run(paddock, { sandbox, ...comparison }) {

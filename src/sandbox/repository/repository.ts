@@ -77,7 +77,7 @@ export class Repository {
       provision({ ...needs, checkouts, clones: this.#clones, installs, warmStarts }, source);
     this.#worktrees = new Worktrees({ ...needs, checkouts, installs });
     this.#diffs = new Diffs({ ...needs, checkouts });
-    this.#pushes = new Pushes({ ...needs, checkouts });
+    this.#pushes = new Pushes({ ...needs, checkouts, worktrees: this.#worktrees });
     this.#edits = new Edits({ ...needs, checkouts });
     followRestores({ ...needs, checkouts, installs });
     record.describeWith(() => ({ checkouts: this.list(), advisories: advisoriesFor("owner", this.list()) }));

@@ -13,7 +13,7 @@ interface Origins {
   readonly origins: Readonly<Record<string, string>>;
 }
 
-type Needs = Pick<Services, "database" | "checkpointRecords" | "machine"> & {
+type Needs = Pick<Services, "database" | "checkpointRecords" | "machine" | "record"> & {
   readonly checkouts: Checkouts;
   readonly installs: Installs;
 };
@@ -23,11 +23,14 @@ export class Worktrees {
   readonly #needs: Needs;
   readonly #tool: GitTool;
   readonly #stored: Stored<Origins>;
+  /** Left out of checkpoints: a fork has its parent's sessions, under the same ids. */
+  readonly #madeHere: Stored<{ sessions: readonly string[] }>;
 
   constructor(needs: Needs) {
     this.#needs = needs;
     this.#tool = new GitTool(needs.machine);
     this.#stored = new Stored<Origins>(needs.database, "worktree origins", { format: 1, origins: {} });
+    this.#madeHere = new Stored<{ sessions: readonly string[] }>(needs.database, "own worktrees", { sessions: [] });
     needs.checkpointRecords.add("worktree origins", {
       pack: () => this.#stored.value,
       unpack: (packed) => this.#remember((packed as Origins).origins),
@@ -40,8 +43,16 @@ export class Worktrees {
     const origin = this.#needs.checkouts.require(cwd);
     const path = `${WORKTREES}/${session}`;
     await this.#ensure(path, origin);
+    this.#madeHere.update({ sessions: [...this.#madeHere.value.sessions, session].slice(-limits.sessions) });
     this.#remember({ [path]: origin.checkout.path });
     return `${path}${cwd.slice(origin.checkout.path.length)}`;
+  }
+
+  /** Whether this sandbox made the session's worktree. Those of 0.1.0 are not on record, but only a fork inherits any. */
+  isOwn(session: string): boolean {
+    const { record, checkouts } = this.#needs;
+    if (this.#madeHere.value.sessions.includes(session)) return true;
+    return record.value.from === undefined && checkouts.at(`${WORKTREES}/${session}`)?.checkout.session === session;
   }
 
   /** Makes the worktree around `cwd` again if it is gone, and then returns what its agent should be told. */

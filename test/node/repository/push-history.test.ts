@@ -108,3 +108,19 @@ test("in the first push to an empty repository, every CI definition is new", () 
   sh(path, `touch .travis.yml; ${COMMIT}`);
   expect(verdictOn(checkout)).toMatch(/^ci_change_refused: .*\.travis\.yml/);
 });
+
+test("a few trees that spell out endless paths are refused", () => {
+  const checkout = newCheckout();
+  const nest = 'for i in $(seq 40); do t=$(printf "40000 tree $t\\t%0200d\\n" 1 2 | git mktree); all="$all $t"; done';
+  const objects = sh(
+    checkout.path,
+    `t=$(git rev-parse HEAD:src); all=$t; ${nest}
+      git update-ref HEAD $(git commit-tree -p HEAD -m bomb $t)
+      git rev-parse HEAD HEAD~ HEAD~^{tree} HEAD~:.github HEAD~:.github/workflows $all | git cat-file --batch | base64 -w0`,
+  );
+  const history = { baselines: [checkout.base], objects };
+  const update = { ref: REF, newId: sh(checkout.path, "git rev-parse HEAD") };
+  const remoteRefs = new Map([["refs/heads/main", checkout.base]]);
+  const push = { update, base: checkout.base, history, remoteRefs, policy: DEFAULT_GIT_POLICY };
+  expect(() => checkHistory(push)).toThrow(/could not be checked/);
+});

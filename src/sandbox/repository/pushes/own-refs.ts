@@ -2,11 +2,11 @@ import type { RefUpdate } from "../../../policy/push-rules.ts";
 import { isRandomId } from "../../../protocol/ids.ts";
 import { limits } from "../../../protocol/limits/index.ts";
 import type { Services } from "../../services.ts";
-import type { Checkouts } from "../checkouts.ts";
+import type { Worktrees } from "../worktrees.ts";
 
 const MIGRATIONS = ["CREATE TABLE own_refs (url TEXT, ref TEXT, old_id TEXT, new_id TEXT, PRIMARY KEY (url, ref))"];
 
-type Needs = Pick<Services, "database" | "record"> & { readonly checkouts: Checkouts };
+type Needs = Pick<Services, "database" | "record"> & { readonly worktrees: Pick<Worktrees, "isOwn"> };
 
 /** Which refs of a remote belong to this sandbox. A fork inherits none, and a rollback takes none back. */
 export class OwnRefs {
@@ -23,13 +23,8 @@ export class OwnRefs {
     return id !== undefined && !this.isOwnId(id);
   }
 
-  /** A fork has its parent's sessions, under the same ids. Their branches stay the parent's. */
   isOwnId(id: string): boolean {
-    const { record, checkouts } = this.#needs;
-    const isOwnWorktree = checkouts
-      .list()
-      .some(({ session, createdAt }) => session === id && Date.parse(createdAt) >= record.value.createdAt);
-    return id === record.value.id || isOwnWorktree;
+    return id === this.#needs.record.value.id || this.#needs.worktrees.isOwn(id);
   }
 
   /** A ref is the sandbox's if it bears its id, is new, or was made by it and still stands where it left it. */

@@ -7,6 +7,7 @@ import { PaddockError } from "../../../protocol/errors.ts";
 import type { Services } from "../../services.ts";
 import type { Checkouts } from "../checkouts.ts";
 import { GitTool } from "../git-tool.ts";
+import type { Worktrees } from "../worktrees.ts";
 import { type Consent, checkHistory } from "./history-check.ts";
 import { OwnRefs } from "./own-refs.ts";
 
@@ -25,7 +26,10 @@ interface Permit extends Consent {
   refusal?: PaddockError;
 }
 
-type Needs = Pick<Services, "database" | "record" | "machine"> & { readonly checkouts: Checkouts };
+type Needs = Pick<Services, "database" | "record" | "machine"> & {
+  readonly checkouts: Checkouts;
+  readonly worktrees: Worktrees;
+};
 
 /** Makes a caller's push, and decides for the git guard which ref updates may leave the sandbox. */
 export class Pushes {
