@@ -8,7 +8,7 @@ import { validate } from "./validate.ts";
 // The harness carries a prompt and nothing else, so how to run it goes in front, as its first line.
 const MARK = "paddock-run/1 ";
 
-export const runHeader = sessionSettings.extend({
+const runHeader = sessionSettings.extend({
   agent: agentName,
   schema: jsonSchema.optional(),
   /** How many were sent ahead. They would not fit the row that the harness keeps a prompt in. */

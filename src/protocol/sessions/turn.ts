@@ -11,7 +11,7 @@ const image = z
   .strictObject({ mediaType: z.enum(["image/png", "image/jpeg", "image/gif", "image/webp"]), data: z.base64() })
   .refine(({ mediaType, data }) => data.startsWith(SIGNATURES[mediaType]), "is not an image of its mediaType");
 
-export const images = z
+const images = z
   .array(image)
   .max(limits.promptImages)
   .check(atMostBytes(limits.promptImageBytes, (all) => all.map(({ data }) => data).join("")));

@@ -86,6 +86,8 @@ test("a turn that waits is shown, answered and cancelled, and continue keeps the
   expect((await cli.ok(["ls"])).stdout).toMatch(/asks +waiting/);
   expect((await cli.ok(["logs", "asks"])).stdout).toMatch(/waits for approval.*touch allowed/);
   expect(await cli.json(["answer", "asks"])).toMatchObject({ items: [{ summary: "touch allowed" }] });
+  const { stdout, stderr } = await cli.ok(["answer", "asks"]);
+  expect(stdout + stderr).toContain("rest of this session: exactly this command in /workspace");
   expect((await cli.run(["answer", "asks", "maybe"])).stderr).toContain("Answer yes, always, no");
   expect(await cli.json(["answer", "asks", "yes"])).toMatchObject({ outcome: "allowed" });
   await session.nextRequest();
