@@ -67,6 +67,6 @@ test("a read-only caller sees the names, and is told why it cannot read a sleepi
   const { token } = await newToken({ owner, readOnly: true });
   expect(await call(token, "GET", `/v1/sandboxes/${sandbox.id}/files/list`)).toMatchObject({
     code: "forbidden",
-    message: expect.stringMatching(/asleep.*read-only/),
+    message: expect.stringMatching(/asleep.*a token that may write/),
   });
 });
