@@ -80,3 +80,12 @@ test("a token reaches as much as it does over HTTP", async () => {
     { id: mine.id },
   ]);
 });
+
+test("allow_hosts adds and removes hosts, and leaves the others", async () => {
+  const { id } = await sleepingSandbox("default");
+  const client = await connect(ADMIN);
+  const change = async (input) =>
+    (await client.callTool({ name: "allow_hosts", arguments: { sandbox: id, ...input } })).structuredContent;
+  await change({ hosts: ["a.test", "b.test"] });
+  expect(await change({ hosts: ["a.test"], remove: true })).toEqual({ allow: ["b.test"] });
+});
