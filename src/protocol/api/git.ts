@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { systemText } from "../fields.ts";
+import { nothing, systemText } from "../fields.ts";
 import { gitMessage, gitName, objectId, ref, revision } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
@@ -160,7 +160,7 @@ export const gitRoutes = {
     path: "/git/apply",
     summary: "Apply another sandbox's diff to the files",
     input: patchTarget.extend({ body }),
-    output: z.undefined(),
+    output: nothing,
   },
   gitFetch: {
     method: "POST",
