@@ -8,6 +8,7 @@ import { authorize } from "./authority.ts";
 import { explain } from "./explain.ts";
 import { findSandbox } from "./find-sandbox.ts";
 import { once } from "./idempotency.ts";
+import { handleByIdOrName } from "./names.ts";
 import type { Caller, Context, SandboxContext, UseCase } from "./operation.ts";
 import { parseInput } from "./parse-input.ts";
 import { whileTokenLives } from "./token-lifetime.ts";
@@ -54,7 +55,7 @@ async function run(caller: Caller, useCase: UseCase, input: unknown, sandbox?: S
     sandbox === undefined ? owned : await whileTokenLives(caller, () => enterSandbox(owned, sandbox, operation));
   const { idempotencyKey, ...fields } = route.idempotent ? parseInput(keyed, input) : {};
   const valid = parseInput(route.input, route.idempotent ? fields : input);
-  const work = (): Promise<unknown> => operation.handle(context as SandboxContext, valid);
+  const work = (): Promise<unknown> => handleByIdOrName(useCase, context as SandboxContext, valid);
   const request = [name, "sandboxId" in context && context.sandboxId, valid];
   const whole = await whileTokenLives(caller, () =>
     idempotencyKey === undefined ? work() : once(context, idempotencyKey, request, work),

@@ -19,6 +19,7 @@ import { newSandboxOf, sandboxOf } from "../sandbox/sandbox.ts";
 import { checkEgressSettings } from "./egress.ts";
 import { findSandbox } from "./find-sandbox.ts";
 import { hideSandboxValues } from "./hidden-values.ts";
+import { sessionId } from "./names.ts";
 import type { Context, Operations, SandboxOperations } from "./operation.ts";
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -124,5 +125,10 @@ export const lifecycleOperations: SandboxOperations<typeof lifecycleRoutes & typ
       return sandbox.profile.wake();
     },
   },
-  events: { scope: "sandbox:read", handle: ({ sandbox }, query) => sandbox.events.read(query) },
+  events: {
+    scope: "sandbox:read",
+    async handle(context, { session, ...query }) {
+      return context.sandbox.events.read({ ...query, session: session && (await sessionId(context, session)) });
+    },
+  },
 };

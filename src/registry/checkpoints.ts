@@ -25,6 +25,10 @@ interface Services {
   readonly saves: { hold(holder: string, saveId: string): void; release(holder: string): Promise<void> };
 }
 
+function toCheckpoint({ checkpoint, settings }: Row): Checkpoint {
+  return { ...JSON.parse(checkpoint), egress: JSON.parse(settings).egress };
+}
+
 /** An owner's checkpoints. They are here, and not with their sandboxes, because they outlive them. */
 export class CheckpointIndex {
   readonly #services: Services;
@@ -61,7 +65,7 @@ export class CheckpointIndex {
   }
 
   get(id: string): Checkpoint {
-    return JSON.parse(this.#row(id).checkpoint);
+    return toCheckpoint(this.#row(id));
   }
 
   /** The settings that its sandbox had. */
@@ -78,11 +82,11 @@ export class CheckpointIndex {
 
   list(paging: Paging, sandboxId?: string): Page<Checkpoint> {
     return this.#database.page({
-      query: `SELECT seq, checkpoint FROM checkpoints ${sandboxId ? "WHERE sandbox = ?" : ""}`,
+      query: `SELECT seq, checkpoint, settings FROM checkpoints ${sandboxId ? "WHERE sandbox = ?" : ""}`,
       bindings: sandboxId ? [sandboxId] : [],
       order: "newest",
       paging,
-      toItem: (row: { checkpoint: string }): Checkpoint => JSON.parse(row.checkpoint),
+      toItem: toCheckpoint,
     });
   }
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { type Checkpoint, itemsOf } from "../../client/index.ts";
+import { type Checkpoint, itemsOf, type SandboxDetails } from "../../client/index.ts";
 import { size } from "../../protocol/quantities.ts";
 import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
@@ -28,6 +28,14 @@ export function addCheckpoints(program: Command, cli: Cli): void {
   /** The newest of that name. Any other text is taken as an id, which may be from another sandbox. */
   const idOf = async (sandbox: string, checkpoint: string): Promise<string> =>
     (await list(sandbox)).find(({ name }) => name === checkpoint)?.id ?? checkpoint;
+
+  async function forkAt(sandbox: string, checkpoint: string, name: string | undefined): Promise<SandboxDetails> {
+    const { id: from, egress } = await cli.paddock.getCheckpoint({ id: await idOf(sandbox, checkpoint) });
+    if (egress?.allow?.length) {
+      screen.warn(`The fork will reach the hosts that were allowed at that checkpoint: ${egress.allow.join(", ")}`);
+    }
+    return screen.during("Forking", () => cli.paddock.createSandbox({ name, from }));
+  }
 
   program
     .command("checkpoint")
@@ -68,11 +76,7 @@ export function addCheckpoints(program: Command, cli: Cli): void {
       const [fork] =
         at === undefined
           ? await forkAll(paddock, paddock.sandbox(sandbox), [{ name }])
-          : [
-              await screen.during("Forking", async () =>
-                paddock.createSandbox({ name, from: await idOf(sandbox, at) }),
-              ),
-            ];
+          : [await forkAt(sandbox, at, name)];
       await cli.result(fork, oneLine(fork?.name ?? ""));
     });
 

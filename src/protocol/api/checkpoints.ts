@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { id, labels, name, nothing, page, paging, timestamp } from "../fields.ts";
 import type { Routes } from "../route.ts";
+import { egressSettings } from "./egress.ts";
 import { rollback } from "./sandboxes.ts";
 
 const checkpoint = z
@@ -9,6 +10,9 @@ const checkpoint = z
     sandbox: id.describe("The sandbox that it was taken from, which may be gone."),
     name: name.optional(),
     metadata: labels,
+    egress: egressSettings.egress
+      .optional()
+      .describe("What its sandbox could reach then, and so what a fork will reach."),
     createdAt: timestamp,
     savedAt: timestamp.optional().describe("It holds all that was written before this moment."),
     lastRollback: rollback
@@ -74,7 +78,8 @@ export const checkpointRoutes = {
     method: "POST",
     path: "/rollback",
     summary: "Put the workspace back to a checkpoint, ending whatever runs",
-    input: z.strictObject({ checkpoint: id }),
+    idempotent: true,
+    input: z.strictObject({ checkpoint: id.describe("Its id, or the name of one of this sandbox's.") }),
     output: rollback,
   },
 } as const satisfies Routes;
