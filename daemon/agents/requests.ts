@@ -8,6 +8,7 @@ import {
   type RequestAnswer,
   type RequestOutcome,
   type ToolUse,
+  type Verdict,
 } from "../../src/protocol/sessions/request.ts";
 import { clipToolUse } from "./clip.ts";
 import { type Grants, isGranted, type Scope } from "./grants.ts";
@@ -40,6 +41,7 @@ export const NO_ONE_TO_ASK = "No one is here to answer. Decide for yourself, and
 export class Requests {
   readonly #options: Options;
   readonly #waiting = new Map<string, (outcome: RequestOutcome, answer: RequestAnswer) => void>();
+  readonly #verdicts = new Map<string | undefined, Verdict>();
 
   constructor(options: Options) {
     this.#options = options;
@@ -53,17 +55,26 @@ export class Requests {
       { kind: "permission", call, sessionScope: scope.label, ...clipToolUse(use) },
       signal,
     );
+    if (answer.decision === "deny") this.#verdicts.set(call, { denial: answer.message ?? "" });
     if (answer.decision !== "allow") return { refusal: answer.message || "The user denied this." };
     if (answer.scope === "session") for (const grant of scope.grants) grants.allow(grant);
     return undefined;
   }
 
   /** Resolves with the answers to each question, in their order. */
-  async ask(questions: Question[], signal?: AbortSignal): Promise<string[][] | Refusal> {
+  async ask(call: string, questions: Question[], signal?: AbortSignal): Promise<string[][] | Refusal> {
     if (this.#options.header.approvals === "never") return { refusal: NO_ONE_TO_ASK };
-    const { answers, message } = await this.#open({ kind: "question", questions }, signal);
+    const { answers, decision, message } = await this.#open({ kind: "question", questions }, signal);
+    if (decision === "deny") this.#verdicts.set(call, { denial: message ?? "" });
     if (!answers) return { refusal: message || "The user would rather not answer." };
-    return questions.map(({ id }) => [answers[id] ?? []].flat());
+    const given = questions.map(({ id, question }) => ({ question, answer: [answers[id] ?? []].flat() }));
+    this.#verdicts.set(call, { answers: given });
+    return given.map(({ answer }) => answer);
+  }
+
+  /** What the user said to this call, for its result. Each agent words that in its own way, or not at all. */
+  verdictOn(call: string): Verdict | undefined {
+    return this.#verdicts.get(call);
   }
 
   /** False if it is not waiting. */

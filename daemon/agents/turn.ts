@@ -1,12 +1,12 @@
 import type { TurnOutcome } from "../../src/protocol/daemon/agents.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import type { RunHeader } from "../../src/protocol/run-header.ts";
-import type { ToolUse } from "../../src/protocol/sessions/request.ts";
+import type { Question, ToolUse } from "../../src/protocol/sessions/request.ts";
 import type { Usage } from "../../src/protocol/sessions/turn.ts";
 import { clip, clipToolUse } from "./clip.ts";
 import type { Grants } from "./grants.ts";
 import { describeProviderError, type ProviderError, providerFailure } from "./provider-error.ts";
-import { Requests } from "./requests.ts";
+import { type Refusal, Requests } from "./requests.ts";
 import type { TurnEvent } from "./turn-event.ts";
 
 /** Deltas that come within this time travel as one, so that each token is not a stored event. */
@@ -80,7 +80,17 @@ export class Turn {
   toolResult(call: string, output: string, isError: boolean): void {
     if (!this.#openCalls.delete(call)) return;
     const { text, truncated } = clip(output, limits.toolTextBytes);
-    this.#report({ type: "tool.result", call, output: text, isError, truncated });
+    this.#report({ type: "tool.result", call, output: text, isError, truncated, ...this.requests.verdictOn(call) });
+  }
+
+  /** For questions that an agent reports no tool call for, and that would else be missing from the transcript. */
+  async askWithoutCall(id: string, questions: Question[]): Promise<string[][] | Refusal> {
+    const call = `question-${id}`;
+    const summary = questions.map(({ question }) => question).join(" ");
+    this.toolCall(call, { tool: "question", summary, input: { questions } });
+    const given = await this.requests.ask(call, questions);
+    this.toolResult(call, "refusal" in given ? given.refusal : given.flat().join("\n"), "refusal" in given);
+    return given;
   }
 
   retrying(error: ProviderError): void {

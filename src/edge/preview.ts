@@ -42,6 +42,10 @@ async function serve(request: Request, env: Env, address: PreviewAddress): Promi
   const { method, body, signal } = request;
   const response = await visitor.send(new Request(url, { method, headers, body, signal }));
   confineCookies(response.headers);
+  // No cache may serve it unasked, or it would outlive the preview.
+  if (!/no-store/i.test(response.headers.get("cache-control") ?? "")) {
+    response.headers.set("cache-control", "private, no-cache");
+  }
   return response;
 }
 

@@ -21,6 +21,7 @@ export class EventLog<Body extends { type: string } = EventBody> {
   readonly #changes = new Changes();
   #last: { cursor: number; ends_at: number };
   #closed = false;
+  readonly #listeners: ((body: Body) => void)[] = [];
 
   constructor(database: Database) {
     this.#database = database;
@@ -49,6 +50,12 @@ export class EventLog<Body extends { type: string } = EventBody> {
     this.#last = last;
     if (cursor % TRIM_EVERY === 0) this.#trim();
     this.#changes.announce();
+    for (const listener of this.#listeners) listener(body);
+  }
+
+  /** `listener` is called as each event is stored, which may be before the change that it tells of. */
+  listen(listener: (body: Body) => void): void {
+    this.#listeners.push(listener);
   }
 
   read(query: EventQuery): Response {

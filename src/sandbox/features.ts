@@ -76,6 +76,7 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
   const processes = new Processes(services);
   const repository = new Repository({ ...services, processes });
   const egress = new SandboxEgress({ ...services, repository });
+  const sessions = new Sessions({ ...services, harness, egress, repository });
   const features = {
     machine,
     events: services.events,
@@ -83,13 +84,13 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
     processes,
     repository,
     egress,
+    sessions,
     creation: new Creation({ ...services, destroy }),
-    profile: new Profile({ ...services, destroy }),
+    profile: new Profile({ ...services, destroy, countWaitingRequests: () => sessions.countWaitingRequests() }),
     commands: new Commands({ ...services, repository }),
     terminals: new Terminals({ ...services, tokens }),
     files: new Files(services),
     previews: new Previews({ ...services, tokens }),
-    sessions: new Sessions({ ...services, harness, egress, repository }),
   };
 
   lifecycle

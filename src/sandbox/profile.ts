@@ -1,12 +1,15 @@
 import type { Job } from "../objects/jobs.ts";
-import { logError } from "../objects/log.ts";
+import { inBackground, logError } from "../objects/log.ts";
 import type { SandboxChanges, SandboxDetails, SandboxSummary } from "../protocol/api/sandboxes.ts";
 import { isoTime } from "../protocol/fields.ts";
 import type { Services } from "./services.ts";
 
 const PUBLISH_RETRY_MS = 5000;
 
-type Needs = Pick<Services, "record" | "machine" | "registry" | "jobs" | "onStart"> & { destroy(): Promise<void> };
+type Needs = Pick<Services, "record" | "machine" | "registry" | "jobs" | "events" | "onStart"> & {
+  destroy(): Promise<void>;
+  countWaitingRequests(): number;
+};
 
 /** The sandbox as callers see and change it, and as its owner's registry lists it. */
 export class Profile {
@@ -20,6 +23,10 @@ export class Profile {
     this.#expiry = jobs.define("expiry", async () => void (await needs.destroy()));
     this.#republish = jobs.define("republish", async () => void (await registry.sandboxes.publish(this.summary())));
     machine.observe({ changed: () => this.#publish() });
+    needs.events.listen(({ type }) => {
+      // As a job, so that a burst of requests is published once.
+      if (type.startsWith("request.")) inBackground("publishing requests", this.#republish.schedule(Date.now()));
+    });
     needs.onStart(() => this.#planExpiry());
   }
 
@@ -30,7 +37,18 @@ export class Profile {
       createdAt: isoTime(createdAt),
       expiresAt: expiresAt === undefined ? undefined : isoTime(expiresAt),
     };
-    return { id, name, ...this.#needs.machine.status(), image, instance, labels, idleTimeoutMs, ...times, from };
+    return {
+      id,
+      name,
+      ...this.#needs.machine.status(),
+      image,
+      instance,
+      labels,
+      idleTimeoutMs,
+      ...times,
+      from,
+      waitingRequests: this.#needs.countWaitingRequests(),
+    };
   }
 
   details(): SandboxDetails {
@@ -39,7 +57,7 @@ export class Profile {
   }
 
   async update({ name, lifetimeMs, ...settings }: SandboxChanges): Promise<SandboxDetails> {
-    const { record, registry, machine } = this.#needs;
+    const { record, registry, machine, events } = this.#needs;
     if (settings.image !== undefined) machine.checkImage(settings.image);
     if (name !== undefined) await registry.sandboxes.rename(record.value.id, name);
     record.update({
@@ -47,6 +65,7 @@ export class Profile {
       settings: { ...record.value.settings, ...settings },
       ...(lifetimeMs !== undefined && { expiresAt: lifetimeMs === null ? undefined : Date.now() + lifetimeMs }),
     });
+    events.emit({ type: "sandbox.updated" });
     await Promise.all([this.#planExpiry(), this.#publish(), machine.reconfigure()]);
     return this.details();
   }

@@ -54,7 +54,7 @@ export async function decide(
     options,
     multiple: multiSelect,
   }));
-  const given = await turn.requests.ask(questions, signal);
+  const given = await turn.requests.ask(toolUseID, questions, signal);
   if ("refusal" in given) return { behavior: "deny", message: given.refusal };
   const answers = Object.fromEntries(questions.map(({ question }, index) => [question, given[index]?.join(", ")]));
   return { behavior: "allow", updatedInput: { ...input, answers } };

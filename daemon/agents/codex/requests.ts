@@ -25,6 +25,7 @@ const edits = z.object({
   ),
 });
 const inputRequest = z.object({
+  itemId: z.string(),
   questions: z.array(
     z.object({
       id: z.string(),
@@ -79,8 +80,9 @@ async function decide(asker: Asker, permission: Permission): Promise<"accept" | 
   return "decline";
 }
 
-async function ask(turn: Turn, { questions }: z.infer<typeof inputRequest>): Promise<unknown> {
-  const given = await turn.requests.ask(
+async function ask(turn: Turn, { itemId, questions }: z.infer<typeof inputRequest>): Promise<unknown> {
+  const given = await turn.askWithoutCall(
+    itemId,
     questions.map(({ id, question, options }) => ({ id, question, options: options ?? [], multiple: false })),
   );
   const answers = questions.map(({ id }, index) => [

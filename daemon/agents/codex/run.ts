@@ -102,11 +102,12 @@ export class Run {
       this.#lastMessage = item.text;
       this.turn.message(item.id, item.text);
     }
-    if (isOwn && item.questions?.length) this.#unheard.push(this.#ask(item.questions));
+    if (isOwn && item.questions?.length) this.#unheard.push(this.#ask(item.id, item.questions));
   }
 
-  async #ask(questions: NonNullable<Item["questions"]>): Promise<string> {
-    const given = await this.turn.requests.ask(
+  async #ask(id: string, questions: NonNullable<Item["questions"]>): Promise<string> {
+    const given = await this.turn.askWithoutCall(
+      id,
       questions.map(({ title, options }, index) => ({
         id: `q${index + 1}`,
         question: title,

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { itemsOf, PaddockError, type SandboxSummary } from "../../client/index.ts";
+import { itemsOf } from "../../client/index.ts";
 import { type SandboxState, sandboxState } from "../../protocol/api/sandboxes.ts";
 import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
@@ -13,7 +13,6 @@ import { quoted, relativeTime } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";
-import { busySessions } from "../run/agent.ts";
 import { awaitInstall } from "../run/install.ts";
 import {
   createFrom,
@@ -55,9 +54,7 @@ export function addSandboxes(program: Command, cli: Cli): void {
     .option("--label <key=value>", "only those with this label", asList)
     .action(async (filter: { state?: SandboxState; label?: string[] }) => {
       const summaries = await collect(itemsOf((page) => cli.paddock.listSandboxes({ ...filter, ...page })));
-      const items = await Promise.all(
-        summaries.map(async (each) => ({ ...each, waiting: await isWaiting(cli, each) })),
-      );
+      const items = summaries.map((each) => ({ ...each, waiting: Boolean(each.waitingRequests) }));
       const columns: Columns<(typeof items)[number]> = {
         NAME: ({ name }) => name,
         STATE: ({ state, waiting }) => (waiting ? "waiting" : state),
@@ -100,16 +97,4 @@ export function addSandboxes(program: Command, cli: Cli): void {
       }
       await cli.result({ deleted: [...sandboxes.keys()] });
     });
-}
-
-/** Whether an agent in it waits for an approval or an answer. */
-async function isWaiting(cli: Cli, { id, state }: SandboxSummary): Promise<boolean> {
-  if (state !== "running") return false;
-  try {
-    return (await busySessions(cli.paddock.sandbox(id))).some(({ status }) => status === "waiting");
-  } catch (error) {
-    // It has been deleted since it was listed.
-    if (error instanceof PaddockError && error.code === "not_found") return false;
-    throw error;
-  }
 }

@@ -1,17 +1,33 @@
 import type { Command } from "commander";
 import { itemsOf, type SandboxClient } from "../../client/index.ts";
+import { plain } from "../../protocol/plain-text.ts";
 import type { AgentRequest, RequestAnswer } from "../../protocol/sessions/request.ts";
 import type { Session } from "../../protocol/sessions/session.ts";
-import { hasEnded } from "../../protocol/sessions/turn.ts";
+import { hasEnded, type Turn } from "../../protocol/sessions/turn.ts";
 import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
 import { misuse } from "../input/misuse.ts";
-import { quoted } from "../output/format.ts";
+import { quoted, relativeTime } from "../output/format.ts";
+import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
+import { type Columns, table } from "../output/table.ts";
 import { busySessions } from "../run/agent.ts";
 import { answerIn, askAbout, showRequest } from "../run/approvals.ts";
 
 type Waiting = AgentRequest & { readonly session: string };
+
+interface Only {
+  readonly session?: string;
+  readonly turn?: string;
+}
+
+const COLUMNS: Columns<Turn> = {
+  ID: ({ id }) => id,
+  SESSION: ({ session }) => session,
+  STATUS: ({ status }) => status,
+  SUBMITTED: ({ createdAt }) => relativeTime(createdAt),
+  "UNSENT PROMPT": ({ prompt }) => prompt && oneLine(prompt, 60),
+};
 
 const EXAMPLES = `
 Without an answer it shows what the agent waits for, and asks if stdin is a terminal.
@@ -33,11 +49,19 @@ export function addTurns(program: Command, cli: Cli): void {
     .action((name: string, words: string[], { request }: { request?: string }) => answer(cli, name, words, request));
 
   program
+    .command("turns")
+    .description("list a sandbox's turns, or print the prompt of one that never started")
+    .argument("<sandbox>")
+    .argument("[turn]", "print this turn's prompt, to send it again")
+    .action((name: string, turn: string | undefined) => showTurns(cli, name, turn));
+
+  program
     .command("cancel")
     .description("cancel a sandbox's running and queued turns. What they have changed stays")
     .argument("<sandbox>")
     .option("--session <id>", "only this conversation's")
-    .action((name: string, { session }: { session?: string }) => cancel(cli, name, session));
+    .option("--turn <id>", "only this one, as to withdraw a queued prompt")
+    .action((name: string, only: Only) => cancel(cli, name, only));
 }
 
 async function answer(cli: Cli, name: string, words: string[], id: string | undefined): Promise<void> {
@@ -67,11 +91,28 @@ async function answer(cli: Cli, name: string, words: string[], id: string | unde
   await send(first, answerIn(words, first));
 }
 
-async function cancel(cli: Cli, name: string, only: string | undefined): Promise<void> {
+async function showTurns(cli: Cli, name: string, id: string | undefined): Promise<void> {
+  const sandbox = cli.paddock.sandbox(name);
+  const sessions = await collect(itemsOf(sandbox.listSessions));
+  const items = (await Promise.all(sessions.map((session) => turnsOf(sandbox, session.id)))).flat();
+  if (id === undefined) return cli.result({ items }, table(items, COLUMNS, "No turns."));
+  const listed = items.find((each) => each.id === id);
+  if (!listed) throw misuse(`${name} has no turn ${id}.`);
+  const turn = await sandbox.getTurn({ session: listed.session, turn: id });
+  if (turn.prompt === undefined)
+    throw misuse(`That turn has started. See its prompt with: paddock logs ${quoted(name)}`);
+  await cli.result(turn, plain(turn.prompt));
+}
+
+function turnsOf(sandbox: SandboxClient, session: string): Promise<Turn[]> {
+  return collect(itemsOf((page) => sandbox.listTurns({ session, ...page })));
+}
+
+async function cancel(cli: Cli, name: string, only: Only): Promise<void> {
   const sandbox = cli.paddock.sandbox(name);
   const items = [];
-  for (const { id: session } of only ? [{ id: only }] : await busySessions(sandbox)) {
-    const turns = await collect(itemsOf((page) => sandbox.listTurns({ session, ...page })));
+  for (const { id: session } of only.session ? [{ id: only.session }] : await busySessions(sandbox)) {
+    const turns = (await turnsOf(sandbox, session)).filter(({ id }) => id === (only.turn ?? id));
     // Newest first, so that no queued turn starts when the one before it ends.
     for (const { id: turn } of turns.filter((each) => !hasEnded(each)).reverse()) {
       items.push(await sandbox.cancelTurn({ session, turn }));

@@ -45,6 +45,7 @@ export class Transcript {
       case "tool.call":
         return [`${cyan("●")} ${bold(oneLine(event.tool, LINE_CHARS))} ${oneLine(event.summary, LINE_CHARS)}`];
       case "tool.result":
+        if (event.denial !== undefined) return [yellow(`  │ denied ${oneLine(event.denial, LINE_CHARS)}`.trimEnd())];
         return excerpt(event.output).map((line) => (event.isError ? red : dim)(`  │ ${line}`));
       case "turn.retrying":
         return [yellow(`Trying again: ${oneLine(event.reason, LINE_CHARS)}`)];

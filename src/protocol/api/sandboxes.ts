@@ -70,6 +70,10 @@ const summary = z
     createdAt: timestamp,
     expiresAt: timestamp.optional(),
     from: id.optional().describe("The checkpoint that it was created from."),
+    waitingRequests: z
+      .int()
+      .optional()
+      .describe("How many of its agents' permissions and questions wait for an answer."),
   })
   .meta({ id: "SandboxSummary" });
 export type SandboxSummary = z.infer<typeof summary>;

@@ -9,6 +9,10 @@ export const sessionLimits = {
   openTurns: 32,
   /** Turns kept for a session, with their `Idempotency-Key`s. The oldest go first. */
   keptTurns: 1000,
+  /** A session's turns that have not started, and whose prompts are kept so that they can be sent again. */
+  keptUnsentPrompts: 64,
+  /** How much of such a prompt a list of turns shows. */
+  listedPromptChars: 2000,
   /** Prompts that may steer one turn. */
   steersPerTurn: 100,
   /** A turn's time, unless `timeoutMs` says otherwise. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { agentName } from "../agents.ts";
 import { id, timestamp } from "../fields.ts";
-import { agentRequest, requestOutcome, toolUse } from "./request.ts";
+import { agentRequest, requestOutcome, toolUse, verdict } from "./request.ts";
 import { turnEnding, usage } from "./turn.ts";
 
 const inTurn = { session: id, turn: id };
@@ -26,6 +26,7 @@ const entries = [
     call: z.string(),
     output: z.string(),
     isError: z.boolean(),
+    ...verdict.shape,
     truncated,
   }),
 ] as const;

@@ -50,6 +50,16 @@ export const requestAnswer = z.strictObject({
 });
 export type RequestAnswer = z.infer<typeof requestAnswer>;
 
+/** What the user said to a tool call that had to ask. */
+export const verdict = z.object({
+  denial: z.string().optional().describe("Present if the user denied the call: their reason, which may be empty."),
+  answers: z
+    .array(z.object({ question: z.string(), answer: z.array(z.string()) }))
+    .optional()
+    .describe("Present if the call asked questions, and the user answered."),
+});
+export type Verdict = z.infer<typeof verdict>;
+
 export const requestOutcome = z.enum(["allowed", "denied", "answered", "expired", "withdrawn"]);
 export type RequestOutcome = z.infer<typeof requestOutcome>;
 

@@ -84,6 +84,15 @@ export const turn = turnEnding
     session: id,
     status: z.enum(["queued", "running", ...turnEnding.shape.status.options]),
     mode,
+    prompt: z
+      .string()
+      .optional()
+      .describe("Present if it has not started. When it does, its prompt goes to the transcript."),
+    promptTruncated: z
+      .literal(true)
+      .optional()
+      .describe("In a list, if `prompt` is only its start. The turn itself has it all."),
+    images: z.int().optional().describe("How many the prompt carried. They are not kept after its end."),
     createdAt: timestamp,
     startedAt: timestamp.optional(),
     endedAt: timestamp.optional(),

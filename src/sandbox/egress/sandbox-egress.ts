@@ -23,7 +23,7 @@ import { type CallProgress, TokenUsage } from "./token-usage.ts";
 
 type Needs = Pick<
   Services,
-  "env" | "exports" | "database" | "registry" | "record" | "machine" | "checkpointRecords"
+  "env" | "exports" | "database" | "registry" | "record" | "machine" | "checkpointRecords" | "events"
 > & {
   readonly repository: { remotes(): Remote[]; goModules(): string[] };
 };
@@ -167,6 +167,7 @@ export class SandboxEgress {
       throw new PaddockError("limit_exceeded", message);
     }
     record.update({ settings: { ...settings, egress } });
+    this.#needs.events.emit({ type: "sandbox.updated" });
     return egress;
   }
 

@@ -38,7 +38,9 @@ interface Row {
   token_id: string | null;
 }
 
-type Dependencies = Pick<Services, "database" | "machine" | "env"> & { tokens: Pick<TokenWatch, "ended" | "follow"> };
+type Dependencies = Pick<Services, "database" | "machine" | "env" | "events"> & {
+  tokens: Pick<TokenWatch, "ended" | "follow">;
+};
 
 /** The ports that visitors may reach. They go into no checkpoint, so a fork has none and a rollback revives none. */
 export class Previews {
@@ -74,6 +76,7 @@ export class Previews {
       token_id: token?.id ?? null,
     };
     database.run("INSERT INTO previews VALUES (NULL, ?, ?, ?, ?, ?, ?)", ...Object.values(row));
+    this.#deps.events.emit({ type: "preview.created", preview: row.id });
     return toPreview(row);
   }
 
@@ -89,6 +92,7 @@ export class Previews {
     if (!database.first("UPDATE previews SET expires_at = 0 WHERE id = ? RETURNING id", id)) {
       throw new PaddockError("not_found", `There is no preview ${JSON.stringify(id)}.`);
     }
+    this.#deps.events.emit({ type: "preview.revoked", preview: id });
     await (await machine.ifRunning())?.call("previews/end", { id });
     database.run("DELETE FROM previews WHERE id = ?", id);
   }
@@ -110,11 +114,14 @@ export class Previews {
     const { machine } = this.#deps;
     const visit: Visit = JSON.parse(String(request.headers.get(VISIT_HEADER)));
     const send = (daemon: DaemonClient): Promise<Response> => this.#send(daemon, visit, request);
-    if (!(await this.admit(visit)).public) return machine.use(send);
-    // Anyone may be visiting, and a running container costs money: they neither wake it nor keep it awake.
+    const { public: isPublic } = await this.admit(visit);
+    if (!isPublic && !isFromOpenPage(request)) return machine.use(send);
     const daemon = await machine.ifRunning();
-    if (daemon) return send(daemon);
-    const message = "The sandbox is asleep, and a public preview does not wake it. Ask its owner to start the server.";
+    // Anyone may visit a public one, and a running container costs money: they neither wake it nor keep it awake.
+    if (daemon) return isPublic ? send(daemon) : machine.use(send);
+    const message = isPublic
+      ? "The sandbox is asleep, and a public preview does not wake it. Ask its owner to start the server."
+      : "The sandbox is asleep, and a page that was left open does not wake it. Load the page again.";
     throw new PaddockError("unavailable", message);
   }
 
@@ -144,6 +151,13 @@ export class Previews {
     const ended = await tokens.ended(makers.map(({ id }) => id));
     for (const id of ended) database.run("DELETE FROM previews WHERE token_id = ?", id);
   }
+}
+
+/** Whether a page made the request by itself, as Vite's client does each second once its server has gone. */
+function isFromOpenPage({ headers }: Request): boolean {
+  // Only browsers send Sec-Fetch-Site, and Chromium leaves it out of a WebSocket's request.
+  if (headers.has("sec-fetch-site")) return headers.get("sec-fetch-mode") !== "navigate";
+  return headers.has("upgrade") && headers.has("origin");
 }
 
 /** The API tokens that must all be valid for this visit to go on. */

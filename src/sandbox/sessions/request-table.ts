@@ -30,6 +30,11 @@ export class RequestTable {
     return this.#database.all<{ request: string }>(query, session).map(({ request }) => JSON.parse(request));
   }
 
+  /** Of all sessions. */
+  countWaiting(): number {
+    return this.#database.number("SELECT count(*) FROM agent_requests WHERE outcome IS NULL");
+  }
+
   /** Throws unless it is waiting. */
   get(session: string, id: string): AgentRequest {
     const query = "SELECT request, outcome FROM agent_requests WHERE session = ? AND id = ?";

@@ -120,6 +120,10 @@ export class Sessions {
     return this.#store.requests.waiting(this.#existingId(session));
   }
 
+  countWaitingRequests(): number {
+    return this.#store.requests.countWaiting();
+  }
+
   async answer(session: string, id: string, given: RequestAnswer): Promise<ReturnType<typeof outcomeOf>> {
     const request = this.#store.requests.get(this.#existingId(session), id);
     const body = validateAnswer(request, given);

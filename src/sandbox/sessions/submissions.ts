@@ -91,7 +91,15 @@ export class Submissions {
     checkEffort(agent, effort);
     const schema = resolveSchema(submission.schema);
     const header = { ...settings, agent, mode, model, effort, schema, images: images.length };
-    const turn: Turn = { id: randomId(), session, status: "queued", mode, createdAt: isoTime(Date.now()) };
+    const turn: Turn = {
+      id: randomId(),
+      session,
+      status: "queued",
+      mode,
+      prompt,
+      images: images.length || undefined,
+      createdAt: isoTime(Date.now()),
+    };
 
     this.#runner.enqueue({ turn, progress: { timeoutMs, steers: 0 } }, { header, prompt, images });
     if (key) this.#store.turns.remember(turn, key);

@@ -4,7 +4,7 @@ import type { Page, Paging } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Turn, TurnEnding } from "../../protocol/sessions/turn.ts";
 
-// `progress` is there until the turn has ended.
+// `progress` is there until the turn has ended, and `prompt` until it has started.
 const MIGRATIONS = [
   `CREATE TABLE turns (
      seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, session TEXT NOT NULL, progress TEXT, turn TEXT NOT NULL);
@@ -14,6 +14,8 @@ const MIGRATIONS = [
      session TEXT NOT NULL, key TEXT NOT NULL, request TEXT NOT NULL,
      turn TEXT NOT NULL REFERENCES turns (id) ON DELETE CASCADE, PRIMARY KEY (session, key));
    CREATE INDEX turn_keys_by_turn ON turn_keys (turn)`,
+  `ALTER TABLE turns ADD COLUMN prompt TEXT;
+   CREATE INDEX unsent_prompts ON turns (session, seq) WHERE prompt IS NOT NULL`,
 ];
 
 /** What is kept of a turn only while it is open. */
@@ -37,7 +39,7 @@ export interface Key {
   readonly request: string;
 }
 
-type Row = { turn: string; progress: string };
+type Row = { turn: string; progress: string; prompt: string | null };
 
 function toOpenTurn({ turn, progress }: Row): OpenTurn {
   return { turn: JSON.parse(turn), progress: JSON.parse(progress) };
@@ -52,18 +54,23 @@ export class TurnTable {
   }
 
   get(session: string, id: string): Turn {
-    const row = this.#database.first<Row>("SELECT turn FROM turns WHERE session = ? AND id = ?", session, id);
+    const row = this.#database.first<Row>("SELECT turn, prompt FROM turns WHERE session = ? AND id = ?", session, id);
     if (!row) throw new PaddockError("not_found", `This session has no turn ${JSON.stringify(id)}.`);
-    return JSON.parse(row.turn);
+    return { ...JSON.parse(row.turn), prompt: row.prompt ?? undefined };
   }
 
   page(session: string, paging: Paging): Page<Turn> {
-    return this.#database.page<Row, Turn>({
-      query: "SELECT seq, json_remove(turn, '$.text', '$.answer') AS turn FROM turns WHERE session = ?",
-      bindings: [session],
+    return this.#database.page<Row & { cut: number | null }, Turn>({
+      query: `SELECT seq, json_remove(turn, '$.text', '$.answer') AS turn, substr(prompt, 1, ?) AS prompt,
+                length(prompt) > ? AS cut FROM turns WHERE session = ?`,
+      bindings: [limits.listedPromptChars, limits.listedPromptChars, session],
       order: "oldest",
       paging,
-      toItem: (row) => JSON.parse(row.turn),
+      toItem: ({ turn, prompt, cut }) => ({
+        ...JSON.parse(turn),
+        prompt: prompt ?? undefined,
+        promptTruncated: cut ? true : undefined,
+      }),
     });
   }
 
@@ -85,14 +92,21 @@ export class TurnTable {
     return this.#database.all<{ id: string }>(query, session).map(({ id }) => id);
   }
 
-  add({ turn, progress }: OpenTurn): void {
+  add({ turn: { prompt, ...turn }, progress }: OpenTurn): void {
     const { id, session } = turn;
     if (this.queue(session).length >= limits.openTurns) {
       const message = `A session may have ${limits.openTurns} turns that have not ended. Wait for one, or cancel it.`;
       throw new PaddockError("limit_exceeded", message);
     }
-    const insert = "INSERT INTO turns (id, session, progress, turn) VALUES (?, ?, ?, ?)";
-    this.#database.run(insert, id, session, JSON.stringify(progress), JSON.stringify(turn));
+    const insert = "INSERT INTO turns (id, session, progress, turn, prompt) VALUES (?, ?, ?, ?, ?)";
+    this.#database.run(insert, id, session, JSON.stringify(progress), JSON.stringify(turn), prompt ?? null);
+    this.#database.run(
+      `UPDATE turns SET prompt = NULL WHERE seq IN (
+         SELECT seq FROM turns WHERE session = ? AND prompt IS NOT NULL ORDER BY seq DESC LIMIT -1 OFFSET ?)
+       AND progress IS NULL`,
+      session,
+      limits.keptUnsentPrompts,
+    );
     this.#database.run(
       `DELETE FROM turns WHERE session = ?1 AND progress IS NULL
          AND seq <= (SELECT seq FROM turns WHERE session = ?1 ORDER BY seq DESC LIMIT 1 OFFSET ?2)`,
@@ -103,7 +117,7 @@ export class TurnTable {
 
   /** Without `progress`, the turn has ended. */
   put(turn: Turn, progress?: Progress): void {
-    const update = "UPDATE turns SET turn = ?, progress = ? WHERE id = ?";
+    const update = `UPDATE turns SET turn = ?, progress = ? ${turn.startedAt ? ", prompt = NULL" : ""} WHERE id = ?`;
     this.#database.run(update, JSON.stringify(turn), progress ? JSON.stringify(progress) : null, turn.id);
   }
 
