@@ -3,22 +3,24 @@ import type { JSX } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 import { Home } from "./home/home.tsx";
 import { SandboxPage } from "./sandbox/page.tsx";
-import { SignIn, SwitchOwner } from "./sign-in.tsx";
-import { type Account, account, offered, signOut } from "./state/account.ts";
+import { SignIn, SwitchSignIn } from "./sign-in.tsx";
+import { type Account, account, offered, signInProblem, signOut } from "./state/account.ts";
 import { connected } from "./state/connection.ts";
 import { forgetDrafts } from "./state/drafts.ts";
 import { queries } from "./state/query.ts";
 import { route } from "./state/route.ts";
 import { Button } from "./ui/button.tsx";
-import { Failure } from "./ui/states.tsx";
+import { Failure, Notice } from "./ui/states.tsx";
 import { TopBar } from "./ui/top-bar.tsx";
+import { wordsFor } from "./ui/words.ts";
+import { Waiting } from "./waiting.tsx";
 
 export function App(): JSX.Element {
   const current = account.value;
   return (
     <QueryClientProvider client={queries}>
       {!current && <SignIn />}
-      {current && offered.value && <SwitchOwner from={current} to={offered.value} />}
+      {current && offered.value && <SwitchSignIn from={current} to={offered.value} />}
       {current && !offered.value && <SignedIn key={current.token} me={current.me} />}
     </QueryClientProvider>
   );
@@ -32,6 +34,7 @@ function SignedIn({ me }: Pick<Account, "me">): JSX.Element {
   return (
     <>
       <TopBar>
+        <Waiting />
         <a href="/docs">API reference</a>
         <span class="owner" title="The owner that you act as">
           {me.owner}
@@ -45,6 +48,12 @@ function SignedIn({ me }: Pick<Account, "me">): JSX.Element {
         <p class="toast warn" role="status">
           <span class="spinner" /> Paddock is not answering. This page will catch up when it does.
         </p>
+      )}
+      {signInProblem.value !== undefined && (
+        <Notice tone="bad">
+          <span class="grow">That sign-in link did not work. {wordsFor(signInProblem.value)}</span>
+          <Button kind="quiet" icon="cross" label="Dismiss" onClick={() => (signInProblem.value = undefined)} />
+        </Notice>
       )}
       <Page key={route.value.path.slice(0, 2).join("/")} me={me} />
     </>

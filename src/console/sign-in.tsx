@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { type Account, adopt, offered, signIn, signInProblem } from "./state/account.ts";
+import { type Account, adopt, offered, rightsOf, signIn, signInProblem } from "./state/account.ts";
 import { useAction } from "./state/action.ts";
 import { Button } from "./ui/button.tsx";
 import { Field, Form } from "./ui/form.tsx";
@@ -33,19 +33,22 @@ export function SignIn(): JSX.Element {
 }
 
 /** Anyone can send a link, and work done under a stranger's token would be theirs to read. */
-export function SwitchOwner({ from, to }: { from: Account; to: Account }): JSX.Element {
+export function SwitchSignIn({ from, to }: { from: Account; to: Account }): JSX.Element {
+  const isStranger = from.me.owner !== to.me.owner;
   return (
     <main class="gate">
-      <h1>Switch owner?</h1>
+      <h1>{isStranger ? "Switch owner?" : "Replace your sign-in?"}</h1>
       <p>
-        You are signed in as <b>{from.me.owner}</b>. This link signs in as <b>{to.me.owner}</b>, who can see all that
-        you then do.
+        You are signed in as <b>{rightsOf(from)}</b>. This link signs in as <b>{rightsOf(to)}</b>
+        {isStranger ? ", who can see all that you then do." : ", in every tab of this browser."}
       </p>
       <div class="row">
         <Button kind="primary" onClick={() => (offered.value = undefined)}>
           Stay
         </Button>
-        <Button onClick={() => adopt(to)}>Switch</Button>
+        <Button busy={false} onClick={() => adopt(to)}>
+          Switch
+        </Button>
       </div>
     </main>
   );

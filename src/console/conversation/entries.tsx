@@ -4,6 +4,8 @@ import type { TranscriptEntry } from "../../protocol/sessions/events.ts";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Markdown } from "../ui/markdown.tsx";
+import { Badge } from "../ui/states.tsx";
+import { ToolInput } from "./tool-input.tsx";
 
 type Of<Type> = Extract<TranscriptEntry, { type: Type }>;
 
@@ -41,42 +43,49 @@ interface ToolCallProps {
 }
 
 function ToolCall({ call, result, live }: ToolCallProps): JSX.Element {
+  if (result?.answers) return <Answers answers={result.answers} />;
   const summary = (
     <>
       <b>{call.tool}</b>
       <code class="clip grow">{call.summary}</code>
-      {result ? (
-        <span
-          class={result.isError ? "removed" : "added"}
-          role="img"
-          aria-label={result.isError ? "failed" : "succeeded"}
-        >
-          <Icon name={result.isError ? "cross" : "check"} />
-        </span>
-      ) : (
-        live && <span class="spinner" />
-      )}
+      {result ? <Ending {...result} /> : live && <span class="spinner" />}
+      {result?.denial && <span class="reason verbatim">{result.denial}</span>}
     </>
   );
   return (
     <Disclosure class="step" summary={summary}>
       {() => (
         <>
-          <pre>{marked(describeInput(call.input), call.truncated)}</pre>
-          {result && <pre>{marked(plain(result.output), result.truncated) || "No output."}</pre>}
+          <ToolInput use={call} />
+          {result && result.denial === undefined && (
+            <pre>{marked(plain(result.output), result.truncated) || "No output."}</pre>
+          )}
         </>
       )}
     </Disclosure>
   );
 }
 
-/** A field a line, with text as it is, since commands and file contents are hard to read as JSON. */
-export function describeInput(input: unknown): string {
-  const show = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value, null, 2) ?? ""));
-  if (typeof input !== "object" || input === null) return show(input);
-  const fields = Object.entries(input);
-  if (fields.length === 1 && "command" in input) return show(input.command);
-  return fields.map(([name, value]) => `${name}: ${show(value).replaceAll("\n", "\n  ")}`).join("\n");
+function Ending({ isError, denial }: Of<"tool.result">): JSX.Element {
+  if (denial !== undefined) return <Badge tone="warn">denied</Badge>;
+  return (
+    <span class={isError ? "removed" : "added"} role="img" aria-label={isError ? "failed" : "succeeded"}>
+      <Icon name={isError ? "cross" : "check"} />
+    </span>
+  );
+}
+
+function Answers({ answers }: Pick<Of<"tool.result">, "answers">): JSX.Element {
+  return (
+    <dl class="answers verbatim">
+      {answers?.map(({ question, answer }, index) => (
+        <div key={index}>
+          <dt>{question}</dt>
+          <dd>{answer.join(" · ")}</dd>
+        </div>
+      ))}
+    </dl>
+  );
 }
 
 function marked(text: string, truncated: boolean | undefined): string {

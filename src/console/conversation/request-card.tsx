@@ -1,13 +1,14 @@
 import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { visible } from "../../protocol/plain-text.ts";
 import type { AgentRequest, Question, RequestAnswer } from "../../protocol/sessions/request.ts";
 import { signedIn } from "../state/account.ts";
 import { useAction } from "../state/action.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Button } from "../ui/button.tsx";
-import { Form } from "../ui/form.tsx";
+import { Form, type Submit } from "../ui/form.tsx";
 import { Problem } from "../ui/states.tsx";
-import { describeInput } from "./entries.tsx";
+import { intentOf, ToolInput } from "./tool-input.tsx";
 
 type Answer = (answer: RequestAnswer, idempotencyKey: string) => Promise<unknown>;
 
@@ -17,19 +18,24 @@ interface Props {
   readonly request: AgentRequest;
 }
 
+/** A permission or a question that waits. Give it the request's id as its `key`. */
 export function RequestCard({ sandbox, session, request }: Props): JSX.Element {
   const { paddock, me } = signedIn();
+  const card = useRef<HTMLFieldSetElement>(null);
+  useLayoutEffect(() => {
+    const element = card.current;
+    return () => void (element?.contains(document.activeElement) && passFocusOn(element));
+  }, []);
   const answer: Answer = (given, idempotencyKey) =>
     paddock.sandbox(sandbox).answerRequest({ session, request: request.id, ...given, idempotencyKey });
   return (
-    <fieldset class="request" disabled={me.readOnly}>
+    <fieldset class="request" disabled={me.readOnly} ref={card} tabIndex={-1}>
       {request.kind === "question" ? (
-        <Questions questions={request.questions} answer={answer} />
+        <Questions id={request.id} questions={request.questions} answer={answer} />
       ) : (
         <>
-          <h3>The agent asks to use {request.tool}</h3>
-          <pre>{visible(describeInput(request.input) || request.summary)}</pre>
-          {request.truncated && <small>It is too long to show whole.</small>}
+          <h3>The agent asks to {intentOf(request)}</h3>
+          <ToolInput use={request} pendingIn={sandbox} />
           <div class="row">
             <ActionButton kind="primary" run={(key) => answer({ decision: "allow" }, key)}>
               Allow
@@ -37,40 +43,61 @@ export function RequestCard({ sandbox, session, request }: Props): JSX.Element {
             <ActionButton run={(key) => answer({ decision: "allow", scope: "session" }, key)}>
               Allow for this session
             </ActionButton>
-            <ActionButton run={(key) => answer({ decision: "deny" }, key)}>Deny</ActionButton>
           </div>
           <small>“Allow for this session” allows, from now on: {visible(request.sessionScope)}</small>
         </>
       )}
+      <Denial id={request.id} verb={request.kind === "question" ? "Decline" : "Deny"} answer={answer} />
     </fieldset>
   );
 }
 
-function Questions({ questions, answer }: { questions: Question[]; answer: Answer }): JSX.Element {
+/** To another card and never its button, so that one Enter too many allows nothing. */
+function passFocusOn(card: HTMLElement): void {
+  const others = [...document.querySelectorAll<HTMLElement>(".request, .composer textarea")];
+  others.find((each) => each !== card)?.focus({ preventScroll: true });
+}
+
+function Denial({ id, verb, answer }: { id: string; verb: string; answer: Answer }): JSX.Element {
   const action = useAction();
-  function submit(_values: unknown, key: string, data: FormData): Promise<unknown> {
-    const answers = questions.map(({ id, question, multiple }, index) => {
-      const given = [...data.getAll(`answer-${index}`), ...data.getAll(`note-${index}`)].map(String).filter(Boolean);
+  const deny: Submit = ({ message }, key) => answer({ decision: "deny", message }, key);
+  return (
+    <Form action={action} draft={`${id}.denial`} onSubmit={deny} class="denial">
+      <div class="row">
+        <input name="message" class="grow" aria-label="Reason" placeholder="Why not, or what to do instead" />
+        <Button type="submit" busy={action.busy}>
+          {verb}
+        </Button>
+      </div>
+      <Problem error={action.error} />
+    </Form>
+  );
+}
+
+function Questions({ id, questions, answer }: { id: string; questions: Question[]; answer: Answer }): JSX.Element {
+  const action = useAction();
+  const submit: Submit = (values, key, data) => {
+    const answers = questions.map(({ id, question }, index) => {
+      const given = [...data.getAll(`choice-${index}`).map(String), values[`note-${index}`] ?? []].flat();
       if (given.length === 0) throw new Error(`Choose or type an answer to: ${question}`);
-      // Typed words come last, and win over a choice.
-      return [id, multiple ? given : given.at(-1)];
+      return [id, given];
     });
     return answer({ answers: Object.fromEntries(answers) }, key);
-  }
+  };
   return (
-    <Form action={action} onSubmit={submit}>
+    <Form action={action} draft={`${id}.answers`} onSubmit={submit}>
       {questions.map(({ id, question, options, multiple }, index) => (
         <fieldset key={id}>
           <legend>{question}</legend>
           {options.map(({ label, description }) => (
             <label key={label} class="check">
-              <input type={multiple ? "checkbox" : "radio"} name={`answer-${index}`} value={label} />
+              <input type={multiple ? "checkbox" : "radio"} name={`choice-${index}`} value={label} />
               <span>
                 {label} {description !== label && <small>{description}</small>}
               </span>
             </label>
           ))}
-          <input name={`note-${index}`} aria-label="Another answer" placeholder="Or in your own words" />
+          <input name={`note-${index}`} aria-label="Note" placeholder="A note, or an answer in your own words" />
         </fieldset>
       ))}
       <Problem error={action.error} />
@@ -78,7 +105,6 @@ function Questions({ questions, answer }: { questions: Question[]; answer: Answe
         <Button kind="primary" type="submit" busy={action.busy}>
           Answer
         </Button>
-        <ActionButton run={(key) => answer({ decision: "deny" }, key)}>Decline</ActionButton>
       </div>
     </Form>
   );

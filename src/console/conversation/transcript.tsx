@@ -36,6 +36,12 @@ export function Transcript({ entries, progress, turns, waiting, actionsFor }: Pr
         const live = turns ? turn?.status === "running" : id in progress.value;
         return (
           <article key={id} class="turn">
+            {turn?.prompt !== undefined && (
+              <p class="prompt unsent verbatim">
+                {turn.prompt}
+                {turn.promptTruncated && "…"}
+              </p>
+            )}
             <Entries entries={own} live={live} />
             {live && <Working turn={id} entries={own} progress={progress} waiting={waiting} />}
             {turn && <Outcome {...turn}>{actionsFor?.(turn)}</Outcome>}
@@ -63,11 +69,17 @@ function Working({ turn, entries, progress, waiting }: Props & { turn: string })
 
 const STATUS_WORDS = { queued: "Queued", done: "Done", cancelled: "Stopped", failed: "Failed", timed_out: "Timed out" };
 
+/** Where the server's reason names a field of the API. */
+const OWN_WORDS: Partial<Record<string, string>> = {
+  budget_exceeded: "The token budget is spent. Raise it, and the agent can go on.",
+  timed_out: "The turn ran out of time. Its changes are kept, and a reply lets the agent go on.",
+};
+
 function Outcome(turn: Turn & { children: ComponentChildren }): JSX.Element | null {
-  const { status, mode, reason, usage, startedAt, endedAt, children } = turn;
+  const { status, mode, code, reason, usage, startedAt, endedAt, children } = turn;
   if (status === "running") return null;
   const facts = [
-    STATUS_WORDS[status],
+    status === "cancelled" && !startedAt ? "Withdrawn" : STATUS_WORDS[status],
     mode === "plan" && "plan only",
     startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),
     usage && `${count(usage.inputTokens + usage.outputTokens)} tokens`,
@@ -75,7 +87,7 @@ function Outcome(turn: Turn & { children: ComponentChildren }): JSX.Element | nu
   ];
   return (
     <>
-      {reason && status !== "cancelled" && <Notice tone="bad">{reason}</Notice>}
+      {reason && status !== "cancelled" && <Notice tone="bad">{OWN_WORDS[code ?? status] ?? reason}</Notice>}
       <div class="turn-end">
         <span class="grow">{facts.filter(Boolean).join(" · ")}</span>
         {children}

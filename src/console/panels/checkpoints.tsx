@@ -1,20 +1,16 @@
 import type { JSX } from "preact";
 import type { Checkpoint } from "../../protocol/api/checkpoints.ts";
-import { size } from "../../protocol/quantities.ts";
 import { useSandbox } from "../sandbox/context.ts";
-import { signedIn } from "../state/account.ts";
-import { ignoreMissing } from "../state/connection.ts";
-import { useList } from "../state/query.ts";
-import { sandboxLink } from "../state/route.ts";
+import { POLL_MS, useList } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { moment } from "../ui/format.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { CheckpointRow, titleOf } from "./checkpoint-row.tsx";
 import { QuickForm } from "./quick-form.tsx";
 
 export function Checkpoints(): JSX.Element {
   const { sandbox, record, canWrite } = useSandbox();
-  const checkpoints = useList([record.id, "checkpoints"], sandbox.listCheckpoints);
+  // A checkpoint belongs to the owner, so its deletion is not among the sandbox's events.
+  const checkpoints = useList([record.id, "checkpoints"], sandbox.listCheckpoints, { refetchInterval: POLL_MS });
   return (
     <>
       {canWrite && (
@@ -44,50 +40,21 @@ export function Checkpoints(): JSX.Element {
   );
 }
 
-function Row({ id, name, createdAt, sizeBytes }: Checkpoint): JSX.Element {
-  const { paddock } = signedIn();
-  const { sandbox, record, canWrite, canManage } = useSandbox();
-  const title = name ?? moment(createdAt);
-  async function fork(idempotencyKey: string): Promise<void> {
-    const forkName = `${record.name.slice(0, 64).toWellFormed()}-fork-${idempotencyKey.slice(0, 4)}`;
-    location.hash = sandboxLink((await paddock.createSandbox({ from: id, name: forkName, idempotencyKey })).id);
-  }
+function Row(checkpoint: Checkpoint): JSX.Element {
+  const { sandbox, record, canWrite } = useSandbox();
   return (
-    <li>
-      <div class="grow">
-        <b class="clip">{title}</b>
-        <small>
-          <Time at={createdAt} /> · {size(sizeBytes)}
-        </small>
-      </div>
-      {canManage && (
-        <ActionButton icon="branch" run={fork}>
-          Fork
-        </ActionButton>
-      )}
+    <CheckpointRow checkpoint={checkpoint} stem={record.name} allowedNow={record.egress.allow ?? []}>
       {canWrite && (
         <ActionButton
-          run={() => sandbox.rollBack({ checkpoint: id })}
+          run={(idempotencyKey) => sandbox.rollBack({ checkpoint: checkpoint.id, idempotencyKey })}
           confirm={{
-            question: `Roll back to ${title}?`,
+            question: `Roll back to ${titleOf(checkpoint)}?`,
             consequence: "Whatever runs is ended, and later changes are lost unless another checkpoint holds them.",
           }}
         >
           Roll back
         </ActionButton>
       )}
-      {canManage && (
-        <ActionButton
-          kind="quiet"
-          run={() => paddock.deleteCheckpoint({ id }).catch(ignoreMissing)}
-          confirm={{
-            question: `Delete ${title}?`,
-            consequence: "Sandboxes that were forked from it are not affected.",
-          }}
-        >
-          Delete
-        </ActionButton>
-      )}
-    </li>
+    </CheckpointRow>
   );
 }

@@ -52,7 +52,7 @@ export function FileDiff({ file, hunks, early }: Props): JSX.Element {
   );
 }
 
-function Hunk({ oldStart, newStart, lines }: StructuredPatchHunk): JSX.Element {
+export function Hunk({ oldStart, newStart, lines }: StructuredPatchHunk): JSX.Element {
   let [before, after] = [oldStart, newStart];
   return (
     <tbody>

@@ -1,94 +1,45 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { AuditEntry } from "../../protocol/api/egress.ts";
 import { useSandbox } from "../sandbox/context.ts";
 import { POLL_MS, useList, useRead } from "../state/query.ts";
-import { ActionButton } from "../ui/action-button.tsx";
+import { useParam } from "../state/route.ts";
 import { count } from "../ui/format.ts";
 import { Badge, Empty, Loaded, Notice } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
+import { Hosts } from "./hosts.tsx";
+
+const POLLED = { refetchInterval: POLL_MS };
 
 export function Network(): JSX.Element {
-  const { sandbox, record, canManage } = useSandbox();
-  const [deniedOnly, setDeniedOnly] = useState(false);
-  const audit = useList(
-    [record.id, "audit", deniedOnly],
-    (paging) => sandbox.audit({ ...paging, decision: deniedOnly ? "denied" : undefined }),
-    { refetchInterval: POLL_MS },
-  );
-  const allowed = record.egress.allow ?? [];
-
-  async function setAllowed(host: string, isAllowed: boolean): Promise<void> {
-    await (isAllowed ? sandbox.allowHosts({ hosts: [host] }) : sandbox.disallowHosts({ hosts: [host] }));
-  }
-
-  // A request that a rule refused, for its method or its path, is no matter of an unknown host.
-  const canAllow = ({ decision, rule, host }: AuditEntry): boolean =>
-    canManage && decision === "denied" && rule === undefined && !host.includes("*") && !allowed.includes(host);
-
+  const { sandbox, record } = useSandbox();
+  const [shown, show] = useParam("requests");
+  const decision = shown === "denied" ? shown : undefined;
+  const audit = useList([record.id, "audit", decision], (paging) => sandbox.audit({ ...paging, decision }), POLLED);
+  const denials = useRead([record.id, "denials"], () => sandbox.audit({ decision: "denied" }), POLLED).data;
+  const dropped = denials?.dropped?.reduce((sum, each) => sum + each.count, 0);
   return (
     <>
+      <Hosts denied={denials?.items ?? []} />
       <div class="toolbar">
-        <div class="row grow wrap">
-          <small>{allowed.length === 0 ? "Only what its rules allow gets out." : "Also allowed:"}</small>
-          {allowed.map((host) => (
-            <span key={host} class="chip">
-              {host}
-              {canManage && (
-                <ActionButton
-                  kind="quiet"
-                  icon="cross"
-                  label={`Stop allowing ${host}`}
-                  run={() => setAllowed(host, false)}
-                />
-              )}
-            </span>
-          ))}
-        </div>
+        <small class="grow">
+          Requests to ports 80 and 443. Every other port is closed, and a try at one is not listed.
+        </small>
         <label class="check">
-          <input type="checkbox" onChange={(event) => setDeniedOnly(event.currentTarget.checked)} /> Denied only
+          <input type="checkbox" checked={!!decision} onChange={() => show(decision ? undefined : "denied")} /> Denied
+          only
         </label>
       </div>
-      <Dropped />
+      {!!dropped && <Notice tone="warn">The log is full, and has only counted {count(dropped)} more requests.</Notice>}
       <Loaded query={audit}>
         {(items) =>
           items.length === 0 ? (
-            <Empty icon="globe" title={deniedOnly ? "Nothing was denied" : "No requests yet"}>
-              Every request that the sandbox makes is listed here, allowed or not.
+            <Empty icon="globe" title={decision ? "Nothing was denied" : "No requests yet"}>
+              Only what the sandbox's rules and your allowed hosts cover gets out.
             </Empty>
           ) : (
             <ul class="rows dense" aria-label="Requests">
               {items.map((entry) => (
-                <li key={entry.id}>
-                  <code class="method">{entry.method}</code>
-                  <div class="grow">
-                    {/* The host is never cut: its end says whose it is. */}
-                    <code class="address">
-                      <b>{entry.host}</b>
-                      <span class="clip" title={entry.path}>
-                        {entry.path}
-                      </span>
-                    </code>
-                    {entry.reason && (
-                      <small class="clip" title={entry.reason}>
-                        {entry.reason}
-                      </small>
-                    )}
-                  </div>
-                  {canAllow(entry) && (
-                    <ActionButton label={`Allow ${entry.host}`} run={() => setAllowed(entry.host, true)}>
-                      Allow
-                    </ActionButton>
-                  )}
-                  {entry.decision === "allowed" && (
-                    <small>{[entry.rule, entry.status].filter(Boolean).join(" · ")}</small>
-                  )}
-                  <Badge tone={entry.decision === "allowed" ? "good" : "bad"}>
-                    {entry.decision}
-                    {entry.count && ` ×${count(entry.count)}`}
-                  </Badge>
-                  <Time at={entry.at} />
-                </li>
+                <Row key={entry.id} {...entry} />
               ))}
             </ul>
           )
@@ -98,10 +49,27 @@ export function Network(): JSX.Element {
   );
 }
 
-function Dropped(): JSX.Element | null {
-  const { sandbox, record } = useSandbox();
-  const dropped = useRead([record.id, "audit", "dropped"], () => sandbox.audit({ limit: 1 })).data?.dropped;
-  if (!dropped) return null;
-  const total = dropped.reduce((sum, each) => sum + each.count, 0);
-  return <Notice tone="warn">The log is full, and has only counted {count(total)} more requests.</Notice>;
+function Row({ method, host, path, reason, decision, rule, status, at, ...entry }: AuditEntry): JSX.Element {
+  const isUnknownHost = decision === "denied" && rule === undefined && reason?.includes("egress.allow");
+  return (
+    <li>
+      <code class="method">{method}</code>
+      <div class="grow">
+        {/* The host is never cut: its end says whose it is. */}
+        <code class="address">
+          <b>{host}</b>
+          <span class="clip" title={path}>
+            {path}
+          </span>
+        </code>
+        {reason && <small class="verbatim">{isUnknownHost ? "This host was not allowed." : reason}</small>}
+      </div>
+      {decision === "allowed" && <small>{[rule, status].filter(Boolean).join(" · ")}</small>}
+      <Badge tone={decision === "allowed" ? "good" : "bad"}>
+        {decision}
+        {entry.count && ` ×${count(entry.count)}`}
+      </Badge>
+      <Time at={at} />
+    </li>
+  );
 }

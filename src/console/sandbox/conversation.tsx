@@ -6,7 +6,7 @@ import { Composer, ModeOption } from "../conversation/composer.tsx";
 import { RequestCard } from "../conversation/request-card.tsx";
 import { Transcript } from "../conversation/transcript.tsx";
 import { allOf, useLog, useRead } from "../state/query.ts";
-import { useParam } from "../state/route.ts";
+import { linkWith, useParam } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import type { Submit } from "../ui/form.tsx";
 import { Badge, Loaded } from "../ui/states.tsx";
@@ -18,6 +18,7 @@ import { TurnActions } from "./turn-actions.tsx";
 export function Conversation(): JSX.Element {
   const { sessions, session, canWrite } = useSandbox();
   const [, choose] = useParam("session");
+  const other = sessions.find((each) => each.status === "waiting" && each !== session);
   return (
     <section class="conversation" aria-label="Agent">
       <div class="pane-bar">
@@ -29,14 +30,18 @@ export function Conversation(): JSX.Element {
             value={session?.id ?? NEW_SESSION}
             onChange={(event) => choose(event.currentTarget.value)}
           >
-            {sessions.map(({ id, name, agent, status }, index) => (
+            {sessions.map(({ id, name, agent }, index) => (
               <option key={id} value={id}>
                 {AGENTS[agent].title} · {name ?? `session ${index + 1}`}
-                {status === "waiting" && id !== session?.id && " · needs you"}
               </option>
             ))}
             {canWrite && <option value={NEW_SESSION}>New session…</option>}
           </select>
+        )}
+        {other && (
+          <a class="badge warn" href={linkWith({ session: other.id })}>
+            another session needs you
+          </a>
         )}
         {session?.status === "running" && <Badge tone="good">working</Badge>}
         {session?.status === "waiting" && <Badge tone="warn">needs you</Badge>}

@@ -20,10 +20,10 @@ export function Header(): JSX.Element {
   return (
     <div class="sandbox-header">
       <div class="grow">
-        <div class="row">
+        <div class="row wrap">
           <a href={SANDBOXES}>Sandboxes</a>
           <span aria-hidden="true">/</span>
-          <h1 class="clip">{name}</h1>
+          <h1 class="verbatim">{name}</h1>
           <StateBadge state={state} />
         </div>
         <small class="facts">
@@ -66,7 +66,7 @@ export function Header(): JSX.Element {
             run={remove}
             confirm={{
               question: `Delete ${name}?`,
-              consequence: "Its files and transcripts go for good. Its checkpoints stay.",
+              consequence: "Its files and transcripts go for good. Its checkpoints stay, listed under Sandboxes.",
             }}
           >
             Delete

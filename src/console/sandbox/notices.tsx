@@ -5,12 +5,12 @@ import { moment } from "../ui/format.ts";
 import { Notice } from "../ui/states.tsx";
 import { BudgetForm } from "./budget.tsx";
 import { useSandbox } from "./context.ts";
+import { InstallNotice } from "./install-notice.tsx";
 
 /** What the user must not miss: lost work, failed saves and installs, and a spent budget. */
 export function Notices(): JSX.Element {
   const { record, canManage } = useSandbox();
-  const { failure, saveFailure, lastRollback, advisories, budget, usage } = record;
-  const installs = advisories.filter(({ kind }) => kind !== "not_installed");
+  const { failure, saveFailure, lastRollback, checkouts, budget, usage } = record;
   const seenKey = `paddock.rollback.${record.id}`;
   const [seen, setSeen] = useState(sessionStorage.getItem(seenKey));
   function dismiss(at: string): void {
@@ -29,10 +29,8 @@ export function Notices(): JSX.Element {
           <Button kind="quiet" icon="cross" label="Dismiss" onClick={() => dismiss(lastRollback.at)} />
         </Notice>
       )}
-      {installs.map(({ kind, path, message }) => (
-        <Notice key={path} tone={kind === "install_failed" ? "warn" : "idle"}>
-          {message}
-        </Notice>
+      {checkouts.map((checkout) => (
+        <InstallNotice key={checkout.path} {...checkout} />
       ))}
       {budget && usage.tokens >= budget.tokens && (
         <Notice tone="warn">

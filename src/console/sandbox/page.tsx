@@ -17,7 +17,7 @@ import { Tabs } from "./tabs.tsx";
 const TOPICS = {
   record: /^(sandbox|checkout|install)\.|^turn\.(usage|ended)|^tool\.call/,
   sessions: /^(session|request)\.|^turn\.(queued|started|ended)|^sandbox\.rolled_back/,
-  transcript: /^(message|reasoning|tool\..*|request\.closed)$/,
+  transcript: /^(message|reasoning|tool\..*)$/,
   workspace: /^(tool\.result|turn\.ended|checkout\..*|process\.ended|sandbox\.(state|rolled_back))$/,
   processes: /^process\./,
   previews: /^preview\./,
@@ -31,7 +31,8 @@ export function SandboxPage({ id, tab }: { id: string; tab: string | undefined }
   const details = useRead([id, "record"], sandbox.get);
   const sessions = useRead([id, "sessions"], () => allOf(sandbox.listSessions));
   const [chosen, choose] = useParam("session");
-  const session = chosen ? sessions.data?.find((each) => each.id === chosen) : sessions.data?.at(-1);
+  const usual = sessions.data?.find(({ status }) => status === "waiting") ?? sessions.data?.at(-1);
+  const session = chosen ? sessions.data?.find((each) => each.id === chosen) : usual;
   const foundId = details.data?.id;
   useTitle(details.data?.name);
   useEffect(() => {

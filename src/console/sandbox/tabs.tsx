@@ -1,4 +1,5 @@
 import type { ComponentType, JSX } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import { Changes } from "../panels/changes.tsx";
 import { Checkpoints } from "../panels/checkpoints.tsx";
 import { Files } from "../panels/files.tsx";
@@ -34,6 +35,13 @@ export function Tabs({ selected }: { selected: string | undefined }): JSX.Elemen
   const { record } = useSandbox();
   const current = TABS.find((tab) => nameOf(tab) === selected) ?? TABS[0];
   const select = (tab: Tab): void => go(link(["sandboxes", record.id, nameOf(tab)], route.value.params));
+
+  useLayoutEffect(() => {
+    const tab = document.getElementById(`tab-${nameOf(current)}`);
+    const bar = tab?.parentElement;
+    // Not `scrollIntoView`, which would scroll a phone's page down to the tabs as well.
+    if (tab && bar) bar.scrollLeft = tab.offsetLeft - bar.offsetLeft - (bar.clientWidth - tab.offsetWidth) / 2;
+  }, [current]);
 
   function onKeyDown(event: KeyboardEvent, index: number): void {
     const target = { ArrowLeft: index - 1, ArrowRight: (index + 1) % TABS.length, Home: 0, End: -1 }[event.key];

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { TranscriptEntry } from "../../protocol/sessions/events.ts";
-import type { Turn } from "../../protocol/sessions/turn.ts";
+import { hasEnded, type Turn } from "../../protocol/sessions/turn.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { useSandbox } from "./context.ts";
 
@@ -11,11 +11,16 @@ interface Props {
 }
 
 /** What can be done next about a turn. Each key is made from the turn's id, so two windows also act once. */
-export function TurnActions({ turn: { id, session, status, mode }, isLast, entries }: Props): JSX.Element | null {
+export function TurnActions({ turn, isLast, entries }: Props): JSX.Element | null {
   const { sandbox, canWrite } = useSandbox();
-  if (!canWrite) return null;
+  const { id, session, status, mode } = turn;
+  if (!canWrite || status === "running") return null;
   if (status === "queued") {
-    return <ActionButton run={() => sandbox.cancelTurn({ session, turn: id })}>Withdraw</ActionButton>;
+    return (
+      <ActionButton key="withdraw" run={() => sandbox.cancelTurn({ session, turn: id })}>
+        Withdraw
+      </ActionButton>
+    );
   }
   if (isLast && status === "done" && mode === "plan") {
     const build = { session, mode: "build", prompt: "Carry out the plan.", idempotencyKey: `build-${id}` } as const;
@@ -25,13 +30,21 @@ export function TurnActions({ turn: { id, session, status, mode }, isLast, entri
       </ActionButton>
     );
   }
+
   const first = entries.find((entry) => entry.turn === id);
-  const isWhole = first?.type === "message" && first.role === "user" && !first.truncated && !first.images;
-  if (!isLast || status !== "failed" || !isWhole) return null;
-  const again = { session, mode, prompt: first.text, idempotencyKey: `again-${id}` };
-  return (
-    <ActionButton icon="refresh" run={() => sandbox.submitTurn(again)}>
+  const said =
+    first?.type === "message" && first.role === "user" && !first.truncated && !first.images ? first.text : "";
+  const canResend = turn.prompt === undefined ? said && isLast && status === "failed" : !turn.images;
+  async function resend(): Promise<void> {
+    const { prompt = said } = await sandbox.getTurn({ session, turn: id });
+    const again = await sandbox.submitTurn({ session, mode, prompt, idempotencyKey: `again-${id}` });
+    if (hasEnded(again)) {
+      throw new Error("This prompt has been sent again already, further down.");
+    }
+  }
+  return canResend ? (
+    <ActionButton icon="refresh" run={resend}>
       Send again
     </ActionButton>
-  );
+  ) : null;
 }

@@ -13,7 +13,7 @@ export interface Account {
 }
 
 export const account = signal<Account>();
-/** From a link for another owner, until the user chooses. */
+/** From a link for another owner or with other rights, until the user chooses. */
 export const offered = signal<Account>();
 export const signInProblem = signal<unknown>();
 
@@ -61,8 +61,14 @@ async function readStorage(): Promise<void> {
 async function followLink(token: string | undefined): Promise<void> {
   const linked = token && (await accountOf(token).catch(report));
   if (!linked) return;
-  if (account.value && account.value.me.owner !== linked.me.owner) offered.value = linked;
+  if (account.value && rightsOf(account.value) !== rightsOf(linked)) offered.value = linked;
   else adopt(linked);
+}
+
+export function rightsOf({ me: { owner, admin, readOnly, sandbox } }: Account): string {
+  return [owner, admin && "admin", readOnly && "read-only", sandbox && `sandbox ${sandbox} only`]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** A fragment never reaches a server, and this keeps it out of the address bar too. */

@@ -44,6 +44,9 @@ export function Form({ action, draft, onSubmit, ...rest }: FormProps): JSX.Eleme
   function submit(event: SubmitEvent & { currentTarget: HTMLFormElement }): void {
     event.preventDefault();
     const [form, sent] = [event.currentTarget, entered.current];
+    // The browser lets spaces pass for a required field's value.
+    for (const field of [...form.elements].filter(isField)) if (field.required && !field.value.trim()) field.value = "";
+    if (!form.reportValidity()) return;
     const data = new FormData(form, event.submitter);
     const fields = Array.from(data, ([field, value]) => [field, String(value).trim()]);
     action.run(async (key) => {

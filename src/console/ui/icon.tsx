@@ -2,6 +2,8 @@ import type { JSX } from "preact";
 
 const PATHS = {
   alert: "M8 2.2 14.3 13.3H1.7zM8 6.5v3M8 11.4v.1",
+  bell: "M2.8 11.5 4 9.5v-3a4 4 0 0 1 8 0v3l1.2 2zM6.5 13.8h3",
+  bellOff: "M2.8 11.5 4 9.5v-3a4 4 0 0 1 8 0v3l1.2 2zM6.5 13.8h3M2 2l12 12",
   branch: "M4.5 2v8.5M4.5 10.5a1.75 1.75 0 1 0 .01 0M11.5 2.5a1.75 1.75 0 1 0 .01 0M11.5 6c0 3-2.5 4-5.4 5.5",
   chat: "M2.5 3h11v8H7l-3 2.5V11H2.5z",
   check: "m3 8.5 3.2 3L13 4.5",

@@ -1,3 +1,4 @@
+import { decodeHTMLStrict } from "entities/decode";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -52,16 +53,27 @@ function one(token: MarkedToken): ComponentChildren {
     case "image":
       return link(token.href, token.text || token.href);
     case "text":
-      return token.tokens ? all(token.tokens) : token.text;
+      return token.tokens ? all(token.tokens) : decodeHTMLStrict(token.text);
     case "escape":
       return token.text;
+    case "def":
+      return null;
+    case "checkbox":
+      return token.checked ? "☑ " : "☐ ";
     default:
       return token.raw;
   }
 }
 
-function link(href: string, text: ComponentChildren): ComponentChildren {
-  if (!/^https?:\/\//i.test(href)) return text;
+function link(written: string, text: ComponentChildren): ComponentChildren {
+  const href = decodeHTMLStrict(written);
+  // Such as a file's path, which no browser can open from here.
+  if (!/^https?:\/\//i.test(href))
+    return (
+      <>
+        {text} <small>({href})</small>
+      </>
+    );
   return (
     <a href={href} title={href} target="_blank" rel="noreferrer">
       {text}

@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { isMissing } from "../state/connection.ts";
 import type { Read } from "../state/query.ts";
 import { Button } from "./button.tsx";
 import { Icon, type IconName } from "./icon.tsx";
@@ -65,7 +66,9 @@ interface LoadedProps<T> {
 
 /** Shows a query's data, or why there is none. */
 export function Loaded<T>({ query: { data, error, refetch, more }, children }: LoadedProps<T>): JSX.Element {
-  if (data === undefined) return error === undefined ? <Loading /> : <Failure error={error} retry={refetch} />;
+  // What has been deleted must not go on being shown.
+  if (data === undefined || isMissing(error))
+    return error === undefined ? <Loading /> : <Failure error={error} retry={refetch} />;
   return (
     <>
       <Problem error={error} />

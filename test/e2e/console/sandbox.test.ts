@@ -43,7 +43,7 @@ test("a task from the form asks for approval, streams its answer and ends in a d
 
   await fill("Repository", "acme/site");
   await press("Start task");
-  await see("The agent asks to use Bash");
+  await see("The agent asks to run a command");
   await see(/from now on: exactly this command in \/workspace/);
   await see("Nothing has changed yet");
   await press("Allow");
@@ -66,7 +66,7 @@ test("a reply can be asked a question, denied a command and stopped", async () =
   await page.keyboard.press("Enter");
   await page.getByRole("radio", { name: "Teal" }).check();
   await press("Answer");
-  await page.locator(".request", { hasText: "touch denied" }).getByRole("button", { name: "Deny" }).click();
+  await press("Deny", page.locator(".request", { hasText: "touch denied" }));
   await page.locator(".request", { hasText: "touch never" }).waitFor();
   expect(model.calls.at(-1).heard.some(({ from, text }) => from === "tool" && text.includes("Teal"))).toBe(true);
   await press("Stop");
@@ -171,9 +171,10 @@ test("a checkpoint is rolled back to and forked, and the fork deleted", async ()
   expect(await sandbox.sh("ls")).not.toContain("later");
 
   await press("Fork");
+  await press("Fork", dialog);
   await page.getByRole("heading", { name: /^visit-fork-/ }).waitFor();
   await see("and the rest.");
-  await press("Delete");
+  await press("Delete", page.locator(".sandbox-header"));
   await press("Delete", dialog);
   await page.getByRole("list", { name: "Sandboxes" }).waitFor();
   expect((await paddock.listSandboxes()).items).toMatchObject([{ name: "visit" }]);

@@ -1,5 +1,12 @@
 import { Egress as ProductEgress } from "../../../src/index.ts";
 
+// Stands in for DNS: `<port>.loopback.test` is a host on the internet, and a mock on loopback answers for it.
+const realFetch = globalThis.fetch;
+globalThis.fetch = (request, init) => {
+  const [, port, path] = /^https?:\/\/(\d+)\.loopback\.test(\/.*)$/.exec(request.url ?? "") ?? [];
+  return realFetch(port ? new Request(`http://127.0.0.1:${port}${path}`, request) : request, init);
+};
+
 /** A deployment's own class, with rules from code. */
 export class Egress extends ProductEgress {
   rules = [

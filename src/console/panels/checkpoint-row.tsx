@@ -1,0 +1,89 @@
+import type { ComponentChildren, JSX } from "preact";
+import type { Checkpoint } from "../../protocol/api/checkpoints.ts";
+import { size } from "../../protocol/quantities.ts";
+import { signedIn } from "../state/account.ts";
+import { ignoreMissing } from "../state/connection.ts";
+import { go, sandboxLink } from "../state/route.ts";
+import { ActionButton } from "../ui/action-button.tsx";
+import { moment } from "../ui/format.ts";
+import { Time } from "../ui/time.tsx";
+
+interface Props {
+  readonly checkpoint: Checkpoint;
+  /** What its forks are named after. */
+  readonly stem?: string | undefined;
+  readonly remark?: string | undefined;
+  /** The hosts that its sandbox allows today. */
+  readonly allowedNow?: string[];
+  readonly children?: ComponentChildren;
+}
+
+export function titleOf({ name, createdAt }: Checkpoint): string {
+  return name ?? moment(createdAt);
+}
+
+export function CheckpointRow({ checkpoint, stem, remark, allowedNow, children }: Props): JSX.Element {
+  const { paddock, me } = signedIn();
+  const { id, createdAt, sizeBytes } = checkpoint;
+  const title = titleOf(checkpoint);
+  const canManage = !me.readOnly && !me.sandbox;
+  async function fork(idempotencyKey: string): Promise<void> {
+    const start = (stem ?? checkpoint.name ?? "sandbox").slice(0, 64).toWellFormed();
+    const name = `${start}-fork-${idempotencyKey.slice(0, 4)}`;
+    go(sandboxLink((await paddock.createSandbox({ from: id, name, idempotencyKey })).id));
+  }
+  const reach = <Reach checkpoint={checkpoint} allowedNow={allowedNow} />;
+  return (
+    <li>
+      <div class="grow">
+        <h3 class="verbatim">{title}</h3>
+        <small>
+          <Time at={createdAt} /> · {size(sizeBytes)} {remark && `· ${remark}`}
+        </small>
+      </div>
+      {canManage && (
+        <ActionButton
+          icon="branch"
+          run={fork}
+          confirm={{ question: `Fork ${title}?`, consequence: reach, harmless: true }}
+        >
+          Fork
+        </ActionButton>
+      )}
+      {children}
+      {canManage && (
+        <ActionButton
+          kind="quiet"
+          run={() => paddock.deleteCheckpoint({ id }).catch(ignoreMissing)}
+          confirm={{
+            question: `Delete ${title}?`,
+            consequence: "Sandboxes that were forked from it are not affected.",
+          }}
+        >
+          Delete
+        </ActionButton>
+      )}
+    </li>
+  );
+}
+
+function Reach({ checkpoint, allowedNow }: { checkpoint: Checkpoint; allowedNow: string[] | undefined }): JSX.Element {
+  const { rules, allow = [] } = checkpoint.egress ?? {};
+  return (
+    <>
+      <p>The fork is a new sandbox, which can reach what this one could when the checkpoint was taken:</p>
+      <ul>
+        {rules?.map((rule) => (
+          <li key={rule}>What the rule “{rule}” allows</li>
+        ))}
+        {!rules && <li>The model providers, the package registries and its own repositories</li>}
+        {allow.map((host) => (
+          <li key={host}>
+            <code>{host === "*" ? "The whole public internet" : host}</code>
+            {allowedNow?.includes(host) === false && <b class="removed"> (you have since stopped allowing this)</b>}
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}

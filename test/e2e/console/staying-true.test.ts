@@ -1,0 +1,155 @@
+import { afterAll, expect, test } from "vitest";
+import { startUpstream } from "../../../scripts/mocks/upstream.ts";
+import { newSession, ownerWithModel, pause } from "../support/agents.ts";
+import { dropReply, NETWORKS } from "./networks.ts";
+import { consoleBrowser } from "./support.ts";
+
+const { paddock, script } = await ownerWithModel();
+const sandbox = await paddock.create({ name: "true" });
+await sandbox.snapshots("fail");
+const session = await newSession(sandbox, { agent: "claude" });
+const { token } = await paddock.createToken();
+const browser = await consoleBrowser();
+const site = await startUpstream((_, response) => response.end("the site's page"));
+afterAll(() => site.close());
+
+async function open(tab, options) {
+  const visit = await browser(`/#token=${token}`, options);
+  await visit.see(paddock.owner);
+  await visit.page.goto(`/#/sandboxes/${sandbox.id}/${tab}?session=${session.id}`);
+  return visit;
+}
+
+const timesSent = async (prompt) => (await session.transcript()).filter(({ text }) => text === prompt).length;
+
+test.each(NETWORKS)(
+  "on a %s network, a draft survives and is sent once, and changes made elsewhere show",
+  async (network) => {
+    const { page, see, fill, tab } = await open("previews", { network });
+    const prompt = script({ say: `Over a ${network} one.` });
+    await fill("Prompt", prompt);
+    await page.reload();
+    await page.getByLabel("Prompt").press("Enter");
+    await see(`Over a ${network} one.`);
+    await expect.poll(() => page.getByLabel("Prompt").inputValue()).toBe("");
+    expect(await timesSent(prompt)).toBe(1);
+
+    const preview = await sandbox.createPreview({ port: 4000 });
+    await see("Port 4000");
+    await sandbox.revokePreview({ id: preview.id });
+    await see("No previews");
+    await sandbox.update({ budget: { tokens: 70_000 + 1000 * NETWORKS.indexOf(network) } });
+    await see(`of ${70 + NETWORKS.indexOf(network)}K tokens`);
+    await tab("Network");
+    await sandbox.allowHosts({ hosts: [`${network}.test`] });
+    await see(`${network}.test`);
+    await page.goBack();
+    await see("No previews");
+    await page.close();
+  },
+);
+
+test("a prompt whose replies are all lost runs once, though it is sent again after a reload", async () => {
+  const { page, see, fill } = await open("previews");
+  const prompt = script({ say: "Just once." });
+  await page.route("**/turns", (route) => (route.request().method() === "POST" ? dropReply(route) : route.fallback()));
+  await fill("Prompt", prompt);
+  await page.keyboard.press("Enter");
+  await see("Paddock did not answer");
+  await page.unrouteAll();
+  await page.reload();
+  await see("Just once.");
+  await page.getByLabel("Prompt").press("Enter");
+  await expect.poll(() => page.getByLabel("Prompt").inputValue()).toBe("");
+  expect(await timesSent(prompt)).toBe(1);
+  await page.close();
+});
+
+test("a page that was offline while a turn ended says so once, and catches up", async () => {
+  const { page, see } = await open("previews");
+  const { step, reached, go } = pause({
+    say: "R&amp;D is [done][1], see [a file](src/a.js).\n\n[1]: https://docs.test/",
+  });
+  const turn = await session.submit(script(step));
+  await Promise.all([reached, see("Working…")]);
+  await page.context().setOffline(true);
+  go();
+  await session.ended(turn);
+  await see("Paddock is not answering");
+  expect(await page.getByRole("alert").count()).toBe(0);
+  await page.context().setOffline(false);
+  await see("R&D is done, see a file (src/a.js).");
+  await page
+    .getByText(/Working…|not answering/)
+    .first()
+    .waitFor({ state: "detached" });
+  expect(await page.getByText("[1]:").count()).toBe(0);
+  await page.close();
+});
+
+test("the mode stays, and a plan has a button that carries it out", async () => {
+  const { page, see, fill, press } = await open("previews");
+  await page.getByLabel("Mode").selectOption("Plan only");
+  await fill("Prompt", script({ say: "The plan." }));
+  await press("Send");
+  await see("The plan.");
+  await page.reload();
+  await expect.poll(() => page.getByLabel("Mode").inputValue()).toBe("plan");
+  await press("Carry out the plan");
+  await expect.poll(() => page.getByLabel("Mode").inputValue()).toBe("build");
+  await session.ended((await session.call("listTurns")).items.at(-1));
+  await page.close();
+});
+
+test("the host under the pointer is the one that is allowed, and it then answers", async () => {
+  const host = `${new URL(site.url).port}.loopback.test`;
+  const { page, see } = await open("network", { network: "slow" });
+  await sandbox.sh(`curl -s http://${host}/`);
+  const button = page.getByRole("button", { name: `Allow ${host}` });
+  await button.hover();
+  await sandbox.sh("curl -s http://other.test/");
+  await page.getByRole("button", { name: "Allow other.test" }).waitFor();
+  await button.click({ trial: true });
+  await page.mouse.down();
+  await page.mouse.up();
+  await expect.poll(async () => (await sandbox.get()).egress.allow.at(-1)).toBe(host);
+  expect(await sandbox.sh(`curl -s http://${host}/`)).toBe("the site's page");
+  await see("200");
+  await page.close();
+});
+
+test("a sleep asks first, keeps a queued prompt, and is undone by no read and no open preview", async () => {
+  await sandbox.snapshots("work");
+  await sandbox.registerCheckout({ install: false });
+  await sandbox.startProcess({
+    command: `node -e 'require("http").createServer((q, r) => r.end("app")).listen(3000)'`,
+  });
+  await sandbox.waitForPort({ port: 3000 });
+  const { page, see, press, fill } = await open("files", { network: "slow" });
+  const preview = await page.context().newPage();
+  await preview.goto((await sandbox.createPreview({ port: 3000 })).url);
+
+  const { step, reached } = pause();
+  await session.submit(script(step));
+  await reached;
+  await fill("Prompt", script({ say: "It ran after all." }));
+  await press("Queue");
+  await page.locator(".unsent").waitFor();
+
+  // A read that the page began before the sleep, and that arrives after it.
+  const asleep = Promise.withResolvers();
+  await page.route(/\/files/, (route) => asleep.promise.then(() => route.fallback()));
+  await page.reload();
+  await press("Sleep");
+  await press("Sleep", page.getByRole("dialog"));
+  await see("This sandbox is asleep");
+  const late = page.waitForResponse(/\/files/);
+  asleep.resolve();
+  expect((await late).status()).toBe(403);
+  expect(await preview.evaluate(async () => (await fetch("/ping")).status)).toBe(503);
+  await preview.evaluate(() => new Promise((closed) => (new WebSocket(`ws://${location.host}/`).onclose = closed)));
+  expect((await sandbox.get()).state).toBe("sleeping");
+
+  await press("Send again");
+  await see("It ran after all.");
+});
