@@ -85,6 +85,14 @@ export class DaemonClient {
     throw PaddockError.fromBody({ error: { ...error, code } }, response.status);
   }
 
+  /** A reply that has a WebSocket. */
+  async openSocket(path: StreamPath): Promise<Response> {
+    const response = await this.fetch(path, { headers: { upgrade: "websocket" } });
+    if (response.webSocket) return response;
+    await response.body?.cancel();
+    throw unreadable(new Error("it is not a WebSocket"));
+  }
+
   /** JSON in and out. */
   async call<Name extends DaemonCall>(
     name: Name,

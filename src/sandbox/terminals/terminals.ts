@@ -34,7 +34,7 @@ export class Terminals {
   async fetch(request: Request): Promise<Response> {
     const query = new URL(request.url).searchParams;
     const daemon = await this.#daemon();
-    const response = await daemon.fetch(`terminals/socket?${query}`, { headers: { upgrade: "websocket" } });
+    const response = await daemon.openSocket(`terminals/socket?${query}`);
     const tokenId = query.get("tokenId");
     if (tokenId) this.#tokens.follow(tokenId);
     return response;
