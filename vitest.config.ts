@@ -13,6 +13,7 @@ const workerd = cloudflareTest({
     durableObjects: {
       SANDBOXES: { className: "Sandbox", useSQLite: true },
       REGISTRIES: { className: "Registry", useSQLite: true },
+      TASKS: { className: "Task", useSQLite: true },
       WEBHOOKS: { className: "Webhooks", useSQLite: true },
     },
     r2Buckets: ["BACKUPS"],

@@ -1,6 +1,7 @@
 /** The Worker's bindings, variables and secrets. */
 export interface Env {
   readonly SANDBOXES: DurableObjectNamespace;
+  readonly TASKS: DurableObjectNamespace;
   readonly REGISTRIES: DurableObjectNamespace;
   readonly WEBHOOKS: DurableObjectNamespace;
   readonly BACKUPS: R2Bucket;

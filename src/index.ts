@@ -6,4 +6,5 @@ export { Egress } from "./egress/entrypoint.ts";
 export type { Env } from "./env.ts";
 export { Registry } from "./registry/registry.ts";
 export { Sandbox } from "./sandbox/sandbox.ts";
+export { Task } from "./tasks/task.ts";
 export { Webhooks } from "./webhooks/webhooks.ts";

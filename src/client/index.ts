@@ -18,6 +18,7 @@ export type { LogPage } from "../protocol/api/processes.ts";
 export type { Advisory, Checkout, Install } from "../protocol/api/repository.ts";
 export type { Rollback, SandboxDetails, SandboxState, SandboxSummary } from "../protocol/api/sandboxes.ts";
 export type { AgentStatus, TranscriptPage } from "../protocol/api/sessions.ts";
+export type { TaskChangeList } from "../protocol/api/tasks.ts";
 export type { TerminalNotice, TerminalRecord, TerminalTicket } from "../protocol/api/terminals.ts";
 export type { Webhook, WebhookDelivery, WebhookEvent, WebhookWithSecret } from "../protocol/api/webhooks.ts";
 export { type ErrorCode, PaddockError } from "../protocol/errors.ts";
@@ -27,6 +28,18 @@ export type { TranscriptEntry } from "../protocol/sessions/events.ts";
 export type { AgentRequest, Question } from "../protocol/sessions/request.ts";
 export type { AgentModel, BackgroundTask, Session } from "../protocol/sessions/session.ts";
 export type { Turn, Usage } from "../protocol/sessions/turn.ts";
+export type { TaskEvent, TaskTranscriptEntry } from "../protocol/tasks/events.ts";
+export type {
+  CheckResult,
+  Delivery,
+  Flag,
+  Task,
+  TaskCode,
+  TaskStatus,
+  TaskSummary,
+  TaskTry,
+} from "../protocol/tasks/task.ts";
+export { hasSettled } from "../protocol/tasks/task.ts";
 export { createClient, type PaddockClient, type SandboxClient } from "./client.ts";
 export { eventsOf } from "./events.ts";
 export { itemsOf } from "./pages.ts";

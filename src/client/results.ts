@@ -1,7 +1,8 @@
 import type { paddockRoutes, sandboxRoutes } from "../protocol/api/index.ts";
 import type { Arguments, Result } from "../protocol/route.ts";
 
-type AllRoutes = typeof paddockRoutes & typeof sandboxRoutes;
+/** `listTasks` is the owner's here. A session's gives a page of `BackgroundTask`. */
+type AllRoutes = typeof paddockRoutes & Omit<typeof sandboxRoutes, "listTasks">;
 
 /**
  * What a method takes.
@@ -23,3 +24,7 @@ export type FileStat = ResultOf<"statFile">;
 export type SearchResult = ResultOf<"searchFiles">;
 export type UploadResult = ResultOf<"uploadFolder">;
 export type AnswerResult = ResultOf<"answerRequest">;
+export type LocationResult = ResultOf<"setLocation">;
+export type FetchResult = ResultOf<"gitFetch">;
+export type MergeResult = ResultOf<"gitMerge">;
+export type TaskTranscriptPage = ResultOf<"readTaskTranscript">;

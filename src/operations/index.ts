@@ -11,10 +11,12 @@ import { processOperations } from "./processes.ts";
 import { repositoryOperations } from "./repository.ts";
 import { lifecycleOperations, sandboxCollectionOperations } from "./sandboxes.ts";
 import { sessionOperations } from "./sessions.ts";
+import { taskOperations } from "./tasks.ts";
 import { terminalOperations } from "./terminals.ts";
 import { webhookOperations } from "./webhooks.ts";
 
 const paddockOperations: Operations<typeof paddockRoutes> = {
+  ...taskOperations,
   ...ownerOperations,
   ...sandboxCollectionOperations,
   ...ownerCheckpointOperations,

@@ -7,6 +7,9 @@ import { IdempotencyKeys } from "./idempotency.ts";
 import { Rules } from "./rules.ts";
 import { SandboxIndex } from "./sandboxes.ts";
 import { SaveHolds } from "./saves.ts";
+import { TaskBases } from "./task-bases.ts";
+import { TaskQueue } from "./task-queue.ts";
+import { TaskIndex } from "./tasks.ts";
 import { Tokens } from "./tokens.ts";
 import { WarmStarts } from "./warm-starts.ts";
 
@@ -16,6 +19,9 @@ interface Features {
   readonly saves: SaveHolds;
   readonly checkpoints: CheckpointIndex;
   readonly warmStarts: WarmStarts;
+  readonly tasks: TaskIndex;
+  readonly taskQueue: TaskQueue;
+  readonly taskBases: TaskBases;
   readonly rules: Rules;
   readonly idempotency: IdempotencyKeys;
 }
@@ -37,11 +43,16 @@ export class Registry extends DurableObject<Env> {
     const tokens = new Tokens(services);
     const saves = new SaveHolds(services);
     const checkpoints = new CheckpointIndex({ ...services, saves });
+    const sandboxes = new SandboxIndex({ ...services, saves, tokens });
+    const tasks = new TaskIndex(services);
     this.#features = {
       tokens,
       saves,
       checkpoints,
-      sandboxes: new SandboxIndex({ ...services, saves, tokens }),
+      sandboxes,
+      tasks,
+      taskQueue: new TaskQueue({ tasks, sandboxes }),
+      taskBases: new TaskBases({ ...services, checkpoints }),
       warmStarts: new WarmStarts({ ...services, saves }),
       rules: new Rules(services),
       idempotency: new IdempotencyKeys(services),

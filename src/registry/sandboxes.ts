@@ -3,6 +3,7 @@ import type { Database } from "../objects/database.ts";
 import { Stored } from "../objects/stored.ts";
 import type { Location, Quota } from "../protocol/api/owners.ts";
 import type { SandboxFilter, SandboxSummary } from "../protocol/api/sandboxes.ts";
+import { Changes } from "../protocol/changes.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import type { Page } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
@@ -27,6 +28,8 @@ interface Services {
 
 /** An owner's sandboxes by name. Each sandbox sends its summary here, so a list wakes no object. */
 export class SandboxIndex {
+  /** Announced whenever the quota may have more room. */
+  readonly changes = new Changes();
   readonly #services: Services;
   readonly #database: Database;
   readonly #quota: Stored<Partial<Quota>>;
@@ -46,7 +49,17 @@ export class SandboxIndex {
 
   setQuota(changes: Partial<Quota>): Quota {
     this.#quota.update(changes);
+    this.changes.announce();
     return this.quota();
+  }
+
+  /** How many more the quota allows. */
+  room(): Quota {
+    const { running, sandboxes } = this.quota();
+    return {
+      running: running - this.#database.number(`SELECT count(*) FROM sandboxes WHERE ${AWAKE}`),
+      sandboxes: sandboxes - this.#database.number("SELECT count(*) FROM sandboxes"),
+    };
   }
 
   /** Where new sandboxes are placed. */
@@ -88,6 +101,7 @@ export class SandboxIndex {
   publish(summary: SandboxSummary): void {
     const update = "UPDATE sandboxes SET state = ?, summary = ? WHERE id = ?";
     this.#database.run(update, summary.state, JSON.stringify(summary), summary.id);
+    this.changes.announce();
   }
 
   /** Counts a sandbox as running, if the quota has room for it. */
@@ -124,6 +138,7 @@ export class SandboxIndex {
     await this.#services.saves.release(id);
     this.#services.tokens.revokeForSandbox(id);
     this.#database.run("DELETE FROM sandboxes WHERE id = ?", id);
+    this.changes.announce();
   }
 
   #requireFree(name: string, id: string): void {

@@ -12,6 +12,10 @@ const BYTES = { "application/octet-stream": { schema: { type: "string", format: 
 
 /** The reference's sections, in order, by the first word of a path. What fits no other is about sandboxes. */
 const TOPICS: Record<string, { description: string; words: string[] }> = {
+  Tasks: {
+    description: "Hand over a piece of work, and get back a checked diff or pull request.",
+    words: ["tasks", "webhooks"],
+  },
   Sandboxes: { description: "A sandbox is a container and its saved workspace.", words: [] },
   Commands: { description: "Run a program to its end, or in the background.", words: ["exec", "processes", "ports"] },
   Files: { description: "Read, write, search and watch the workspace.", words: ["files"] },
@@ -79,7 +83,8 @@ function describe({ name, route, operation }: UseCase, prefix: string): RouteCon
   if (takesBytes(route)) delete rest.body;
   const fields = z.strictObject(rest);
   return {
-    operationId: name,
+    // A session's background jobs are listed by a method of the same name as the owner's tasks.
+    operationId: !prefix && name in sandboxUseCases ? name.replace("list", "listAll") : name,
     method: route.method.toLowerCase() as RouteConfig["method"],
     path,
     tags: [topicOf(path)],

@@ -10,11 +10,13 @@ import { processRoutes } from "./processes.ts";
 import { repositoryRoutes } from "./repository.ts";
 import { lifecycleRoutes, sandboxCollectionRoutes } from "./sandboxes.ts";
 import { sessionRoutes } from "./sessions.ts";
+import { taskRoutes } from "./tasks.ts";
 import { terminalRoutes } from "./terminals.ts";
 import { webhookRoutes } from "./webhooks.ts";
 
 /** What one does as an owner. Each key is a method of the `Paddock` entrypoint and of the client. */
 export const paddockRoutes = {
+  ...taskRoutes,
   ...ownerRoutes,
   ...sandboxCollectionRoutes,
   ...ownerCheckpointRoutes,

@@ -1,6 +1,10 @@
 // The product's Worker, with what a test needs to play the platform: resetting an object, making a
 // snapshot fail or a call hang, and calling in over RPC. None of it is in the product.
-import product, { Registry as ProductRegistry, Sandbox as ProductSandbox } from "../../../src/index.ts";
+import product, {
+  Registry as ProductRegistry,
+  Sandbox as ProductSandbox,
+  Task as ProductTask,
+} from "../../../src/index.ts";
 import { webhooksOf } from "../../../src/webhooks/webhooks.ts";
 
 export { DirectoryBackupGateway, Paddock, Webhooks } from "../../../src/index.ts";
@@ -74,7 +78,28 @@ export class Registry extends ProductRegistry {
   }
 }
 
+export class Task extends ProductTask {
+  reset() {
+    this.ctx.abort("reset by a test");
+  }
+
+  state() {
+    return JSON.parse(this.ctx.storage.sql.exec("SELECT value FROM stored WHERE key = 'state'").one().value);
+  }
+
+  /** As if the task had settled long ago. It takes a reset to be seen. */
+  age() {
+    this.ctx.storage.sql.exec("UPDATE stored SET value = json_set(value, '$.changedAt', 0) WHERE key = 'state'");
+  }
+}
+
 const actions = {
+  resetTask: ({ task }, env) =>
+    env.TASKS.getByName(task)
+      .reset()
+      .catch((error) => error.message),
+  taskState: ({ task }, env) => env.TASKS.getByName(task).state(),
+  ageTask: ({ task }, env) => env.TASKS.getByName(task).age(),
   publish: ({ owner, event }, env) => webhooksOf(env, owner).outbox.publish(event),
   objectId: ({ sandbox }, env) => env.SANDBOXES.idFromName(sandbox).toString(),
   snapshots: ({ sandbox, behaviour }, env) => env.SANDBOXES.getByName(sandbox).snapshots(behaviour),

@@ -25,7 +25,7 @@ test("the package exports a type for what each call returns, or for the items of
   const source = `
     import type * as paddock from "paddock-sandbox";
     type Same<A, B> = [A, B, keyof A, keyof B] extends [B, A, keyof B, keyof A] ? string : never;
-    type Named<T> = Same<T, void> | Same<T, string> | Same<T, Response> | ${named.join(" | ")};
+    type Named<T> = Same<T, void> | Same<T, undefined> | Same<T, string> | Same<T, Response> | ${named.join(" | ")};
     type Item<T> = T extends AsyncGenerator<infer Event> ? Event : T extends { items: (infer Each)[] } ? Each : T;
     type Check<T> = Named<T> | (keyof T extends "items" | "cursor" | keyof AsyncGenerator ? Named<Item<T>> : never);
     ${checks.join("\n")}`;

@@ -1,0 +1,117 @@
+import { carriedRules } from "../policy/carried-rules.ts";
+import { statusOf } from "../policy/providers.ts";
+import type { Rule } from "../policy/rule.ts";
+import { AGENTS, type AgentName, agentName } from "../protocol/agents.ts";
+import type { SandboxDetails, Settings } from "../protocol/api/sandboxes.ts";
+import { PaddockError } from "../protocol/errors.ts";
+import { isoTime } from "../protocol/fields.ts";
+import { randomId } from "../protocol/ids.ts";
+import { limits } from "../protocol/limits/index.ts";
+import type { TaskCreation } from "../protocol/tasks/creation.ts";
+import { TASK_LABEL, type Task } from "../protocol/tasks/task.ts";
+import { loadRuleBook } from "../registry/rule-book.ts";
+import { sandboxOf } from "../sandbox/sandbox.ts";
+import type { TaskSpec } from "../tasks/spec.ts";
+import { taskOf } from "../tasks/task.ts";
+import { checkEgressSettings } from "./egress.ts";
+import { findSandbox } from "./find-sandbox.ts";
+import type { Context } from "./operation.ts";
+import { DEFAULT_SETTINGS } from "./sandboxes.ts";
+
+/** Refuses all that can be known to be wrong now, so that it costs no container and no token. */
+export async function createTask(context: Context, creation: TaskCreation): Promise<Task> {
+  const { env, principal, registry } = context;
+  const { repo, from, check, deliver, branch, message, draft, allowCiChanges, timeoutMs = null } = creation;
+  const {
+    budget = { tokens: limits.defaultBudgetTokens },
+    approvals,
+    requestTimeoutMs,
+    instructions,
+    mcpServers,
+  } = creation;
+  if ([repo, from, creation.sandbox].filter(Boolean).length > 1) throw invalid("Give one of repo, from and sandbox.");
+  const prepared = creation.sandbox === undefined ? undefined : await sandboxNamed(context, creation.sandbox);
+  if (deliver !== "diff" && !repo && !from && !prepared?.checkouts.some(({ url }) => url)) {
+    throw invalid(`deliver: "${deliver}" needs a repository to push to. Give repo, or take the diff.`);
+  }
+  const sandbox = settingsFor(creation, prepared ?? (from ? await registry.checkpoints.settings(from) : {}));
+  await checkEgressSettings(context, sandbox);
+  const tries = triesFor(creation, carriedRules(await loadRuleBook(context, principal.owner), sandbox.egress, []));
+
+  const id = randomId();
+  const spec = (checkpoint: string | undefined): TaskSpec => ({
+    format: 1,
+    id,
+    owner: principal.owner,
+    createdAt: isoTime(Date.now()),
+    source: { repo, checkpoint },
+    tries,
+    session: { approvals, requestTimeoutMs, instructions, mcpServers },
+    check,
+    sandbox,
+  });
+  const settings = {
+    hasCheck: check !== undefined,
+    fixes: check?.fixes ?? limits.defaultFixes,
+    budgetTokens: budget?.tokens ?? null,
+    timeoutMs,
+    delivery: { deliver, branch, message, draft, allowCiChanges },
+  };
+  const { prompt, images, mode } = creation;
+  const create = (checkpoint = from): Promise<Task> =>
+    taskOf(env, id).existence.create(spec(checkpoint), settings, { prompt, images, mode });
+  if (!prepared) return create();
+
+  // Taken now, so that the caller may go on using the sandbox, or delete it.
+  const copy = await sandboxOf(env, prepared.id).checkpoints.create({
+    name: `source of task ${id}`,
+    metadata: { [TASK_LABEL]: id },
+  });
+  return create(copy.id).catch(async (error: unknown) => {
+    await registry.taskBases.release(id);
+    throw error;
+  });
+}
+
+async function sandboxNamed({ env, registry }: Context, name: string): Promise<SandboxDetails> {
+  const id = await findSandbox(registry, name);
+  if (id === undefined) throw new PaddockError("not_found", `There is no sandbox ${JSON.stringify(name)}.`);
+  return sandboxOf(env, id).profile.details();
+}
+
+/** The caller's choices, then the source's settings, then the defaults. Labels are the task's own. */
+function settingsFor(creation: TaskCreation, inherited: Partial<Settings>): TaskSpec["sandbox"] {
+  const pick = <Key extends keyof Settings & keyof TaskCreation>(key: Key): Settings[Key] =>
+    (creation[key] as Settings[Key] | undefined) ?? inherited[key] ?? DEFAULT_SETTINGS[key];
+  const { labels = {}, agentPush = false, allowCiChanges = false } = creation;
+  if (Object.keys(labels).length >= limits.labels) throw invalid(`labels: a task may have ${limits.labels - 1}.`);
+  const chosen = {
+    image: pick("image"),
+    instance: pick("instance"),
+    cwd: pick("cwd"),
+    env: pick("env"),
+    egress: pick("egress"),
+  };
+  return { ...chosen, idleTimeoutMs: limits.defaultIdleTimeoutMs, labels, agentPush, allowCiChanges };
+}
+
+function triesFor({ tries, agent: common, model, effort }: TaskCreation, rules: readonly Rule[]): TaskSpec["tries"] {
+  const statusFor = (agent: AgentName): ReturnType<typeof statusOf> => statusOf(AGENTS[agent].provider, rules);
+  const usual = common ?? agentName.options.find((each) => statusFor(each).hasCredential) ?? "claude";
+  return (typeof tries === "number" ? Array.from({ length: tries }, () => ({ agent: usual })) : tries).map((choice) => {
+    const agent = choice.agent ?? usual;
+    const { title, capabilities } = AGENTS[agent];
+    const { hasCredential, advice } = statusFor(agent);
+    if (!hasCredential) throw new PaddockError("missing_credential", `${title} has no key for its provider. ${advice}`);
+    // The task's model is for the task's agent. Another would not know it.
+    const resolved = { ...(agent === usual && { model }), effort, ...choice, agent };
+    if (resolved.effort && !capabilities.efforts.includes(resolved.effort)) {
+      throw invalid(`effort: ${title} takes ${capabilities.efforts.join(", ")}.`);
+    }
+    return resolved;
+  });
+}
+
+function invalid(message: string): PaddockError {
+  return new PaddockError("invalid_argument", message);
+}

@@ -1,0 +1,63 @@
+import type { taskRoutes } from "../protocol/api/tasks.ts";
+import { PaddockError } from "../protocol/errors.ts";
+import { type RemoteTask, taskOf } from "../tasks/task.ts";
+import { checkEgressSettings } from "./egress.ts";
+import type { Context, Operations } from "./operation.ts";
+import { createTask } from "./task-creation.ts";
+
+/** The task, if it is this owner's. */
+async function ownTask({ env, registry }: Context, id: string): Promise<RemoteTask> {
+  if ((await registry.tasks.position(id)) !== undefined) return taskOf(env, id);
+  throw new PaddockError("not_found", `There is no task ${JSON.stringify(id)}.`);
+}
+
+export const taskOperations: Operations<typeof taskRoutes> = {
+  createTask: { scope: "owner:write", handle: createTask },
+  listTasks: { scope: "owner:read", handle: ({ registry }, filter) => registry.tasks.list(filter) },
+  getTask: { scope: "owner:read", handle: async (context, { id }) => (await ownTask(context, id)).record.get() },
+  updateTask: {
+    scope: "owner:write",
+    async handle(context, { id, ...changes }) {
+      const task = await ownTask(context, id);
+      if (changes.egress) await checkEgressSettings(context, { egress: changes.egress, env: {} });
+      return task.control.update(changes);
+    },
+  },
+  deleteTask: {
+    scope: "owner:write",
+    handle: async (context, { id }) => (await ownTask(context, id)).existence.destroy(),
+  },
+  taskEvents: {
+    scope: "owner:read",
+    handle: async (context, { id, ...query }) => (await ownTask(context, id)).events.read(query),
+  },
+  taskDiff: {
+    scope: "owner:read",
+    handle: async (context, input) => (await ownTask(context, input.id)).results.diff(input.try),
+  },
+  listTaskChanges: {
+    scope: "owner:read",
+    handle: async (context, input) => (await ownTask(context, input.id)).results.changes(input.try),
+  },
+  readTaskTranscript: {
+    scope: "owner:read",
+    handle: async (context, { id, try: index, ...paging }) =>
+      (await ownTask(context, id)).results.transcript(index, paging),
+  },
+  readCheckOutput: {
+    scope: "owner:read",
+    handle: async (context, { id, check }) => (await ownTask(context, id)).results.checkOutput(check),
+  },
+  followUpTask: {
+    scope: "owner:write",
+    handle: async (context, { id, ...message }) => (await ownTask(context, id)).control.followUp(message),
+  },
+  deliverTask: {
+    scope: "owner:write",
+    handle: async (context, { id, ...request }) => (await ownTask(context, id)).control.deliver(request),
+  },
+  cancelTask: {
+    scope: "owner:write",
+    handle: async (context, { id }) => (await ownTask(context, id)).control.cancel(),
+  },
+};

@@ -1,0 +1,57 @@
+import type { Database } from "../objects/database.ts";
+import type { TaskFilter } from "../protocol/api/tasks.ts";
+import { PaddockError } from "../protocol/errors.ts";
+import type { Page } from "../protocol/fields.ts";
+import { limits } from "../protocol/limits/index.ts";
+import type { TaskSummary } from "../protocol/tasks/task.ts";
+
+const MIGRATIONS = [
+  `CREATE TABLE tasks (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, status TEXT NOT NULL, summary TEXT NOT NULL);
+   CREATE INDEX tasks_by_status ON tasks (status, seq)`,
+];
+
+/** An owner's tasks. Each sends its summary here, so a list wakes no object. */
+export class TaskIndex {
+  readonly #database: Database;
+
+  constructor({ database }: { database: Database }) {
+    this.#database = database;
+    database.migrate("tasks", MIGRATIONS);
+  }
+
+  /** Its place in the order of creation, or undefined if the owner has no such task. */
+  position(id: string): number | undefined {
+    return this.#database.first<{ seq: number }>("SELECT seq FROM tasks WHERE id = ?", id)?.seq;
+  }
+
+  add(summary: TaskSummary): void {
+    if (this.position(summary.id) !== undefined) return;
+    if (this.#database.number("SELECT count(*) FROM tasks") >= limits.tasksPerOwner) {
+      throw new PaddockError("limit_exceeded", `An owner may have ${limits.tasksPerOwner} tasks. Delete some first.`);
+    }
+    const insert = "INSERT INTO tasks (id, status, summary) VALUES (?, ?, ?)";
+    this.#database.run(insert, summary.id, summary.status, JSON.stringify(summary));
+  }
+
+  publish(summary: TaskSummary): void {
+    const update = "UPDATE tasks SET status = ?, summary = ? WHERE id = ?";
+    this.#database.run(update, summary.status, JSON.stringify(summary), summary.id);
+  }
+
+  list({ status, label, ...paging }: TaskFilter): Page<TaskSummary> {
+    const hasLabel = "EXISTS (SELECT 1 FROM json_each(summary, '$.labels') WHERE key || '=' || value = ?)";
+    const hasStatus = status.length > 0 ? `status IN (${status.map(() => "?").join(", ")})` : "true";
+    return this.#database.page({
+      query: `SELECT seq, summary FROM tasks WHERE ${[hasStatus, ...label.map(() => hasLabel)].join(" AND ")}`,
+      bindings: [...status, ...label],
+      order: "newest",
+      paging,
+      toItem: (row: { summary: string }): TaskSummary => JSON.parse(row.summary),
+    });
+  }
+
+  remove(id: string): void {
+    this.#database.run("DELETE FROM tasks WHERE id = ?", id);
+  }
+}

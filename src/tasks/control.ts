@@ -1,0 +1,88 @@
+import type { Stored } from "../objects/stored.ts";
+import type { DeliveryByHand } from "../protocol/api/tasks.ts";
+import { PaddockError } from "../protocol/errors.ts";
+import { randomId } from "../protocol/ids.ts";
+import { limits } from "../protocol/limits/index.ts";
+import type { TaskChanges, TaskMessage } from "../protocol/tasks/creation.ts";
+import type { Task } from "../protocol/tasks/task.ts";
+import { unlessMissing } from "./job.ts";
+import type { StepServices } from "./sandboxes.ts";
+import type { TaskSpec } from "./spec.ts";
+import { allOf } from "./steps/release.ts";
+
+/** What a caller can tell a task. Each returns the task as it is just afterwards. */
+export class Control {
+  readonly #services: StepServices;
+  readonly #spec: Stored<TaskSpec>;
+  readonly #record: () => Task;
+
+  constructor(services: StepServices, spec: Stored<TaskSpec>, record: () => Task) {
+    this.#services = services;
+    this.#spec = spec;
+    this.#record = record;
+  }
+
+  async followUp({ prompt, images = [], mode = "build" }: TaskMessage): Promise<Task> {
+    const { records, files, tell, emit } = this.#services;
+    if (records.messages(0).length >= limits.taskMessages) {
+      throw new PaddockError(
+        "limit_exceeded",
+        `A task takes ${limits.taskMessages} prompts. Start another from its branch.`,
+      );
+    }
+    const id = randomId();
+    if (images.length > 0) await files.put(`${id}.images.json`, JSON.stringify(images));
+    tell({ type: "message", message: { id, mode } });
+    records.addMessage(id, prompt, images.length > 0);
+    emit({ type: "task.message", id, prompt });
+    return this.#record();
+  }
+
+  async update({ budget, timeoutMs, egress }: TaskChanges): Promise<Task> {
+    const { sandboxes, tell, emit, state } = this.#services;
+    if (egress) {
+      this.#spec.update({ sandbox: { ...this.#spec.value.sandbox, egress } });
+      emit({ type: "task.updated" });
+    }
+    tell({
+      type: "update",
+      budgetTokens: budget === undefined ? undefined : (budget?.tokens ?? null),
+      timeoutMs,
+      egress: !!egress,
+    });
+    // A turn that is under way follows at once. With a smaller budget it stops, and goes on with its new share if it has one.
+    const changeTry = async (index: number): Promise<void> => {
+      const sandbox = sandboxes.find(`try-${index}`);
+      const isOver = budget && this.#promisedTokens() > budget.tokens;
+      if (sandbox && (egress || isOver))
+        await unlessMissing(sandbox.update({ egress, budget: isOver ? { tokens: 0 } : undefined }));
+    };
+    await allOf([...state().tries.keys()].map(changeTry));
+    return this.#record();
+  }
+
+  deliver({ try: index, ...settings }: DeliveryByHand): Task {
+    const { state, spec, tell } = this.#services;
+    if (!(state().base?.url ?? spec().source.repo)) {
+      const message = "This task has no repository to push to. Read its diff, and apply that.";
+      throw new PaddockError("invalid_argument", message);
+    }
+    tell({ type: "deliver", try: index, settings });
+    return this.#record();
+  }
+
+  cancel(): Task {
+    this.#services.tell({ type: "cancel" });
+    return this.#record();
+  }
+
+  #promisedTokens(): number {
+    const { tries, steps } = this.#services.state();
+    const limitOf = (index: number): number | null | undefined =>
+      steps.flatMap((step) => (step.do === "turn" && step.try === index ? [step.tokenLimit] : []))[0];
+    return tries.reduce((total, { tokens }, index) => {
+      const limit = limitOf(index);
+      return total + (limit === null ? Number.POSITIVE_INFINITY : Math.max(tokens, limit ?? 0));
+    }, 0);
+  }
+}

@@ -1,0 +1,104 @@
+import type { Lifecycle } from "agents/lifecycle";
+import { createClient } from "../client/client.ts";
+import type { Env } from "../env.ts";
+import { Database } from "../objects/database.ts";
+import { EventLog } from "../objects/event-log.ts";
+import { Jobs } from "../objects/jobs.ts";
+import { Stored } from "../objects/stored.ts";
+import { Transcripts } from "../objects/transcripts.ts";
+import { isoTime } from "../protocol/fields.ts";
+import { type TaskEventBody, type TaskTranscriptEntry, taskTranscriptEntry } from "../protocol/tasks/events.ts";
+import type { Task } from "../protocol/tasks/task.ts";
+import { registryOf } from "../registry/registry.ts";
+import { loadRuleBook } from "../registry/rule-book.ts";
+import { webhooksOf } from "../webhooks/webhooks.ts";
+import { Announcements } from "./announcements.ts";
+import { Control } from "./control.ts";
+import { Driver } from "./driver.ts";
+import { TaskFiles } from "./files.ts";
+import type { TaskServices } from "./job.ts";
+import type { TaskState } from "./machine/state.ts";
+import { TaskRecords } from "./records.ts";
+import { Results } from "./results.ts";
+import { type StepServices, TaskSandboxes } from "./sandboxes.ts";
+import type { TaskSpec } from "./spec.ts";
+import { recordOf, summaryOf } from "./view.ts";
+
+export interface Features {
+  readonly record: { get(): Task };
+  readonly control: Control;
+  readonly results: Results;
+  readonly events: EventLog<TaskEventBody>;
+}
+
+export interface Wired extends Features {
+  readonly services: StepServices;
+  readonly driver: Driver;
+}
+
+interface Host {
+  readonly ctx: DurableObjectState;
+  readonly env: Env;
+  readonly lifecycle: Pick<Lifecycle, "use">;
+}
+
+interface WorkerExports {
+  Paddock(options: { props: { owner: string } }): Fetcher;
+}
+
+/** Builds a task's parts and gives each what it asks for. `initial` is given only at its creation. */
+export function wireTask({ ctx, env, lifecycle }: Host, initial?: { spec: TaskSpec; state: TaskState }): Wired {
+  const database = new Database(ctx.storage);
+  const spec = new Stored(database, "spec", {} as TaskSpec);
+  const stored = new Stored(database, "state", {} as TaskState);
+  if (initial) {
+    spec.update(initial.spec);
+    stored.update(initial.state);
+  }
+  const { id, owner } = spec.value;
+  const registry = registryOf(env, owner);
+  const events = new EventLog<TaskEventBody>(database);
+  const transcripts = new Transcripts<TaskTranscriptEntry>(database, (entry) => String(entry.try));
+  const jobs = new Jobs();
+
+  // A task is a caller like any other: it reaches its sandboxes as a Worker with a service binding would.
+  const binding = (): Fetcher => (ctx.exports as unknown as WorkerExports).Paddock({ props: { owner } });
+  const base: TaskServices = {
+    paddock: createClient({
+      url: "https://paddock.invalid",
+      token: "",
+      fetch: (url, init) => binding().fetch(url, init),
+    }),
+    registry,
+    records: new TaskRecords(database),
+    files: new TaskFiles(env, id),
+    spec: () => spec.value,
+    state: () => stored.value,
+    ruleBook: () => loadRuleBook({ env, exports: ctx.exports, registry }, owner),
+    tell: (fact) => driver.tell(fact),
+    emit(event) {
+      events.emit(event);
+      const { data: entry } = taskTranscriptEntry.safeParse({ ...event, at: isoTime(Date.now()) });
+      if (entry) transcripts.append(entry);
+    },
+  };
+  const services = { ...base, sandboxes: new TaskSandboxes(base, database) };
+  const get = (): Task => recordOf(services, events.latest());
+  const announcements = new Announcements(database, {
+    record: get,
+    summary: () => summaryOf(services),
+    index: (summary) => registry.tasks.publish(summary),
+    webhooks: (event) => webhooksOf(env, owner).outbox.publish(event),
+  });
+  const driver: Driver = new Driver({ services, stored, jobs, announcements, latestCursor: () => events.latest() });
+
+  lifecycle.use(jobs);
+  return {
+    services,
+    driver,
+    events,
+    record: { get },
+    control: new Control(services, spec, get),
+    results: new Results(services, transcripts),
+  };
+}

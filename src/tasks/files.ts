@@ -1,0 +1,40 @@
+import type { Env } from "../env.ts";
+import { PaddockError } from "../protocol/errors.ts";
+
+/** A task's objects in R2, each of one revision, check or message. Reading them wakes nothing. */
+type FileName = `${string}.${"patch" | "changes.json" | "output" | "images.json"}`;
+
+/** The `1` is the version of the format. */
+const PREFIX = "tasks/1";
+
+export class TaskFiles {
+  readonly #bucket: R2Bucket;
+  readonly #prefix: string;
+
+  constructor(env: Pick<Env, "BACKUPS">, taskId: string) {
+    this.#bucket = env.BACKUPS;
+    this.#prefix = `${PREFIX}/${taskId}/`;
+  }
+
+  /** A stream must be of a known length. */
+  async put(name: FileName, contents: ReadableStream | string | null): Promise<void> {
+    await this.#bucket.put(this.#prefix + name, contents);
+  }
+
+  async get(name: FileName): Promise<R2ObjectBody> {
+    const object = await this.#bucket.get(this.#prefix + name);
+    if (!object) throw new PaddockError("not_found", `This task has no ${JSON.stringify(name)} in the bucket.`);
+    return object;
+  }
+
+  /** Deletes every object but those of the revisions, checks and messages in `kept`. */
+  async deleteAll(kept: ReadonlySet<string> = new Set()): Promise<void> {
+    for (let cursor: string | undefined, isMore = true; isMore; ) {
+      const page = await this.#bucket.list({ prefix: this.#prefix, ...(cursor && { cursor }) });
+      const subjectOf = (key: string): string => String(key.slice(this.#prefix.length).split(".", 1)[0]);
+      const keys = page.objects.map(({ key }) => key).filter((key) => !kept.has(subjectOf(key)));
+      if (keys.length > 0) await this.#bucket.delete(keys);
+      [isMore, cursor] = page.truncated ? [true, page.cursor] : [false, undefined];
+    }
+  }
+}

@@ -1,0 +1,56 @@
+import type { PaddockClient } from "../client/client.ts";
+import type { RuleBook } from "../policy/rule.ts";
+import { PaddockError } from "../protocol/errors.ts";
+import type { TaskEventBody } from "../protocol/tasks/events.ts";
+import type { TaskCode } from "../protocol/tasks/task.ts";
+import type { RemoteRegistry } from "../registry/registry.ts";
+import type { TaskFiles } from "./files.ts";
+import type { Fact } from "./machine/facts.ts";
+import type { Base, Step, TaskState } from "./machine/state.ts";
+import type { TaskRecords } from "./records.ts";
+import type { TaskSpec } from "./spec.ts";
+
+/** What every part of a task stands on. */
+export interface TaskServices {
+  /** The public API, with the owner's authority. */
+  readonly paddock: PaddockClient;
+  readonly registry: RemoteRegistry;
+  readonly records: TaskRecords;
+  readonly files: TaskFiles;
+  spec(): TaskSpec;
+  state(): TaskState;
+  ruleBook(): Promise<RuleBook>;
+  /** Gives the state machine a fact. Like `emit`, it is stored with whatever else is written before the next `await`. */
+  tell(fact: Fact): void;
+  emit(event: TaskEventBody): void;
+}
+
+/** One step being carried out. It may be run again from its start at any point, and must then repeat nothing. */
+export interface Job<Kind extends Step["do"] = Step["do"]> {
+  readonly step: Step & { readonly do: Kind };
+  /** Aborted when the state machine no longer wants the step. */
+  readonly signal: AbortSignal;
+}
+
+/** A failure that another attempt would not mend. */
+export class StepFailure extends Error {
+  readonly code: TaskCode;
+
+  constructor(code: TaskCode, reason: string) {
+    super(reason);
+    this.code = code;
+  }
+}
+
+export function baseOf({ base }: TaskState): Base {
+  if (!base) throw new Error("A step that needs the base was started before it was prepared.");
+  return base;
+}
+
+/** Undefined where the call's subject is not there. */
+export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
+  return call.catch((error: unknown) => {
+    if (PaddockError.from(error)?.code === "not_found") return undefined;
+    throw error;
+  });
+}

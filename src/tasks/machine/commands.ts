@@ -1,0 +1,68 @@
+import { PaddockError } from "../../protocol/errors.ts";
+import type { Command } from "./facts.ts";
+import { revisionOf } from "./ranking.ts";
+import { newRound, resumeFromBest, stopRound, tryAt } from "./rounds.ts";
+import type { TaskState } from "./state.ts";
+
+/** Takes a caller's command into the state, or throws why it cannot be followed now. */
+export function obey(state: TaskState, command: Command): void {
+  const { round, settings } = state;
+  switch (command.type) {
+    case "message":
+      if (settings.timeoutMs !== null && state.workedMs >= settings.timeoutMs) {
+        throw new PaddockError("conflict", "This task has used up its time. Raise its timeoutMs first.");
+      }
+      state.messages.push(command.message);
+      // The follow-up may be the answer, as in "leave the workflow alone".
+      if (round?.blocked?.code === "ci_changes") round.outcome = { status: "failed", ...round.blocked };
+      return;
+    case "cancel":
+      state.messages = [];
+      if (round && !round.outcome) stopRound(state, round, { status: "cancelled" });
+      return;
+    case "update":
+      if (command.budgetTokens !== undefined) settings.budgetTokens = command.budgetTokens;
+      if (command.timeoutMs !== undefined) settings.timeoutMs = command.timeoutMs;
+      if (command.egress && round?.blocked?.code === "egress_denied") round.blocked = undefined;
+      return;
+    case "deliver":
+      deliverByHand(state, command);
+      return;
+    case "metered":
+      tryAt(state, command.try).tokens = command.tokens;
+      return;
+    case "tick":
+  }
+}
+
+function deliverByHand(state: TaskState, command: Extract<Command, { type: "deliver" }>): void {
+  const { round, settings, delivery } = state;
+  if (round && (round.outcome || round.blocked?.code !== "ci_changes")) {
+    throw new PaddockError("conflict", "This task is still at work. Wait until it has settled, or cancel it.");
+  }
+  const index = command.try ?? state.best ?? 0;
+  const each = state.tries[index];
+  if (!each) throw new PaddockError("invalid_argument", `try: this task's tries are 0 to ${state.tries.length - 1}.`);
+  const revision = revisionOf(each);
+  if (!revision || (revision.changes.files === 0 && !delivery)) {
+    throw new PaddockError("conflict", `Try ${index} changed nothing, so there is nothing to deliver.`);
+  }
+  if (revision.problem !== undefined) throw new PaddockError("conflict", `${revision.problem} Send a follow-up first.`);
+  if (delivery && (command.settings.branch ?? delivery.branch) !== delivery.branch) {
+    throw new PaddockError("conflict", `This task delivers to ${delivery.branch}. Start another for another branch.`);
+  }
+  if (delivery && index !== state.best) {
+    if (state.branchIsShared) {
+      const message = `${delivery.branch} has other people's commits, which another try's diff would undo. Read its diff instead.`;
+      throw new PaddockError("conflict", message);
+    }
+    revision.lineage = { base: revision.lineage.base, parents: [delivery.commit] };
+  }
+
+  const { deliver = settings.delivery.deliver === "diff" ? "branch" : settings.delivery.deliver } = command.settings;
+  settings.delivery = { ...settings.delivery, ...command.settings, deliver };
+  resumeFromBest(each);
+  Object.assign(each, { result: revision, prompt: undefined, catchUp: undefined });
+  state.best = index;
+  state.round = newRound({ mode: "build", byHand: true });
+}

@@ -1,0 +1,42 @@
+import type { TurnEnding } from "../../protocol/sessions/turn.ts";
+import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
+import type { Delivery } from "../../protocol/tasks/task.ts";
+import type { Base, CatchUp, Check, Failure, Message, Review, Revision, Try, Work } from "./state.ts";
+
+/** What each kind of step reports when it has been done. */
+export interface Results {
+  prepare: { base: Base } | { blocked: Failure };
+  open: { sandbox: string; session: string };
+  merge: { conflicts: readonly string[] };
+  turn: Pick<TurnEnding, "status" | "code" | "reason"> & { endedAt: string; hasText: boolean };
+  /** `lost` if a crash took back some of the turn's work. */
+  collect: { revision: Omit<Revision, "lineage"> } | "lost";
+  baseline: { check: Check };
+  check: { check: Check; review: Review; tree?: string | undefined };
+  compare: { catchUp?: CatchUp | undefined };
+  deliver: { delivery: Delivery } | { catchUp: CatchUp } | { blocked: Failure };
+  release: null;
+  /** A base that can be made again from its repository is not kept. */
+  expire: { baseKept: boolean };
+}
+
+type Done = { [Kind in Work["do"]]: { type: "done"; step: string; do: Kind; result: Results[Kind] } }[Work["do"]];
+
+/** What the runner reports of a step. */
+export type Report =
+  | Done
+  | { type: "failed"; step: string; failure: Failure }
+  | { type: "queued"; step: string; queued: boolean }
+  | { type: "agentStarted"; step: string }
+  | { type: "waitsFor"; step: string; waitsFor: Try["waitsFor"] };
+
+/** What a caller asks for, and what the clock and the meter say. */
+export type Command =
+  | { type: "message"; message: Message }
+  | { type: "deliver"; try?: number | undefined; settings: DeliverySettings }
+  | { type: "cancel" }
+  | { type: "update"; budgetTokens?: number | null | undefined; timeoutMs?: number | null | undefined; egress: boolean }
+  | { type: "metered"; try: number; tokens: number }
+  | { type: "tick" };
+
+export type Fact = Report | Command;

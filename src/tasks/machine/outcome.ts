@@ -1,0 +1,57 @@
+import { limits } from "../../protocol/limits/index.ts";
+import type { Results } from "./facts.ts";
+import { bestTry, revisionOf } from "./ranking.ts";
+import { resumeFromBest, start, tryAt } from "./rounds.ts";
+import type { CatchUp, Outcome, Round, TaskState, Try } from "./state.ts";
+
+// What happens once every try has finished: the best is picked, and delivered if it may be.
+
+export function conclude(state: TaskState, round: Round): void {
+  state.best ??= bestTry(state);
+  round.outcome = outcomeOf(state, round);
+  if (!round.outcome) start(state, { do: "deliver", try: Number(state.best) });
+}
+
+/** Undefined if a delivery comes first. */
+function outcomeOf(state: TaskState, round: Round): Outcome | undefined {
+  const best = state.best === undefined ? undefined : tryAt(state, state.best);
+  if (!best?.result) {
+    const failure = best?.failure ?? state.tries.find((each) => each.failure)?.failure;
+    return failure ? { status: "failed", ...failure } : { status: "cancelled" };
+  }
+  if (round.mode === "plan") return { status: "done" };
+  const { problem, check, changes } = best.result;
+  if (problem !== undefined) return { status: "failed", code: "work_unfinished", reason: problem };
+  if (check?.passed === false && !round.byHand) {
+    const reason =
+      "The check failed, so nothing was delivered. Send a follow-up, or read the diff and deliver it by hand.";
+    return { status: "failed", code: "check_failed", reason };
+  }
+  const hasWork = changes.files > 0 || state.delivery !== undefined;
+  return hasWork && state.settings.delivery.deliver !== "diff" ? undefined : { status: "done" };
+}
+
+export function delivered(state: TaskState, round: Round, each: Try, result: Results["deliver"]): void {
+  if ("delivery" in result) {
+    state.delivery = result.delivery;
+    for (const revision of [revisionOf(each), each.latest]) {
+      if (revision) revision.lineage = { base: revision.lineage.base, parents: [result.delivery.commit] };
+    }
+    round.outcome ??= { status: "done" };
+  } else if (round.outcome) {
+    // It was stopped meanwhile, and nothing was pushed.
+  } else if ("blocked" in result) {
+    round.blocked = result.blocked;
+  } else if (++round.catchUps > limits.catchUps) {
+    const reason = `The branch moved ${round.catchUps} times during the delivery. Deliver again once it is still.`;
+    round.outcome = { status: "failed", code: "delivery_failed", reason };
+  } else {
+    resumeFromBest(each);
+    catchUpWith(state, each, result.catchUp);
+  }
+}
+
+export function catchUpWith(state: TaskState, each: Try, catchUp: CatchUp | undefined): void {
+  state.branchIsShared ||= catchUp?.of === "branch";
+  Object.assign(each, { catchUp, stage: "open" });
+}

@@ -1,0 +1,183 @@
+import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
+import type { ChangeCounts, CheckResult, Delivery, Flag, TaskCode, TaskStatus } from "../../protocol/tasks/task.ts";
+
+// All that the state machine remembers. It is stored as one JSON value, so prompts, diffs and output are kept
+// elsewhere and only named here.
+
+/** The prepared machine that every try, check and delivery is a fork of. */
+export interface Base {
+  readonly checkpoint: string;
+  /** The checkout's top folder. */
+  readonly path: string;
+  readonly commit: string;
+  /** The branch that `commit` came from, if it was one. */
+  readonly branch?: string | undefined;
+  /** Where it can be pushed to. */
+  readonly url?: string | undefined;
+}
+
+/** Where a diff stands in the repository's history. */
+export interface Lineage {
+  /** The commit that the diff is against. */
+  readonly base: string;
+  /** The parents of the commit that will deliver it. The first is the tip of the task's branch, once there is one. */
+  readonly parents: readonly [string, ...string[]];
+}
+
+/** Other people's changes, those between two commits, that the work must take in. */
+export interface CatchUp {
+  readonly of: "branch" | "base";
+  readonly from: string;
+  readonly to: string;
+  /** What the work's lineage is afterwards. */
+  readonly lineage: Lineage;
+}
+
+export type Check = Omit<CheckResult, "output">;
+
+/** What a diff comes to. The agent's sandbox says so first, and the check's clean fork has the last word. */
+export interface Review {
+  readonly changes: ChangeCounts;
+  /** Binary files and changed lines, not counting tests that were added. */
+  readonly weight: { readonly binaryFiles: number; readonly lines: number };
+  readonly flags: readonly Flag[];
+}
+
+/** A try's work at one moment. Its patch is in R2, under its id. */
+export interface Revision extends Review {
+  readonly id: string;
+  readonly at: string;
+  /** Why it cannot be delivered, such as a merge that was left half done. */
+  readonly problem?: string | undefined;
+  lineage: Lineage;
+  /** The turn whose last message describes it. */
+  answer?: string | undefined;
+  check?: Check | undefined;
+  /** The id of the git tree that was checked. */
+  tree?: string | undefined;
+}
+
+export interface Message {
+  readonly id: string;
+  readonly mode: "build" | "plan";
+}
+
+/** What an agent is asked in its next turn. Each field is one part of the prompt. */
+export interface Prompt {
+  readonly message?: string | undefined;
+  readonly failedCheck?: Check | undefined;
+  readonly problem?: string | undefined;
+  /** Others' commits have been merged into the workspace, leaving conflicts in these files. */
+  readonly caughtUp?: { readonly of: CatchUp["of"]; readonly conflicts: readonly string[] } | undefined;
+  /** Why the last turn on this prompt was cut short. */
+  readonly resumedAfter?: TaskCode | undefined;
+}
+
+export interface Failure {
+  readonly code: TaskCode;
+  readonly reason: string;
+}
+
+/** What a try does next. `finished` also stands for one that has no part in this round. */
+export type Stage = "compare" | "open" | "merge" | "turn" | "collect" | "check" | "finished";
+
+export interface Try {
+  stage: Stage;
+  sandbox?: string | undefined;
+  session?: string | undefined;
+  tokens: number;
+  prompt?: Prompt | undefined;
+  catchUp?: CatchUp | undefined;
+  /** Files that a catch-up left conflicts in, until a revision without them is collected. */
+  conflicts: readonly string[];
+  /** The newest revision. */
+  latest?: Revision | undefined;
+  /** The best revision that a turn of this round completed. */
+  result?: Revision | undefined;
+  /** The workspace holds something else than `latest`, and is put back before it is next used. */
+  needsRestore: boolean;
+  /** Its session has completed no turn, and so knows nothing of earlier prompts. */
+  isNewSession: boolean;
+  /** When the turn ended whose work is being collected. */
+  turnEndedAt?: string | undefined;
+  /** That turn ended well. Its prompt is kept until its work is safe, in case a crash takes the work back. */
+  completedPrompt?: boolean | undefined;
+  /** The last turn that ended with a message. */
+  answer?: string | undefined;
+  checks: Check[];
+  /** Requests that wait for a person. */
+  waitsFor?: "approval_needed" | "answer_needed" | undefined;
+  fixes: number;
+  resumptions: number;
+  failure?: Failure | undefined;
+  cancelled: boolean;
+}
+
+export type Outcome = { readonly status: "done" | "cancelled" } | ({ readonly status: "failed" } & Failure);
+
+/** The work that one prompt, or one delivery by hand, sets off. */
+export interface Round {
+  readonly mode: Message["mode"];
+  /** A person has asked for the delivery, so a failed check does not hold it back. */
+  readonly byHand: boolean;
+  catchUps: number;
+  /** An agent has been heard from, so the baseline no longer competes with its start. */
+  agentStarted: boolean;
+  /** Why it cannot go on until a person acts. */
+  blocked?: Failure | undefined;
+  /** Once it is known, only clearing up is left. */
+  outcome?: Outcome | undefined;
+  /** The sandboxes that the outcome makes useless have been let go. */
+  isReleased?: boolean | undefined;
+}
+
+export interface Settings {
+  readonly hasCheck: boolean;
+  readonly fixes: number;
+  budgetTokens: number | null;
+  timeoutMs: number | null;
+  delivery: DeliverySettings;
+}
+
+export interface Status {
+  readonly status: TaskStatus;
+  readonly code?: TaskCode | undefined;
+  readonly reason?: string | undefined;
+}
+
+export type Work =
+  | { readonly do: "prepare" | "baseline" | "expire" }
+  | { readonly do: "compare" | "open" | "merge" | "collect" | "check" | "deliver"; readonly try: number }
+  /** `tokenLimit` is what the try may have used in all when the turn ends. */
+  | { readonly do: "turn"; readonly try: number; readonly tokenLimit: number | null }
+  /** Puts the sandboxes of the tries in `keep` to sleep, and deletes every other. */
+  | { readonly do: "release"; readonly keep: readonly number[] };
+
+/** Its id is the idempotency key of all that it does. It is `queued` while it waits for room in the owner's quota. */
+export type Step = Work & { readonly id: string; queued: boolean };
+
+export interface TaskState {
+  readonly format: 1;
+  readonly settings: Settings;
+  shown: Status;
+  /** Of the latest prompt that was taken up. */
+  mode: Message["mode"];
+  base?: Base | undefined;
+  baseline?: Check | undefined;
+  readonly tries: Try[];
+  best?: number | undefined;
+  delivery?: Delivery | undefined;
+  /** The branch has commits of other people's. */
+  branchIsShared: boolean;
+  /** Prompts that have not been taken up, oldest first. */
+  messages: Message[];
+  round?: Round | undefined;
+  /** What is being done. The runner keeps each of these going until its fact comes. */
+  steps: Step[];
+  stepCount: number;
+  /** What the task still holds: machines that may be awake, a sleeping sandbox, or only its records. */
+  holds: "machines" | "sandbox" | "records";
+  /** The time that counts against `timeoutMs`, up to `changedAt`. */
+  workedMs: number;
+  changedAt: number;
+}

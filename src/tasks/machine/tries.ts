@@ -1,0 +1,152 @@
+import { limits } from "../../protocol/limits/index.ts";
+import type { TaskCode } from "../../protocol/tasks/task.ts";
+import type { Results } from "./facts.ts";
+import { betterOf, isAcceptable } from "./ranking.ts";
+import { lineageOf, start, stepOfTry } from "./rounds.ts";
+import type { Failure, Revision, Round, TaskState, Try } from "./state.ts";
+
+// One try's way through a round: open its sandbox, take in others' commits, a turn, collect the diff, check it.
+
+/** After these the turn's prompt is given again. The last is a wake that found the owner's quota full. */
+const PASSING_FAILURES: readonly TaskCode[] = ["container_lost", "sandbox_slept", "limit_exceeded"];
+
+export function newTry(): Try {
+  const counts = { tokens: 0, fixes: 0, resumptions: 0 };
+  return {
+    ...counts,
+    stage: "finished",
+    conflicts: [],
+    checks: [],
+    needsRestore: false,
+    isNewSession: true,
+    cancelled: false,
+  };
+}
+
+/** Starts the try's next step, unless it has one under way or must wait for tokens. */
+export function advanceTry(state: TaskState, round: Round, each: Try, index: number): void {
+  const { stage } = each;
+  if (stage === "finished" || stepOfTry(state, index)) return;
+  const share = shareOfBudget(state);
+  if (each.prompt && stage !== "collect" && share !== null && share <= 0) return;
+  if (stage !== "turn") {
+    start(state, { do: stage, try: index });
+    return;
+  }
+  // A plan may run the tests and so write, which is why its workspace is thrown away.
+  each.needsRestore ||= round.mode === "plan";
+  each.turnEndedAt = undefined;
+  start(state, { do: "turn", try: index, tokenLimit: share === null ? null : each.tokens + share });
+}
+
+/** What neither has been used nor is promised to a running turn, divided among the tries that wait for a turn. */
+function shareOfBudget(state: TaskState): number | null {
+  const { budgetTokens } = state.settings;
+  if (budgetTokens === null) return null;
+  let free = budgetTokens;
+  let waiting = 0;
+  for (const [index, { tokens, prompt, stage }] of state.tries.entries()) {
+    const step = stepOfTry(state, index);
+    free -= step?.do === "turn" ? Math.max(tokens, step.tokenLimit ?? 0) : tokens;
+    if (step?.do !== "turn" && prompt && stage !== "finished") waiting++;
+  }
+  return Math.ceil(free / Math.max(waiting, 1));
+}
+
+export function opened(each: Try, { sandbox, session }: Results["open"]): void {
+  each.isNewSession ||= session !== each.session;
+  Object.assign(each, { sandbox, session, needsRestore: false });
+  each.stage = each.catchUp ? "merge" : each.prompt ? "turn" : "collect";
+}
+
+export function merged(each: Try, { conflicts }: Results["merge"]): void {
+  each.conflicts = conflicts;
+  if (each.catchUp && (each.prompt || conflicts.length > 0)) {
+    each.prompt = { ...each.prompt, caughtUp: { of: each.catchUp.of, conflicts } };
+  }
+  each.turnEndedAt = undefined;
+  each.stage = each.prompt ? "turn" : "collect";
+}
+
+export function turnEnded(state: TaskState, round: Round, each: Try, turn: string, ending: Results["turn"]): void {
+  Object.assign(each, { waitsFor: undefined, turnEndedAt: ending.endedAt });
+  if (ending.hasText) each.answer = turn;
+  const code = ending.status === "timed_out" ? "timed_out" : (ending.code ?? "agent_error");
+  const failure: Failure = { code, reason: ending.reason ?? "The agent's turn was cancelled." };
+
+  if (ending.status === "done") each.isNewSession = false;
+  else if (PASSING_FAILURES.includes(code) && resume(each, failure)) return;
+  else if (code === "budget_exceeded") each.prompt = { ...each.prompt, resumedAfter: code };
+  else if (ending.status === "cancelled") each.cancelled = true;
+  else each.failure = failure;
+
+  each.stage = "collect";
+  if (round.mode === "plan") planEnded(state, each, ending);
+  else each.completedPrompt = ending.status === "done";
+}
+
+/** Nothing is collected of a plan but the agent's words. */
+function planEnded(state: TaskState, each: Try, { status, code, endedAt }: Results["turn"]): void {
+  each.stage = code === "budget_exceeded" ? "open" : "finished";
+  if (status !== "done") return;
+  const unchanged: Revision = each.latest ?? {
+    id: "none",
+    at: endedAt,
+    changes: { files: 0, additions: 0, deletions: 0 },
+    weight: { binaryFiles: 0, lines: 0 },
+    flags: [],
+    lineage: lineageOf(state, each),
+  };
+  Object.assign(each, { prompt: undefined, latest: unchanged, result: unchanged });
+}
+
+/** Has the try open its sandbox and go on, unless that has happened too often. */
+function resume(each: Try, { code }: Failure): boolean {
+  if (++each.resumptions > limits.resumptions) return false;
+  each.prompt &&= { ...each.prompt, resumedAfter: code };
+  Object.assign(each, { stage: "open", completedPrompt: false });
+  return true;
+}
+
+export function collected(state: TaskState, round: Round, each: Try, result: Results["collect"]): void {
+  const isStopped = each.cancelled || each.failure !== undefined;
+  if (result === "lost") {
+    const failure: Failure = {
+      code: "container_lost",
+      reason: "The container kept crashing before its work was saved.",
+    };
+    if (!isStopped && resume(each, failure)) return;
+    Object.assign(each, { stage: "finished", needsRestore: true, failure: isStopped ? each.failure : failure });
+    return;
+  }
+  const revision: Revision = { ...result.revision, lineage: lineageOf(state, each), answer: each.answer };
+  if (each.completedPrompt) Object.assign(each, { prompt: undefined, completedPrompt: false, resumptions: 0 });
+  Object.assign(each, { latest: revision, catchUp: undefined });
+  if (revision.problem === undefined) each.conflicts = [];
+
+  const hasWork = revision.changes.files > 0 || state.delivery !== undefined;
+  if (isStopped) each.stage = "finished";
+  else if (each.prompt) each.stage = "open";
+  else if (state.settings.hasCheck && hasWork && revision.problem === undefined) each.stage = "check";
+  else judge(state, round, each, revision);
+}
+
+export function checked(state: TaskState, round: Round, each: Try, { check, review, tree }: Results["check"]): void {
+  if (!each.latest) return;
+  Object.assign(each.latest, review, { check, tree });
+  each.checks = [...each.checks, check].slice(-limits.keptChecks);
+  judge(state, round, each, each.latest);
+}
+
+/** Keeps the better revision, and sends what is wrong with this one back to the agent while it has fixes left. */
+function judge(state: TaskState, round: Round, each: Try, revision: Revision): void {
+  each.result = betterOf(each.result, revision, state);
+  const needsFix = round.byHand ? revision.problem !== undefined : !isAcceptable(revision);
+  if (!needsFix || each.fixes >= state.settings.fixes) {
+    each.stage = "finished";
+    return;
+  }
+  each.fixes++;
+  each.prompt = revision.problem === undefined ? { failedCheck: revision.check } : { problem: revision.problem };
+  each.stage = "open";
+}

@@ -1,0 +1,95 @@
+import type { Database } from "../objects/database.ts";
+import { limits } from "../protocol/limits/index.ts";
+import type { AgentRequest } from "../protocol/sessions/request.ts";
+
+const MIGRATIONS = [
+  `CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+   CREATE TABLE messages (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, prompt TEXT NOT NULL, has_images INTEGER NOT NULL);
+   CREATE TABLE requests (id TEXT NOT NULL, try INTEGER NOT NULL, request TEXT NOT NULL, PRIMARY KEY (try, id));
+   CREATE TABLE hosts (host TEXT NOT NULL, decision TEXT NOT NULL, PRIMARY KEY (decision, host))`,
+];
+
+/** What steps leave for later steps and for readers, by kind. Each is about one turn, check, try or sandbox. */
+interface Notes {
+  /** The agent's last message in a turn. */
+  answer: string;
+  /** The end of a check's output. */
+  output: string;
+  /** The cursor up to which a sandbox's events have been passed on. */
+  cursor: number;
+  /** When a sandbox's workspace was last put right, and the last rollback that the task has dealt with. */
+  workspace: { rightAt: string; rollbackAt?: string | undefined };
+  /** The commits that have been made of a revision. One of them may have been pushed. */
+  commits: string[];
+}
+
+export interface StoredMessage {
+  readonly id: string;
+  readonly prompt: string;
+  readonly has_images: number;
+}
+
+/** What a task stores beside its state: all that is too large for it, or that decides nothing. */
+export class TaskRecords {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+    database.migrate("task", MIGRATIONS);
+  }
+
+  note<Kind extends keyof Notes>(kind: Kind, subject: string | undefined): Notes[Kind] | undefined {
+    const row = this.#database.first<{ value: string }>("SELECT value FROM notes WHERE key = ?", `${kind}:${subject}`);
+    return row && JSON.parse(row.value);
+  }
+
+  setNote<Kind extends keyof Notes>(kind: Kind, subject: string, value: Notes[Kind]): void {
+    this.#database.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", `${kind}:${subject}`, JSON.stringify(value));
+  }
+
+  addMessage(id: string, prompt: string, hasImages: boolean): void {
+    this.#database.run("INSERT INTO messages (id, prompt, has_images) VALUES (?, ?, ?)", id, prompt, Number(hasImages));
+  }
+
+  message(id: string): StoredMessage | undefined {
+    return this.#database.first("SELECT * FROM messages WHERE id = ?", id);
+  }
+
+  /** Every prompt, oldest first, each cut to `chars`. */
+  messages(chars: number): StoredMessage[] {
+    return this.#database.all(
+      "SELECT id, substr(prompt, 1, ?) AS prompt, has_images FROM messages ORDER BY seq",
+      chars,
+    );
+  }
+
+  firstPrompt(): string {
+    return String(this.#database.first<StoredMessage>("SELECT prompt FROM messages ORDER BY seq LIMIT 1")?.prompt);
+  }
+
+  openRequest(index: number, request: AgentRequest): void {
+    this.#database.run("INSERT OR REPLACE INTO requests VALUES (?, ?, ?)", request.id, index, JSON.stringify(request));
+  }
+
+  /** All of the try's, unless `id` names one. */
+  closeRequests(index: number, id?: string): void {
+    this.#database.run("DELETE FROM requests WHERE try = ?1 AND id = coalesce(?2, id)", index, id ?? null);
+  }
+
+  requests(index: number): AgentRequest[] {
+    const query = "SELECT request FROM requests WHERE try = ? ORDER BY rowid";
+    return this.#database.all<{ request: string }>(query, index).map(({ request }) => JSON.parse(request));
+  }
+
+  /** Returns whether the host is new to its list. */
+  addHost(host: string, decision: "allowed" | "denied"): boolean {
+    const insert = `INSERT OR IGNORE INTO hosts SELECT ?1, ?2
+      WHERE (SELECT count(*) FROM hosts WHERE decision = ?2) < ?3 RETURNING host`;
+    return this.#database.first(insert, host, decision, limits.taskHosts) !== undefined;
+  }
+
+  hosts(decision: "allowed" | "denied"): string[] {
+    const query = "SELECT host FROM hosts WHERE decision = ? ORDER BY rowid";
+    return this.#database.all<{ host: string }>(query, decision).map(({ host }) => host);
+  }
+}

@@ -1,0 +1,59 @@
+import type { Transcripts } from "../objects/transcripts.ts";
+import type { TaskChangeList } from "../protocol/api/tasks.ts";
+import { PaddockError } from "../protocol/errors.ts";
+import type { Page, Paging } from "../protocol/fields.ts";
+import type { TaskTranscriptEntry } from "../protocol/tasks/events.ts";
+import type { TaskServices } from "./job.ts";
+import { bestTry, revisionOf } from "./machine/ranking.ts";
+import { tryAt } from "./machine/rounds.ts";
+import type { Revision } from "./machine/state.ts";
+
+/** What a task has made. Reading it wakes no sandbox. */
+export class Results {
+  readonly #services: TaskServices;
+  readonly #transcripts: Transcripts<TaskTranscriptEntry>;
+
+  constructor(services: TaskServices, transcripts: Transcripts<TaskTranscriptEntry>) {
+    this.#services = services;
+    this.#transcripts = transcripts;
+  }
+
+  async diff(index: number | undefined): Promise<Response> {
+    const revision = this.#revision(index);
+    const body = revision?.changes.files ? (await this.#services.files.get(`${revision.id}.patch`)).body : "";
+    return inert(body, "text/x-diff");
+  }
+
+  async changes(index: number | undefined): Promise<TaskChangeList> {
+    const revision = this.#revision(index);
+    if (revision?.changes.files) return (await this.#services.files.get(`${revision.id}.changes.json`)).json();
+    return { base: revision?.lineage.base ?? null, revision: revision?.id ?? null, files: [], truncated: false };
+  }
+
+  async checkOutput(id: string): Promise<Response> {
+    const { records, files } = this.#services;
+    if (records.note("output", id) === undefined)
+      throw new PaddockError("not_found", `This task has no check ${JSON.stringify(id)}.`);
+    return inert((await files.get(`${id}.output`)).body, "text/plain; charset=utf-8");
+  }
+
+  transcript(index: number | undefined, paging: Paging): Page<TaskTranscriptEntry> {
+    return this.#transcripts.page(String(this.#index(index)), paging);
+  }
+
+  #revision(index: number | undefined): Revision | undefined {
+    return revisionOf(tryAt(this.#services.state(), this.#index(index)));
+  }
+
+  #index(index: number | undefined): number {
+    const state = this.#services.state();
+    if (index === undefined) return state.best ?? bestTry(state) ?? 0;
+    if (index < state.tries.length) return index;
+    throw new PaddockError("invalid_argument", `try: this task's tries are 0 to ${state.tries.length - 1}.`);
+  }
+}
+
+/** A browser must never take an agent's bytes for a page of the API's origin. */
+function inert(body: ReadableStream | string, type: string): Response {
+  return new Response(body, { headers: { "content-type": type, "x-content-type-options": "nosniff" } });
+}

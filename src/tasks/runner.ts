@@ -1,0 +1,96 @@
+import { logError } from "../objects/log.ts";
+import { messageOf, PaddockError } from "../protocol/errors.ts";
+import { SECOND_MS } from "../protocol/limits/units.ts";
+import type { TaskCode } from "../protocol/tasks/task.ts";
+import { type Job, StepFailure } from "./job.ts";
+import type { Report, Results } from "./machine/facts.ts";
+import type { Failure, Step } from "./machine/state.ts";
+import type { StepServices } from "./sandboxes.ts";
+import { baseline, check } from "./steps/check.ts";
+import { collect } from "./steps/collect.ts";
+import { compare, deliver } from "./steps/deliver.ts";
+import { prepare } from "./steps/prepare.ts";
+import { expire, release } from "./steps/release.ts";
+import { turn } from "./steps/turn.ts";
+import { merge, open } from "./steps/workspace.ts";
+
+type Actions = { [Kind in Step["do"]]: (services: StepServices, job: Job<Kind>) => Promise<Results[Kind]> };
+const ACTIONS: Actions = { prepare, open, merge, turn, collect, baseline, check, compare, deliver, release, expire };
+
+/** The pauses before another attempt. A step that has run for longer than the last starts them over. */
+const RETRY_MS = [0.2, 1, 2, 5, 10, 20, 40, 60].map((seconds) => seconds * SECOND_MS);
+const PASSING_ERRORS = ["interrupted", "unavailable", "upstream_failed", "internal"];
+const REASON_CHARS = 4000;
+
+const FAILURE_OF: Partial<Record<Step["do"], TaskCode>> = {
+  prepare: "setup_failed",
+  compare: "delivery_failed",
+  deliver: "delivery_failed",
+};
+
+/** Keeps the state machine's steps running, and reports how each ends. It decides nothing, and stores nothing. */
+export class Runner {
+  readonly #services: StepServices;
+  readonly #running = new Map<string, { readonly stop: AbortController; readonly ended: Promise<void> }>();
+
+  constructor(services: StepServices) {
+    this.#services = services;
+  }
+
+  /** Starts what is wanted and is not running, and stops what is running and not wanted. */
+  follow(steps: readonly Step[]): void {
+    const unwanted = [...this.#running].filter(([id]) => !steps.some((step) => step.id === id));
+    for (const [, { stop }] of unwanted) stop.abort();
+    // A step that was stopped may still be making a sandbox or submitting a turn, which the next must find.
+    const quiet = Promise.all(unwanted.map(([, { ended }]) => ended));
+    for (const step of steps.filter(({ id }) => !this.#running.has(id))) {
+      const stop = new AbortController();
+      const ended = quiet.then(() => this.#carryOut({ step, signal: stop.signal }));
+      this.#running.set(step.id, { stop, ended: ended.finally(() => this.#running.delete(step.id)) });
+    }
+  }
+
+  async stop(): Promise<void> {
+    this.follow([]);
+    await Promise.all([...this.#running.values()].map(({ ended }) => ended));
+  }
+
+  async #carryOut(job: Job): Promise<void> {
+    try {
+      const report = await this.#attempt(job);
+      if (!job.signal.aborted) this.#services.tell(report);
+    } catch (error) {
+      // The step is still in the state, so the task's next heartbeat starts it again.
+      if (!job.signal.aborted) logError("a task's step was not recorded", error, { step: job.step.do });
+    }
+  }
+
+  async #attempt(job: Job): Promise<Report> {
+    const { step, signal } = job;
+    const action = ACTIONS[step.do] as (services: StepServices, job: Job) => Promise<unknown>;
+    for (let failures = 0; ; failures++) {
+      signal.throwIfAborted();
+      const startedAt = Date.now();
+      try {
+        return { type: "done", step: step.id, do: step.do, result: await action(this.#services, job) } as Report;
+      } catch (error) {
+        signal.throwIfAborted();
+        if (step.do === "turn" && Date.now() - startedAt > Math.max(...RETRY_MS)) failures = 0;
+        const waitMs = isPassing(error) ? RETRY_MS[failures] : undefined;
+        logError("a task's step failed", error, { task: this.#services.spec().id, step: step.do, waitMs });
+        if (waitMs === undefined) return { type: "failed", step: step.id, failure: failureOf(step, error) };
+        await scheduler.wait(waitMs, { signal });
+      }
+    }
+  }
+}
+
+/** Anything that is not ours comes from the platform, as when an object is reset. */
+function isPassing(error: unknown): boolean {
+  return !(error instanceof StepFailure) && PASSING_ERRORS.includes(PaddockError.from(error)?.code ?? "internal");
+}
+
+function failureOf(step: Step, error: unknown): Failure {
+  const code = error instanceof StepFailure ? error.code : (FAILURE_OF[step.do] ?? "sandbox_failed");
+  return { code, reason: messageOf(error).slice(0, REASON_CHARS).toWellFormed() };
+}

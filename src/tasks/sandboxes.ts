@@ -1,0 +1,169 @@
+import { Mutex } from "async-mutex";
+import type { SandboxClient } from "../client/client.ts";
+import { itemsOf } from "../client/pages.ts";
+import type { Database } from "../objects/database.ts";
+import type { SandboxCreation, SandboxDetails } from "../protocol/api/sandboxes.ts";
+import { limits } from "../protocol/limits/index.ts";
+import { TASK_LABEL } from "../protocol/tasks/task.ts";
+import { type Job, type TaskServices, unlessMissing } from "./job.ts";
+import { stepOfTry } from "./machine/rounds.ts";
+import { withinQuota } from "./quota.ts";
+
+// A row is written before its sandbox is made, so that one which a reset cut off is still found, by its name.
+// A deleted sandbox's row stays, without its role, for its tokens.
+const MIGRATIONS = [
+  `CREATE TABLE sandboxes (
+    role TEXT UNIQUE, id TEXT, try INTEGER, awake INTEGER NOT NULL DEFAULT 1,
+    tokens INTEGER NOT NULL DEFAULT 0, audited_to TEXT)`,
+];
+
+/** A try's own sandbox, or the clean fork that one step makes for itself. */
+export type Role = `try-${number}` | `step-${string}`;
+
+interface Row {
+  readonly role: Role;
+  readonly id: string | null;
+  readonly try: number | null;
+  readonly awake: number;
+  readonly audited_to: string | null;
+}
+
+export interface Awake extends SandboxClient {
+  /** Its record, as it was once awake. */
+  readonly record: SandboxDetails;
+}
+
+/** During these a try's sandbox is in use. */
+const USES_SANDBOX = ["open", "merge", "turn", "collect"];
+
+/** The sandboxes that a task has made. It touches no other, whatever its labels say. */
+export class TaskSandboxes {
+  readonly #services: TaskServices;
+  readonly #database: Database;
+  /** Held while idle sandboxes are put to sleep, so that none is taken for awake meanwhile. */
+  readonly #sleeping = new Mutex();
+
+  constructor(services: TaskServices, database: Database) {
+    this.#services = services;
+    this.#database = database;
+    database.migrate("task_sandboxes", MIGRATIONS);
+  }
+
+  /** The sandbox, if there is one, without waking it. */
+  find(role: Role): SandboxClient | undefined {
+    const row = this.#row(role);
+    return row && this.#services.paddock.sandbox(row.id ?? this.#nameOf(role));
+  }
+
+  roles(): Role[] {
+    return this.#database.all<Row>("SELECT role FROM sandboxes WHERE role IS NOT NULL").map(({ role }) => role);
+  }
+
+  /** Wakes the sandbox, or returns undefined if there is none. */
+  async wake(job: Job, role: Role): Promise<Awake | undefined> {
+    await this.#sleeping.waitForUnlock();
+    const sandbox = this.find(role);
+    const found = sandbox && (await unlessMissing(sandbox.get()));
+    if (!sandbox || !found) return undefined;
+    this.#database.run("UPDATE sandboxes SET awake = 1 WHERE role = ?", role);
+    const start = (): Promise<SandboxDetails> => sandbox.wake();
+    const isAsleep = found.state === "sleeping" || found.state === "failed";
+    return this.#awake(role, await (isAsleep ? this.#start(job, { creates: false, start }) : start()));
+  }
+
+  /** Makes the sandbox, in place of any that has the role. */
+  async create(job: Job, role: Role, fields: SandboxCreation): Promise<Awake> {
+    const { paddock, spec } = this.#services;
+    const { id, sandbox: settings } = spec();
+    const index = role.startsWith("try-") ? Number(role.slice("try-".length)) : null;
+    const start = (): Promise<SandboxDetails> => {
+      this.#database.run("INSERT OR IGNORE INTO sandboxes (role, try) VALUES (?, ?)", role, index);
+      const labels = { ...settings.labels, [TASK_LABEL]: id };
+      // A try is given its share of the budget with each turn.
+      return paddock.createSandbox({ ...settings, labels, budget: { tokens: 0 }, name: this.#nameOf(role), ...fields });
+    };
+    const makeRoom = this.#row(role) && ((): Promise<void> => this.delete(role));
+    return this.#awake(role, await this.#start(job, { creates: true, start, ...(makeRoom && { makeRoom }) }));
+  }
+
+  async sleep(role: Role): Promise<void> {
+    const sandbox = this.find(role);
+    if (sandbox && this.#row(role)?.awake) await unlessMissing(sandbox.sleep());
+    this.#database.run("UPDATE sandboxes SET awake = 0 WHERE role = ?", role);
+    await this.meter(role);
+  }
+
+  async delete(role: Role): Promise<void> {
+    const sandbox = this.find(role);
+    await this.meter(role);
+    if (sandbox) await unlessMissing(sandbox.delete());
+    this.#database.run("UPDATE sandboxes SET role = NULL WHERE role = ?", role);
+    this.#database.run("DELETE FROM sandboxes WHERE role IS NULL AND tokens = 0");
+  }
+
+  /** Takes over the tokens and the hosts that were counted outside its container. Returns the sandbox's own tokens. */
+  async meter(role: Role): Promise<number> {
+    const sandbox = this.find(role);
+    const record = sandbox && (await unlessMissing(sandbox.get()));
+    if (!record) return 0;
+    await unlessMissing(this.#readAudit(role, sandbox));
+    const update = "UPDATE sandboxes SET tokens = max(tokens, ?) WHERE role = ? RETURNING try";
+    const index = this.#database.first<Row>(update, record.usage.tokens, role)?.try;
+    if (typeof index === "number") {
+      const tokens = this.#database.number("SELECT sum(tokens) FROM sandboxes WHERE try = ?", index);
+      this.#services.tell({ type: "metered", try: index, tokens });
+    }
+    return record.usage.tokens;
+  }
+
+  async #readAudit(role: Role, sandbox: SandboxClient): Promise<void> {
+    const { records, emit } = this.#services;
+    const since = this.#row(role)?.audited_to ?? undefined;
+    let latest = since;
+    let hasNews = false;
+    for await (const entry of itemsOf((page) =>
+      sandbox.audit({ ...page, since, order: "oldest", limit: limits.pageItems }),
+    )) {
+      hasNews = records.addHost(entry.host, entry.decision) || hasNews;
+      latest = entry.at;
+    }
+    this.#database.run("UPDATE sandboxes SET audited_to = ? WHERE role = ?", latest ?? null, role);
+    if (hasNews) emit({ type: "task.updated" });
+  }
+
+  #start(
+    job: Job,
+    starting: { creates: boolean; makeRoom?(): Promise<void>; start(): Promise<SandboxDetails> },
+  ): Promise<SandboxDetails> {
+    return withinQuota(this.#services, job, { ...starting, sleepIdle: () => this.#sleepIdle(job) });
+  }
+
+  #sleepIdle({ step }: Job): Promise<boolean> {
+    return this.#sleeping.runExclusive(async () => {
+      const awake = (): Row[] => this.#database.all<Row>("SELECT * FROM sandboxes WHERE role IS NOT NULL AND awake");
+      for (const { role, try: index } of step.do === "prepare" ? [] : awake()) {
+        const current = index === null ? undefined : stepOfTry(this.#services.state(), index);
+        if (index !== null && !USES_SANDBOX.includes(String(current?.do))) await this.sleep(role);
+      }
+      return awake().length > 0;
+    });
+  }
+
+  #awake(role: Role, record: SandboxDetails): Awake {
+    this.#database.run("UPDATE sandboxes SET id = ? WHERE role = ?", record.id, role);
+    return { ...this.#services.paddock.sandbox(record.id), record };
+  }
+
+  #row(role: Role): Row | undefined {
+    return this.#database.first<Row>("SELECT * FROM sandboxes WHERE role = ?", role);
+  }
+
+  #nameOf(role: Role): string {
+    return `task-${this.#services.spec().id}-${role}`;
+  }
+}
+
+/** What the steps stand on. */
+export interface StepServices extends TaskServices {
+  readonly sandboxes: TaskSandboxes;
+}

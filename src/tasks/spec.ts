@@ -1,0 +1,22 @@
+import type { AgentName } from "../protocol/agents.ts";
+import type { RepositorySource } from "../protocol/api/repository.ts";
+import type { Settings } from "../protocol/api/sandboxes.ts";
+import type { CheckSettings, TaskCreation } from "../protocol/tasks/creation.ts";
+
+/** What a task was asked to do, with every default filled in. Only `sandbox.egress` changes afterwards. */
+export interface TaskSpec {
+  readonly format: 1;
+  readonly id: string;
+  readonly owner: string;
+  readonly createdAt: string;
+  /** With neither, it starts from an empty repository. */
+  readonly source: {
+    readonly repo?: RepositorySource | undefined;
+    readonly checkpoint?: string | undefined;
+  };
+  readonly tries: readonly (Pick<TaskCreation, "model" | "effort"> & { readonly agent: AgentName })[];
+  readonly session: Pick<TaskCreation, "approvals" | "requestTimeoutMs" | "instructions" | "mcpServers">;
+  readonly check?: CheckSettings | undefined;
+  /** Of each sandbox that it makes. */
+  readonly sandbox: Omit<Settings, "budget">;
+}

@@ -1,0 +1,29 @@
+import { carriedRules } from "../../policy/carried-rules.ts";
+import { reachesProvider } from "../../policy/providers.ts";
+import { PaddockError } from "../../protocol/errors.ts";
+import { baseOf, type Job } from "../job.ts";
+import type { Awake, StepServices } from "../sandboxes.ts";
+
+/** Runs `work` in a new fork of the base, which no agent has touched and which has no model's credential. */
+export async function inCleanFork<T>(services: StepServices, job: Job, work: (fork: Awake) => Promise<T>): Promise<T> {
+  const { sandboxes, spec, state, ruleBook } = services;
+  const { checkpoint, url } = baseOf(state());
+  const { egress } = spec().sandbox;
+  const rules = carriedRules(await ruleBook(), egress, url ? [{ url, push: true }] : [])
+    .filter((rule) => !rule.hosts.some((host) => reachesProvider(host, rule)))
+    .map(({ name }) => name);
+  const role = `step-${job.step.id}` as const;
+  const settings = { from: checkpoint, egress: { ...egress, rules }, agentPush: false, allowCiChanges: false };
+  try {
+    const fork = await sandboxes.create(job, role, settings);
+    return await work(fork).finally(() => requireNoCrash(fork));
+  } finally {
+    await sandboxes.delete(role);
+  }
+}
+
+/** After a crash the fork is the base again, and a check of that must not pass for a check of the diff. */
+export async function requireNoCrash(fork: Awake): Promise<void> {
+  if ((await fork.get()).lastRollback?.at === fork.record.lastRollback?.at) return;
+  throw new PaddockError("interrupted", "The container of a clean fork was lost.");
+}

@@ -1,0 +1,135 @@
+import type { TaskChangeList } from "../../protocol/api/tasks.ts";
+import { PaddockError } from "../../protocol/errors.ts";
+import type { Delivery } from "../../protocol/tasks/task.ts";
+import { baseOf, type Job, StepFailure } from "../job.ts";
+import type { Results } from "../machine/facts.ts";
+import { flagsOf, revisionOf } from "../machine/ranking.ts";
+import { lineageOf, tryAt } from "../machine/rounds.ts";
+import type { Revision } from "../machine/state.ts";
+import { describeWork } from "../review/description.ts";
+import { receiptFor } from "../review/receipt.ts";
+import type { Awake, StepServices } from "../sandboxes.ts";
+import { Remote } from "./catch-up.ts";
+import { inCleanFork, requireNoCrash } from "./clean-fork.ts";
+import { applyRevision } from "./workspace.ts";
+
+// None of the agent's code ever runs in the fork that a delivery is made from.
+
+function branchOf({ state, spec }: StepServices): string {
+  const { delivery, settings } = state();
+  return delivery?.branch ?? settings.delivery.branch?.replace(/^refs\/heads\//, "") ?? `paddock/${spec().id}`;
+}
+
+/** Before a follow-up, finds what people have pushed to the branch, so that the agent sees it. */
+export function compare(services: StepServices, job: Job<"compare">): Promise<Results["compare"]> {
+  const state = services.state();
+  return inCleanFork(services, job, async (fork) => {
+    const remote = new Remote(fork, baseOf(state), branchOf(services));
+    const { latest } = tryAt(state, job.step.try);
+    const lineage = latest?.lineage ?? lineageOf(state, tryAt(state, job.step.try));
+    return { catchUp: await remote.branchCatchUp(lineage, await remote.tip(), true) };
+  });
+}
+
+export async function deliver(services: StepServices, job: Job<"deliver">): Promise<Results["deliver"]> {
+  const revision = revisionOf(tryAt(services.state(), job.step.try));
+  if (!revision) throw new Error("A delivery was started with no revision.");
+  try {
+    return await inCleanFork(services, job, (fork) => deliverFrom(services, fork, revision, job.step.try));
+  } catch (error) {
+    if (PaddockError.from(error)?.code !== "ci_change_refused") throw error;
+    const reason = `${(error as Error).message.replace(/ Review it.*/s, "")} Review the diff, then deliver it with allowCiChanges.`;
+    return { blocked: { code: "ci_changes", reason } };
+  }
+}
+
+async function deliverFrom(
+  services: StepServices,
+  fork: Awake,
+  revision: Revision,
+  index: number,
+): Promise<Results["deliver"]> {
+  const { records, state } = services;
+  const base = baseOf(state());
+  const branch = branchOf(services);
+  const remote = new Remote(fork, base, branch);
+  const tip = await remote.tip();
+  const made = records.note("commits", revision.id) ?? [];
+  // An earlier attempt may have pushed, and been cut off before it could say so.
+  let commit = tip ? await remote.landed(made, tip) : undefined;
+  if (!commit) {
+    const behind = await remote.branchCatchUp(revision.lineage, tip, state().delivery !== undefined);
+    if (behind) return { catchUp: behind };
+    commit = await commitOf(services, fork, revision);
+    const conflicting = await remote.baseCatchUp(revision.lineage, commit, tip !== null);
+    if (conflicting) return { catchUp: conflicting };
+
+    records.setNote("commits", revision.id, [...made, commit]);
+    const { allowCiChanges } = state().settings.delivery;
+    await fork
+      .gitPush({ path: base.path, branch, commit, allowCiChanges, skipHooks: true })
+      .catch(async (error: unknown) => {
+        throw (await remote.tip()) === tip
+          ? error
+          : new PaddockError("interrupted", "The branch moved during the push.");
+      });
+  }
+  const wantsPullRequest = state().settings.delivery.deliver === "pull_request";
+  const pullRequest = wantsPullRequest
+    ? await openPullRequest(services, fork, { revision, index, branch, commit })
+    : state().delivery?.pullRequest;
+  return { delivery: { branch, commit, pullRequest } };
+}
+
+async function commitOf(services: StepServices, fork: Awake, revision: Revision): Promise<string> {
+  const { state, records } = services;
+  const { path } = baseOf(state());
+  const { settings, delivery } = state();
+  const parents = [...revision.lineage.parents];
+  await applyRevision(services, fork, revision);
+  // A follow-up's commit speaks of what is new since the last one.
+  const { files } = await fork.gitStatus({
+    path,
+    base: delivery && parents.length === 1 ? parents[0] : revision.lineage.base,
+  });
+  const { title, body } = describeWork(records.note("answer", revision.answer), files);
+  const message = settings.delivery.message ?? `${title}\n\n${body}`;
+  const { commit, tree } = await fork.gitCommit({ path, message, parents, skipHooks: true });
+  await requireNoCrash(fork);
+  if (commit && tree === (revision.tree ?? tree)) return commit;
+  throw new StepFailure(
+    "delivery_failed",
+    "The commit would not have been the tree that was checked, so it was not pushed.",
+  );
+}
+
+async function openPullRequest(
+  { state, spec, records, files: stored }: StepServices,
+  fork: Awake,
+  { revision, index, branch, commit }: { revision: Revision; index: number; branch: string; commit: string },
+): Promise<Delivery["pullRequest"]> {
+  const { check, tries } = spec();
+  const { baseline, settings } = state();
+  const { files } = await (await stored.get(`${revision.id}.changes.json`)).json<TaskChangeList>();
+  const receipt = receiptFor({
+    commit,
+    check: check && { command: check.command, before: baseline, after: revision.check },
+    agent: tries[index]?.agent ?? "claude",
+    model: tries[index]?.model,
+    tries: tries.length,
+    tokens: state().tries.reduce((total, { tokens }) => total + tokens, 0),
+    flags: flagsOf(revision, state()),
+    reachedHosts: records.hosts("allowed"),
+    blockedHosts: records.hosts("denied"),
+  });
+  const { draft, allowCiChanges } = settings.delivery;
+  // It pushes first, and a person may have added a commit already, so it is given the tip as it is now.
+  const { commit: tip } = await fork.gitFetch({ path: baseOf(state()).path, branch });
+  const request = { path: baseOf(state()).path, branch, commit: tip ?? commit, draft, allowCiChanges, skipHooks: true };
+  const { number, url } = await fork.openPullRequest({
+    ...request,
+    ...describeWork(records.note("answer", revision.answer), files),
+    receipt,
+  });
+  return { number, url };
+}

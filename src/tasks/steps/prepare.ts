@@ -1,0 +1,79 @@
+import type { Checkout } from "../../protocol/api/repository.ts";
+import { isWithin } from "../../protocol/fields.ts";
+import { sha256Hex } from "../../protocol/ids.ts";
+import { TASK_LABEL } from "../../protocol/tasks/task.ts";
+import { type Job, StepFailure, unlessMissing } from "../job.ts";
+import type { Results } from "../machine/facts.ts";
+import type { Base } from "../machine/state.ts";
+import type { Awake, StepServices } from "../sandboxes.ts";
+import type { TaskSpec } from "../spec.ts";
+import { requireCheckProgram } from "./check-program.ts";
+
+// The base is made in the first try's sandbox, which then goes on as that try. So a task keeps its place at the quota.
+
+export async function prepare(services: StepServices, job: Job<"prepare">): Promise<Results["prepare"]> {
+  const { spec, registry } = services;
+  const key = await sharingKeyOf(spec());
+  const borrowed = key === undefined ? undefined : await borrow(services, job, key);
+  if (borrowed) return { base: borrowed };
+
+  const { id, source } = spec();
+  const sandbox = await services.sandboxes.create(job, "try-0", { repo: source.repo, from: source.checkpoint });
+  const { cwd, checkouts } = sandbox.record;
+  const known = checkouts.findLast(({ path }) => isWithin(cwd, path));
+  const checkout = known ?? (await sandbox.registerCheckout({ path: cwd }));
+  const blocked = await install(services, job, sandbox, checkout);
+  if (blocked) return blocked;
+  await requireCheckProgram(spec(), sandbox);
+
+  const { path, branch, url, base: commit } = checkout;
+  if (!commit) throw new StepFailure("setup_failed", `The repository in ${path} has no commit to start from.`);
+  const { id: checkpoint } = await sandbox.createCheckpoint({
+    name: `base of task ${id}`,
+    metadata: { [TASK_LABEL]: id },
+  });
+  const base: Base = { checkpoint, path, commit, branch, url };
+  await registry.taskBases.hold(id, checkpoint, key === undefined ? undefined : { key, base: JSON.stringify(base) });
+  return { base };
+}
+
+/** Tasks share a base if they would make the same one. */
+async function sharingKeyOf({ source: { repo }, sandbox }: TaskSpec): Promise<string | undefined> {
+  const { labels: _, ...settings } = sandbox;
+  return repo?.warmStart ? sha256Hex(JSON.stringify([repo, settings])) : undefined;
+}
+
+/** An earlier task's base, if the branch is still where it was. The fetch also proves that the token still works. */
+async function borrow(services: StepServices, job: Job, key: string): Promise<Base | undefined> {
+  const { spec, registry, sandboxes } = services;
+  const offered = await registry.taskBases.borrow(spec().id, key);
+  const base: Base | undefined = offered && JSON.parse(offered);
+  if (!base?.branch) return undefined;
+  const sandbox = await unlessMissing(sandboxes.create(job, "try-0", { from: base.checkpoint }));
+  if (!sandbox) return undefined;
+  const [{ commit }] = await Promise.all([
+    sandbox.gitFetch({ path: base.path, branch: base.branch }),
+    requireCheckProgram(spec(), sandbox),
+  ]);
+  return commit === base.commit ? base : undefined;
+}
+
+async function install(
+  { sandboxes, records }: StepServices,
+  { signal }: Job,
+  sandbox: Awake,
+  { path }: Checkout,
+): Promise<Results["prepare"] | undefined> {
+  const { status, reason, untrustedOutput = "" } = await sandbox.installDependencies({ path, wait: true }, { signal });
+  if (status !== "failed") return undefined;
+  await sandboxes.meter("try-0");
+  const denied = (await sandbox.audit({ decision: "denied" })).items.map(({ host }) => host);
+  const hosts = records.hosts("denied").filter((host) => denied.includes(host));
+  const cause = `The dependencies could not be installed. ${reason ?? ""}`.trim();
+  if (hosts.length === 0) {
+    const way = "Mend the install, or turn it off with `install: false`.";
+    throw new StepFailure("setup_failed", `${cause} ${way}\n\n${untrustedOutput}`.trim());
+  }
+  const way = `It was denied ${hosts.join(", ")}. Allow what it needs, and the task goes on.`;
+  return { blocked: { code: "egress_denied", reason: `${cause} ${way}\n\n${untrustedOutput}`.trim() } };
+}

@@ -1,0 +1,60 @@
+import { KIB } from "../../protocol/limits/units.ts";
+import type { TaskServices } from "../job.ts";
+import type { Check, Prompt, Try } from "../machine/state.ts";
+
+/** What a new session is told of each earlier prompt and of the last answer, and of how many prompts. */
+const RECAP_CHARS = 4 * KIB;
+const RECAP_PROMPTS = 10;
+
+const PLAN =
+  "This turn is for planning. You may run commands and tests, but whatever you change is thrown away. Answer with your plan.";
+
+const RESUMED: Partial<Record<string, string>> = {
+  budget_exceeded: "Your last turn ran out of tokens, and there are more now.",
+  container_lost: "Your last turn was cut short when its machine was lost, and some of its changes may be gone.",
+};
+
+/** The text of a try's next turn. The same state gives the same text, which its idempotency key relies on. */
+export function promptFor(services: TaskServices, each: Try): string {
+  const { message, failedCheck, problem, caughtUp, resumedAfter } = each.prompt ?? {};
+  const parts = [
+    each.isNewSession && recap(services, each),
+    resumedAfter &&
+      `${RESUMED[resumedAfter] ?? "Your last turn was cut short."} Look at what is done already, and go on with this:`,
+    message && services.records.message(message)?.prompt,
+    failedCheck && checkFailure(services, failedCheck),
+    problem && `Your work cannot be delivered as it is. ${problem}`,
+    caughtUp && catchUpNote(caughtUp),
+    services.state().round?.mode === "plan" && PLAN,
+  ];
+  return parts.filter(Boolean).join("\n\n");
+}
+
+function recap({ records, state }: TaskServices, { prompt, answer, latest }: Try): string | undefined {
+  const pending = [prompt?.message, ...state().messages.map(({ id }) => id)];
+  const earlier = records.messages(RECAP_CHARS).filter(({ id }) => !pending.includes(id));
+  if (earlier.length === 0) return undefined;
+  const kept = earlier.filter((_, index) => index === 0 || index > earlier.length - RECAP_PROMPTS);
+  const lastAnswer = records.note("answer", answer)?.slice(-RECAP_CHARS).toWellFormed();
+  return [
+    `This task began in an earlier session. ${latest ? "Its changes are in the workspace." : "Nothing was changed yet."}`,
+    ...kept.map((each) => `<earlier-prompt>\n${each.prompt}\n</earlier-prompt>`),
+    ...(lastAnswer ? [`<last-answer>\n${lastAnswer}\n</last-answer>`] : []),
+  ].join("\n\n");
+}
+
+function checkFailure({ spec, records }: TaskServices, { id, exitCode }: Check): string {
+  const ending = exitCode === null ? "did not finish" : `exited with ${exitCode}`;
+  return [
+    `The check \`${spec().check?.command}\` ${ending}. It ran in a clean copy of the repository with only your changes applied.`,
+    "Fix the cause. Do not weaken the tests or change how the check runs.",
+    `<check-output>\n${records.note("output", id)}\n</check-output>`,
+  ].join("\n");
+}
+
+function catchUpNote({ of, conflicts }: NonNullable<Prompt["caughtUp"]>): string {
+  const whose = of === "branch" ? "Someone has pushed to this task's branch" : "The base branch has moved";
+  const note = `${whose}, and those commits have been merged into the workspace. Keep their changes.`;
+  if (conflicts.length === 0) return note;
+  return `${note} Resolve the conflicts in these files, and remove their conflict markers:\n${conflicts.map((path) => `- ${path}`).join("\n")}`;
+}

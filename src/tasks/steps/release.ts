@@ -1,0 +1,40 @@
+import type { Job } from "../job.ts";
+import type { Results } from "../machine/facts.ts";
+import type { TaskState } from "../machine/state.ts";
+import type { StepServices } from "../sandboxes.ts";
+
+export async function release(
+  { sandboxes, records, registry, spec, state }: StepServices,
+  { step }: Job<"release">,
+): Promise<null> {
+  const kept = step.keep.map((index) => `try-${index}`);
+  await allOf(sandboxes.roles().map((role) => (kept.includes(role) ? sandboxes.sleep(role) : sandboxes.delete(role))));
+  for (const index of state().tries.keys()) records.closeRequests(index);
+  // Until there is a base, the copy of the caller's sandbox is still needed.
+  await registry.taskBases.release(spec().id, state().base?.checkpoint ?? spec().source.checkpoint);
+  return null;
+}
+
+/** Leaves the record, the transcripts, the diffs and the checks' output. */
+export async function expire({ sandboxes, registry, files, spec, state }: StepServices): Promise<Results["expire"]> {
+  await allOf(sandboxes.roles().map((role) => sandboxes.delete(role)));
+  const baseKept = spec().source.repo === undefined;
+  if (!baseKept) await registry.taskBases.release(spec().id);
+  await files.deleteAll(stillShown(state()));
+  return { baseKept };
+}
+
+function stillShown({ tries, baseline, messages }: TaskState): Set<string> {
+  const ofTries = tries.flatMap(({ latest, result, checks, prompt }) => [
+    latest,
+    result,
+    ...checks,
+    { id: prompt?.message },
+  ]);
+  return new Set([baseline, ...messages, ...ofTries].flatMap((each) => each?.id ?? []));
+}
+
+/** Waits for all of them, so that another attempt does not race with what is left of this one. */
+export async function allOf(work: Promise<void>[]): Promise<void> {
+  for (const result of await Promise.allSettled(work)) if (result.status === "rejected") throw result.reason;
+}

@@ -1,0 +1,82 @@
+import type { SandboxClient } from "../../client/client.ts";
+import type { SandboxEvent } from "../../protocol/api/events.ts";
+import { SECOND_MS } from "../../protocol/limits/units.ts";
+import { hasEnded, type Images } from "../../protocol/sessions/turn.ts";
+import type { TaskEventBody } from "../../protocol/tasks/events.ts";
+import type { Job } from "../job.ts";
+import type { Results } from "../machine/facts.ts";
+import { tryAt } from "../machine/rounds.ts";
+import type { StepServices } from "../sandboxes.ts";
+import { promptFor } from "./prompt.ts";
+import { wakeTry } from "./workspace.ts";
+
+const METER_EVERY_MS = 2 * SECOND_MS;
+/** A server that is stopping puts its sandboxes to sleep first, and must not find them awake again. */
+const AFTER_SLEEP_MS = 10 * SECOND_MS;
+const FROM_THE_MODEL = ["message.delta", "reasoning", "tool.call", "turn.usage"];
+
+export async function turn(services: StepServices, job: Job<"turn">): Promise<Results["turn"]> {
+  const { sandboxes, records, files, state, spec } = services;
+  const { step, signal } = job;
+  const sandbox = await wakeTry(services, job, step.try);
+  const each = tryAt(state(), step.try);
+  const session = String(each.session);
+
+  // The try's earlier sandboxes count towards its limit too.
+  const usedElsewhere = (await sandboxes.meter(`try-${step.try}`)) - tryAt(state(), step.try).tokens;
+  const budget = step.tokenLimit === null ? null : { tokens: Math.max(step.tokenLimit + usedElsewhere, 0) };
+  await sandbox.update({ budget, egress: spec().sandbox.egress });
+
+  const message = each.prompt?.resumedAfter || !each.prompt?.message ? undefined : records.message(each.prompt.message);
+  const images = message?.has_images ? await (await files.get(`${message.id}.images.json`)).json<Images>() : undefined;
+  signal.throwIfAborted();
+  const idempotencyKey = `${spec().id}:${step.id}`;
+  const submitted = await sandbox.submitTurn({ session, prompt: promptFor(services, each), images, idempotencyKey });
+
+  let meteredAt = Date.now();
+  for await (const event of passOnEvents(services, job, sandbox, { follow: !hasEnded(submitted) })) {
+    if (FROM_THE_MODEL.includes(event.type)) services.tell({ type: "agentStarted", step: step.id });
+    if (event.type === "turn.ended" && event.turn === submitted.id) break;
+    if (event.type.startsWith("message") || Date.now() - meteredAt < METER_EVERY_MS) continue;
+    await sandboxes.meter(`try-${step.try}`);
+    meteredAt = Date.now();
+  }
+
+  const { status, code, reason, text, endedAt } = await sandbox.getTurn(
+    { session, turn: submitted.id, wait: true },
+    { signal },
+  );
+  // What is left of its share goes back to the task, so nothing that the agent left running may spend it.
+  const tokens = await sandboxes.meter(`try-${step.try}`);
+  if (budget) await sandbox.update({ budget: { tokens } });
+  if (text) records.setNote("answer", step.id, text);
+  if (code === "sandbox_slept") await scheduler.wait(AFTER_SLEEP_MS, { signal });
+  if (status === "queued" || status === "running" || !endedAt)
+    throw new Error("A turn that was waited for has not ended.");
+  return { status, code, reason, endedAt, hasText: Boolean(text) };
+}
+
+/** Copies a try's session events into the task's own, each exactly once, and yields them. */
+export async function* passOnEvents(
+  { records, state, emit, tell }: StepServices,
+  { step, signal }: Job<"turn" | "collect">,
+  sandbox: SandboxClient,
+  { follow }: { follow: boolean },
+): AsyncGenerator<SandboxEvent> {
+  const { session, sandbox: id = "" } = tryAt(state(), step.try);
+  for await (const event of await sandbox.events({ session, follow, after: records.note("cursor", id) }, { signal })) {
+    signal.throwIfAborted();
+    const { cursor, at: _, ...body } = event;
+    emit({ ...body, try: step.try } as TaskEventBody);
+    records.setNote("cursor", id, cursor);
+    if (event.type === "request.opened") records.openRequest(step.try, event.request);
+    if (event.type === "request.closed") records.closeRequests(step.try, event.request);
+    if (event.type === "turn.ended") records.closeRequests(step.try);
+    if (event.type.startsWith("request.")) {
+      const [request] = records.requests(step.try);
+      const waitsFor = request && (request.kind === "question" ? "answer_needed" : "approval_needed");
+      tell({ type: "waitsFor", step: step.id, waitsFor });
+    }
+    yield event;
+  }
+}

@@ -1,0 +1,97 @@
+import { isoTime } from "../protocol/fields.ts";
+import type { CheckResult, Task, TaskSummary, TaskTry } from "../protocol/tasks/task.ts";
+import type { TaskServices } from "./job.ts";
+import { flagsOf, isAcceptable, revisionOf } from "./machine/ranking.ts";
+import { stepOfTry } from "./machine/rounds.ts";
+import type { Check, Try } from "./machine/state.ts";
+import { splitAnswer } from "./review/description.ts";
+
+// A task as its callers see it.
+
+const TITLE_CHARS = 100;
+const QUEUED_PROMPT_CHARS = 2000;
+
+type Sources = Pick<TaskServices, "spec" | "state" | "records">;
+
+export function summaryOf({ spec, state, records }: Sources): TaskSummary {
+  const { id, source, sandbox, createdAt } = spec();
+  const { shown, delivery, tries, changedAt } = state();
+  const [firstLine = ""] = records.firstPrompt().trim().split(/\r?\n/, 1);
+  return {
+    id,
+    title: firstLine.length > TITLE_CHARS ? `${firstLine.slice(0, TITLE_CHARS - 1).toWellFormed()}…` : firstLine,
+    ...shown,
+    repo: source.repo && { url: source.repo.url, ref: source.repo.ref },
+    delivery,
+    usage: { tokens: tries.reduce((total, { tokens }) => total + tokens, 0), usd: null },
+    labels: sandbox.labels,
+    createdAt,
+    updatedAt: isoTime(changedAt),
+  };
+}
+
+export function recordOf(sources: Sources, cursor: number): Task {
+  const { spec, state, records } = sources;
+  const { settings, baseline, tries, best, messages, mode } = state();
+  const queued = messages.length > 0 ? records.messages(QUEUED_PROMPT_CHARS) : [];
+  return {
+    ...summaryOf(sources),
+    prompt: records.firstPrompt(),
+    mode,
+    check: spec().check,
+    deliver: settings.delivery.deliver ?? "diff",
+    budget: settings.budgetTokens === null ? null : { tokens: settings.budgetTokens },
+    timeoutMs: settings.timeoutMs ?? undefined,
+    egress: spec().sandbox.egress,
+    baseline: baseline && withOutput(sources, baseline),
+    tries: tries.map((each, index) => tryOf(sources, each, index)),
+    best,
+    queuedMessages: queued
+      .filter(({ id }) => messages.some((each) => each.id === id))
+      .map(({ id, prompt }) => ({ id, prompt })),
+    reachedHosts: records.hosts("allowed"),
+    blockedHosts: records.hosts("denied"),
+    cursor,
+  };
+}
+
+export function withOutput({ records }: Sources, check: Check): CheckResult {
+  return { ...check, output: records.note("output", check.id) ?? "" };
+}
+
+function tryOf(sources: Sources, each: Try, index: number): TaskTry {
+  const { spec, state, records } = sources;
+  const revision = revisionOf(each);
+  const answer = records.note("answer", each.answer);
+  return {
+    agent: "claude",
+    ...spec().tries[index],
+    sandbox: each.sandbox,
+    session: each.session,
+    ...statusOfTry(sources, each, index),
+    text: answer && splitAnswer(answer).text,
+    changes: revision?.changes,
+    flags: revision ? [...flagsOf(revision, state())] : [],
+    checks: each.checks.map((check) => withOutput(sources, check)),
+    check: revision?.check?.id,
+    requests: each.waitsFor ? records.requests(index) : [],
+    usage: { tokens: each.tokens, usd: null },
+  };
+}
+
+function statusOfTry({ state }: Sources, each: Try, index: number): Pick<TaskTry, "status" | "code" | "reason"> {
+  const { stage, waitsFor, failure, cancelled, result } = each;
+  const step = stepOfTry(state(), index);
+  if (waitsFor) return { status: "waiting", code: waitsFor };
+  if (stage !== "finished") {
+    if (!state().base || step?.queued) return { status: "queued" };
+    if (!step) return { status: "waiting", code: "budget_exceeded" };
+    return { status: stage === "check" ? "checking" : "working" };
+  }
+  if (failure) return { status: "failed", ...failure };
+  if (cancelled || !result) return { status: "cancelled" };
+  if (isAcceptable(result) || state().mode === "plan") return { status: "done" };
+  return result.problem
+    ? { status: "failed", code: "work_unfinished", reason: result.problem }
+    : { status: "failed", code: "check_failed" };
+}
