@@ -48,7 +48,8 @@ test("a push of 5 MiB moves its own branch, with the token on the probe and on t
     { headers: { authorization, "content-length": "4" } },
     { headers: { authorization, "transfer-encoding": "chunked" } },
   ]);
-  await expect.poll(async () => (await sandbox.audit()).items[0].requestBytes).toBeGreaterThan(5 * 2 ** 20);
+  const lastPush = async () => (await sandbox.audit()).items.find(({ path }) => path.endsWith("/git-receive-pack"));
+  await expect.poll(async () => (await lastPush()).requestBytes).toBeGreaterThan(5 * 2 ** 20);
 });
 
 test("a branch cannot be deleted until the rule allows it", async () => {
