@@ -31,7 +31,7 @@ export async function* resumed(
 export async function relay(event: OutputEvent): Promise<void> {
   if (event.type === "output") await print(Buffer.from(event.data, "base64"), process[event.stream]);
   if (event.type === "truncated") screen.warn(`${size(event.omittedBytes)} of output here is no longer kept.`);
-  // They explain a failure, and would only clutter a success.
+  // Advisories, such as a failed install, may explain a failure. After a success they are only noise.
   if (event.type !== "ended" || event.exitCode === 0) return;
   for (const { message } of event.advisories ?? []) screen.warn(oneLine(message));
 }

@@ -107,7 +107,7 @@ async function stream(sandbox: SandboxClient, program: Program, hasStdin: boolea
     if (event.type === "started") {
       const running = { id: event.process.id };
       id = running.id;
-      // With half of its input or nowhere to write, the program must not go on as if all were well.
+      // If its input or output fails, the program is killed, so that it does not act on partial input.
       failure.signal.addEventListener("abort", () => {
         sandbox.killProcess(running).catch((error: unknown) => screen.warn(`It may still run: ${messageOf(error)}`));
       });

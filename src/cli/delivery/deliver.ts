@@ -107,7 +107,11 @@ export async function pushFromFolder(
 
 function requireDeliverable(status: GitStatus, verb: string): void {
   const obstacle = obstacleIn(status);
-  if (obstacle) throw new PaddockError("conflict", `Nothing was ${verb}. ${obstacle}`);
+  if (obstacle)
+    throw new PaddockError(
+      "conflict",
+      `Nothing was ${verb}. ${obstacle}\nThe agent can do that, if you ask it with paddock continue.`,
+    );
 }
 
 /** The changes as a merge needs them, and the folder on this computer that their paths start from. */

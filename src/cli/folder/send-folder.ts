@@ -29,11 +29,11 @@ git add --all --force
 
 /** Uploads the files, and commits them in the sandbox as they are. */
 export async function sendFolder(sandbox: SandboxClient, selection: Selection, signal: AbortSignal): Promise<void> {
-  const { repository } = selection;
-  await upload(sandbox, { ...selection, to: WORKSPACE, signal });
+  const { folder, entries, repository } = selection;
+  await upload(sandbox, { folder, entries, to: WORKSPACE, signal });
   const branch = repository && (await git(repository.top, ["branch", "--show-current"]));
   const head = repository && (await sendHistory(sandbox, repository.top, signal));
-  const argv = ["bash", "-c", COMMIT_ALL, "bash", branch || "main", head ?? "", await autocrlfIn(selection.folder)];
+  const argv = ["bash", "-c", COMMIT_ALL, "bash", branch || "main", head ?? "", await autocrlfIn(folder)];
   const { exitCode, stderr } = await sandbox.exec({ argv, cwd: WORKSPACE }, { signal });
   if (exitCode !== 0) throw new PaddockError("git_failed", `The uploaded folder could not be committed: ${stderr}`);
   if (!repository?.prefix) return;

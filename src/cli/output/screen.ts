@@ -4,13 +4,13 @@ import { err } from "./style.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
-/** Without a terminal, how long a silence may last. */
+/** Without a terminal there is no spinner, so progress is printed after this long with no other output. */
 const REMINDER_MS = 15_000;
 
 const stream = process.stderr;
 const isLive = stream.isTTY && process.env.TERM !== "dumb";
 
-/** What the user is told along the way, on stderr, above a line that shows that work goes on. */
+/** Writes progress and notes to stderr, above a spinner. */
 class Screen {
   #atLineStart = true;
   #hasSpinner = false;

@@ -12,16 +12,16 @@ export class Transcript {
   readonly #styles: Styles;
   /** The message whose deltas are being shown. */
   #streaming: string | undefined;
-  /** Those that have been shown so, and whose whole text is still to come. */
+  /** Messages that were shown as deltas, so that their whole text is not shown again when it comes. */
   readonly #streamed = new Set<string>();
-  /** From an escape character on, as a sequence may be split between two deltas. */
+  /** Text from an escape character on. It waits for the next delta, which may hold the rest of the sequence. */
   #held = "";
 
   constructor(styles: Styles) {
     this.#styles = styles;
   }
 
-  /** The next piece. It ends within a line only while a message is being written. */
+  /** What to print for an event. It ends with a line break, unless a message is still being written. */
   textOf(event: SandboxEvent): string {
     if (event.type === "message.delta") return this.#start(event.id) + this.#stream(event.text);
     if (event.type === "message" && this.#streamed.delete(event.id)) return this.#start(undefined);
@@ -29,7 +29,7 @@ export class Transcript {
     return lines.length === 0 ? "" : this.aside(lines.join("\n"));
   }
 
-  /** The next piece, for text that is to stand on lines of its own. */
+  /** What to print for other text, which first ends the line of a message that is being written. */
   aside(text: string): string {
     return `${this.#start(undefined)}${text}\n`;
   }

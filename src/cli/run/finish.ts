@@ -45,14 +45,29 @@ async function push(best: Attempt, folder: string | undefined, options: Delivery
   return pushed;
 }
 
-/** Adds to an error the command that tries again. */
-function withRetry(verb: string, best: Attempt, folder: string | undefined, { branch }: DeliveryOptions) {
-  const words = [verb, best.name, folder && relative(".", folder), ...(branch ? ["--branch", branch] : [])];
-  const command = `paddock ${words.flatMap((word) => (word ? quoted(word) : [])).join(" ")}`;
+/** Adds to an error the command that tries again, with the same options. */
+function withRetry(
+  verb: string,
+  best: Attempt,
+  folder: string | undefined,
+  options: DeliveryOptions,
+): (error: unknown) => never {
   const isRefusedByHook = best.commit instanceof PaddockError && best.commit.code === "git_failed";
-  const flags = isRefusedByHook ? ' --message "…", or with --skip-hooks' : "";
-  return (error: unknown): never => {
+  const message = isRefusedByHook ? "<another message>" : options.message;
+  const words = [
+    verb,
+    best.name,
+    folder && relative(".", folder),
+    ...(options.branch ? ["--branch", options.branch] : []),
+    ...(message ? ["--message", message] : []),
+    options.allowCiChanges && "--allow-ci-changes",
+    options.includeUnpushed && "--include-unpushed",
+    options.skipHooks && "--skip-hooks",
+  ];
+  const command = `paddock ${words.flatMap((word) => (word ? quoted(word) : [])).join(" ")}`;
+  const otherWay = isRefusedByHook ? ", or with --skip-hooks" : "";
+  return (error) => {
     if (!(error instanceof PaddockError)) throw error;
-    throw new PaddockError(error.code, `${error.message}\nTry again with: ${command}${flags}`, { cause: error });
+    throw new PaddockError(error.code, `${error.message}\nTry again with: ${command}${otherWay}`, { cause: error });
   };
 }
