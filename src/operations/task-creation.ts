@@ -1,14 +1,14 @@
 import { carriedRules } from "../policy/carried-rules.ts";
 import { statusOf } from "../policy/providers.ts";
 import type { Rule } from "../policy/rule.ts";
-import { AGENTS, type AgentName, agentName } from "../protocol/agents.ts";
+import { AGENTS, type AgentName, defaultAgent } from "../protocol/agents.ts";
 import type { SandboxDetails, Settings } from "../protocol/api/sandboxes.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { randomId } from "../protocol/ids.ts";
 import { limits } from "../protocol/limits/index.ts";
 import type { TaskCreation } from "../protocol/tasks/creation.ts";
-import { TASK_LABEL, type Task } from "../protocol/tasks/task.ts";
+import { hasSettled, NAME_LABEL, nameOfTry, TASK_LABEL, type Task } from "../protocol/tasks/task.ts";
 import { loadRuleBook } from "../registry/rule-book.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
 import type { TaskSpec } from "../tasks/spec.ts";
@@ -37,6 +37,7 @@ export async function createTask(context: Context, creation: TaskCreation): Prom
   const sandbox = settingsFor(creation, prepared ?? (from ? await registry.checkpoints.settings(from) : {}));
   await checkEgressSettings(context, sandbox);
   const tries = triesFor(creation, carriedRules(await loadRuleBook(context, principal.owner), sandbox.egress, []));
+  if (creation.name !== undefined) await requireFreeName(context, creation.name, tries.length);
 
   const id = randomId();
   const spec = (checkpoint: string | undefined): TaskSpec => ({
@@ -49,6 +50,7 @@ export async function createTask(context: Context, creation: TaskCreation): Prom
     session: { approvals, requestTimeoutMs, instructions, mcpServers },
     check,
     sandbox,
+    lifetimeMs: creation.lifetimeMs,
   });
   const settings = {
     hasCheck: check !== undefined,
@@ -79,11 +81,23 @@ async function sandboxNamed({ env, registry }: Context, name: string): Promise<S
   return sandboxOf(env, id).profile.details();
 }
 
+/** A task that has settled and has no sandbox left gives its name up. */
+async function requireFreeName({ registry }: Context, name: string, tries: number): Promise<void> {
+  const wanted = [name, ...Array.from({ length: tries }, (_, index) => nameOfTry(name, index, tries))];
+  const [sandboxes, tasks] = await Promise.all([
+    Promise.all(wanted.map((each) => registry.sandboxes.find(each))),
+    registry.tasks.list({ status: [], label: [`${NAME_LABEL}=${name}`], limit: 1 }),
+  ]);
+  if (!sandboxes.some(Boolean) && tasks.items.every(hasSettled)) return;
+  throw new PaddockError("conflict", `There is already a sandbox or a task called ${JSON.stringify(name)}.`);
+}
+
 /** The caller's choices, then the source's settings, then the defaults. Labels are the task's own. */
 function settingsFor(creation: TaskCreation, inherited: Partial<Settings>): TaskSpec["sandbox"] {
   const pick = <Key extends keyof Settings & keyof TaskCreation>(key: Key): Settings[Key] =>
     (creation[key] as Settings[Key] | undefined) ?? inherited[key] ?? DEFAULT_SETTINGS[key];
-  const { labels = {}, agentPush = false, allowCiChanges = false } = creation;
+  const { name, idleTimeoutMs = limits.defaultIdleTimeoutMs, agentPush = false, allowCiChanges = false } = creation;
+  const labels = { ...creation.labels, ...(name !== undefined && { [NAME_LABEL]: name }) };
   if (Object.keys(labels).length >= limits.labels) throw invalid(`labels: a task may have ${limits.labels - 1}.`);
   const chosen = {
     image: pick("image"),
@@ -92,12 +106,12 @@ function settingsFor(creation: TaskCreation, inherited: Partial<Settings>): Task
     env: pick("env"),
     egress: pick("egress"),
   };
-  return { ...chosen, idleTimeoutMs: limits.defaultIdleTimeoutMs, labels, agentPush, allowCiChanges };
+  return { ...chosen, idleTimeoutMs, labels, agentPush, allowCiChanges };
 }
 
 function triesFor({ tries, agent: common, model, effort }: TaskCreation, rules: readonly Rule[]): TaskSpec["tries"] {
   const statusFor = (agent: AgentName): ReturnType<typeof statusOf> => statusOf(AGENTS[agent].provider, rules);
-  const usual = common ?? agentName.options.find((each) => statusFor(each).hasCredential) ?? "claude";
+  const usual = common ?? defaultAgent((each) => statusFor(each).hasCredential);
   return (typeof tries === "number" ? Array.from({ length: tries }, () => ({ agent: usual })) : tries).map((choice) => {
     const agent = choice.agent ?? usual;
     const { title, capabilities } = AGENTS[agent];

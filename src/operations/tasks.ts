@@ -33,7 +33,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
   },
   taskDiff: {
     scope: "owner:read",
-    handle: async (context, input) => (await ownTask(context, input.id)).results.diff(input.try),
+    handle: async (context, input) => (await ownTask(context, input.id)).results.diff(input.try, input.originals),
   },
   listTaskChanges: {
     scope: "owner:read",

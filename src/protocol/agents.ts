@@ -26,3 +26,8 @@ export const AGENTS: Readonly<Record<AgentName, Agent>> = {
   },
   codex: { title: "Codex", provider: "openai", capabilities: { efforts: effort.options, cost: false } },
 };
+
+/** The first agent whose provider has a key. If none has, the first agent, whose error then says which key to set. */
+export function defaultAgent(hasKey: (agent: AgentName) => boolean | undefined): AgentName {
+  return agentName.options.find(hasKey) ?? "claude";
+}

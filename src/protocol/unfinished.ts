@@ -15,10 +15,24 @@ export type Unfinished = z.infer<typeof unfinished>;
 
 /** Says what is unfinished and how to go on, for the error of whatever refuses to deliver the work. */
 export function describeUnfinished({ operation, unmerged }: Unfinished): string {
-  const paths = unmerged.slice(0, QUOTED_PATHS).join(", ") + (unmerged.length > QUOTED_PATHS ? " and more" : "");
+  const paths = quote(unmerged);
   if (!operation)
     return `There are unresolved conflicts in ${paths}. The work is kept: resolve them, then git add them.`;
   const conflicts = paths ? `, with unresolved conflicts in ${paths}` : "";
   const way = operation === "bisect" ? "end it with git bisect reset" : `complete it, or run git ${operation} --abort`;
   return `A git ${operation} is unfinished${conflicts}. The work is kept: ${way}.`;
+}
+
+/** Why a checkout's changes may not be applied or pushed, if there is a reason. */
+export function problemIn(status: {
+  unfinished: Unfinished | null;
+  unreadable: readonly string[];
+}): string | undefined {
+  if (status.unfinished) return describeUnfinished(status.unfinished);
+  if (status.unreadable.length === 0) return undefined;
+  return `The diff lacks what cannot be read: ${quote(status.unreadable)}. Make that readable in the sandbox, or delete it.`;
+}
+
+function quote(paths: readonly string[]): string {
+  return paths.slice(0, QUOTED_PATHS).join(", ") + (paths.length > QUOTED_PATHS ? " and more" : "");
 }

@@ -38,8 +38,15 @@ export class Control {
     return this.#record();
   }
 
-  async update({ budget, timeoutMs, egress }: TaskChanges): Promise<Task> {
+  async update({ budget, timeoutMs, egress, check, ...delivery }: TaskChanges): Promise<Task> {
     const { sandboxes, tell, emit, state } = this.#services;
+    if (delivery.deliver && delivery.deliver !== "diff") this.#requireRepository();
+    if (check) {
+      tell({ type: "check", fixes: check.fixes, isNewCommand: check.command !== this.#spec.value.check?.command });
+      this.#spec.update({ check });
+      emit({ type: "task.updated" });
+    }
+    tell({ type: "delivery", settings: delivery });
     if (egress) {
       this.#spec.update({ sandbox: { ...this.#spec.value.sandbox, egress } });
       emit({ type: "task.updated" });
@@ -62,18 +69,23 @@ export class Control {
   }
 
   deliver({ try: index, ...settings }: DeliveryByHand): Task {
-    const { state, spec, tell } = this.#services;
-    if (!(state().base?.url ?? spec().source.repo)) {
-      const message = "This task has no repository to push to. Read its diff, and apply that.";
-      throw new PaddockError("invalid_argument", message);
-    }
-    tell({ type: "deliver", try: index, settings });
+    this.#requireRepository();
+    this.#services.tell({ type: "deliver", try: index, settings });
     return this.#record();
   }
 
   cancel(): Task {
     this.#services.tell({ type: "cancel" });
     return this.#record();
+  }
+
+  #requireRepository(): void {
+    const { state, spec } = this.#services;
+    if (state().base?.url ?? spec().source.repo) return;
+    throw new PaddockError(
+      "invalid_argument",
+      "This task has no repository to push to. Read its diff, and apply that.",
+    );
   }
 
   #promisedTokens(): number {

@@ -2,7 +2,7 @@ import type { Env } from "../env.ts";
 import { PaddockError } from "../protocol/errors.ts";
 
 /** A task's objects in R2, each of one revision, check or message. Reading them wakes nothing. */
-type FileName = `${string}.${"patch" | "changes.json" | "output" | "images.json"}`;
+type FileName = `${string}.${"patch" | "originals" | "changes.json" | "output" | "images.json"}`;
 
 /** The `1` is the version of the format. */
 const PREFIX = "tasks/1";

@@ -6,7 +6,7 @@ import type { TaskTranscriptEntry } from "../protocol/tasks/events.ts";
 import type { TaskServices } from "./job.ts";
 import { bestTry, revisionOf } from "./machine/ranking.ts";
 import { tryAt } from "./machine/rounds.ts";
-import type { Revision } from "./machine/state.ts";
+import { NO_REVISION, type Revision } from "./machine/state.ts";
 
 /** What a task has made. Reading it wakes no sandbox. */
 export class Results {
@@ -18,16 +18,19 @@ export class Results {
     this.#transcripts = transcripts;
   }
 
-  async diff(index: number | undefined): Promise<Response> {
+  async diff(index: number | undefined, originals = false): Promise<Response> {
     const revision = this.#revision(index);
-    const body = revision?.changes.files ? (await this.#services.files.get(`${revision.id}.patch`)).body : "";
+    const kind = originals ? "originals" : "patch";
+    const body = revision?.changes.files ? (await this.#services.files.get(`${revision.id}.${kind}`)).body : "";
     return inert(body, "text/x-diff");
   }
 
   async changes(index: number | undefined): Promise<TaskChangeList> {
     const revision = this.#revision(index);
-    if (revision?.changes.files) return (await this.#services.files.get(`${revision.id}.changes.json`)).json();
-    return { base: revision?.lineage.base ?? null, revision: revision?.id ?? null, files: [], truncated: false };
+    const none = { base: revision?.lineage.base ?? null, revision: revision?.id ?? null, files: [], truncated: false };
+    if (!revision || revision.id === NO_REVISION) return none;
+    const stored = await this.#services.files.get(`${revision.id}.changes.json`);
+    return { ...(await stored.json<TaskChangeList>()), problem: revision.problem };
   }
 
   async checkOutput(id: string): Promise<Response> {

@@ -3,7 +3,7 @@ import type { RepositorySource } from "../protocol/api/repository.ts";
 import type { Settings } from "../protocol/api/sandboxes.ts";
 import type { CheckSettings, TaskCreation } from "../protocol/tasks/creation.ts";
 
-/** What a task was asked to do, with every default filled in. Only `sandbox.egress` changes afterwards. */
+/** What a task was asked to do, with every default filled in. Only `check` and `sandbox.egress` change afterwards. */
 export interface TaskSpec {
   readonly format: 1;
   readonly id: string;
@@ -19,4 +19,6 @@ export interface TaskSpec {
   readonly check?: CheckSettings | undefined;
   /** Of each sandbox that it makes. */
   readonly sandbox: Omit<Settings, "budget">;
+  /** Of each try's sandbox. */
+  readonly lifetimeMs?: number | undefined;
 }

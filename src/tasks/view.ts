@@ -42,6 +42,7 @@ export function recordOf(sources: Sources, cursor: number): Task {
     deliver: settings.delivery.deliver ?? "diff",
     budget: settings.budgetTokens === null ? null : { tokens: settings.budgetTokens },
     timeoutMs: settings.timeoutMs ?? undefined,
+    workedMs: state().workedMs,
     egress: spec().sandbox.egress,
     baseline: baseline && withOutput(sources, baseline),
     tries: tries.map((each, index) => tryOf(sources, each, index)),

@@ -61,3 +61,16 @@ test("a task is made once for a key, takes the agent that has a key, and is its 
   expect((await call(own, "DELETE", path)).status).toBe(204);
   expect((await call(own, "GET", path)).status).toBe(404);
 });
+
+test("a name belongs to one task at a time, and a task at work keeps its check", async () => {
+  const own = await ownerWithKeys("namer", ["openai"]);
+  const create = () => call(own, "POST", "/v1/tasks", { prompt: "Fix it.", name: "site" });
+  await call(ADMIN, "PUT", "/v1/owners/namer/quota", { running: 0 });
+  const { id, labels } = (await create()).body;
+  expect([labels, (await create()).code]).toEqual([{ "paddock/name": "site" }, "conflict"]);
+
+  const change = async (fields) => (await call(own, "PATCH", `/v1/tasks/${id}`, fields)).body.error?.message;
+  expect(await change({ check: { command: "true" } })).toContain("still at work");
+  expect(await change({ deliver: "branch" })).toContain("no repository");
+  await call(own, "DELETE", `/v1/tasks/${id}`);
+});

@@ -10,7 +10,7 @@ import { within } from "./repository.ts";
 const comparison = z.strictObject({ ...within, base: revision.optional().describe("Instead of the starting commit.") });
 export type Comparison = z.output<typeof comparison>;
 
-const diffRequest = comparison.extend({
+export const diffRequest = comparison.extend({
   originals: z
     .boolean()
     .optional()

@@ -33,7 +33,11 @@ export const sandboxSettings = z.strictObject({
 });
 export type Settings = z.output<typeof sandboxSettings>;
 
-const lifetimeMs = z.int().min(1000).max(limits.maxLifetimeMs).describe("Deletes the sandbox this long from now.");
+export const lifetimeMs = z
+  .int()
+  .min(1000)
+  .max(limits.maxLifetimeMs)
+  .describe("Deletes the sandbox this long from now.");
 
 export const sandboxState = z.enum(["starting", "running", "saving", "sleeping", "failed"]);
 export type SandboxState = z.infer<typeof sandboxState>;

@@ -6,7 +6,7 @@ import { deliverySettings, taskChanges, taskCreation, taskMessage } from "../tas
 import { taskEvent, taskTranscriptEntry } from "../tasks/events.ts";
 import { task, taskStatus, taskSummary } from "../tasks/task.ts";
 import { eventQuery } from "./events.ts";
-import { gitStatus } from "./git.ts";
+import { diffRequest, gitStatus } from "./git.ts";
 import { labelFilter } from "./sandboxes.ts";
 
 const TASK_PATH = "/v1/tasks/{id}";
@@ -36,6 +36,8 @@ const taskChangeList = z.object({
   revision: z.string().nullable().describe("Changes whenever the diff does."),
   files: gitStatus.shape.files,
   truncated: z.boolean(),
+  setUp: gitStatus.shape.setUp.optional(),
+  problem: z.string().optional().describe("Why it may not be applied or delivered, such as a merge left half done."),
 });
 export type TaskChangeList = z.infer<typeof taskChangeList>;
 
@@ -67,7 +69,7 @@ export const taskRoutes = {
   updateTask: {
     method: "PATCH",
     path: TASK_PATH,
-    summary: "Change a task's budget, hosts or time. A task that waited for them goes on",
+    summary: "Change a task's budget, hosts, time, check or delivery. A task that waited for them goes on",
     input: taskChanges.extend(ofTask.shape),
     output: task,
   },
@@ -92,7 +94,7 @@ export const taskRoutes = {
     path: `${TASK_PATH}/diff`,
     summary: "A try's changes, as a patch that `git apply` takes",
     reply: "bytes",
-    input: ofTry,
+    input: ofTry.extend({ originals: diffRequest.shape.originals }),
     output: z.unknown(),
   },
   listTaskChanges: {

@@ -39,7 +39,9 @@ export const sessionFork = chosen.extend({
 });
 export type SessionFork = z.output<typeof sessionFork>;
 
-export const sessionCreation = sessionFork.extend({ agent: agentName });
+export const sessionCreation = sessionFork.extend({
+  agent: agentName.optional().describe("By default, the first whose provider has a key."),
+});
 export type SessionCreation = z.output<typeof sessionCreation>;
 
 /** Null goes back to the agent's default. */

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { agentName, effort } from "../agents.ts";
 import { repositorySource } from "../api/repository.ts";
-import { sandboxSettings } from "../api/sandboxes.ts";
-import { atMostBytes, id, systemText } from "../fields.ts";
+import { lifetimeMs, sandboxSettings } from "../api/sandboxes.ts";
+import { atMostBytes, id, name, systemText } from "../fields.ts";
 import { gitMessage, ref } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
 import { model, sessionSettings } from "../sessions/session.ts";
@@ -72,7 +72,9 @@ export const taskCreation = z.strictObject({
   check: checkSettings.optional(),
   ...deliverySettings.shape,
   deliver: deliveryKind.default("diff"),
-  ...sandboxSettings.omit({ idleTimeoutMs: true }).partial().shape,
+  name: name.optional().describe("For its try's sandbox. Several tries get `<name>-1`, `<name>-2` and so on."),
+  ...sandboxSettings.partial().shape,
+  lifetimeMs: lifetimeMs.optional().describe("Deletes a try's sandbox this long after it starts. The task stays."),
   budget: taskBudget.optional(),
   timeoutMs: taskTimeoutMs.optional(),
 });
@@ -82,5 +84,7 @@ export const taskChanges = z.strictObject({
   budget: taskBudget.optional(),
   egress: sandboxSettings.shape.egress.optional(),
   timeoutMs: taskTimeoutMs.nullable().optional(),
+  check: checkSettings.optional().describe("For its follow-ups. Another command needs a task that has settled."),
+  ...deliverySettings.shape,
 });
 export type TaskChanges = z.output<typeof taskChanges>;

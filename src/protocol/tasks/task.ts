@@ -10,6 +10,13 @@ import { checkSettings, deliveryKind, taskBudget, tryChoice } from "./creation.t
 
 /** Every sandbox that a task makes carries the task's id under this label. */
 export const TASK_LABEL = "paddock/task";
+/** A task that was given a `name` carries it under this label, by which it can be found. */
+export const NAME_LABEL = "paddock/name";
+
+/** What the sandbox of a named task's try is called. */
+export function nameOfTry(name: string, index: number, tries: number): string {
+  return tries === 1 ? name : `${name}-${index + 1}`;
+}
 
 export const taskStatus = z.enum([
   "queued",
@@ -128,6 +135,7 @@ export const task = taskSummary
     deliver: deliveryKind,
     budget: taskBudget,
     timeoutMs: z.int().optional(),
+    workedMs: z.int().describe("The time that has counted against `timeoutMs`, as of `updatedAt`."),
     egress: sandboxSettings.shape.egress,
     baseline: checkResult.optional().describe("The check on the base, with none of the agent's work."),
     tries: z.array(taskTry),

@@ -1,4 +1,4 @@
-import { AGENTS, agentName } from "../../protocol/agents.ts";
+import { AGENTS, type AgentName, agentName, defaultAgent } from "../../protocol/agents.ts";
 import type { AgentStatus, TranscriptPage } from "../../protocol/api/sessions.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime, type Page, type Paging } from "../../protocol/fields.ts";
@@ -49,7 +49,8 @@ export class Sessions {
     );
   }
 
-  create({ agent, ...choices }: SessionCreation): Promise<Session> {
+  async create({ agent: wanted, ...choices }: SessionCreation): Promise<Session> {
+    const agent = wanted ?? (await this.#defaultAgent());
     const { cwd } = this.#deps.record.value.settings;
     const settings: SessionSettings = {
       cwd,
@@ -151,6 +152,11 @@ export class Sessions {
     this.#existingId(session);
     if (await (await this.#deps.machine.ifRunning())?.call("agents/stopTask", { session, task })) return;
     throw new PaddockError("not_found", `This session has no background task ${JSON.stringify(task)}.`);
+  }
+
+  async #defaultAgent(): Promise<AgentName> {
+    const statuses = await this.agents();
+    return defaultAgent((agent) => statuses.some((each) => each.agent === agent && each.hasCredential));
   }
 
   async #add(

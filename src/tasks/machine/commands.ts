@@ -1,4 +1,5 @@
 import { PaddockError } from "../../protocol/errors.ts";
+import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
 import type { Command } from "./facts.ts";
 import { revisionOf } from "./ranking.ts";
 import { newRound, resumeFromBest, stopRound, tryAt } from "./rounds.ts";
@@ -25,6 +26,14 @@ export function obey(state: TaskState, command: Command): void {
       if (command.timeoutMs !== undefined) settings.timeoutMs = command.timeoutMs;
       if (command.egress && round?.blocked?.code === "egress_denied") round.blocked = undefined;
       return;
+    case "check":
+      if (round && command.isNewCommand) throw stillAtWork();
+      if (command.isNewCommand) state.baseline = undefined;
+      Object.assign(settings, { hasCheck: true, fixes: command.fixes });
+      return;
+    case "delivery":
+      changeDelivery(state, command.settings);
+      return;
     case "deliver":
       deliverByHand(state, command);
       return;
@@ -37,9 +46,7 @@ export function obey(state: TaskState, command: Command): void {
 
 function deliverByHand(state: TaskState, command: Extract<Command, { type: "deliver" }>): void {
   const { round, settings, delivery } = state;
-  if (round && (round.outcome || round.blocked?.code !== "ci_changes")) {
-    throw new PaddockError("conflict", "This task is still at work. Wait until it has settled, or cancel it.");
-  }
+  if (round && (round.outcome || round.blocked?.code !== "ci_changes")) throw stillAtWork();
   const index = command.try ?? state.best ?? 0;
   const each = state.tries[index];
   if (!each) throw new PaddockError("invalid_argument", `try: this task's tries are 0 to ${state.tries.length - 1}.`);
@@ -48,9 +55,6 @@ function deliverByHand(state: TaskState, command: Extract<Command, { type: "deli
     throw new PaddockError("conflict", `Try ${index} changed nothing, so there is nothing to deliver.`);
   }
   if (revision.problem !== undefined) throw new PaddockError("conflict", `${revision.problem} Send a follow-up first.`);
-  if (delivery && (command.settings.branch ?? delivery.branch) !== delivery.branch) {
-    throw new PaddockError("conflict", `This task delivers to ${delivery.branch}. Start another for another branch.`);
-  }
   if (delivery && index !== state.best) {
     if (state.branchIsShared) {
       const message = `${delivery.branch} has other people's commits, which another try's diff would undo. Read its diff instead.`;
@@ -60,9 +64,21 @@ function deliverByHand(state: TaskState, command: Extract<Command, { type: "deli
   }
 
   const { deliver = settings.delivery.deliver === "diff" ? "branch" : settings.delivery.deliver } = command.settings;
-  settings.delivery = { ...settings.delivery, ...command.settings, deliver };
+  changeDelivery(state, { ...command.settings, deliver });
   resumeFromBest(each);
   Object.assign(each, { result: revision, prompt: undefined, catchUp: undefined });
   state.best = index;
   state.round = newRound({ mode: "build", byHand: true });
+}
+
+function changeDelivery({ settings, delivery }: TaskState, changes: DeliverySettings): void {
+  if (delivery && (changes.branch ?? delivery.branch) !== delivery.branch) {
+    throw new PaddockError("conflict", `This task delivers to ${delivery.branch}. Start another for another branch.`);
+  }
+  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+  settings.delivery = { ...settings.delivery, ...Object.fromEntries(given) };
+}
+
+function stillAtWork(): PaddockError {
+  return new PaddockError("conflict", "This task is still at work. Wait until it has settled, or cancel it.");
 }

@@ -34,6 +34,8 @@ export type Report =
 export type Command =
   | { type: "message"; message: Message }
   | { type: "deliver"; try?: number | undefined; settings: DeliverySettings }
+  | { type: "check"; fixes: number; isNewCommand: boolean }
+  | { type: "delivery"; settings: DeliverySettings }
   | { type: "cancel" }
   | { type: "update"; budgetTokens?: number | null | undefined; timeoutMs?: number | null | undefined; egress: boolean }
   | { type: "metered"; try: number; tokens: number }

@@ -128,7 +128,8 @@ function work(state: TaskState, round: Round): void {
   if (round.outcome) return;
 
   const haveFinished = state.tries.every(({ stage }) => stage === "finished");
-  const isBaselineUseless = haveFinished && state.tries.every(({ checks }) => checks.length === 0);
+  // If the agent changed nothing, the baseline is what says whether the check passes.
+  const isBaselineUseless = haveFinished && state.tries.every(({ checks, result }) => checks.length === 0 && !result);
   if (isBaselineUseless) state.steps = state.steps.filter((step) => step.do !== "baseline");
   else if (
     state.settings.hasCheck &&

@@ -43,6 +43,9 @@ export interface Review {
   readonly flags: readonly Flag[];
 }
 
+/** The id of the revision of a try that has only planned. Nothing is stored under it. */
+export const NO_REVISION = "none";
+
 /** A try's work at one moment. Its patch is in R2, under its id. */
 export interface Revision extends Review {
   readonly id: string;
@@ -132,8 +135,8 @@ export interface Round {
 }
 
 export interface Settings {
-  readonly hasCheck: boolean;
-  readonly fixes: number;
+  hasCheck: boolean;
+  fixes: number;
   budgetTokens: number | null;
   timeoutMs: number | null;
   delivery: DeliverySettings;

@@ -3,7 +3,7 @@ import type { TaskCode } from "../../protocol/tasks/task.ts";
 import type { Results } from "./facts.ts";
 import { betterOf, isAcceptable } from "./ranking.ts";
 import { lineageOf, start, stepOfTry } from "./rounds.ts";
-import type { Failure, Revision, Round, TaskState, Try } from "./state.ts";
+import { type Failure, NO_REVISION, type Revision, type Round, type TaskState, type Try } from "./state.ts";
 
 // One try's way through a round: open its sandbox, take in others' commits, a turn, collect the diff, check it.
 
@@ -90,7 +90,7 @@ function planEnded(state: TaskState, each: Try, { status, code, endedAt }: Resul
   each.stage = code === "budget_exceeded" ? "open" : "finished";
   if (status !== "done") return;
   const unchanged: Revision = each.latest ?? {
-    id: "none",
+    id: NO_REVISION,
     at: endedAt,
     changes: { files: 0, additions: 0, deletions: 0 },
     weight: { binaryFiles: 0, lines: 0 },

@@ -3,7 +3,7 @@ import { itemsOf } from "../../client/pages.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { hasEnded } from "../../protocol/sessions/turn.ts";
-import { describeUnfinished } from "../../protocol/unfinished.ts";
+import { problemIn } from "../../protocol/unfinished.ts";
 import { baseOf, type Job, StepFailure, unlessMissing } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
 import { lineageOf, tryAt } from "../machine/rounds.ts";
@@ -33,9 +33,10 @@ export async function collect(services: StepServices, job: Job<"collect">): Prom
     throw new StepFailure("limit_exceeded", `The diff is over the limit of ${limits.taskDiffBytes} bytes. ${way}`);
   }
   await files.put(`${id}.patch`, patch.body);
-  const problem = status.unfinished
-    ? describeUnfinished(status.unfinished)
-    : await markersLeft(sandbox, comparison.path, each.conflicts);
+  if (review.changes.files > 0) {
+    await files.put(`${id}.originals`, (await sandbox.diff({ ...comparison, originals: true })).body);
+  }
+  const problem = problemIn(status) ?? (await markersLeft(sandbox, comparison.path, each.conflicts));
 
   // Looked at last, as the container may have died at any point since the turn.
   const crash = unseenRollback(services, sandbox.record.id, (await sandbox.get()).lastRollback);

@@ -22,7 +22,9 @@ export async function prepare(services: StepServices, job: Job<"prepare">): Prom
   const { cwd, checkouts } = sandbox.record;
   const known = checkouts.findLast(({ path }) => isWithin(cwd, path));
   const checkout = known ?? (await sandbox.registerCheckout({ path: cwd }));
-  const blocked = await install(services, job, sandbox, checkout);
+  // The caller has seen that install fail, and handed the sandbox over all the same. Only a check cannot do without it.
+  const isLeftFailed = !source.repo && !spec().check && checkout.install?.status === "failed";
+  const blocked = isLeftFailed ? undefined : await install(services, job, sandbox, checkout);
   if (blocked) return blocked;
   await requireCheckProgram(spec(), sandbox);
 

@@ -19,10 +19,10 @@ export async function reviewChanges(
   { revision, path: top, base }: Subject,
 ): Promise<{ review: Review; status: GitStatus }> {
   const status = await sandbox.gitStatus({ path: top, base });
-  const { files, truncated } = status;
+  const { files, truncated, setUp } = status;
   await stored.put(
     `${revision}.changes.json`,
-    JSON.stringify({ base, revision, files, truncated } satisfies TaskChangeList),
+    JSON.stringify({ base, revision, files, truncated, setUp } satisfies TaskChangeList),
   );
 
   const print = async (...argv: string[]): Promise<string | undefined> => {

@@ -1,6 +1,8 @@
 import type { SandboxClient } from "../../client/client.ts";
 import type { Rollback } from "../../protocol/api/sandboxes.ts";
+import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
+import { NAME_LABEL, nameOfTry } from "../../protocol/tasks/task.ts";
 import { baseOf, type Job, StepFailure, unlessMissing } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
 import { tryAt } from "../machine/rounds.ts";
@@ -20,6 +22,7 @@ export async function open(services: StepServices, job: Job<"open">): Promise<Re
   const sandbox =
     (await sandboxes.wake(job, `try-${index}`)) ?? (await sandboxes.create(job, `try-${index}`, { from: checkpoint }));
   const { id, lastRollback } = sandbox.record;
+  if (id !== known) await adopt(services, sandbox, index);
 
   const noted = records.note("workspace", id);
   const crash = unseenRollback(services, id, lastRollback);
@@ -32,6 +35,17 @@ export async function open(services: StepServices, job: Job<"open">): Promise<Re
     records.setNote("workspace", id, { rightAt: noted?.rightAt ?? "", rollbackAt: lastRollback?.at });
   }
   return { sandbox: id, session: await sessionOf(services, sandbox, index) };
+}
+
+/** Gives a try's new sandbox the lifetime and the name that the caller chose. Another sandbox may have that name by now. */
+async function adopt({ spec }: StepServices, sandbox: Awake, index: number): Promise<void> {
+  const { lifetimeMs, tries, sandbox: settings } = spec();
+  const name = settings.labels[NAME_LABEL];
+  if (lifetimeMs) await sandbox.update({ lifetimeMs });
+  if (name === undefined) return;
+  await sandbox.update({ name: nameOfTry(name, index, tries.length) }).catch((error: unknown) => {
+    if (!["conflict", "invalid_argument"].includes(String(PaddockError.from(error)?.code))) throw error;
+  });
 }
 
 /** A rollback that the task did not ask for and has not dealt with, as after a crash. */

@@ -59,9 +59,9 @@ test("the best try passes, is not flagged, runs as many tests as the baseline, a
   expect([world.state.best, world.started.at(-1)]).toMatchObject([4, { do: "release", keep: [4] }]);
 });
 
-test("a task with no changes is done, with no check and no branch", () => {
+test("a task with no changes is done, with the baseline for its check and no branch", () => {
   const world = new World({ deliver: "pull_request" }).play({ collect: [{ lines: 0 }] });
-  expect([kinds(world), world.state.shown]).toEqual(["prepare open turn collect release", { status: "done" }]);
+  expect([kinds(world), world.state.shown]).toEqual(["prepare open turn collect baseline release", { status: "done" }]);
 });
 
 test("a plan is neither collected nor checked, and its follow-up starts from a clean workspace", () => {
