@@ -62,8 +62,8 @@ function SignedIn({ me }: Pick<Account, "me">): JSX.Element {
 
 function Page({ me }: Pick<Account, "me">): JSX.Element {
   const [error, retry] = useErrorBoundary();
-  const [section, id, tab] = route.value.path;
+  const [section, id] = route.value.path;
   if (error) return <Failure error={error} retry={retry} />;
   const sandbox = (section === "sandboxes" && id) || me.sandbox;
-  return sandbox ? <SandboxPage id={sandbox} tab={tab} /> : <Home />;
+  return sandbox ? <SandboxPage id={sandbox} /> : <Home />;
 }

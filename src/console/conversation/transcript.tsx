@@ -4,7 +4,7 @@ import type { TranscriptEntry } from "../../protocol/sessions/events.ts";
 import type { Turn } from "../../protocol/sessions/turn.ts";
 import type { Progress } from "../state/feed.ts";
 import { Button } from "../ui/button.tsx";
-import { count } from "../ui/format.ts";
+import { count, duration } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Entries } from "./entries.tsx";
@@ -94,9 +94,4 @@ function Outcome(turn: Turn & { children: ComponentChildren }): JSX.Element | nu
       </div>
     </>
   );
-}
-
-function duration(ms: number): string {
-  const seconds = Math.ceil(ms / 1000);
-  return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }

@@ -4,22 +4,24 @@ import { useSandbox } from "../sandbox/context.ts";
 import { POLL_MS, useList, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
 import { count } from "../ui/format.ts";
+import { Hosts } from "../ui/hosts.tsx";
 import { Badge, Empty, Loaded, Notice } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
-import { Hosts } from "./hosts.tsx";
 
 const POLLED = { refetchInterval: POLL_MS };
 
 export function Network(): JSX.Element {
-  const { sandbox, record } = useSandbox();
+  const { sandbox, record, canManage } = useSandbox();
   const [shown, show] = useParam("requests");
   const decision = shown === "denied" ? shown : undefined;
   const audit = useList([record.id, "audit", decision], (paging) => sandbox.audit({ ...paging, decision }), POLLED);
   const denials = useRead([record.id, "denials"], () => sandbox.audit({ decision: "denied" }), POLLED).data;
   const dropped = denials?.dropped?.reduce((sum, each) => sum + each.count, 0);
+  // A request that a rule refused, for its method or its path, is no matter of an unknown host.
+  const unknown = denials?.items.flatMap(({ rule, host }) => (rule === undefined ? host : [])) ?? [];
   return (
     <>
-      <Hosts denied={denials?.items ?? []} />
+      <Hosts allowed={record.egress.allow} denied={unknown.reverse()} changes={canManage && sandbox} />
       <div class="toolbar">
         <small class="grow">
           Requests to ports 80 and 443. Every other port is closed, and a try at one is not listed.

@@ -2,10 +2,10 @@ import type { JSX } from "preact";
 import { ignoreMissing } from "../state/connection.ts";
 import { go, SANDBOXES } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
+import { Usage } from "../ui/budget.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { StateBadge } from "../ui/state-badge.tsx";
 import { Time } from "../ui/time.tsx";
-import { Usage } from "./budget.tsx";
 import { useSandbox } from "./context.ts";
 
 export function Header(): JSX.Element {
@@ -43,7 +43,7 @@ export function Header(): JSX.Element {
           )}
         </small>
       </div>
-      <Usage />
+      <Usage of={record} update={canManage && sandbox.update} />
       <div class="row">
         {canWrite && (
           <ActionButton

@@ -1,15 +1,15 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { BudgetForm } from "../ui/budget.tsx";
 import { Button } from "../ui/button.tsx";
 import { moment } from "../ui/format.ts";
 import { Notice } from "../ui/states.tsx";
-import { BudgetForm } from "./budget.tsx";
 import { useSandbox } from "./context.ts";
 import { InstallNotice } from "./install-notice.tsx";
 
 /** What the user must not miss: lost work, failed saves and installs, and a spent budget. */
 export function Notices(): JSX.Element {
-  const { record, canManage } = useSandbox();
+  const { sandbox, record, canManage } = useSandbox();
   const { failure, saveFailure, lastRollback, checkouts, budget, usage } = record;
   const seenKey = `paddock.rollback.${record.id}`;
   const [seen, setSeen] = useState(sessionStorage.getItem(seenKey));
@@ -35,7 +35,7 @@ export function Notices(): JSX.Element {
       {budget && usage.tokens >= budget.tokens && (
         <Notice tone="warn">
           <span class="grow">The token budget is spent, so calls to the model are refused.</span>
-          {canManage && <BudgetForm verb="Raise budget" />}
+          {canManage && <BudgetForm of={record} update={sandbox.update} verb="Raise budget" />}
         </Notice>
       )}
     </>

@@ -24,7 +24,7 @@ const TOPICS = {
   checkpoints: /^checkpoint\./,
 };
 
-export function SandboxPage({ id, tab }: { id: string; tab: string | undefined }): JSX.Element {
+export function SandboxPage({ id }: { id: string }): JSX.Element {
   const { paddock, me } = signedIn();
   const sandbox = useMemo(() => paddock.sandbox(id), [id]);
   const progress = useFeed(id, sandbox.events, TOPICS);
@@ -64,7 +64,7 @@ export function SandboxPage({ id, tab }: { id: string; tab: string | undefined }
                 <Notices />
                 <div class="panes">
                   <Conversation />
-                  <Tabs selected={tab} />
+                  <Tabs />
                 </div>
               </SandboxContext.Provider>
             )}

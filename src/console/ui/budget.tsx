@@ -1,17 +1,29 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useAction } from "../state/action.ts";
-import { Button } from "../ui/button.tsx";
-import { Form } from "../ui/form.tsx";
-import { count } from "../ui/format.ts";
-import { Problem } from "../ui/states.tsx";
-import { useSandbox } from "./context.ts";
+import { Button } from "./button.tsx";
+import { Form } from "./form.tsx";
+import { count } from "./format.ts";
+import { Problem } from "./states.tsx";
 
-export function Usage(): JSX.Element {
-  const { record, canManage } = useSandbox();
-  const { usage, budget } = record;
+type Budget = { readonly tokens: number } | null;
+
+interface Props {
+  /** A sandbox or a task. */
+  readonly of: {
+    readonly budget: Budget;
+    readonly usage: { readonly tokens: number; readonly inputTokens?: number; readonly outputTokens?: number };
+  };
+}
+type Update = (changes: { budget: Budget }) => Promise<unknown>;
+
+export function Usage({ of, update }: Props & { update: Update | false }): JSX.Element {
+  const { usage, budget } = of;
   const [changing, setChanging] = useState(false);
-  const exact = `${usage.inputTokens.toLocaleString("en")} in, ${usage.outputTokens.toLocaleString("en")} out`;
+  const [all, input, output] = [usage.tokens, usage.inputTokens, usage.outputTokens].map((n) =>
+    n?.toLocaleString("en"),
+  );
+  const exact = input ? `${input} in, ${output} out` : all;
   return (
     <div class="row wrap">
       <div class="usage" title={exact}>
@@ -28,8 +40,8 @@ export function Usage(): JSX.Element {
           />
         )}
       </div>
-      {changing && <BudgetForm verb="Set budget" done={() => setChanging(false)} />}
-      {canManage && (
+      {update && changing && <BudgetForm of={of} update={update} verb="Set budget" done={() => setChanging(false)} />}
+      {update && (
         <Button kind="quiet" onClick={() => setChanging(!changing)}>
           {changing ? "Cancel" : "Change budget"}
         </Button>
@@ -38,11 +50,16 @@ export function Usage(): JSX.Element {
   );
 }
 
-export function BudgetForm({ verb, done }: { verb: string; done?: () => void }): JSX.Element {
-  const { sandbox, record } = useSandbox();
+interface FormProps extends Props {
+  readonly update: Update;
+  readonly verb: string;
+  readonly done?: () => void;
+}
+
+export function BudgetForm({ of, update, verb, done }: FormProps): JSX.Element {
   const action = useAction();
-  async function change(budget: { tokens: number } | null): Promise<void> {
-    await sandbox.update({ budget });
+  async function change(budget: Budget): Promise<void> {
+    await update({ budget });
     done?.();
   }
   return (
@@ -52,14 +69,14 @@ export function BudgetForm({ verb, done }: { verb: string; done?: () => void }):
         name="tokens"
         type="number"
         aria-label="New budget"
-        min={record.usage.tokens + 1}
+        min={of.usage.tokens + 1}
         placeholder="Tokens in all"
         required
       />
       <Button type="submit" busy={action.busy}>
         {verb}
       </Button>
-      {record.budget && (
+      {of.budget && (
         <Button busy={false} onClick={() => action.run(() => change(null))}>
           Lift budget
         </Button>

@@ -1,0 +1,44 @@
+import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
+import { ActionButton } from "./action-button.tsx";
+import { Badge } from "./states.tsx";
+
+type Change = (input: { hosts: string[] }) => Promise<unknown>;
+
+interface Props {
+  readonly allowed: readonly string[] | undefined;
+  /** Oldest first. */
+  readonly denied: readonly string[];
+  readonly changes: { readonly allowHosts: Change; readonly disallowHosts: Change } | false;
+}
+
+/** The hosts that the user has allowed, and those that a sandbox or a task was denied. */
+export function Hosts({ allowed = [], denied, changes }: Props): JSX.Element | null {
+  // A row stays where it first appeared, so the sandbox cannot slide another host under the pointer.
+  const hosts = useRef(new Set<string>()).current;
+  for (const host of [...allowed, ...denied.filter((each) => !each.includes("*"))]) hosts.add(host);
+  if (hosts.size === 0) return null;
+  return (
+    <ul class="rows dense hosts" aria-label="Hosts">
+      {[...hosts].map((host) => {
+        const isAllowed = allowed.includes(host);
+        const verb = isAllowed ? "Stop allowing" : "Allow";
+        return (
+          <li key={host}>
+            <code class="grow verbatim">{host}</code>
+            <Badge tone={isAllowed ? "good" : "idle"}>{isAllowed ? "allowed" : "not allowed"}</Badge>
+            {changes && (
+              <ActionButton
+                key={verb}
+                label={`${verb} ${host}`}
+                run={() => changes[isAllowed ? "disallowHosts" : "allowHosts"]({ hosts: [host] })}
+              >
+                {verb}
+              </ActionButton>
+            )}
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
