@@ -1,10 +1,10 @@
 import { isoTime } from "../protocol/fields.ts";
+import { splitAnswer } from "../protocol/tasks/answer.ts";
 import type { CheckResult, Task, TaskSummary, TaskTry } from "../protocol/tasks/task.ts";
 import type { TaskServices } from "./job.ts";
 import { flagsOf, isAcceptable, revisionOf } from "./machine/ranking.ts";
 import { stepOfTry } from "./machine/rounds.ts";
 import type { Check, Try } from "./machine/state.ts";
-import { splitAnswer } from "./review/description.ts";
 
 // A task as its callers see it.
 

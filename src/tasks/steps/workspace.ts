@@ -2,12 +2,12 @@ import type { SandboxClient } from "../../client/client.ts";
 import type { Rollback } from "../../protocol/api/sandboxes.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
+import { DESCRIBE_INSTRUCTION } from "../../protocol/tasks/answer.ts";
 import { NAME_LABEL, nameOfTry } from "../../protocol/tasks/task.ts";
 import { baseOf, type Job, StepFailure, unlessMissing } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
 import { tryAt } from "../machine/rounds.ts";
 import type { Revision } from "../machine/state.ts";
-import { DESCRIBE_INSTRUCTION } from "../review/description.ts";
 import type { Awake, StepServices } from "../sandboxes.ts";
 
 /** The state holds no more of them than this, since their names come from the container. */

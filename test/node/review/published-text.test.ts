@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { describeWork, splitAnswer } from "../../../src/tasks/review/description.ts";
+import { splitAnswer } from "../../../src/protocol/tasks/answer.ts";
+import { describeWork } from "../../../src/tasks/review/description.ts";
 import { receiptFor } from "../../../src/tasks/review/receipt.ts";
 
 const FILES = [{ path: "src/form.ts", change: "modified" }];
