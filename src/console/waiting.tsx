@@ -17,8 +17,12 @@ const notifying = signal(
 
 /** Tells the user that an agent waits for them, wherever they are: in the top bar, the title and a notification. */
 export function Waiting(): JSX.Element {
-  // Polled, because a hidden tab lets go of its event streams.
-  const { data } = useRead(["waiting"], readWaiting, { refetchInterval: POLL_MS, refetchIntervalInBackground: true });
+  // Polled, because a hidden tab lets go of its event streams. It would put off a retry too, so there is none.
+  const { data } = useRead(["waiting"], readWaiting, {
+    refetchInterval: POLL_MS,
+    refetchIntervalInBackground: true,
+    retry: false,
+  });
   const known = useRef<SandboxSummary[] | undefined>(undefined);
   const total = data?.reduce((sum, { waitingRequests = 0 }) => sum + waitingRequests, 0) ?? 0;
   useEffect(() => {

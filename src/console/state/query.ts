@@ -13,8 +13,8 @@ const SERVER_ERROR_RETRIES = 2;
 export const queries = new QueryClient({
   queryCache: new QueryCache({
     onError: signOutIfRefused,
-    onSettled() {
-      connected.value = true;
+    onSettled(_data, error) {
+      connected.value = !isUnanswered(error);
     },
   }),
   defaultOptions: {
@@ -59,6 +59,7 @@ interface ReadOptions {
   readonly enabled?: boolean;
   readonly refetchInterval?: number;
   readonly refetchIntervalInBackground?: boolean;
+  readonly retry?: false;
   /** `static` for what never changes under its key. */
   readonly staleTime?: "static";
 }
@@ -103,8 +104,6 @@ export function useLog<Item>(queryKey: QueryKey, list: List<Item>): Read<Item[]>
   return { ...read, data: data && [...data.fullPages, ...data.lastPage] };
 }
 
-export async function allOf<Item>(list: List<Item>): Promise<Item[]> {
-  const items: Item[] = [];
-  for await (const item of itemsOf(list)) items.push(item);
-  return items;
+export function allOf<Item>(list: List<Item>): Promise<Item[]> {
+  return Array.fromAsync(itemsOf(list));
 }

@@ -29,7 +29,7 @@ test("a double click on any control that acts makes one call", async () => {
 
   await once("Track changes from now", /register$/);
 
-  const { step, reached } = pause();
+  const { step, reached, go } = pause();
   const runs = ["a", "b", "c", "d"].map((name) => ({ run: `touch ${name}` }));
   await fill("Prompt", script(...runs, { ask: "Which?", options: ["This", "That"] }, step));
   await once("Send", /turns$/);
@@ -47,7 +47,10 @@ test("a double click on any control that acts makes one call", async () => {
   await once("Stop", /cancel$/);
   await expect.poll(async () => (await session.call("getTurn", { turn: second.id })).status).toBe("running");
   await session.cancel(second);
+  go();
   await once("Send again", /turns$/);
+  await session.finish(script(), { mode: "plan" });
+  await once("Carry out the plan", /turns$/);
 
   await tab("Terminal");
   await once("Open a terminal", /terminals$/);
@@ -71,6 +74,8 @@ test("a double click on any control that acts makes one call", async () => {
   await page.getByRole("button", { name: "Change budget" }).click();
   await fill("New budget", "90000");
   await once("Set budget", /^PATCH/);
+  await page.getByRole("button", { name: "Change budget" }).click();
+  await once("Lift budget", /^PATCH/);
 
   await sandbox.snapshots("work");
   await tab("Checkpoints");
@@ -87,8 +92,11 @@ test("a double click on any control that acts makes one call", async () => {
   await once("Delete", /^DELETE .*sandboxes/, { within: page.locator(".sandbox-header"), asks: true });
 
   await sandbox.delete();
+  await page.goto("/#/sandboxes");
   await see("its sandbox is deleted");
   await once("Delete", /^DELETE .*checkpoints/, { asks: true });
   await page.getByRole("list", { name: "Checkpoints" }).waitFor({ state: "detached" });
+  await once("Create sandbox", /sandboxes$/);
+  await see("Give an agent a task");
   expect(calls).toEqual([]);
 });

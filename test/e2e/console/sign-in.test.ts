@@ -46,6 +46,17 @@ test("a pasted token signs in, a stranger's link does not take over, and signing
   expect(await page.evaluate(() => localStorage.length)).toBe(0);
 });
 
+test("a link with fewer rights asks before it replaces a sign-in, and a dead one says so", async () => {
+  const { page, see, press } = await open(`/#token=${(await paddock.createToken()).token}`);
+  await see("Sign out");
+  await page.goto(`/#token=${(await paddock.createToken({ readOnly: true })).token}`);
+  await see("Replace your sign-in?");
+  await press("Stay");
+  await page.goto("/#token=dead");
+  await see("That sign-in link did not work.");
+  expect(await page.locator(".owner").textContent()).toBe(paddock.owner);
+});
+
 test("a read-only token is told that it cannot wake a sandbox, and its open page signs out at its revocation", async () => {
   const sandbox = await stranger.create();
   await sandbox.sleep();

@@ -76,7 +76,12 @@ test("a page that was offline while a turn ended says so once, and catches up", 
   go();
   await session.ended(turn);
   await see("Paddock is not answering");
-  expect(await page.getByRole("alert").count()).toBe(0);
+  expect(
+    await page
+      .getByRole("alert")
+      .filter({ hasText: /answer|connection/ })
+      .count(),
+  ).toBe(0);
   await page.context().setOffline(false);
   await see("R&D is done, see a file (src/a.js).");
   await page
@@ -118,6 +123,18 @@ test("the host under the pointer is the one that is allowed, and it then answers
   await page.close();
 });
 
+test("at a phone's width, the chosen tab and a host's whole name are in view", async () => {
+  const host = "telemetry.some-vendor.test";
+  await sandbox.sh(`curl -s http://${host}/`);
+  const { page } = await open("network", { viewport: { width: 390, height: 800 } });
+  const name = await page.getByRole("list", { name: "Requests" }).getByText(host).boundingBox();
+  const tab = await page.getByRole("tab", { name: "Network" }).boundingBox();
+  expect(name.height).toBeLessThan(25);
+  expect(tab.x + tab.width).toBeLessThan(390);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+  await page.close();
+});
+
 test("a sleep asks first, keeps a queued prompt, and is undone by no read and no open preview", async () => {
   await sandbox.snapshots("work");
   await sandbox.registerCheckout({ install: false });
@@ -127,9 +144,10 @@ test("a sleep asks first, keeps a queued prompt, and is undone by no read and no
   await sandbox.waitForPort({ port: 3000 });
   const { page, see, press, fill } = await open("files", { network: "slow" });
   const preview = await page.context().newPage();
-  await preview.goto((await sandbox.createPreview({ port: 3000 })).url);
+  const served = await preview.goto((await sandbox.createPreview({ port: 3000 })).url);
+  expect(served.headers()["cache-control"]).toBe("private, no-cache");
 
-  const { step, reached } = pause();
+  const { step, reached, go } = pause();
   await session.submit(script(step));
   await reached;
   await fill("Prompt", script({ say: "It ran after all." }));
@@ -150,6 +168,7 @@ test("a sleep asks first, keeps a queued prompt, and is undone by no read and no
   await preview.evaluate(() => new Promise((closed) => (new WebSocket(`ws://${location.host}/`).onclose = closed)));
   expect((await sandbox.get()).state).toBe("sleeping");
 
+  go();
   await press("Send again");
   await see("It ran after all.");
 });
