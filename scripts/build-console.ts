@@ -17,6 +17,8 @@ export async function buildConsole(): Promise<void> {
       styles: "styles/index.css",
       icon: "icon.svg",
     },
+    // Imported by each entry point instead, it would run after the chunks that they share.
+    inject: ["./no-eval.ts"],
     loader: { ".svg": "copy" },
     tsconfig: join(projectRoot, "tsconfig.console.json"),
     outdir: OUTPUT,

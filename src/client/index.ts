@@ -1,6 +1,7 @@
 export type { AgentName } from "../protocol/agents.ts";
 export type { Checkpoint } from "../protocol/api/checkpoints.ts";
 export type { ExecResult, OutputChunk, OutputEvent, ProcessRecord } from "../protocol/api/commands.ts";
+export type { ChangedFile, DiffFile, DiffFileList } from "../protocol/api/diff-files.ts";
 export type {
   AuditEntry,
   AuditPage,
@@ -11,7 +12,7 @@ export type {
 } from "../protocol/api/egress.ts";
 export type { SandboxEvent } from "../protocol/api/events.ts";
 export type { FileChange, FileEntry, SearchMatch } from "../protocol/api/files.ts";
-export type { ChangedFile, CommitResult, GitStatus, PullRequest, Pushed } from "../protocol/api/git.ts";
+export type { CommitResult, GitStatus, PullRequest, Pushed } from "../protocol/api/git.ts";
 export type { Quota, Token } from "../protocol/api/owners.ts";
 export type { Preview } from "../protocol/api/previews.ts";
 export type { LogPage } from "../protocol/api/processes.ts";

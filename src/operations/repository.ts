@@ -28,6 +28,16 @@ export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & t
     handle: ({ principal, sandbox }, comparison) =>
       sandbox.repository.diff(comparison, { passive: isPassive(principal) }),
   },
+  listDiffFiles: {
+    scope: "sandbox:read",
+    handle: ({ principal, sandbox }, comparison) =>
+      sandbox.repository.diffFiles(comparison, { passive: isPassive(principal) }),
+  },
+  readDiffFile: {
+    scope: "sandbox:read",
+    handle: ({ principal, sandbox }, request) =>
+      sandbox.repository.diffFile(request, { passive: isPassive(principal) }),
+  },
   gitStatus: {
     scope: "sandbox:read",
     handle: ({ principal, sandbox }, comparison) =>

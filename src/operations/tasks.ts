@@ -39,6 +39,11 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     scope: "owner:read",
     handle: async (context, input) => (await ownTask(context, input.id)).results.changes(input.try),
   },
+  readTaskChange: {
+    scope: "owner:read",
+    handle: async (context, { id, try: index, ...request }) =>
+      (await ownTask(context, id)).results.change(index, request),
+  },
   readTaskTranscript: {
     scope: "owner:read",
     handle: async (context, { id, try: index, ...paging }) =>

@@ -1,4 +1,4 @@
-import type { ChangedFile } from "./api/git.ts";
+import type { ChangedFile } from "./api/diff-files.ts";
 import { visible } from "./plain-text.ts";
 import { plural } from "./quantities.ts";
 

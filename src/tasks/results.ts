@@ -1,4 +1,6 @@
+import { type OpenPatch, PatchFiles } from "../objects/patches/patch-files.ts";
 import type { Transcripts } from "../objects/transcripts.ts";
+import type { DiffFileRequest } from "../protocol/api/diff-files.ts";
 import type { TaskChangeList } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import type { Page, Paging } from "../protocol/fields.ts";
@@ -12,6 +14,7 @@ import { NO_REVISION, type Revision } from "./machine/state.ts";
 export class Results {
   readonly #services: TaskServices;
   readonly #transcripts: Transcripts<TaskTranscriptEntry>;
+  readonly #patchFiles = new PatchFiles();
 
   constructor(services: TaskServices, transcripts: Transcripts<TaskTranscriptEntry>) {
     this.#services = services;
@@ -19,18 +22,21 @@ export class Results {
   }
 
   async diff(index: number | undefined, originals = false): Promise<Response> {
-    const revision = this.#revision(index);
-    const kind = originals ? "originals" : "patch";
-    const body = revision?.changes.files ? (await this.#services.files.get(`${revision.id}.${kind}`)).body : "";
-    return inert(body, "text/x-diff");
+    return inert((await this.#opener(this.#revision(index))({ originals })) ?? "", "text/x-diff");
   }
 
   async changes(index: number | undefined): Promise<TaskChangeList> {
     const revision = this.#revision(index);
-    const none = { base: revision?.lineage.base ?? null, revision: revision?.id ?? null, files: [], truncated: false };
-    if (!revision || revision.id === NO_REVISION) return none;
+    const list = await this.#patchFiles.list(this.#opener(revision));
+    const changes = { base: revision?.lineage.base ?? null, revision: revision?.id ?? null, ...list };
+    if (!revision || revision.id === NO_REVISION) return changes;
     const stored = await this.#services.files.get(`${revision.id}.changes.json`);
-    return { ...(await stored.json<TaskChangeList>()), problem: revision.problem };
+    const { setUp } = await stored.json<Pick<TaskChangeList, "setUp">>();
+    return { ...changes, setUp, problem: revision.problem };
+  }
+
+  change(index: number | undefined, request: DiffFileRequest): Promise<Response> {
+    return this.#patchFiles.read(this.#opener(this.#revision(index)), request);
   }
 
   async checkOutput(id: string): Promise<Response> {
@@ -42,6 +48,12 @@ export class Results {
 
   transcript(index: number | undefined, paging: Paging): Page<TaskTranscriptEntry> {
     return this.#transcripts.page(String(this.#index(index)), paging);
+  }
+
+  #opener(revision: Revision | undefined): OpenPatch {
+    const { files } = this.#services;
+    return async ({ originals }) =>
+      revision?.changes.files ? (await files.get(`${revision.id}.${originals ? "originals" : "patch"}`)).body : null;
   }
 
   #revision(index: number | undefined): Revision | undefined {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { writeSync } from "node:fs";
 import { rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import type { ChangedFile } from "../../../src/protocol/api/git.ts";
+import type { ChangedFile } from "../../../src/protocol/api/diff-files.ts";
 import type { Compared, ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { asManyAsFit } from "./as-many-as-fit.ts";
@@ -71,6 +71,7 @@ export async function status(request: Compared): Promise<ToolReply<"status">> {
       branch: (await git.branch()) ?? null,
       head,
       base,
+      revision: `${before}..${after}`,
       uncommitted: await differsFrom(head, snapshot),
       files,
       truncated: files.length < all.length,

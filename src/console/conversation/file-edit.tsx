@@ -4,7 +4,8 @@ import { useMemo } from "preact/hooks";
 import { leadingText } from "../../protocol/leading-text.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { visible } from "../../protocol/plain-text.ts";
-import { Hunk } from "../panels/file-diff.tsx";
+import { Hunks } from "../diff/lines/hunks.tsx";
+import { Name } from "../diff/lines/text.tsx";
 import { signedIn } from "../state/account.ts";
 import { isMissing } from "../state/connection.ts";
 import { useRead } from "../state/query.ts";
@@ -26,16 +27,15 @@ export function FileEdit({ edit, pendingIn = "" }: { edit: Edit; pendingIn?: str
   const hunks = useMemo(() => hunksOf(edit, replaced), [JSON.stringify(edit), replaced]);
   const writeNote = isMissing(current.error) ? "A new file" : "Replaces all that the file holds";
   return (
-    <div class={`card file-diff ${isWrite || "patch" in edit ? "" : "excerpt"}`}>
+    <div class="card file-diff">
       <header>
-        <code class="verbatim">{visible(path)}</code> <small>{visible(isWrite ? writeNote : (edit.note ?? ""))}</small>
+        <code class="verbatim">
+          <Name text={path} />
+        </code>{" "}
+        <small>{visible(isWrite ? writeNote : (edit.note ?? ""))}</small>
       </header>
       {hunks ? (
-        <table>
-          {hunks.map((hunk, index) => (
-            <Hunk key={index} {...hunk} />
-          ))}
-        </table>
+        <Hunks path={path} hunks={hunks} isExcerpt={!(isWrite || "patch" in edit)} />
       ) : (
         <pre>{visible("patch" in edit ? edit.patch : `${edit.before ?? ""}\n→\n${edit.after}`)}</pre>
       )}

@@ -1,62 +1,73 @@
-import { parsePatch, type StructuredPatchHunk } from "diff";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { SandboxClient } from "../../client/client.ts";
-import type { ChangedFile, GitStatus } from "../../protocol/api/git.ts";
-import { leadingText } from "../../protocol/leading-text.ts";
-import { limits } from "../../protocol/limits/index.ts";
-import { plural } from "../../protocol/quantities.ts";
+import type { DiffFileList } from "../../protocol/api/diff-files.ts";
+import type { GitStatus } from "../../protocol/api/git.ts";
+import { PaddockError } from "../../protocol/errors.ts";
+import { visible } from "../../protocol/plain-text.ts";
+import { describeUnfinished } from "../../protocol/unfinished.ts";
+import { Diff } from "../diff/diff.tsx";
+import type { DiffSource } from "../diff/source.ts";
 import { useSandbox } from "../sandbox/context.ts";
-import { useRead } from "../state/query.ts";
+import { NotRunning } from "../sandbox/not-running.tsx";
+import { POLL_MS, queries, useRead } from "../state/query.ts";
+import { useParam } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { Button } from "../ui/button.tsx";
 import { download } from "../ui/download.ts";
-import { Empty, Loaded, Notice } from "../ui/states.tsx";
-import { FileDiff, Tally } from "./file-diff.tsx";
+import { Loaded, Notice } from "../ui/states.tsx";
 import { PushForm } from "./push-form.tsx";
 
-const OPEN_FILES = 20;
+/** The wait between two looks is this many times what the last one took, so a large checkout is not kept busy. */
+const POLL_REST = 8;
+
+interface Work {
+  readonly status: GitStatus;
+  readonly list: DiffFileList;
+  readonly tookMs: number;
+}
 
 export function Changes(): JSX.Element {
-  const { sandbox, record, canWrite } = useSandbox();
-  const [chosen, choose] = useState<string>();
-  const path = chosen ?? record.checkouts[0]?.path;
-  const changes = useRead([record.id, "workspace", "changes", path], async () =>
-    path ? readChanges(sandbox, path) : null,
-  );
-  if (!path) {
-    const track = (
-      <ActionButton run={(idempotencyKey) => sandbox.registerCheckout({ install: false, idempotencyKey })}>
-        Track changes from now
-      </ActionButton>
-    );
-    return (
-      <Empty icon="diff" title="No repository here" action={canWrite && track}>
-        Changes are shown against the commit that a checkout started from.
-      </Empty>
-    );
-  }
-  const files = changes.data ? changes.data.files : [];
-  const canPush = canWrite && record.checkouts.some((checkout) => checkout.path === path && checkout.url);
+  const { sandbox, record, session, canWrite } = useSandbox();
+  const [chosen, choose] = useParam("checkout");
+  const paths = record.checkouts.map((checkout) => checkout.path);
+  const cwd = session?.cwd ?? record.cwd;
+  const around = paths.filter((each) => `${cwd}/`.startsWith(`${each}/`)).sort((a, b) => b.length - a.length)[0];
+  const usual = around ?? (session ? cwd : (paths[0] ?? cwd));
+  const path = chosen && paths.includes(chosen) ? chosen : usual;
+  const checkout = record.checkouts.find((each) => each.path === path);
+
+  const key = [record.id, "workspace", "changes", path];
+  const last = (): Work | undefined => queries.getQueryData(key);
+  const isRunning = record.state === "running";
+  // No event tells of an edit from a terminal or a process.
+  const polling = isRunning ? { refetchInterval: Math.max(POLL_MS, POLL_REST * (last()?.tookMs ?? 0)) } : {};
+  const work = useRead(key, () => readWork(sandbox, path, last()), polling);
+  if (!isRunning && work.error instanceof PaddockError && work.error.code === "forbidden") return <NotRunning />;
+
+  const read: DiffSource["read"] = (request) => sandbox.readDiffFile({ path, ...request });
+  const options = [...new Set([usual, ...paths])];
   return (
     <>
       <div class="toolbar">
-        {record.checkouts.length > 1 && (
-          <select aria-label="Checkout" value={path} onChange={(event) => choose(event.currentTarget.value)}>
-            {record.checkouts.map((checkout) => (
-              <option key={checkout.path}>{checkout.path}</option>
+        {options.length > 1 ? (
+          <select
+            aria-label="Checkout"
+            value={path}
+            onChange={({ currentTarget: { value } }) => choose(value === usual ? undefined : value)}
+          >
+            {options.map((each) => (
+              <option key={each}>{each}</option>
             ))}
           </select>
-        )}
-        {files.length > 0 && (
-          <>
-            <span>{plural(files.length, "file")} changed</span>
-            <Tally additions={total(files, "additions")} deletions={total(files, "deletions")} />
-          </>
+        ) : (
+          <code class="clip">{path}</code>
         )}
         <span class="grow" />
-        <Button kind="quiet" icon="refresh" label="Refresh" onClick={changes.refetch} />
-        {files.length > 0 && (
+        {!checkout && canWrite && (
+          <ActionButton run={(idempotencyKey) => sandbox.registerCheckout({ path, install: false, idempotencyKey })}>
+            Track changes from now
+          </ActionButton>
+        )}
+        {Boolean(work.data?.list.files.length) && (
           <ActionButton
             icon="download"
             run={async () => download(await sandbox.diff({ path }), `${record.name}.patch`)}
@@ -65,47 +76,39 @@ export function Changes(): JSX.Element {
           </ActionButton>
         )}
       </div>
-      {canPush && <PushForm key={path} path={path} />}
-      <Loaded query={changes}>{(read) => read && <Files {...read} />}</Loaded>
+      {canWrite && checkout?.url && <PushForm key={path} path={path} />}
+      <Loaded query={work}>
+        {({ status, list }) => (
+          <>
+            {record.state === "sleeping" && (
+              <Notice tone="idle">This sandbox is asleep. These are its saved changes.</Notice>
+            )}
+            <Caveats {...status} />
+            <Diff key={path} source={{ ...list, name: `${record.id}.${path}`, read }} />
+          </>
+        )}
+      </Loaded>
     </>
   );
 }
 
-interface Read extends GitStatus {
-  readonly hunks: Map<string, StructuredPatchHunk[]>;
-}
-
-function Files({ files, hunks, truncated }: Read): JSX.Element {
-  if (files.length === 0) {
-    return (
-      <Empty icon="diff" title="Nothing has changed yet">
-        The diff appears here as the agent works.
-      </Empty>
-    );
-  }
+function Caveats({ unfinished, unreadable, setUp }: GitStatus): JSX.Element {
+  const names = (paths: string[]): string => visible(paths.join(", "));
   return (
-    <div class="stack">
-      {truncated && <Notice tone="warn">This is too large to show whole. The patch has all of it.</Notice>}
-      {files.map((file, index) => (
-        <FileDiff key={file.path} file={file} hunks={hunks.get(file.path) ?? []} early={index < OPEN_FILES} />
-      ))}
-    </div>
+    <>
+      {unfinished && <Notice tone="warn">{visible(describeUnfinished(unfinished))}</Notice>}
+      {unreadable.length > 0 && <Notice tone="warn">Left out, as they cannot be read: {names(unreadable)}</Notice>}
+      {setUp.length > 0 && <Notice tone="idle">Left out, as the install wrote them: {names(setUp)}</Notice>}
+    </>
   );
 }
 
-async function readChanges(sandbox: SandboxClient, path: string): Promise<Read> {
+/** The list costs a whole diff, so it is read only if the status says that it has changed. */
+async function readWork(sandbox: SandboxClient, path: string, last: Work | undefined): Promise<Work> {
+  const started = performance.now();
   const status = await sandbox.gitStatus({ path });
-  const { text, truncated } = await leadingText(await sandbox.diff({ path }), limits.consoleTextBytes);
-  const wholeFiles = truncated ? text.slice(0, text.lastIndexOf("\ndiff --git ") + 1) : text;
-  const hunks: Read["hunks"] = new Map();
-  for (const { oldFileName, newFileName, hunks: own } of parsePatch(wholeFiles)) {
-    // Without git's a/ or b/.
-    const name = (newFileName === "/dev/null" ? oldFileName : newFileName)?.slice(2) ?? "";
-    hunks.set(name, [...(hunks.get(name) ?? []), ...own]);
-  }
-  return { ...status, hunks, truncated: truncated || status.truncated };
-}
-
-function total(files: ChangedFile[], field: "additions" | "deletions"): number {
-  return files.reduce((sum, file) => sum + (file[field] ?? 0), 0);
+  const tookMs = performance.now() - started;
+  if (status.revision === last?.status.revision) return { status, list: last.list, tookMs };
+  const isEmpty = status.files.length === 0 && !status.truncated;
+  return { status, list: isEmpty ? { files: [], truncated: false } : await sandbox.listDiffFiles({ path }), tookMs };
 }

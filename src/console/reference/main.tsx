@@ -1,4 +1,3 @@
-import "../no-eval.ts";
 import { type JSX, render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Empty, Failure } from "../ui/states.tsx";

@@ -6,10 +6,9 @@ import { Network } from "../panels/network.tsx";
 import { Previews } from "../panels/previews.tsx";
 import { Processes } from "../panels/processes.tsx";
 import { Terminals } from "../terminal/terminals.tsx";
-import { ActionButton } from "../ui/action-button.tsx";
-import { Empty, Loading } from "../ui/states.tsx";
 import { TabbedPane } from "../ui/tabbed-pane.tsx";
 import { useSandbox } from "./context.ts";
+import { NotRunning } from "./not-running.tsx";
 
 interface Tab {
   readonly title: string;
@@ -19,7 +18,7 @@ interface Tab {
 }
 
 const TABS: readonly [Tab, ...Tab[]] = [
-  { title: "Changes", Panel: Changes, needsContainer: true },
+  { title: "Changes", Panel: Changes },
   { title: "Files", Panel: Files, needsContainer: true },
   { title: "Terminal", Panel: Terminals, needsContainer: true },
   { title: "Processes", Panel: Processes },
@@ -34,27 +33,5 @@ export function Tabs(): JSX.Element {
     <TabbedPane label="Workspace" tabs={TABS}>
       {({ needsContainer, Panel }) => (needsContainer && record.state !== "running" ? <NotRunning /> : <Panel />)}
     </TabbedPane>
-  );
-}
-
-function NotRunning(): JSX.Element {
-  const { sandbox, record, canWrite } = useSandbox();
-  if (record.state === "starting") return <Loading>Starting…</Loading>;
-  if (record.state === "saving") return <Loading>Saving…</Loading>;
-  return (
-    <Empty
-      icon="moon"
-      title={record.state === "failed" ? "This sandbox did not start" : "This sandbox is asleep"}
-      action={
-        canWrite && (
-          <ActionButton kind="primary" run={() => sandbox.wake()}>
-            Wake it
-          </ActionButton>
-        )
-      }
-    >
-      Its files are saved, and it uses no machine until it is needed.
-      {!canWrite && " A read-only token cannot wake it."}
-    </Empty>
   );
 }

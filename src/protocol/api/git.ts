@@ -4,6 +4,7 @@ import { gitMessage, gitName, objectId, ref, revision } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
 import { unfinished } from "../unfinished.ts";
+import { changedFile, diffFileList, diffFileRequest } from "./diff-files.ts";
 import { body } from "./files.ts";
 import { within } from "./repository.ts";
 
@@ -18,15 +19,6 @@ export const diffRequest = comparison.extend({
 });
 export type DiffRequest = z.output<typeof diffRequest>;
 
-const changedFile = z.object({
-  path: z.string(),
-  change: z.enum(["added", "modified", "deleted", "renamed"]),
-  from: z.string().optional().describe("The old path of a renamed file."),
-  additions: z.int().nullable().describe("Lines. Null for a binary file."),
-  deletions: z.int().nullable(),
-});
-export type ChangedFile = z.infer<typeof changedFile>;
-
 const paths = z.array(z.string()).max(limits.statusPaths);
 
 export const gitStatus = z.object({
@@ -34,6 +26,7 @@ export const gitStatus = z.object({
   branch: z.string().nullable(),
   head: objectId.nullable(),
   base: objectId.nullable(),
+  revision: z.string().max(200).describe("Changes whenever the diff does."),
   uncommitted: z.boolean().describe("There are changes that no commit holds."),
   files: z.array(changedFile).max(limits.statusFiles).describe("All that differs from `base`, committed or not."),
   truncated: z.boolean(),
@@ -139,6 +132,21 @@ export const gitRoutes = {
     summary: "All changes since the starting commit, as a patch that `git apply` takes",
     reply: "bytes",
     input: diffRequest,
+    output: z.unknown(),
+  },
+  listDiffFiles: {
+    method: "GET",
+    path: "/diff/files",
+    summary: "The files in the diff, with their modes and an id to read each by",
+    input: comparison,
+    output: diffFileList,
+  },
+  readDiffFile: {
+    method: "GET",
+    path: "/diff/files/{file}",
+    summary: "One file's part of the diff, as a patch",
+    reply: "bytes",
+    input: comparison.extend(diffFileRequest.shape),
     output: z.unknown(),
   },
   gitStatus: {

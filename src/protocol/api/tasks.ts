@@ -5,6 +5,7 @@ import type { Routes } from "../route.ts";
 import { deliverySettings, taskChanges, taskCreation, taskMessage } from "../tasks/creation.ts";
 import { taskEvent, taskTranscriptEntry } from "../tasks/events.ts";
 import { task, taskStatus, taskSummary } from "../tasks/task.ts";
+import { diffFileList, diffFileRequest } from "./diff-files.ts";
 import { eventQuery } from "./events.ts";
 import { diffRequest, gitStatus } from "./git.ts";
 import { labelFilter } from "./sandboxes.ts";
@@ -34,8 +35,7 @@ export type DeliveryByHand = z.output<typeof deliveryByHand>;
 const taskChangeList = z.object({
   base: z.string().nullable().describe("The commit that the diff is against. Null if the try has no diff yet."),
   revision: z.string().nullable().describe("Changes whenever the diff does."),
-  files: gitStatus.shape.files,
-  truncated: z.boolean(),
+  ...diffFileList.shape,
   setUp: gitStatus.shape.setUp.optional(),
   problem: z.string().optional().describe("Why it may not be applied or delivered, such as a merge left half done."),
 });
@@ -103,6 +103,14 @@ export const taskRoutes = {
     summary: "The files in a try's diff",
     input: ofTry,
     output: taskChangeList,
+  },
+  readTaskChange: {
+    method: "GET",
+    path: `${TASK_PATH}/changes/{file}`,
+    summary: "One file's part of a try's diff, as a patch",
+    reply: "bytes",
+    input: ofTry.extend(diffFileRequest.shape),
+    output: z.unknown(),
   },
   readTaskTranscript: {
     method: "GET",

@@ -11,7 +11,7 @@ export const frontDoorLimits = {
   defaultToolWaitMs: 45 * SECOND_MS,
   /** How long an MCP tool waits for a command or a task. */
   toolWaitMs: 30 * MINUTE_MS,
-  /** What the console shows of a file or a diff. Either can be downloaded whole. */
+  /** What the console shows of a file. It can be downloaded whole. */
   consoleTextBytes: 2 * MIB,
   /** What the console shows of the end of a process's log. */
   consoleLogChars: 100_000,

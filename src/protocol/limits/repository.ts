@@ -11,7 +11,7 @@ export const repositoryLimits = {
   gitMessageBytes: 64 * KIB,
   /** How long one clone, diff, commit or push may take. */
   gitMs: 30 * MINUTE_MS,
-  /** Changed files that a status lists. Past it, the status says `truncated`. */
+  /** Changed files that a status or a diff lists. Past it, the list says `truncated`. */
   statusFiles: 5000,
   /** The same list in bytes, which long paths reach first. */
   statusBytes: 3 * MIB,
@@ -27,7 +27,11 @@ export const repositoryLimits = {
   patchBytes: 256 * MIB,
   /** How long a call waits for a running git to release its lock. */
   gitLockMs: 10_000,
-  /** The diffs that are kept with one save. Reading one that did not fit wakes the sandbox. */
+  /** One text file's part of a diff, when it is read by itself. More is cut. */
+  diffTextBytes: MIB,
+  /** The same for a binary file, of which the part holds both versions. A larger one is read without its content. */
+  diffBinaryBytes: 8 * MIB,
+  /** The diffs that are kept with one save, and as much again of their files' originals. Reading one that did not fit wakes the sandbox. */
   savedDiffBytes: 64 * MIB,
   /** Refs that one push may update. */
   pushRefs: 100,

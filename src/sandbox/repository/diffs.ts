@@ -1,3 +1,5 @@
+import { type OpenPatch, PATCH_HEADERS, PatchFiles } from "../../objects/patches/patch-files.ts";
+import type { DiffFileList, DiffFileRequest } from "../../protocol/api/diff-files.ts";
 import type { Comparison, DiffRequest, GitStatus } from "../../protocol/api/git.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { DaemonClient } from "../machine/daemon-client.ts";
@@ -5,8 +7,6 @@ import type { Services } from "../services.ts";
 import type { Checkouts } from "./checkouts.ts";
 import { fetchDiff, TOOL_BOUNDS } from "./git-tool.ts";
 import { SavedDiffs } from "./saved-diffs.ts";
-
-const PATCH_HEADERS = { "content-type": "text/x-diff", "x-content-type-options": "nosniff" };
 
 /** A passive reader neither wakes the sandbox nor keeps it awake. */
 export interface Reader {
@@ -19,6 +19,7 @@ type Needs = Pick<Services, "env" | "machine" | "record"> & { readonly checkouts
 export class Diffs {
   readonly #needs: Needs;
   readonly #saved: SavedDiffs;
+  readonly #files = new PatchFiles();
 
   constructor(needs: Needs) {
     this.#needs = needs;
@@ -34,10 +35,22 @@ export class Diffs {
 
   async patch({ path, ...request }: DiffRequest & { path: string }, reader: Reader): Promise<Response> {
     const body = await this.#read(reader, {
-      saved: async () => (request.originals ? undefined : this.#saved.patch(path, request.base)),
+      saved: () => this.#saved.patch(path, request),
       live: async (daemon) => (await fetchDiff(daemon, { ...this.#needs.checkouts.place(path), ...request })).body,
     });
     return new Response(body, { headers: PATCH_HEADERS });
+  }
+
+  files(comparison: Comparison & { path: string }, reader: Reader): Promise<DiffFileList> {
+    return this.#files.list(this.#opener(comparison, reader));
+  }
+
+  file({ path, base, ...request }: Comparison & DiffFileRequest & { path: string }, reader: Reader): Promise<Response> {
+    return this.#files.read(this.#opener({ path, base }, reader), request);
+  }
+
+  #opener(comparison: Comparison & { path: string }, reader: Reader): OpenPatch {
+    return async (which) => (await this.patch({ ...comparison, ...which }, reader)).body;
   }
 
   async #read<T>(

@@ -1,5 +1,6 @@
 import { Mutex } from "async-mutex";
 import type { PushAttempt } from "../../policy/push-rules.ts";
+import type { DiffFileList, DiffFileRequest } from "../../protocol/api/diff-files.ts";
 import type {
   CommitRequest,
   CommitResult,
@@ -150,6 +151,14 @@ export class Repository {
 
   diff(request: DiffRequest, reader: Reader): Promise<Response> {
     return this.#diffs.patch({ ...request, path: this.#place(request.path).path }, reader);
+  }
+
+  diffFiles(comparison: Comparison, reader: Reader): Promise<DiffFileList> {
+    return this.#diffs.files({ ...comparison, path: this.#place(comparison.path).path }, reader);
+  }
+
+  diffFile(request: Comparison & DiffFileRequest, reader: Reader): Promise<Response> {
+    return this.#diffs.file({ ...request, path: this.#place(request.path).path }, reader);
   }
 
   status(comparison: Comparison, reader: Reader): Promise<GitStatus> {

@@ -1,5 +1,5 @@
 import { logError } from "../../objects/log.ts";
-import type { GitStatus } from "../../protocol/api/git.ts";
+import type { DiffRequest, GitStatus } from "../../protocol/api/git.ts";
 import { sha256Hex } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { savePrefix } from "../../protocol/save.ts";
@@ -9,6 +9,10 @@ import type { Checkouts } from "./checkouts.ts";
 import { fetchDiff, TOOL_BOUNDS } from "./git-tool.ts";
 
 type Needs = Pick<Services, "env" | "machine" | "record"> & { readonly checkouts: Checkouts };
+
+type Patch = "patch" | "originals";
+/** The bytes that a save still has for each kind of patch. */
+type Room = Record<Patch, number>;
 
 /**
  * Keeps each checkout's status and diff with every save, so that reading them needs no container. They lie under the
@@ -28,12 +32,12 @@ export class SavedDiffs {
     return base === undefined || base === status?.base ? status : undefined;
   }
 
-  async patch(folder: string, base: string | undefined): Promise<ReadableStream | undefined> {
+  async patch(folder: string, { base, originals }: DiffRequest): Promise<ReadableStream | undefined> {
     if (base !== undefined && !(await this.status(folder, base))) return undefined;
-    return (await this.#get(folder, "patch"))?.body;
+    return (await this.#get(folder, originals ? "originals" : "patch"))?.body;
   }
 
-  async #get(folder: string, part: "status" | "patch"): Promise<R2ObjectBody | null> {
+  async #get(folder: string, part: "status" | Patch): Promise<R2ObjectBody | null> {
     const saveId = this.#needs.machine.saveId();
     return saveId === undefined ? null : this.#needs.env.BACKUPS.get(`${await this.#prefix(saveId, folder)}${part}`);
   }
@@ -46,10 +50,10 @@ export class SavedDiffs {
   }
 
   async #keepAll(daemon: DaemonClient, saveId: string, signal: AbortSignal): Promise<void> {
-    let room = limits.savedDiffBytes;
+    const room: Room = { patch: limits.savedDiffBytes, originals: limits.savedDiffBytes };
     for (const folder of await this.#folders(daemon)) {
       try {
-        room -= await this.#keep(daemon, folder, { prefix: await this.#prefix(saveId, folder), room, signal });
+        await this.#keep(daemon, folder, { prefix: await this.#prefix(saveId, folder), room, signal });
       } catch (error) {
         signal.throwIfAborted();
         logError("keeping a diff with a save failed", error, { sandbox: this.#needs.record.value.id });
@@ -67,14 +71,13 @@ export class SavedDiffs {
     return isAgentsWork || (await daemon.call("repository/locate", checkouts.place(cwd))) ? [cwd, ...paths] : paths;
   }
 
-  /** Returns the size of the patch that it kept. */
   async #keep(
     daemon: DaemonClient,
     folder: string,
-    { prefix, room, signal }: { prefix: string; room: number; signal: AbortSignal },
-  ): Promise<number> {
+    { prefix, room, signal }: { prefix: string; room: Room; signal: AbortSignal },
+  ): Promise<void> {
     const place = this.#needs.checkouts.place(folder);
-    const put = (part: "status" | "patch", value: ReadableStream | string | null): Promise<unknown> => {
+    const put = (part: "status" | Patch, value: ReadableStream | string | null): Promise<unknown> => {
       // The save has gone on without it, and may have been freed since.
       signal.throwIfAborted();
       return this.#needs.env.BACKUPS.put(`${prefix}${part}`, value);
@@ -83,11 +86,19 @@ export class SavedDiffs {
     await put("status", JSON.stringify(status));
     if (status.files.length === 0 && !status.truncated && status.unreadable.length === 0) {
       await put("patch", "");
-      return 0;
+      return;
     }
-    const { headers, body } = await fetchDiff(daemon, place, signal);
-    const size = Number(headers.get("content-length") ?? Number.POSITIVE_INFINITY);
-    await (size <= room ? put("patch", body) : body?.cancel());
-    return size <= room ? size : 0;
+    const keep = async (part: Patch): Promise<void> => {
+      const { headers, body } = await fetchDiff(daemon, { ...place, originals: part === "originals" }, signal);
+      const size = Number(headers.get("content-length") ?? Number.POSITIVE_INFINITY);
+      if (size > room[part]) return body?.cancel();
+      room[part] -= size;
+      await put(part, body);
+    };
+    // The patch has all of an added or a deleted file.
+    const isEdited = status.files.some(({ change }) => change === "modified" || change === "renamed");
+    // Both end before the save goes on, even if one fails.
+    const kept = await Promise.allSettled([keep("patch"), isEdited && keep("originals")]);
+    for (const result of kept) if (result.status === "rejected") throw result.reason;
   }
 }

@@ -1,4 +1,4 @@
-import type { ChangedFile } from "../../protocol/api/git.ts";
+import type { ChangedFile } from "../../protocol/api/diff-files.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Flag } from "../../protocol/tasks/task.ts";
 import { isCheckSetting, manifestReader } from "./check-settings.ts";

@@ -1,4 +1,4 @@
-import type { TaskChangeList } from "../../protocol/api/tasks.ts";
+import type { GitStatus } from "../../protocol/api/git.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { Delivery } from "../../protocol/tasks/task.ts";
 import { baseOf, type Job, StepFailure } from "../job.ts";
@@ -110,7 +110,7 @@ async function openPullRequest(
 ): Promise<Delivery["pullRequest"]> {
   const { check, tries } = spec();
   const { baseline, settings } = state();
-  const { files } = await (await stored.get(`${revision.id}.changes.json`)).json<TaskChangeList>();
+  const { files } = await (await stored.get(`${revision.id}.changes.json`)).json<Pick<GitStatus, "files">>();
   const receipt = receiptFor({
     commit,
     check: check && { command: check.command, before: baseline, after: revision.check },

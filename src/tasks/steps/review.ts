@@ -1,6 +1,6 @@
 import type { SandboxClient } from "../../client/client.ts";
-import type { ChangedFile, GitStatus } from "../../protocol/api/git.ts";
-import type { TaskChangeList } from "../../protocol/api/tasks.ts";
+import type { ChangedFile } from "../../protocol/api/diff-files.ts";
+import type { GitStatus } from "../../protocol/api/git.ts";
 import { MIB } from "../../protocol/limits/units.ts";
 import type { TaskServices } from "../job.ts";
 import type { Review } from "../machine/state.ts";
@@ -20,10 +20,7 @@ export async function reviewChanges(
 ): Promise<{ review: Review; status: GitStatus }> {
   const status = await sandbox.gitStatus({ path: top, base });
   const { files, truncated, setUp } = status;
-  await stored.put(
-    `${revision}.changes.json`,
-    JSON.stringify({ base, revision, files, truncated, setUp } satisfies TaskChangeList),
-  );
+  await stored.put(`${revision}.changes.json`, JSON.stringify({ base, revision, files, truncated, setUp }));
 
   const print = async (...argv: string[]): Promise<string | undefined> => {
     const { exitCode, stdout } = await sandbox.exec({ argv, cwd: top, maxOutputBytes: MIB });

@@ -88,7 +88,7 @@ test("tabs work from the keyboard, and files are shown as text", async () => {
   await panel.getByText(MARKUP).waitFor();
 
   await tab("Changes");
-  await see("This is too large to show whole");
+  await see("This diff is large");
   await panel.getByRole("cell", { name: MARKUP }).nth(1).waitFor();
   await sandbox.sh("rm long");
 });

@@ -126,6 +126,7 @@ test("status lists each change with its counts", () => {
     unfinished: null,
     unreadable: [],
     setUp: [],
+    revision: expect.any(String),
     files: [
       { path: "gone.txt", change: "deleted", additions: 0, deletions: 1 },
       { path: "moved.txt", from: "old.txt", change: "renamed", additions: 0, deletions: 0 },

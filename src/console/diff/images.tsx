@@ -1,0 +1,83 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { DiffFile } from "../../protocol/api/diff-files.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import { size } from "../../protocol/quantities.ts";
+import { useRead } from "../state/query.ts";
+import { Loaded } from "../ui/states.tsx";
+import { binarySide, hasDelta } from "./patch/binary.ts";
+import { type DiffSource, readPatch } from "./source.ts";
+
+/** SVG is text, and is reviewed as text. */
+const RASTER = /\.(png|jpe?g|gif|webp|avif|bmp|ico)$/i;
+
+type Bytes = Uint8Array<ArrayBuffer>;
+type Picture = { readonly url: string; readonly size: number } | { readonly problem: string };
+type Pictures = Partial<Record<"Before" | "After", Picture>>;
+
+export function isImage(path: string): boolean {
+  return RASTER.test(path);
+}
+
+export function Images({ source, file }: { source: DiffSource; file: DiffFile }): JSX.Element {
+  const pictures = useRead(["diff images", file.id], () => readPictures(source, file), { staleTime: "static" });
+  return (
+    <Loaded query={pictures}>
+      {(sides) => (
+        <div class="images">
+          {Object.entries(sides).map(([side, picture]) => (
+            <Figure key={side} side={side} picture={picture} />
+          ))}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function Figure({ side, picture }: { side: string; picture: Picture }): JSX.Element {
+  const [detail, setDetail] = useState("");
+  return (
+    <figure class={side.toLowerCase()}>
+      {"url" in picture && (
+        <img
+          src={picture.url}
+          alt={side}
+          onLoad={({ currentTarget: image }) => setDetail(`${image.naturalWidth} × ${image.naturalHeight}`)}
+          onError={() => setDetail("not an image that this browser can show")}
+        />
+      )}
+      <figcaption>
+        {[side, "url" in picture ? size(picture.size) : picture.problem, detail].filter(Boolean).join(" · ")}
+      </figcaption>
+    </figure>
+  );
+}
+
+async function readPictures(source: DiffSource, file: DiffFile): Promise<Pictures> {
+  const patch = await readPatch(source, file);
+  if (file.change === "added") return { After: await pictureOf(binarySide(patch, "new")) };
+  if (file.change === "deleted") return { Before: await pictureOf(binarySide(patch, "old")) };
+  // The patch has a side whole unless a delta from the other is shorter.
+  const before = hasDelta(patch)
+    ? binarySide(await readPatch(source, file, { original: true }), "new")
+    : binarySide(patch, "old");
+  const after = before.then(
+    (bytes) => binarySide(patch, "new", bytes),
+    () => binarySide(patch, "new"),
+  );
+  const [Before, After] = await Promise.all([pictureOf(before), pictureOf(after)]);
+  return { Before, After };
+}
+
+/** A `data:` URL has no origin, so even in a tab of its own it is no page of the console's. The browser tells the format. */
+async function pictureOf(decoding: Promise<Bytes>): Promise<Picture> {
+  try {
+    const bytes = await decoding;
+    const reader = new FileReader();
+    reader.readAsDataURL(new Blob([bytes], { type: "image/png" }));
+    await new Promise((resolve) => reader.addEventListener("loadend", resolve));
+    return { url: String(reader.result), size: bytes.length };
+  } catch (error) {
+    return { problem: messageOf(error) };
+  }
+}
