@@ -45,7 +45,7 @@ beforeAll(async () => {
   await writeFile(join(checkout, ".dev.vars"), `ANTHROPIC_API_KEY=${KEY}\nPADDOCK_AI_GATEWAY_URL=${model.url}\n`);
   const link = await start();
   address.url = new URL(link).origin;
-  visit = await open(link);
+  visit = await open(link, { at: "/sandboxes" });
 });
 
 afterAll(async () => {
@@ -57,8 +57,6 @@ afterAll(async () => {
 test("an agent works with the key from .dev.vars, once it is allowed to", async () => {
   const { page, see, fill, press, tab } = visit;
   model.on("Write a greeting", { run: "echo hello-$((6*7)) > greeting.txt" }, { say: "It is written." });
-  await see("Sign out");
-  await page.goto(`${address.url}/#/sandboxes`);
   await press("Create sandbox");
   await press("Track changes from now");
   await see("Nothing has changed yet");

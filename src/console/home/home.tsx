@@ -8,7 +8,7 @@ import { useTitle } from "../state/title.ts";
 import { StateBadge } from "../ui/state-badge.tsx";
 import { Badge, Empty, Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
-import { TaskForm } from "./task-form.tsx";
+import { SandboxForm } from "./sandbox-form.tsx";
 
 export function Home(): JSX.Element {
   const { paddock, me } = signedIn();
@@ -16,18 +16,17 @@ export function Home(): JSX.Element {
   const checkpoints = useList(["checkpoints"], paddock.listAllCheckpoints, { refetchInterval: POLL_MS });
   const nameOf = (sandbox: string): string | undefined => sandboxes.data?.find(({ id }) => id === sandbox)?.name;
   const unlisted = sandboxes.data && !sandboxes.more ? "its sandbox is deleted" : undefined;
-  useTitle(undefined);
+  useTitle("Sandboxes");
   return (
     <main class="home">
-      <h1>{me.readOnly ? "Paddock" : "What should the agent work on?"}</h1>
-      {!me.readOnly && <TaskForm />}
-      <h2>Sandboxes</h2>
+      <h1>Sandboxes</h1>
+      {!me.readOnly && <SandboxForm />}
       <div class="card">
         <Loaded query={sandboxes}>
           {(items) =>
             items.length === 0 ? (
               <Empty icon="fence" title="No sandboxes yet">
-                Each task gets a machine of its own. Start one above, or with <code>paddock run</code>.
+                A sandbox is a machine for you and an agent to work in. Each task makes its own.
               </Empty>
             ) : (
               <ul class="rows" aria-label="Sandboxes">

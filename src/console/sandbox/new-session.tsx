@@ -39,7 +39,7 @@ export function NewSession(): JSX.Element {
   );
 }
 
-export function AgentOptions({ preferred = "claude" }: { preferred: AgentName | undefined }): JSX.Element {
+function AgentOptions({ preferred = "claude" }: { preferred: AgentName | undefined }): JSX.Element {
   const titles = Object.fromEntries(agentName.options.map((name) => [name, AGENTS[name].title]));
   return (
     <>
@@ -53,7 +53,7 @@ export function AgentOptions({ preferred = "claude" }: { preferred: AgentName | 
 }
 
 /** Gives a form's task to a new session. If the task is refused, no session is left behind. */
-export async function beginSession(sandbox: SandboxClient, values: Values, idempotencyKey: string): Promise<string> {
+async function beginSession(sandbox: SandboxClient, values: Values, idempotencyKey: string): Promise<string> {
   const approvals = values.ask ? "ask" : "never";
   const agent = agentName.parse(values.agent);
   const { id: session } = await sandbox.createSession({ agent, approvals, idempotencyKey });

@@ -13,8 +13,10 @@ test.each(AGENTS)(
   "%s's edit is a diff, its command can be denied with a reason, and both stay legible",
   async (agent) => {
     const session = await newSession(sandbox, { agent, approvals: "ask" });
-    const { page, see, press, fill } = await open(`/#token=${token}`, { network: NETWORK_OF[agent] });
-    await page.goto(`/#/sandboxes/asking?session=${session.id}`);
+    const { page, see, press, fill } = await open(`/#token=${token}`, {
+      at: `/sandboxes/asking?session=${session.id}`,
+      network: NETWORK_OF[agent],
+    });
     const card = page.locator(".request");
     const file = `/workspace/${agent}.txt`;
     const prompt = script({ create: file, content: "a new line\n" }, { run: "touch denied" });
@@ -51,7 +53,7 @@ test("a request that waits shows in the list, the title, a notification and othe
     await newSession(sandbox, { agent: "claude" }),
     await newSession(sandbox, { agent: "claude", approvals: "ask" }),
   ];
-  const { page, see, press } = await open(`/#token=${token}`);
+  const { page, see, press } = await open(`/#token=${token}`, { at: "/sandboxes" });
   await page.addInitScript(() => {
     // A headless browser always has the focus, and shows no notifications.
     document.hasFocus = () => false;
@@ -62,7 +64,6 @@ test("a request that waits shows in the list, the title, a notification and othe
       }
     };
   });
-  await page.goto("/#/sandboxes");
   await page.reload();
   await press("Notify me when an agent waits");
 

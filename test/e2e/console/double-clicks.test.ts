@@ -9,9 +9,9 @@ test("a double click on any control that acts makes one call", async () => {
   const sandbox = await paddock.create({ name: "twice", egress: { allow: ["one.test", "two.test"] } });
   await sandbox.snapshots("fail");
   const session = await newSession(sandbox, { agent: "claude", approvals: "ask" });
-  const { page, see, fill, tab, doubleClick } = await open(`/#token=${(await paddock.createToken()).token}`);
-  await see(paddock.owner);
-  await page.goto("/#/sandboxes/twice");
+  const { page, see, fill, tab, doubleClick } = await open(`/#token=${(await paddock.createToken()).token}`, {
+    at: "/sandboxes/twice",
+  });
   const [panel, dialog] = [page.getByRole("tabpanel"), page.getByRole("dialog")];
   const calls = [];
   page.on("requestfinished", (request) => {

@@ -11,7 +11,7 @@ test("a change to a workflow is pushed once its box is ticked, and the agent can
   await host.create("acme/site");
   const sandbox = await paddock.create({ name: "ci", repo: { url: "acme/site", install: false, warmStart: false } });
   await sandbox.writeFile({ path: ".github/workflows/ci.yml", body: "on: push\n" });
-  const { page, see, press, fill } = await open(`/#token=${(await paddock.createToken()).token}`);
+  const { page, see, press, fill } = await open(`/#token=${(await paddock.createToken()).token}`, { at: "/sandboxes" });
   await page.getByRole("link", { name: "ci" }).first().click();
 
   await fill("Commit message", "Add CI");

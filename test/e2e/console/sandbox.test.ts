@@ -16,33 +16,34 @@ await paddock.putEgressRule(git.rule());
 
 const { token } = await paddock.createToken();
 const open = await consoleBrowser();
-const { page, see, press, fill, tab } = await open(`/#token=${token}`);
+const { page, see, press, fill, tab } = await open(`/#token=${token}`, { at: "/sandboxes" });
 const sandbox = paddock.sandbox("visit");
 const panel = page.getByRole("tabpanel");
 const dialog = page.getByRole("dialog");
 
 const MARKUP = '<img src="http://else.test/x" onerror="alert(1)">';
 
-test("a task from the form asks for approval, streams its answer and ends in a diff", async () => {
+test("in a sandbox from the form, an agent asks for approval, streams its answer and ends in a diff", async () => {
   const rest = Promise.withResolvers();
   async function* answer() {
     yield "The first **half**";
     await rest.promise;
     yield ` and the rest. ${MARKUP} [run](javascript:alert(1)) ![picture](http://else.test/y)`;
   }
-  await fill(
-    "Task",
-    script({ run: `sed -i 's|old line|${MARKUP}|' README.md` }, () => ({ say: answer() })),
-  );
   await fill("Repository", "acme/missing");
   await fill("Name", "visit");
   await fill("Token budget", "50000");
-  await page.getByLabel("Ask before acting").check();
-  await press("Start task");
+  await press("Create sandbox");
   await page.getByRole("alert").getByText("acme/missing").waitFor();
 
   await fill("Repository", "acme/site");
-  await press("Start task");
+  await press("Create sandbox");
+  await fill(
+    "Prompt",
+    script({ run: `sed -i 's|old line|${MARKUP}|' README.md` }, () => ({ say: answer() })),
+  );
+  await page.getByLabel("Ask before acting").check();
+  await press("Send");
   await see("The agent asks to run a command");
   await see(/from now on: exactly this command in \/workspace/);
   await see("Nothing has changed yet");
@@ -195,7 +196,7 @@ test("looking at a sleeping sandbox does not wake it", async () => {
 });
 
 test("a refused task is kept, one with no key can be sent again, and the page outlives a reset", async () => {
-  const { page, see, press, fill } = await open(`/#token=${(await keyless.createToken()).token}`);
+  const { page, see, press, fill } = await open(`/#token=${(await keyless.createToken()).token}`, { at: "/sandboxes" });
   const alert = page.getByRole("region", { name: "Agent" }).getByRole("alert");
   const tooLong = "word ".repeat(limits.promptBytes / 4).trim();
   await press("Create sandbox");

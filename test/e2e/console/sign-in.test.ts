@@ -9,8 +9,7 @@ const open = await consoleBrowser();
 test("a link signs in until the token is revoked, and leaves it in no address, cookie or log", async () => {
   const { id, token } = await paddock.createToken();
   const { page, see } = await open(`/#token=${token}`);
-  await see("No sandboxes yet");
-  await see("No agent has a key yet");
+  await see("Sign out");
   expect(page.url()).toBe(`${platform.url}/`);
   await page.reload();
   await see(paddock.owner);
@@ -34,7 +33,7 @@ test("a pasted token signs in, a stranger's link does not take over, and signing
   await fill("Token", ` ${(await paddock.createToken({ readOnly: true })).token} `);
   await page.keyboard.press("Enter");
   await see(`${paddock.owner} · read-only`);
-  expect(await page.getByLabel("Task").count()).toBe(0);
+  expect(await page.locator("main form").count()).toBe(0);
 
   await page.goto(`/#token=${(await stranger.createToken()).token}`);
   await see("Switch owner?");

@@ -13,12 +13,8 @@ const browser = await consoleBrowser();
 const site = await startUpstream((_, response) => response.end("the site's page"));
 afterAll(() => site.close());
 
-async function open(tab, options) {
-  const visit = await browser(`/#token=${token}`, options);
-  await visit.see(paddock.owner);
-  await visit.page.goto(`/#/sandboxes/${sandbox.id}/${tab}?session=${session.id}`);
-  return visit;
-}
+const open = (tab, options) =>
+  browser(`/#token=${token}`, { at: `/sandboxes/${sandbox.id}/${tab}?session=${session.id}`, ...options });
 
 const timesSent = async (prompt) => (await session.transcript()).filter(({ text }) => text === prompt).length;
 

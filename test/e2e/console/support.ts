@@ -13,8 +13,8 @@ export async function consoleBrowser(address = platform, launch = launchBrowser)
   afterEach(() => expect(faults.splice(0)).toEqual([]));
   afterAll(() => browser.close());
 
-  /** Opens a path of the console in a profile of its own. `network` is one of `NETWORKS`. */
-  return async function open(path, { network = "fast", ...options } = {}) {
+  /** Opens a path of the console in a profile of its own. `at` is where to go once signed in, and `network` one of `NETWORKS`. */
+  return async function open(path, { at, network = "fast", ...options } = {}) {
     const context = await browser.newContext({ baseURL: address.url, ...options });
     context.setDefaultTimeout(60_000);
     const page = await context.newPage();
@@ -27,6 +27,10 @@ export async function consoleBrowser(address = platform, launch = launchBrowser)
     await degrade(context, network);
     await page.addInitScript(() => addEventListener("click", () => (window.clicks = (window.clicks ?? 0) + 1)));
     await page.goto(path);
+    if (at) {
+      await page.getByText("Sign out").waitFor();
+      await page.goto(`${address.url}/#${at}`);
+    }
     const clicks = () => page.evaluate(() => window.clicks);
     return {
       page,
