@@ -7,6 +7,7 @@ import { Button } from "../ui/button.tsx";
 import { count, duration } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Notice } from "../ui/states.tsx";
+import { wordsFor } from "../ui/words.ts";
 import { Entries } from "./entries.tsx";
 
 const TURNS_AT_A_TIME = 20;
@@ -69,14 +70,8 @@ function Working({ turn, entries, progress, waiting }: Props & { turn: string })
 
 const STATUS_WORDS = { queued: "Queued", done: "Done", cancelled: "Stopped", failed: "Failed", timed_out: "Timed out" };
 
-/** Where the server's reason names a field of the API. */
-const OWN_WORDS: Partial<Record<string, string>> = {
-  budget_exceeded: "The token budget is spent. Raise it, and the agent can go on.",
-  timed_out: "The turn ran out of time. Its changes are kept, and a reply lets the agent go on.",
-};
-
 function Outcome(turn: Turn & { children: ComponentChildren }): JSX.Element | null {
-  const { status, mode, code, reason, usage, startedAt, endedAt, children } = turn;
+  const { status, mode, reason, usage, startedAt, endedAt, children } = turn;
   if (status === "running") return null;
   const facts = [
     status === "cancelled" && !startedAt ? "Withdrawn" : STATUS_WORDS[status],
@@ -87,7 +82,7 @@ function Outcome(turn: Turn & { children: ComponentChildren }): JSX.Element | nu
   ];
   return (
     <>
-      {reason && status !== "cancelled" && <Notice tone="bad">{OWN_WORDS[code ?? status] ?? reason}</Notice>}
+      {reason && status !== "cancelled" && <Notice tone="bad">{wordsFor(reason)}</Notice>}
       <div class="turn-end">
         <span class="grow">{facts.filter(Boolean).join(" · ")}</span>
         {children}

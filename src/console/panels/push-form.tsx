@@ -1,16 +1,15 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useSandbox } from "../sandbox/context.ts";
-import { useAction } from "../state/action.ts";
+import { ActionButton } from "../ui/action-button.tsx";
 import type { Values } from "../ui/form.tsx";
-import { Notice, Problem } from "../ui/states.tsx";
+import { Notice } from "../ui/states.tsx";
 import { QuickForm } from "./quick-form.tsx";
 
 /** Commits a checkout's changes, and pushes that commit to the sandbox's branch. */
 export function PushForm({ path }: { path: string }): JSX.Element {
   const { sandbox, record, canManage } = useSandbox();
   const [branch, setBranch] = useState<string>();
-  const setting = useAction();
 
   async function push({ message = "", ci }: Values): Promise<void> {
     setBranch(undefined);
@@ -31,16 +30,13 @@ export function PushForm({ path }: { path: string }): JSX.Element {
       </QuickForm>
       {branch && <Notice tone="idle">Pushed to {branch}.</Notice>}
       {canManage && (
-        <label class="check toolbar">
-          <input
-            type="checkbox"
-            checked={setting.busy ? undefined : record.agentPush}
-            onChange={({ currentTarget: { checked } }) => setting.run(() => sandbox.update({ agentPush: checked }))}
-          />
-          The agent may push to its own branches
-        </label>
+        <div class="toolbar">
+          <span class="grow">The agent may {record.agentPush ? "" : "not "}push to its own branches.</span>
+          <ActionButton key={record.agentPush} run={() => sandbox.update({ agentPush: !record.agentPush })}>
+            {record.agentPush ? "Stop it pushing" : "Let it push"}
+          </ActionButton>
+        </div>
       )}
-      <Problem error={setting.error} />
     </>
   );
 }

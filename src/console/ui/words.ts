@@ -1,9 +1,17 @@
 import { messageOf } from "../../protocol/errors.ts";
 import { isUnanswered } from "../state/connection.ts";
 
-/** A failure as the console words it. */
+/** The server's advice is for a caller of the API, and names its fields and routes. */
+const REWORDINGS: readonly [RegExp, string][] = [
+  [/^([a-z]+): (?=may |must |is )/, "The $1 "],
+  [/Raise budget\.tokens/, "Raise it"],
+  [/Give it a larger timeoutMs/, "Its changes are kept, and a reply lets the agent go on"],
+  [/push with allowCiChanges/, "tick “Allow CI changes” and push again"],
+  [/PUT \/v1\/egress-rules\/([\w-]+)/, "“paddock rules set $1 --secret-stdin”"],
+];
+
+/** A failure, or the reason for one, as the console words it. */
 export function wordsFor(error: unknown): string {
   if (isUnanswered(error)) return "Paddock did not answer. It is safe to try again: nothing will be done twice.";
-  // The server names a field as the API spells it: "name: may not be empty".
-  return messageOf(error).replace(/^([a-z]+): (?=may|must|is)/, "The $1 ");
+  return REWORDINGS.reduce((text, [pattern, words]) => text.replace(pattern, words), messageOf(error));
 }

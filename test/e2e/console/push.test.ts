@@ -11,17 +11,20 @@ test("a change to a workflow is pushed once its box is ticked, and the agent can
   await host.create("acme/site");
   const sandbox = await paddock.create({ name: "ci", repo: { url: "acme/site", install: false, warmStart: false } });
   await sandbox.writeFile({ path: ".github/workflows/ci.yml", body: "on: push\n" });
-  const { page, see, press, fill } = await open(`/#token=${(await paddock.createToken()).token}`, { at: "/sandboxes" });
+  const { page, see, press, doubleClick, fill } = await open(`/#token=${(await paddock.createToken()).token}`, {
+    at: "/sandboxes",
+  });
   await page.getByRole("link", { name: "ci" }).first().click();
 
   await fill("Commit message", "Add CI");
   await press("Commit and push");
   await page.getByRole("alert").getByText(".github/workflows/ci.yml").waitFor();
   await page.getByLabel("Allow CI changes").check();
-  await press("Commit and push");
+  await doubleClick("Commit and push");
   await see(`Pushed to paddock/${sandbox.id}`);
   expect(await host.git("acme/site", "log", "-1", "--format=%s", `paddock/${sandbox.id}`)).toBe("Add CI");
 
-  await page.getByLabel("The agent may push").click();
-  await expect.poll(async () => (await sandbox.get()).agentPush).toBe(true);
+  await doubleClick("Let it push");
+  await see("The agent may push");
+  expect((await sandbox.get()).agentPush).toBe(true);
 });
