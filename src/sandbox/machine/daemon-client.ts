@@ -79,10 +79,14 @@ export class DaemonClient {
   async fetch(path: DaemonCall | StreamPath, init: RequestInit = {}): Promise<Response> {
     const response = await this.send(path, init);
     if (response.status < 300 || response.status === 304) return response;
+    throw await this.errorIn(response);
+  }
+
+  async errorIn(response: Response): Promise<PaddockError> {
     const { error } = await this.read(response, errorBody, ERROR_BYTES);
     // These speak of the Worker and of the caller's token, which the daemon knows nothing about.
     const code = error.code === "internal" || error.code === "unauthorized" ? "upstream_failed" : error.code;
-    throw PaddockError.fromBody({ error: { ...error, code } }, response.status);
+    return PaddockError.fromBody({ error: { ...error, code } }, response.status);
   }
 
   /** A reply that has a WebSocket. */

@@ -1,5 +1,5 @@
 import type { Preview, PreviewCreation } from "../../protocol/api/previews.ts";
-import { VISIT_HEADER } from "../../protocol/daemon/previews.ts";
+import { FROM_APP_HEADER, VISIT_HEADER } from "../../protocol/daemon/previews.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime, type Page, type Paging } from "../../protocol/fields.ts";
 import { randomId } from "../../protocol/ids.ts";
@@ -125,7 +125,7 @@ export class Previews {
     throw new PaddockError("unavailable", message);
   }
 
-  #send(daemon: DaemonClient, visit: Visit, request: Request): Promise<Response> {
+  async #send(daemon: DaemonClient, visit: Visit, request: Request): Promise<Response> {
     // Looked up again, as it may have been revoked while the sandbox woke.
     const preview = this.#find(visit);
     const { id, port, expiresAt } = preview;
@@ -135,7 +135,10 @@ export class Previews {
     const { pathname, search } = new URL(request.url);
     const headers = new Headers(request.headers);
     headers.set(VISIT_HEADER, JSON.stringify({ id, port, tokenIds, expiresInMs: Date.parse(expiresAt) - Date.now() }));
-    return daemon.send(`previews/visit/${pathname.slice(1)}${search}`, { method, headers, body, signal });
+    const reply = await daemon.send(`previews/visit/${pathname.slice(1)}${search}`, { method, headers, body, signal });
+    // The reply to a HEAD has no body to read the daemon's error from.
+    if (reply.headers.has(FROM_APP_HEADER) || method === "HEAD") return reply;
+    throw await daemon.errorIn(reply);
   }
 
   #find({ id, port }: Visit): StoredPreview {
