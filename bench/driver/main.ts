@@ -13,6 +13,7 @@ import { type OutsideWorld, startOutsideWorld } from "./outside-world.ts";
 import { BASELINE_HEAD, baselineRow, SCALING_HEAD, scalingRow } from "./report.ts";
 import { measureScaling } from "./scaling.ts";
 import { type Run, type Scenario, type SideName, selfContained, withOutsideWorld } from "./scenarios.ts";
+import { taskScenario } from "./task-scenario.ts";
 
 // npm run bench -- [--only PATTERN] [--json FILE] [--url URL | --scaling]
 const { values: flags } = parseArgs({
@@ -111,11 +112,12 @@ await runTask(async (interrupted) => {
     async ({ server: { url } }, token) => {
       const world = await startOutsideWorld();
       if (flags.scaling) return runScaling(url, token, world).finally(world.close);
-      await world.addRules(createClient({ url, token, owner: "bench" }));
+      const paddock = createClient({ url, token, owner: "bench" });
+      await world.addRules(paddock);
       return runScenarios(
         url,
         secrets.BENCH_TOKEN,
-        [...selfContained, ...withOutsideWorld(world)],
+        [...selfContained, ...withOutsideWorld(world), taskScenario(paddock, world)],
         world.upstreams,
       ).finally(world.close);
     },

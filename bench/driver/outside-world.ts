@@ -14,7 +14,7 @@ export interface OutsideWorld {
   /** Where the baseline's bare entrypoint sends each host. */
   readonly upstreams: Record<string, { url: string; authorization?: string }>;
   addRules(paddock: PaddockClient): Promise<void>;
-  /** Makes the sample repository, and returns its URL. */
+  /** Makes the sample repository at the first call, and returns its URL. */
   repository(): Promise<string>;
   close(): Promise<unknown>;
 }
@@ -34,6 +34,7 @@ export async function startOutsideWorld(): Promise<OutsideWorld> {
     }),
   ]);
   const credential = { value: "made-up-token", header: "authorization", scheme: "bearer" } as const;
+  let created: Promise<string> | undefined;
   return {
     model,
     upstreams: {
@@ -48,7 +49,8 @@ export async function startOutsideWorld(): Promise<OutsideWorld> {
       await paddock.putEgressRule(registry.rule);
     },
     async repository() {
-      await git.create("acme/sample", await sampleProject(registry));
+      created ??= sampleProject(registry).then((files) => git.create("acme/sample", files));
+      await created;
       return "https://git.test/acme/sample";
     },
     close: () => Promise.all([model, git, registry, plain].map((each) => each.close())),

@@ -133,7 +133,6 @@ function egressRequest(name: string, folder: string): Scenario {
 
 /** These need mocks on loopback, which a deployment cannot reach. */
 export function withOutsideWorld({ model, upstreams, repository }: OutsideWorld): Scenario[] {
-  let repo: Promise<string> | undefined;
   return [
     egressRequest("Egress request", "bytes"),
     egressRequest("Egress request, whose JSON reply is searched for the key", "json"),
@@ -166,10 +165,7 @@ export function withOutsideWorld({ model, upstreams, repository }: OutsideWorld)
       baseline: "clone and install",
       target: faster(5),
       samples: 3,
-      async sample(run) {
-        repo ??= repository();
-        return inNewSandbox(run, { upstreams, repo: await repo });
-      },
+      sample: async (run) => inNewSandbox(run, { upstreams, repo: await repository() }),
     },
   ];
 }
