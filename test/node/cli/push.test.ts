@@ -1,6 +1,7 @@
-import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { installMissing } from "../../../scripts/local/debian.ts";
+import { exclusively } from "../../../scripts/local/shell.ts";
 import { applyTo } from "../../../src/cli/delivery/apply.ts";
 import { pushFrom, requirePushable } from "../../../src/cli/delivery/push-folder.ts";
 import { addOrigin, lines, newFolder, newRepository, read, sandboxOf, sh, write } from "./support.ts";
@@ -98,20 +99,18 @@ test("the user's filters apply, and a file that belongs in Git LFS is never push
   await expect(push(folder, agent("printf '\\211PNG\\0' > logo.png"))).rejects.toThrow(/logo\.png in Git LFS/);
 });
 
-test.runIf(spawnSync("git", ["lfs", "version"]).status === 0)(
-  "with Git LFS, pointers and objects are pushed",
-  async () => {
-    const folder = newRepository({ ".gitattributes": "*.png filter=lfs -text\n" });
-    const origin = addOrigin(folder);
-    sh(folder, "git lfs install --local; git config core.hooksPath /dev/null");
-    write(folder, { "old.png": "\0old" });
-    sh(folder, "git add .; git commit -qm Logo; git lfs push origin main; git push -q origin main");
+test("with Git LFS, pointers and objects are pushed", async () => {
+  await exclusively("apt", () => installMissing({ "git-lfs": "git-lfs" }, "for the tests of pushing"));
+  const folder = newRepository({ ".gitattributes": "*.png filter=lfs -text\n" });
+  const origin = addOrigin(folder);
+  sh(folder, "git lfs install --local; git config core.hooksPath /dev/null");
+  write(folder, { "old.png": "\0old" });
+  sh(folder, "git add .; git commit -qm Logo; git lfs push origin main; git push -q origin main");
 
-    await push(folder, (await sandboxOf(folder))("printf '\\0new' > new.png; printf er >> old.png"));
-    expect(sh(origin, `git show ${BRANCH}:new.png ${BRANCH}:old.png | grep size`)).toBe("size 4\nsize 6");
-    expect(sh(origin, "find lfs/objects -type f | xargs cat | tr '\\0' '\\n' | sort")).toBe("\nnew\nold\nolder");
-  },
-);
+  await push(folder, (await sandboxOf(folder))("printf '\\0new' > new.png; printf er >> old.png"));
+  expect(sh(origin, `git show ${BRANCH}:new.png ${BRANCH}:old.png | grep size`)).toBe("size 4\nsize 6");
+  expect(sh(origin, "find lfs/objects -type f | xargs cat | tr '\\0' '\\n' | sort")).toBe("\nnew\nold\nolder");
+});
 
 test("a file that git stores as UTF-8 stays UTF-16 on disk", async () => {
   const top = newRepository({
