@@ -62,11 +62,14 @@ export class Paddock extends WorkerEntrypoint<Env> {
   }
 
   override async fetch(request: Request): Promise<Response> {
-    return api.fetch(request, {
+    const reply = api.fetch(request, {
       env: this.env,
       exports: this.ctx.exports,
       identify: async () => this.#caller().principal,
     });
+    // If the caller is reset meanwhile, a sandbox that is half made would hold on to its name until its lease lapses.
+    this.ctx.waitUntil(Promise.resolve(reply));
+    return reply;
   }
 
   #caller(): Caller {

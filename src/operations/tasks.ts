@@ -57,6 +57,10 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     scope: "owner:write",
     handle: async (context, { id, ...message }) => (await ownTask(context, id)).control.followUp(message),
   },
+  withdrawFollowUp: {
+    scope: "owner:write",
+    handle: async (context, { id, message }) => (await ownTask(context, id)).control.withdraw(message),
+  },
   deliverTask: {
     scope: "owner:write",
     handle: async (context, { id, ...request }) => (await ownTask(context, id)).control.deliver(request),

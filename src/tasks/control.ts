@@ -74,6 +74,11 @@ export class Control {
     return this.#record();
   }
 
+  withdraw(message: string): Task {
+    this.#services.tell({ type: "withdraw", message });
+    return this.#record();
+  }
+
   cancel(): Task {
     this.#services.tell({ type: "cancel" });
     return this.#record();

@@ -60,6 +60,7 @@ export class Driver {
   resume(): void {
     const { stored, announcements } = this.#parts;
     if (this.#isStopped) return;
+    this.#noteTakenUp();
     this.#runner.follow(stored.value.steps);
     inBackground("announcing a task's change", announcements.send());
     const time = this.#whenNeeded();
@@ -83,6 +84,12 @@ export class Driver {
       this.resume();
       throw error;
     });
+  }
+
+  #noteTakenUp(): void {
+    const { services, stored } = this.#parts;
+    const id = stored.value.tries.find(({ prompt }) => prompt?.message)?.prompt?.message;
+    if (id && !services.records.note("takenUp", id)) services.records.setNote("takenUp", id, true);
   }
 
   #whenNeeded(): number | undefined {

@@ -11,6 +11,8 @@ const MIGRATIONS = [
 
 /** What steps leave for later steps and for readers, by kind. Each is about one turn, check, try or sandbox. */
 interface Notes {
+  /** A prompt has left the queue for a try. One that was withdrawn or cancelled before that never has this. */
+  takenUp: true;
   /** The agent's last message in a turn. */
   answer: string;
   /** The end of a check's output. */

@@ -5,7 +5,7 @@ import type { Database } from "../objects/database.ts";
 import type { SandboxCreation, SandboxDetails } from "../protocol/api/sandboxes.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { TASK_LABEL } from "../protocol/tasks/task.ts";
-import { type Job, type TaskServices, unlessMissing } from "./job.ts";
+import { baseOf, type Job, StepFailure, type TaskServices, unlessMissing } from "./job.ts";
 import { stepOfTry } from "./machine/rounds.ts";
 import { withinQuota } from "./quota.ts";
 
@@ -71,12 +71,13 @@ export class TaskSandboxes {
     return this.#awake(role, await (isAsleep ? this.#start(job, { creates: false, start }) : start()));
   }
 
-  /** Makes the sandbox, in place of any that has the role. */
-  async create(job: Job, role: Role, fields: SandboxCreation): Promise<Awake> {
+  /** Makes the sandbox, in place of any that has the role. `choose` is asked when the quota has room. */
+  async create(job: Job, role: Role, choose: () => Promise<SandboxCreation>): Promise<Awake> {
     const { paddock, spec } = this.#services;
     const { id, sandbox: settings } = spec();
     const index = role.startsWith("try-") ? Number(role.slice("try-".length)) : null;
-    const start = (): Promise<SandboxDetails> => {
+    const start = async (): Promise<SandboxDetails> => {
+      const fields = await choose();
       this.#database.run("INSERT OR IGNORE INTO sandboxes (role, try) VALUES (?, ?)", role, index);
       const labels = { ...settings.labels, [TASK_LABEL]: id };
       // A try is given its share of the budget with each turn.
@@ -84,6 +85,17 @@ export class TaskSandboxes {
     };
     const makeRoom = this.#row(role) && ((): Promise<void> => this.delete(role));
     return this.#awake(role, await this.#start(job, { creates: true, start, ...(makeRoom && { makeRoom }) }));
+  }
+
+  /** As `create`, from the task's base. */
+  async fork(job: Job, role: Role, fields: SandboxCreation = {}): Promise<Awake> {
+    const from = baseOf(this.#services.state()).checkpoint;
+    const fork = await unlessMissing(this.create(job, role, async () => ({ ...fields, from })));
+    if (fork) return fork;
+    throw new StepFailure(
+      "setup_failed",
+      "The checkpoint of this task's base was deleted. A follow-up prepares it again.",
+    );
   }
 
   async sleep(role: Role): Promise<void> {

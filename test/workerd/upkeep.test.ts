@@ -36,3 +36,15 @@ test("a snapshot is passed over before it expires, when its image has changed, o
   expect(why(now, "b", 1)).toMatch(/image/);
   expect(why(now, "a", 100)).toMatch(/chain/);
 });
+
+test("without autosave a sandbox is not saved while it works, and still sleeps", () => {
+  const situation = {
+    now: 10 ** 7,
+    activeAt: 10 ** 7,
+    idleTimeoutMs: 60_000,
+    cleanAt: 0,
+    saveWantedAt: 1,
+    autosave: false,
+  };
+  expect([nextStep(situation).do, nextStep({ ...situation, activeAt: 1 }).do]).toEqual(["wait", "sleep"]);
+});

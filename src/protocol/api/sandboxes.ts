@@ -20,6 +20,8 @@ const instance = z.union([
     .refine(({ vcpu, memoryMib }) => memoryMib >= 3072 * vcpu, "needs at least 3072 MiB of memory for each vCPU"),
 ]);
 
+const autosave = z.boolean().optional().describe("If false, it is saved only for a sleep, a checkpoint or a clone.");
+
 /** What a caller may choose for a sandbox, and what a fork inherits. */
 export const sandboxSettings = z.strictObject({
   image: name.describe("One of the deployment's named images. A change applies at the next wake."),
@@ -28,6 +30,7 @@ export const sandboxSettings = z.strictObject({
   env,
   labels,
   idleTimeoutMs: z.int().min(limits.minIdleTimeoutMs).max(limits.maxIdleTimeoutMs),
+  autosave,
   ...egressSettings,
   ...pushSettings,
 });
@@ -83,7 +86,15 @@ const summary = z
 export type SandboxSummary = z.infer<typeof summary>;
 
 const details = summary
-  .extend({ cwd: z.string(), env, ...egressSettings, ...egressDetails, ...pushSettings, ...repositoryDetails })
+  .extend({
+    cwd: z.string(),
+    env,
+    autosave,
+    ...egressSettings,
+    ...egressDetails,
+    ...pushSettings,
+    ...repositoryDetails,
+  })
   .meta({ id: "Sandbox" });
 export type SandboxDetails = z.infer<typeof details>;
 

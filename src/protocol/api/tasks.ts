@@ -137,6 +137,13 @@ export const taskRoutes = {
     input: taskMessage.extend(ofTask.shape),
     output: task,
   },
+  withdrawFollowUp: {
+    method: "DELETE",
+    path: `${TASK_PATH}/messages/{message}`,
+    summary: "Take back a follow-up that is still queued",
+    input: ofTask.extend({ message: id }),
+    output: task,
+  },
   deliverTask: {
     method: "POST",
     path: `${TASK_PATH}/deliver`,

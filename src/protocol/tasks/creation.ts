@@ -73,7 +73,7 @@ export const taskCreation = z.strictObject({
   ...deliverySettings.shape,
   deliver: deliveryKind.default("diff"),
   name: name.optional().describe("For its try's sandbox. Several tries get `<name>-1`, `<name>-2` and so on."),
-  ...sandboxSettings.partial().shape,
+  ...sandboxSettings.omit({ autosave: true }).partial().shape,
   lifetimeMs: lifetimeMs.optional().describe("Deletes a try's sandbox this long after it starts. The task stays."),
   budget: taskBudget.optional(),
   timeoutMs: taskTimeoutMs.optional(),

@@ -272,6 +272,7 @@ export class Machine {
       now,
       activeAt: Math.max(this.#usedAt, now - status.idleMs),
       idleTimeoutMs: status.stopping ? 0 : this.#options.record.value.settings.idleTimeoutMs,
+      autosave: this.#options.record.value.settings.autosave,
       cleanAt: Math.max(save?.at ?? 0, boot.startedAt),
       saveFailure,
       saveWantedAt,

@@ -12,6 +12,7 @@ interface Situation extends Pick<MachineState, "saveFailure" | "saveWantedAt"> {
   /** When work last ended, or `now` while there is some. */
   readonly activeAt: number;
   readonly idleTimeoutMs: number;
+  readonly autosave?: boolean | undefined;
   /** When the disk was last the same as a save, or as the image. */
   readonly cleanAt: number;
 }
@@ -26,11 +27,14 @@ export function retryTime(failure: MachineState["saveFailure"]): number {
 }
 
 /** What a running sandbox needs next. */
-export function nextStep({ now, activeAt, idleTimeoutMs, cleanAt, saveWantedAt, saveFailure }: Situation): Step {
+export function nextStep(situation: Situation): Step {
+  const { now, activeAt, idleTimeoutMs, autosave = true, cleanAt, saveWantedAt, saveFailure } = situation;
   const retryAt = retryTime(saveFailure);
   const autosaveAt = activeAt > cleanAt ? cleanAt + limits.autosaveMs : Number.POSITIVE_INFINITY;
   const sleepAt = Math.max(activeAt + idleTimeoutMs, retryAt);
-  const saveAt = Math.max(Math.min(saveWantedAt ?? autosaveAt, autosaveAt), retryAt);
+  const saveAt = autosave
+    ? Math.max(Math.min(saveWantedAt ?? autosaveAt, autosaveAt), retryAt)
+    : Number.POSITIVE_INFINITY;
   if (sleepAt <= now) return { do: "sleep" };
   if (saveAt <= now) return { do: "save" };
   return { do: "wait", until: Math.min(sleepAt, saveAt, now + HEARTBEAT_MS) };

@@ -17,6 +17,12 @@ export function obey(state: TaskState, command: Command): void {
       // The follow-up may be the answer, as in "leave the workflow alone".
       if (round?.blocked?.code === "ci_changes") round.outcome = { status: "failed", ...round.blocked };
       return;
+    case "withdraw":
+      if (!state.messages.some(({ id }) => id === command.message)) {
+        throw new PaddockError("not_found", "No such follow-up is queued. It may have been taken up already.");
+      }
+      state.messages = state.messages.filter(({ id }) => id !== command.message);
+      return;
     case "cancel":
       state.messages = [];
       if (round && !round.outcome) stopRound(state, round, { status: "cancelled" });
@@ -64,11 +70,12 @@ function deliverByHand(state: TaskState, command: Extract<Command, { type: "deli
   }
 
   const { deliver = settings.delivery.deliver === "diff" ? "branch" : settings.delivery.deliver } = command.settings;
-  changeDelivery(state, { ...command.settings, deliver });
+  const { message, allowCiChanges, ...lasting } = command.settings;
+  changeDelivery(state, { ...lasting, deliver });
   resumeFromBest(each);
   Object.assign(each, { result: revision, prompt: undefined, catchUp: undefined });
   state.best = index;
-  state.round = newRound({ mode: "build", byHand: true });
+  state.round = newRound({ mode: "build", byHand: { message: message ?? round?.byHand?.message, allowCiChanges } });
 }
 
 function changeDelivery({ settings, delivery }: TaskState, changes: DeliverySettings): void {

@@ -6,7 +6,7 @@ import type { Base, CatchUp, Check, Failure, Message, Review, Revision, Try, Wor
 /** What each kind of step reports when it has been done. */
 export interface Results {
   prepare: { base: Base } | { blocked: Failure };
-  open: { sandbox: string; session: string };
+  open: { sandbox: string; session: string; wasRestored: boolean };
   merge: { conflicts: readonly string[] };
   turn: Pick<TurnEnding, "status" | "code" | "reason"> & { endedAt: string; hasText: boolean };
   /** `lost` if a crash took back some of the turn's work. */
@@ -36,6 +36,7 @@ export type Command =
   | { type: "deliver"; try?: number | undefined; settings: DeliverySettings }
   | { type: "check"; fixes: number; isNewCommand: boolean }
   | { type: "delivery"; settings: DeliverySettings }
+  | { type: "withdraw"; message: string }
   | { type: "cancel" }
   | { type: "update"; budgetTokens?: number | null | undefined; timeoutMs?: number | null | undefined; egress: boolean }
   | { type: "metered"; try: number; tokens: number }

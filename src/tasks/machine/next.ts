@@ -1,12 +1,15 @@
 import { limits } from "../../protocol/limits/index.ts";
+import type { TaskCode } from "../../protocol/tasks/task.ts";
 import { obey } from "./commands.ts";
 import type { Fact, Report } from "./facts.ts";
 import { catchUpWith, conclude, delivered } from "./outcome.ts";
 import { bestTry } from "./ranking.ts";
 import { beginRound, start, stopRound, tryAt } from "./rounds.ts";
-import type { Failure, Message, Round, Settings, Step, TaskState } from "./state.ts";
+import type { Failure, Message, Round, Settings, Step, TaskState, Try } from "./state.ts";
 import { isWorking, statusOf } from "./status.ts";
 import { advanceTry, checked, collected, merged, newTry, opened, turnEnded } from "./tries.ts";
+
+const FAIL_EVERY_TRY: readonly TaskCode[] = ["check_not_found", "setup_failed"];
 
 export function initialState(fields: { settings: Settings; tries: number; message: Message }, now: number): TaskState {
   const state: TaskState = {
@@ -90,7 +93,7 @@ function takeFailure(state: TaskState, step: Step, failure: Failure): void {
   if (step.do === "release" || step.do === "expire") {
     // What is left goes at the expiry, which is tried again after as long as the first time.
     state.holds = "sandbox";
-  } else if ("try" in step && step.do !== "deliver" && failure.code !== "check_not_found") {
+  } else if ("try" in step && step.do !== "deliver" && !FAIL_EVERY_TRY.includes(failure.code)) {
     Object.assign(tryAt(state, step.try), { stage: "finished", failure, waitsFor: undefined });
   } else if (round && !round.outcome) {
     stopRound(state, round, { status: "failed", ...failure });
@@ -150,10 +153,14 @@ function rest(state: TaskState, round: Round, now: number): void {
     state.round = undefined;
     advance(state, now);
   } else if (state.holds === "machines" || (round.outcome && !round.isReleased)) {
-    const keep = round.outcome ? [state.best ?? []].flat() : [...state.tries.keys()];
+    // With no best try, a sandbox in which an agent has worked may hold what could not be collected.
+    const isNeeded = ({ tokens }: Try, index: number): boolean =>
+      state.best === undefined ? tokens > 0 : index === state.best;
+    const keep = state.tries.flatMap((each, index) => (!round.outcome || isNeeded(each, index) ? [index] : []));
     round.isReleased = round.outcome !== undefined;
     start(state, { do: "release", keep });
   } else if (round.outcome) {
+    if (round.outcome.status === "failed" && round.outcome.code === "setup_failed") state.base = undefined;
     Object.assign(state, { shown: round.outcome, round: undefined, changedAt: now });
   }
 }

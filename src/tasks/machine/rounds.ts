@@ -44,7 +44,7 @@ export function resumeFromBest(each: Try): void {
 /** The first prompt goes to every try, and a follow-up to the best. */
 export function beginRound(state: TaskState, { id, mode }: Message): void {
   state.mode = mode;
-  state.round = newRound({ mode, byHand: false });
+  state.round = newRound({ mode });
   for (const each of state.best === undefined ? state.tries : [tryAt(state, state.best)]) {
     resumeFromBest(each);
     each.prompt = { message: id };

@@ -72,6 +72,8 @@ export interface Prompt {
   readonly problem?: string | undefined;
   /** Others' commits have been merged into the workspace, leaving conflicts in these files. */
   readonly caughtUp?: { readonly of: CatchUp["of"]; readonly conflicts: readonly string[] } | undefined;
+  /** The workspace went back to the base, and was given the best revision again. */
+  readonly wasRestored?: boolean | undefined;
   /** Why the last turn on this prompt was cut short. */
   readonly resumedAfter?: TaskCode | undefined;
 }
@@ -121,8 +123,8 @@ export type Outcome = { readonly status: "done" | "cancelled" } | ({ readonly st
 /** The work that one prompt, or one delivery by hand, sets off. */
 export interface Round {
   readonly mode: Message["mode"];
-  /** A person has asked for the delivery, so a failed check does not hold it back. */
-  readonly byHand: boolean;
+  /** A person has asked for the delivery, so a failed check does not hold it back. Their consent ends with the round. */
+  readonly byHand?: Pick<DeliverySettings, "message" | "allowCiChanges"> | undefined;
   catchUps: number;
   /** An agent has been heard from, so the baseline no longer competes with its start. */
   agentStarted: boolean;

@@ -53,7 +53,8 @@ function shareOfBudget(state: TaskState): number | null {
   return Math.ceil(free / Math.max(waiting, 1));
 }
 
-export function opened(each: Try, { sandbox, session }: Results["open"]): void {
+export function opened(each: Try, { sandbox, session, wasRestored }: Results["open"]): void {
+  if (wasRestored && each.prompt && each.latest?.changes.files) each.prompt = { ...each.prompt, wasRestored };
   each.isNewSession ||= session !== each.session;
   Object.assign(each, { sandbox, session, needsRestore: false });
   each.stage = each.catchUp ? "merge" : each.prompt ? "turn" : "collect";

@@ -7,15 +7,15 @@ import type { Awake, StepServices } from "../sandboxes.ts";
 /** Runs `work` in a new fork of the base, which no agent has touched and which has no model's credential. */
 export async function inCleanFork<T>(services: StepServices, job: Job, work: (fork: Awake) => Promise<T>): Promise<T> {
   const { sandboxes, spec, state, ruleBook } = services;
-  const { checkpoint, url } = baseOf(state());
+  const { url } = baseOf(state());
   const { egress } = spec().sandbox;
   const rules = carriedRules(await ruleBook(), egress, url ? [{ url, push: true }] : [])
     .filter((rule) => !rule.hosts.some((host) => reachesProvider(host, rule)))
     .map(({ name }) => name);
   const role = `step-${job.step.id}` as const;
-  const settings = { from: checkpoint, egress: { ...egress, rules }, agentPush: false, allowCiChanges: false };
+  const settings = { autosave: false, egress: { ...egress, rules }, agentPush: false, allowCiChanges: false };
   try {
-    const fork = await sandboxes.create(job, role, settings);
+    const fork = await sandboxes.fork(job, role, settings);
     return await work(fork).finally(() => requireNoCrash(fork));
   } finally {
     await sandboxes.delete(role);

@@ -1,5 +1,6 @@
 import type { GitStatus } from "../../protocol/api/git.ts";
 import { PaddockError } from "../../protocol/errors.ts";
+import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
 import type { Delivery } from "../../protocol/tasks/task.ts";
 import { baseOf, type Job, StepFailure } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
@@ -18,6 +19,13 @@ import { applyRevision } from "./workspace.ts";
 function branchOf({ state, spec }: StepServices): string {
   const { delivery, settings } = state();
   return delivery?.branch ?? settings.delivery.branch?.replace(/^refs\/heads\//, "") ?? `paddock/${spec().id}`;
+}
+
+function choicesOf({ state }: StepServices): Pick<DeliverySettings, "message" | "allowCiChanges"> {
+  const { round, settings } = state();
+  const { message = settings.delivery.message, allowCiChanges = settings.delivery.allowCiChanges } =
+    round?.byHand ?? {};
+  return { message, allowCiChanges };
 }
 
 /** Before a follow-up, finds what people have pushed to the branch, so that the agent sees it. */
@@ -65,7 +73,7 @@ async function deliverFrom(
     if (conflicting) return { catchUp: conflicting };
 
     records.setNote("commits", revision.id, [...made, commit]);
-    const { allowCiChanges } = state().settings.delivery;
+    const { allowCiChanges } = choicesOf(services);
     await fork
       .gitPush({ path: base.path, branch, commit, allowCiChanges, skipHooks: true })
       .catch(async (error: unknown) => {
@@ -84,7 +92,7 @@ async function deliverFrom(
 async function commitOf(services: StepServices, fork: Awake, revision: Revision): Promise<string> {
   const { state, records } = services;
   const { path } = baseOf(state());
-  const { settings, delivery } = state();
+  const { delivery } = state();
   const parents = [...revision.lineage.parents];
   await applyRevision(services, fork, revision);
   // A follow-up's commit speaks of what is new since the last one.
@@ -93,7 +101,7 @@ async function commitOf(services: StepServices, fork: Awake, revision: Revision)
     base: delivery && parents.length === 1 ? parents[0] : revision.lineage.base,
   });
   const { title, body } = describeWork(records.note("answer", revision.answer), files);
-  const message = settings.delivery.message ?? `${title}\n\n${body}`;
+  const message = choicesOf(services).message ?? `${title}\n\n${body}`;
   const { commit, tree } = await fork.gitCommit({ path, message, parents, skipHooks: true });
   await requireNoCrash(fork);
   if (commit && tree === (revision.tree ?? tree)) return commit;
@@ -122,10 +130,10 @@ async function openPullRequest(
     reachedHosts: records.hosts("allowed"),
     blockedHosts: records.hosts("denied"),
   });
-  const { draft, allowCiChanges } = settings.delivery;
+  const { draft } = settings.delivery;
   // It pushes first, and a person may have added a commit already, so it is given the tip as it is now.
   const { commit: tip } = await fork.gitFetch({ path: baseOf(state()).path, branch });
-  const request = { path: baseOf(state()).path, branch, commit: tip ?? commit, draft, allowCiChanges, skipHooks: true };
+  const request = { path: baseOf(state()).path, branch, commit: tip ?? commit, draft, skipHooks: true };
   const { number, url } = await fork.openPullRequest({
     ...request,
     ...describeWork(records.note("answer", revision.answer), files),

@@ -14,11 +14,19 @@ import { requireCheckProgram } from "./check-program.ts";
 export async function prepare(services: StepServices, job: Job<"prepare">): Promise<Results["prepare"]> {
   const { spec, registry } = services;
   const key = await sharingKeyOf(spec());
-  const borrowed = key === undefined ? undefined : await borrow(services, job, key);
-  if (borrowed) return { base: borrowed };
-
   const { id, source } = spec();
-  const sandbox = await services.sandboxes.create(job, "try-0", { repo: source.repo, from: source.checkpoint });
+  const afresh = { repo: source.repo, from: source.checkpoint };
+  let borrowed: Base | undefined;
+  // Looked for only once it is this task's turn, as those ahead of it may have made one meanwhile.
+  let sandbox = await services.sandboxes.create(job, "try-0", async () => {
+    borrowed = key === undefined ? undefined : await borrow(services, key);
+    return borrowed ? { from: borrowed.checkpoint } : afresh;
+  });
+  if (borrowed) {
+    if (await isCurrent(spec(), sandbox, borrowed)) return { base: borrowed };
+    sandbox = await services.sandboxes.create(job, "try-0", async () => afresh);
+  }
+
   const { cwd, checkouts } = sandbox.record;
   const known = checkouts.findLast(({ path }) => isWithin(cwd, path));
   const checkout = known ?? (await sandbox.registerCheckout({ path: cwd }));
@@ -45,19 +53,17 @@ async function sharingKeyOf({ source: { repo }, sandbox }: TaskSpec): Promise<st
   return repo?.warmStart ? sha256Hex(JSON.stringify([repo, settings])) : undefined;
 }
 
-/** An earlier task's base, if the branch is still where it was. The fetch also proves that the token still works. */
-async function borrow(services: StepServices, job: Job, key: string): Promise<Base | undefined> {
-  const { spec, registry, sandboxes } = services;
+/** An earlier task's base, unless its owner has deleted that. */
+async function borrow({ spec, registry, paddock }: StepServices, key: string): Promise<Base | undefined> {
   const offered = await registry.taskBases.borrow(spec().id, key);
   const base: Base | undefined = offered && JSON.parse(offered);
-  if (!base?.branch) return undefined;
-  const sandbox = await unlessMissing(sandboxes.create(job, "try-0", { from: base.checkpoint }));
-  if (!sandbox) return undefined;
-  const [{ commit }] = await Promise.all([
-    sandbox.gitFetch({ path: base.path, branch: base.branch }),
-    requireCheckProgram(spec(), sandbox),
-  ]);
-  return commit === base.commit ? base : undefined;
+  return base?.branch && (await unlessMissing(paddock.getCheckpoint({ id: base.checkpoint }))) ? base : undefined;
+}
+
+/** Whether the branch is still where it was. The fetch also proves that the token still works. */
+async function isCurrent(spec: TaskSpec, sandbox: Awake, { path, branch = "", commit }: Base): Promise<boolean> {
+  const [fetched] = await Promise.all([sandbox.gitFetch({ path, branch }), requireCheckProgram(spec, sandbox)]);
+  return fetched.commit === commit;
 }
 
 async function install(

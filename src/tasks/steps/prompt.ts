@@ -9,6 +9,8 @@ const RECAP_PROMPTS = 10;
 const PLAN =
   "This turn is for planning. You may run commands and tests, but whatever you change is thrown away. Answer with your plan.";
 
+const RESTORED = "After the workspace went back, the best version of your changes so far was applied to it again.";
+
 const RESUMED: Partial<Record<string, string>> = {
   budget_exceeded: "Your last turn ran out of tokens, and there are more now.",
   container_lost: "Your last turn was cut short when its machine was lost, and some of its changes may be gone.",
@@ -16,9 +18,10 @@ const RESUMED: Partial<Record<string, string>> = {
 
 /** The text of a try's next turn. The same state gives the same text, which its idempotency key relies on. */
 export function promptFor(services: TaskServices, each: Try): string {
-  const { message, failedCheck, problem, caughtUp, resumedAfter } = each.prompt ?? {};
+  const { message, failedCheck, problem, caughtUp, wasRestored, resumedAfter } = each.prompt ?? {};
   const parts = [
     each.isNewSession && recap(services, each),
+    wasRestored && RESTORED,
     resumedAfter &&
       `${RESUMED[resumedAfter] ?? "Your last turn was cut short."} Look at what is done already, and go on with this:`,
     message && services.records.message(message)?.prompt,
@@ -30,9 +33,10 @@ export function promptFor(services: TaskServices, each: Try): string {
   return parts.filter(Boolean).join("\n\n");
 }
 
-function recap({ records, state }: TaskServices, { prompt, answer, latest }: Try): string | undefined {
-  const pending = [prompt?.message, ...state().messages.map(({ id }) => id)];
-  const earlier = records.messages(RECAP_CHARS).filter(({ id }) => !pending.includes(id));
+function recap({ records }: TaskServices, { prompt, answer, latest }: Try): string | undefined {
+  const earlier = records
+    .messages(RECAP_CHARS)
+    .filter(({ id }) => id !== prompt?.message && records.note("takenUp", id));
   if (earlier.length === 0) return undefined;
   const kept = earlier.filter((_, index) => index === 0 || index > earlier.length - RECAP_PROMPTS);
   const lastAnswer = records.note("answer", answer)?.slice(-RECAP_CHARS).toWellFormed();

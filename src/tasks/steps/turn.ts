@@ -35,7 +35,8 @@ export async function turn(services: StepServices, job: Job<"turn">): Promise<Re
 
   let meteredAt = Date.now();
   for await (const event of passOnEvents(services, job, sandbox, { follow: !hasEnded(submitted) })) {
-    if (FROM_THE_MODEL.includes(event.type)) services.tell({ type: "agentStarted", step: step.id });
+    if (FROM_THE_MODEL.includes(event.type) && !state().round?.agentStarted)
+      services.tell({ type: "agentStarted", step: step.id });
     if (event.type === "turn.ended" && event.turn === submitted.id) break;
     if (event.type.startsWith("message") || Date.now() - meteredAt < METER_EVERY_MS) continue;
     await sandboxes.meter(`try-${step.try}`);

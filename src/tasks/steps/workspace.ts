@@ -19,22 +19,22 @@ export async function open(services: StepServices, job: Job<"open">): Promise<Re
   const index = job.step.try;
   const { checkpoint } = baseOf(state());
   const { latest, needsRestore, sandbox: known } = tryAt(state(), index);
-  const sandbox =
-    (await sandboxes.wake(job, `try-${index}`)) ?? (await sandboxes.create(job, `try-${index}`, { from: checkpoint }));
+  const sandbox = (await sandboxes.wake(job, `try-${index}`)) ?? (await sandboxes.fork(job, `try-${index}`));
   const { id, lastRollback } = sandbox.record;
   if (id !== known) await adopt(services, sandbox, index);
 
   const noted = records.note("workspace", id);
   const crash = unseenRollback(services, id, lastRollback);
   const neededFrom = [latest?.at, noted?.rightAt].filter(Boolean).sort().at(-1) ?? "";
-  if (latest ? id !== known || needsRestore || (crash && crash.to < neededFrom) : needsRestore) {
+  const wasRestored = Boolean(latest ? id !== known || needsRestore || (crash && crash.to < neededFrom) : needsRestore);
+  if (wasRestored) {
     const { at } = await sandbox.rollBack({ checkpoint });
     if (latest) await applyRevision(services, sandbox, latest);
     records.setNote("workspace", id, { rightAt: isoTime(Date.now()), rollbackAt: at });
   } else {
     records.setNote("workspace", id, { rightAt: noted?.rightAt ?? "", rollbackAt: lastRollback?.at });
   }
-  return { sandbox: id, session: await sessionOf(services, sandbox, index) };
+  return { sandbox: id, wasRestored, session: await sessionOf(services, sandbox, index) };
 }
 
 /** Gives a try's new sandbox the lifetime and the name that the caller chose. Another sandbox may have that name by now. */

@@ -22,7 +22,7 @@ export async function taskWorld() {
   let count = 0;
   afterAll(async () => {
     for (const { paddock } of owners) {
-      for (const { id } of (await paddock.listTasks()).items) await paddock.deleteTask({ id });
+      for (const { id } of (await paddock.listTasks({ limit: 1000 })).items) await paddock.deleteTask({ id });
       await paddock.deleteAll();
     }
     await Promise.all([host.close(), model.close()]);
@@ -93,7 +93,7 @@ export async function sandboxStates({ paddock }) {
 /** Deletes the team's tasks, and expects that to leave nothing of them. */
 export async function expectNothingLeft(team) {
   const { paddock } = team;
-  for (const { id } of (await paddock.listTasks()).items) {
+  for (const { id } of (await paddock.listTasks({ limit: 1000 })).items) {
     await paddock.deleteTask({ id });
     expect(await paddock.act("storedKeys", { prefix: `tasks/1/${id}` })).toEqual([]);
   }

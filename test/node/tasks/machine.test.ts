@@ -59,6 +59,26 @@ test("the best try passes, is not flagged, runs as many tests as the baseline, a
   expect([world.state.best, world.started.at(-1)]).toMatchObject([4, { do: "release", keep: [4] }]);
 });
 
+test("consent to CI changes that is given by hand does not reach a later follow-up", () => {
+  const world = new World({ deliver: "branch" }).play({ deliver: [{ blocked: true }] });
+  expect(world.tell({ type: "deliver", settings: { allowCiChanges: true } }).state.round.byHand.allowCiChanges).toBe(
+    true,
+  );
+  const { round, settings } = world.run().tell(followUp()).state;
+  expect([round.byHand, settings.delivery.allowCiChanges]).toEqual([undefined, undefined]);
+});
+
+test("a sandbox whose work could not be collected is kept, and a queued follow-up can be withdrawn", () => {
+  const world = new World().play({}, "collect").tell({ type: "metered", try: 0, tokens: 5 });
+  world.tell(followUp()).tell({ type: "withdraw", message: "later" });
+  world.tell({
+    type: "failed",
+    step: world.step("collect").id,
+    failure: { code: "limit_exceeded", reason: "Too large." },
+  });
+  expect([world.run().started.at(-1), world.count("turn")]).toMatchObject([{ do: "release", keep: [0] }, 1]);
+});
+
 test("a task with no changes is done, with the baseline for its check and no branch", () => {
   const world = new World({ deliver: "pull_request" }).play({ collect: [{ lines: 0 }] });
   expect([kinds(world), world.state.shown]).toEqual(["prepare open turn collect baseline release", { status: "done" }]);
@@ -214,5 +234,5 @@ test("whatever happens, in whatever order, a task stays sound and can always be 
     expectSound(world);
     expect([hasSettled(world.state.shown), world.state.messages]).toEqual([true, []]);
   });
-  await fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 300) });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });
