@@ -79,6 +79,7 @@ export class Sandbox extends DurableObject<Env> {
     await registryOf(this.env, owner).sandboxes.remove(String(this.ctx.id.name));
     this.#features = undefined;
     features.events.close();
+    features.egress.close();
     await this.#lifecycle.dispose();
     this.ctx.storage.kv.delete(OWNER_KEY);
     // A job may be what is deleting it, and the job queue needs its table until the alarm ends.

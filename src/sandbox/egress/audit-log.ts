@@ -29,6 +29,7 @@ export class AuditLog {
   readonly #recentDenials = new LRUCache<string, AuditEntry>({ max: REMEMBERED_DENIALS });
   #batch: Promise<void> | undefined;
   #untilTrim = 0;
+  #closed = false;
 
   constructor(database: Database) {
     this.#database = database;
@@ -67,6 +68,11 @@ export class AuditLog {
     return dropped.length > 0 ? { ...page, dropped } : page;
   }
 
+  /** For a sandbox that is being deleted, whose tables will be gone before the next write. */
+  close(): void {
+    this.#closed = true;
+  }
+
   /** A denial that repeats a recent one takes its place, with the count of both. */
   #countRepeat(entry: AuditEntry): AuditEntry {
     const key = JSON.stringify([entry.method, entry.host, entry.path, entry.rule, entry.reason, entry.by]);
@@ -82,7 +88,7 @@ export class AuditLog {
   }
 
   #write(): void {
-    if (this.#unwritten.size === 0) return;
+    if (this.#closed || this.#unwritten.size === 0) return;
     this.#database.run(
       `INSERT INTO audit (id, entry) SELECT value ->> 'id', value FROM json_each(?) WHERE true
        ON CONFLICT (id) DO UPDATE SET entry = excluded.entry`,

@@ -90,6 +90,10 @@ export class SandboxEgress {
     await Promise.all(entries.map((entry) => this.#audit.put(entry)));
   }
 
+  close(): void {
+    this.#audit.close();
+  }
+
   audit(query: AuditQuery): AuditPage {
     return this.#audit.list(query);
   }

@@ -28,6 +28,14 @@ test("requests are listed at once, paged and filtered, with long paths cut", asy
   expect(await paths("host=c.test")).toEqual([`/${"x".repeat(limits.auditTextChars - 2)}…`]);
 });
 
+test("a sandbox can be deleted while its requests are being logged", async () => {
+  const { features } = await sleepingSandbox("default");
+  const reported = features.egress.report([{ ...ENTRY, id: "late", decision: "allowed" }]);
+  await features.profile.summary();
+  await features.existence.destroy();
+  await expect(reported).resolves.toBeUndefined();
+});
+
 const withLog = (work) =>
   runInDurableObject(env.REGISTRIES.getByName(randomId()), (_, { storage }) =>
     work(new AuditLog(new Database(storage)), storage),
