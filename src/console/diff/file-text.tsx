@@ -5,8 +5,8 @@ import { limits } from "../../protocol/limits/index.ts";
 import { plural, size } from "../../protocol/quantities.ts";
 import { Button } from "../ui/button.tsx";
 import { Loaded, Notice, Problem } from "../ui/states.tsx";
-import { marginOf } from "./comment-box.tsx";
-import type { Comments } from "./comments.ts";
+import { CommentBox, marginOf } from "./comment-box.tsx";
+import type { Comments, LineComment } from "./comments.ts";
 import { isEdit, LINK, remarksOn, sharedEnding } from "./facts.ts";
 import { type Layout, Lines } from "./lines/lines.tsx";
 import { Code } from "./lines/text.tsx";
@@ -112,6 +112,9 @@ function Table({
   );
 
   const margin = comments && marginOf(file, comments);
+  const isShown = ({ side, line }: LineComment): boolean =>
+    blocks.some(({ lines }) => lines.some((each) => each[side] === line));
+  const onHiddenLines = comments?.list.filter((each) => each.file === file.id && !isShown(each)) ?? [];
   const shown = size(limits.diffTextBytes);
   return (
     <>
@@ -131,6 +134,10 @@ function Table({
           </Fragment>
         ))}
       </table>
+      {comments &&
+        onHiddenLines.map((comment) => (
+          <CommentBox key={comment.side + comment.line} {...{ comment, comments }} isAdrift />
+        ))}
       {left > 0 && (
         <div class="more">
           <Button onClick={() => setReading({ ...reading, maxLines: maxLines + PAGE_LINES })}>

@@ -1,5 +1,5 @@
-import type { JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { plural } from "../../protocol/quantities.ts";
 import { useParam } from "../state/route.ts";
 import { Button } from "../ui/button.tsx";
@@ -22,9 +22,11 @@ export interface ViewProps {
   readonly source: DiffSource;
   /** If given, a click on a line's number starts a comment. */
   readonly comments?: Comments | undefined;
+  /** Controls that stay in view however far the diff is scrolled. */
+  readonly actions?: ComponentChildren;
 }
 
-export function View({ source, comments }: ViewProps): JSX.Element {
+export function View({ source, comments, actions }: ViewProps): JSX.Element {
   const { files, truncated, name } = source;
   const root = useRef<HTMLDivElement>(null);
   const width = useWidth(root);
@@ -48,16 +50,20 @@ export function View({ source, comments }: ViewProps): JSX.Element {
   }, [chosen, jumps]);
   function jumpTo(path: string): void {
     choose(path, { replace: true });
-    setJumps(jumps + 1);
+    setJumps((count) => count + 1);
     if (!isWide) chooseTree(undefined);
   }
 
   const total = (field: "additions" | "deletions"): number => files.reduce((sum, file) => sum + (file[field] ?? 0), 0);
   const adrift = comments?.list.filter(({ file }) => !ids.has(file)) ?? [];
-  const tree = hasTree && <FileTree files={files} viewed={viewed} chosen={chosen} onChoose={jumpTo} />;
+  // Not made again for each key that is typed into a comment.
+  const tree = useMemo(
+    () => hasTree && <FileTree files={files} viewed={viewed} chosen={chosen} onChoose={jumpTo} />,
+    [hasTree, isWide, files, marks, chosen],
+  );
   return (
     <div ref={root} class="diff">
-      {files.length > 0 && (
+      {(files.length > 0 || actions) && (
         <div class="diff-bar">
           <button type="button" class="button quiet" aria-expanded={hasTree} onClick={() => chooseTree(!hasTree)}>
             <Icon name="folder" />
@@ -70,6 +76,7 @@ export function View({ source, comments }: ViewProps): JSX.Element {
               {layout === "split" ? "Unified view" : "Split view"}
             </Button>
           )}
+          {actions}
           {!isWide && tree}
         </div>
       )}

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import type { SandboxClient } from "../../client/client.ts";
 import type { DiffFileList } from "../../protocol/api/diff-files.ts";
 import type { GitStatus } from "../../protocol/api/git.ts";
@@ -43,7 +44,6 @@ export function Changes(): JSX.Element {
   const work = useRead(key, () => readWork(sandbox, path, last()), polling);
   if (!isRunning && work.error instanceof PaddockError && work.error.code === "forbidden") return <NotRunning />;
 
-  const read: DiffSource["read"] = (request) => sandbox.readDiffFile({ path, ...request });
   const options = [...new Set([usual, ...paths])];
   return (
     <>
@@ -84,12 +84,19 @@ export function Changes(): JSX.Element {
               <Notice tone="idle">This sandbox is asleep. These are its saved changes.</Notice>
             )}
             <Caveats {...status} />
-            <Diff key={path} source={{ ...list, name: `${record.id}.${path}`, read }} />
+            <CheckoutDiff key={path} {...{ path, list }} />
           </>
         )}
       </Loaded>
     </>
   );
+}
+
+function CheckoutDiff({ path, list }: { path: string; list: DiffFileList }): JSX.Element {
+  const { sandbox, record } = useSandbox();
+  const read: DiffSource["read"] = (request) => sandbox.readDiffFile({ path, ...request });
+  // Thousands of files are not rendered again for each look that finds no change.
+  return useMemo(() => <Diff source={{ ...list, name: `${record.id}.${path}`, read }} />, [sandbox, path, list]);
 }
 
 function Caveats({ unfinished, unreadable, setUp }: GitStatus): JSX.Element {

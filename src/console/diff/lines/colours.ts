@@ -2,7 +2,7 @@ import dockerfile from "highlight.js/lib/languages/dockerfile";
 import { common, createLowlight } from "lowlight";
 
 /** Colouring runs on the page's thread, and some grammars are slow on long text. */
-const COLOURED_CHARS = 60_000;
+const COLOURED_CHARS = 120_000;
 const COLOURED_LINE_CHARS = 1000;
 
 const lowlight = createLowlight({ ...common, dockerfile });
