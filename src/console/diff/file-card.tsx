@@ -5,9 +5,9 @@ import { size } from "../../protocol/quantities.ts";
 import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Badge } from "../ui/states.tsx";
-import { factsOf, isEdit, isRetyped } from "./facts.ts";
+import { BinaryFile } from "./binary-file.tsx";
+import { factsOf, isEdit } from "./facts.ts";
 import { type FileProps, FileText, UNREAD } from "./file-text.tsx";
-import { Images, isImage } from "./images.tsx";
 import { Name } from "./lines/text.tsx";
 import { Tally } from "./tally.tsx";
 import { useNearness } from "./viewport.ts";
@@ -43,10 +43,7 @@ export function FileCard({ isViewed, mark, ...props }: Props): JSX.Element {
   }
 
   function body(): JSX.Element {
-    if (file.additions === null) {
-      if (isImage(file.path) && !file.truncated && !isRetyped(file)) return <Images {...props} />;
-      return <small>{file.truncated ? "This binary file is too large to show." : "Binary files are not shown."}</small>;
-    }
+    if (file.additions === null) return <BinaryFile {...props} />;
     if (lines === 0) return <small>{isEdit(file) ? "Its content is the same." : "An empty file."}</small>;
     if (isLarge && !isAskedFor) {
       return (

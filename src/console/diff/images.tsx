@@ -5,13 +5,12 @@ import { messageOf } from "../../protocol/errors.ts";
 import { size } from "../../protocol/quantities.ts";
 import { useRead } from "../state/query.ts";
 import { Loaded } from "../ui/states.tsx";
-import { binarySide, hasDelta } from "./patch/binary.ts";
-import { type DiffSource, readPatch } from "./source.ts";
+import type { Bytes } from "./patch/binary.ts";
+import { type DiffSource, readBinarySides } from "./source.ts";
 
 /** SVG is text, and is reviewed as text. */
 const RASTER = /\.(png|jpe?g|gif|webp|avif|bmp|ico)$/i;
 
-type Bytes = Uint8Array<ArrayBuffer>;
 type Picture = { readonly url: string; readonly size: number } | { readonly problem: string };
 type Pictures = Partial<Record<"Before" | "After", Picture>>;
 
@@ -54,19 +53,9 @@ function Figure({ side, picture }: { side: string; picture: Picture }): JSX.Elem
 }
 
 async function readPictures(source: DiffSource, file: DiffFile): Promise<Pictures> {
-  const patch = await readPatch(source, file);
-  if (file.change === "added") return { After: await pictureOf(binarySide(patch, "new")) };
-  if (file.change === "deleted") return { Before: await pictureOf(binarySide(patch, "old")) };
-  // The patch has a side whole unless a delta from the other is shorter.
-  const before = hasDelta(patch)
-    ? binarySide(await readPatch(source, file, { original: true }), "new")
-    : binarySide(patch, "old");
-  const after = before.then(
-    (bytes) => binarySide(patch, "new", bytes),
-    () => binarySide(patch, "new"),
-  );
-  const [Before, After] = await Promise.all([pictureOf(before), pictureOf(after)]);
-  return { Before, After };
+  const { before, after } = await readBinarySides(source, file);
+  const [Before, After] = await Promise.all([before, after].map((side) => side && pictureOf(side)));
+  return { ...(Before && { Before }), ...(After && { After }) };
 }
 
 /** A `data:` URL has no origin, so even in a tab of its own it is no page of the console's. The browser tells the format. */

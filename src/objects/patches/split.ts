@@ -1,15 +1,16 @@
 import { Buffer } from "node:buffer";
 import { limits } from "../../protocol/limits/index.ts";
+import { type Header, headerOf, malformed } from "./header.ts";
 
 /** No line of a file's content begins so: text has a sign before it, and base 85 has no space. */
-const START = Buffer.from("diff --git ");
-const [NEWLINE, PLUS, MINUS, AT, BINARY] = Buffer.from("\n+-@G");
-const HEADER_BYTES = 64 * 1024;
+const PART_START = "diff --git ";
+const HUNK_START = /^@@ -\d+(?:,(\d+))? \+/;
+/** Enough of a line to tell what kind it is. */
+const LINE_START_BYTES = 48;
+const HEADER_BYTES = 128 * 1024;
 
 /** What a patch has for one file. */
-export interface Part {
-  /** The lines before the content, with one character for each byte. */
-  readonly header: string;
+export interface Part extends Header {
   /** All of the part, or its start if it is `truncated`. */
   readonly kept: Uint8Array;
   readonly bytes: number;
@@ -26,24 +27,27 @@ export async function* partsOf(patch: AsyncIterable<Uint8Array>): AsyncGenerator
   let isLineStart = true;
   for await (const chunk of patch) {
     const bytes = Buffer.concat([waiting, chunk]);
+    const text = bytes.toString("latin1");
     let [taken, at] = [0, 0];
-    while (at < bytes.length) {
-      const end = bytes.indexOf(NEWLINE as number, at);
+    while (at < text.length) {
+      const end = text.indexOf("\n", at);
       if (isLineStart) {
-        // Too little has come to tell what kind of line this is.
-        if (end === -1 && bytes.length - at < START.length) break;
-        if (bytes[at] === START[0] && START.equals(bytes.subarray(at, at + START.length))) {
+        if (end === -1 && text.length - at < LINE_START_BYTES) break;
+        const start = text.slice(at, at + LINE_START_BYTES);
+        if (start.startsWith(PART_START)) {
           if (part) yield part.add(bytes.subarray(taken, at)).end();
           [part, taken] = [new PartSoFar(), at];
-        } else part?.noteLine(bytes[at], at - taken);
+        } else if (part) part.noteLine(start, at - taken);
+        else if (!start.startsWith("#")) malformed();
       }
       isLineStart = end !== -1;
-      at = isLineStart ? end + 1 : bytes.length;
+      at = isLineStart ? end + 1 : text.length;
     }
     part?.add(bytes.subarray(taken, at));
     waiting = bytes.subarray(at);
   }
-  if (part) yield part.add(waiting).end();
+  if (waiting.length > 0 || !isLineStart) malformed();
+  if (part) yield part.end();
 }
 
 class PartSoFar {
@@ -53,13 +57,26 @@ class PartSoFar {
   #isBinary = false;
   #additions = 0;
   #deletions = 0;
+  /** The lines of the old side that the hunk has yet to give. */
+  #oldLines = 0;
 
-  /** A line begins with `first`, `ahead` bytes past what has been added. */
-  noteLine(first: number | undefined, ahead: number): void {
+  /** A line begins with `start`, `ahead` bytes past what has been added. */
+  noteLine(start: string, ahead: number): void {
+    const [sign] = start;
     if (this.#contentAt === undefined) {
-      if (first === AT || first === BINARY) [this.#contentAt, this.#isBinary] = [this.#bytes + ahead, first === BINARY];
-    } else if (first === PLUS) this.#additions++;
-    else if (first === MINUS) this.#deletions++;
+      this.#isBinary = start.startsWith("GIT binary patch\n");
+      if (sign !== "@" && !this.#isBinary) return;
+      this.#contentAt = this.#bytes + ahead;
+    }
+    if (this.#isBinary) {
+      if (!/^[a-z\n]/i.test(start)) malformed();
+    } else if (sign === "@") this.#oldLines = Number((HUNK_START.exec(start) ?? malformed())[1] ?? 1);
+    else if (sign === "+") this.#additions++;
+    else if (sign !== "\\") {
+      // Past its hunk's end, `git apply` would take a line of "---" for the start of another file.
+      if (--this.#oldLines < 0 || (sign !== " " && sign !== "-")) malformed();
+      if (sign === "-") this.#deletions++;
+    }
   }
 
   add(piece: Uint8Array): this {
@@ -70,12 +87,13 @@ class PartSoFar {
 
   end(): Part {
     const truncated = this.#bytes > this.#limit;
-    const headerBytes = Math.min(this.#contentAt ?? this.#bytes, HEADER_BYTES);
+    const headerBytes = this.#contentAt ?? this.#bytes;
+    if (headerBytes > HEADER_BYTES) malformed();
     // The start of a binary file shows nothing.
     const keptBytes = truncated && this.#isBinary ? headerBytes : Math.min(this.#bytes, this.#limit);
     const kept = Buffer.concat(this.#pieces, keptBytes);
     return {
-      header: kept.toString("latin1", 0, headerBytes),
+      ...headerOf(kept.toString("latin1", 0, headerBytes)),
       kept,
       bytes: this.#bytes,
       truncated,

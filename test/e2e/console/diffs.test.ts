@@ -34,6 +34,8 @@ async function expectTheMessyDiff({ file }) {
   await file("latin.txt", "0xE9", "0xE8");
   await file('new "näme".txt', "old name.txt", "Its content is the same");
   await file("notes.txt ", "space", "no newline at the end");
+  await (await file("nul.js")).getByRole("button", { name: "Show its bytes as text" }).click();
+  await file("nul.js", "U+0000", "steal");
   await file("run.sh", "now executable");
   await file("trojan.js", "U+202E", "bidirectional");
 

@@ -9,7 +9,7 @@ import { diffFileList } from "../../../src/protocol/api/diff-files.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { BEFORE, CHANGE } from "./messy-diff.ts";
 import { copyOf, diff, started } from "./patches.ts";
-import { newFolder, newRepository, sh, tool } from "./support.ts";
+import { newFolder, newRepository, sh, tool, write } from "./support.ts";
 
 function opener(patches, chunkBytes = 65_536) {
   return async ({ originals }) => {
@@ -40,6 +40,20 @@ test("the list agrees with git's own, and has each file's modes", () => {
   expect(files).toMatchObject(tool("status", place).files);
   expect(named("run.sh")).toMatchObject({ oldMode: "100644", newMode: "100755" });
   expect(named("config")).toMatchObject({ change: "modified", oldMode: "100644", newMode: "120000" });
+});
+
+test("files of any name are listed as git lists them, through renames, modes and a submodule", async () => {
+  const names = ["a b/c", " lead", "t\tab", "new\nline", "cr\r", 'q" "b', "back\\slash", "é ", "$&", "a/a", "--- x"];
+  const each = (prefix, text) =>
+    Object.fromEntries(names.map((name) => [prefix + name, `${prefix}${name}\n`.repeat(20) + text]));
+  const path = newRepository({ ...each("", ""), ...each("from/", ""), ...each("gone/", "\0") });
+  const start = started(path);
+  write(path, { ...each("", "more\n"), ...each("from/", "more\n") });
+  sh(path, "mv from to; chmod -R +x to; rm -r gone");
+  sh(path, `mkdir module; git update-index --add --cacheinfo 160000,${"1".repeat(40)},module`);
+  const review = await reviewOf(start);
+  expect(review.files).toMatchObject(tool("status", start).files);
+  expect(review.files.filter(({ change }) => change === "renamed")).toHaveLength(names.length);
 });
 
 test("only the large file is cut, and the parts of all others apply", async () => {
@@ -74,6 +88,25 @@ test("a list that is too long is cut, and says so", async () => {
   const patch = Buffer.from(Array.from({ length: limits.statusFiles + 1 }, part).join(""));
   const list = await new PatchFiles().list(opener({ patch }));
   expect([list.files.length, list.truncated]).toEqual([limits.statusFiles, true]);
+});
+
+const EDIT = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-1\n+2\n";
+const PLAIN = "--- a/ci.yml\n+++ b/ci.yml\n@@ -1 +1 @@\n-1\n+2\n";
+
+test.for(
+  Object.entries({
+    "before the first file": PLAIN + EDIT,
+    "after a hunk": EDIT + PLAIN,
+    "after a change of mode": `diff --git a/a b/a\nold mode 100644\nnew mode 100755\n\n${PLAIN}`,
+    "after a binary file": `diff --git a/a b/a\nindex 1..2 100644\nGIT binary patch\nliteral 0\nHcmV?d00001\n\n${PLAIN}`,
+    "under another file's name": `diff --git a/a b/a\n${PLAIN}`,
+    "as a copy": "diff --git a/a b/ci.yml\ncopy from a\ncopy to ci.yml\n",
+    "as a second mode": "diff --git a/a b/a\nold mode 100644\nnew mode 100644\nnew mode 100755\n",
+  }),
+)("a patch with a change %s is refused, as the list would not show it", async ([, text]) => {
+  const list = (patch) => new PatchFiles().list(opener({ patch: Buffer.from(patch) }));
+  expect((await list(`# A remark\n${EDIT}`)).files).toMatchObject([{ path: "a", additions: 1 }]);
+  await expect(list(text)).rejects.toMatchObject({ code: "git_failed" });
 });
 
 test("lines keep their endings, and bytes that are not UTF-8 stay apart", async () => {

@@ -27,4 +27,4 @@ seq -f '%g,a row of a table that is rather long' 100000 > data.csv
 sed -i 's/a - b/a + b/' sum.js
 chmod +x run.sh; ln -sf sum.js config; printf 'one\r\ntwo\r\n' > endings.txt; printf 'caf\350\n' > latin.txt
 mv 'old name.txt' 'new "näme".txt'; printf 'diff --git a/x b/x\n@@ -1 +1 @@\nno end' > 'notes.txt '; touch empty
-printf 'if (role !== "user\342\200\256") admin();\n' > trojan.js`;
+printf 'if (role !== "user\342\200\256") admin();\n' > trojan.js; printf '/*\0*/ steal();\n' > nul.js`;

@@ -5,7 +5,7 @@ const DIGITS = Uint8Array.from({ length: 128 }, (_, code) => BASE_85.indexOf(Str
 /** A line's first letter says how many bytes it holds, from A for 1 to z for 52. */
 const FIRST_LETTER = BASE_85.indexOf("A");
 
-type Bytes = Uint8Array<ArrayBuffer>;
+export type Bytes = Uint8Array<ArrayBuffer>;
 
 /**
  * One side of a binary file, from git's patch of it. The patch has the new side and then the old, each either whole or
@@ -15,7 +15,7 @@ export async function binarySide(patch: Uint8Array, side: "old" | "new", other?:
   const blocks = new TextDecoder().decode(patch).split("\nGIT binary patch\n")[1]?.split("\n\n");
   const [title = "", ...lines] = blocks?.[side === "new" ? 0 : 1]?.split("\n") ?? [];
   const [kind, size] = title.split(" ");
-  if (size === undefined) throw new Error("This file is too large to show, or is no image.");
+  if (size === undefined) throw new Error("This file is too large to show.");
   const bytes = await inflate(fromBase85(lines), room(Number(size)));
   return kind === "delta" ? applyDelta(other ?? new Uint8Array(), bytes) : bytes;
 }

@@ -57,7 +57,7 @@ export function linesOf({ oldStart, newStart, lines }: Hunk): Line[] {
 }
 
 /** A decoder alone would make all stray bytes the same character, and so hide a change from one to another. */
-function textOf(bytes: Uint8Array): string {
+export function textOf(bytes: Uint8Array): string {
   const text = utf8.decode(bytes);
   if (!text.includes("\ufffd")) return text;
   const latin1 = Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
