@@ -21,15 +21,18 @@ export interface Comments {
   readonly list: readonly LineComment[];
   /** Those that are not blank. */
   readonly written: readonly LineComment[];
+  /** New with each edit, so that the same comments sent twice act once, even across a reload. */
+  readonly idempotencyKey: string;
   set(list: readonly LineComment[]): void;
 }
 
 /** Comments on a diff's lines, which the browser keeps until they are sent. */
 export function useComments(name: string): Comments {
-  const [kept, keep] = useKept(`comments.${name}`);
+  const [kept, keep, idempotencyKey] = useKept(`comments.${name}`);
   const list = useMemo(() => kept.flatMap((each) => lineComment.safeParse(JSON.parse(each)).data ?? []), [kept]);
   return {
     list,
+    idempotencyKey,
     written: list.filter(({ text }) => text.trim()),
     set: (next) => keep(next.map((each) => JSON.stringify({ ...each, code: each.code.slice(0, QUOTED_CHARS) }))),
   };

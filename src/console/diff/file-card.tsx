@@ -67,7 +67,12 @@ export function FileCard({ isViewed, mark, ...props }: Props): JSX.Element {
     </code>
   );
   return (
-    <section ref={card} class="card file-diff" aria-label={file.path} style={{ height: isNear ? "" : `${expected}px` }}>
+    <section
+      ref={card}
+      class={`card file-diff ${isNear ? "" : "far"}`}
+      aria-label={file.path}
+      style={{ height: isNear ? "" : `${expected}px` }}
+    >
       {isNear ? (
         <header>
           <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
