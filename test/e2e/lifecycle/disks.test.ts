@@ -1,4 +1,5 @@
 import { describe, test } from "vitest";
+import { limits } from "../../../src/protocol/limits/index.ts";
 import { newOwner } from "../support/paddock.ts";
 import { damageBackups, lastEvent, stateOf } from "../support/saves.ts";
 
@@ -73,6 +74,19 @@ describe.concurrent("disks that are hard to save", () => {
     const sums = `python3 -c 'import sqlite3; print(*sqlite3.connect("bank.db").execute("${query}").fetchone())'`;
     expect(await sandbox.sh(sums)).toBe("0 1");
     expect((await sandbox.get()).lastRollback.cause).toMatch(/stopped unexpectedly/);
+  });
+
+  test("with too many changes for a short pause, an automatic save is marked inexact and a checkpoint is not", async ({
+    expect,
+  }) => {
+    const sandbox = await paddock.create();
+    await sandbox.sh(`mkdir many; cd many; seq 0 ${limits.savePauseFiles} | xargs touch`);
+    await sandbox.startProcess({ command: "while :; do touch . many; sleep 0.05; done" });
+    const latestSave = () => paddock.act("latestSave", { sandbox: sandbox.id });
+    await paddock.act("saveSoon", { sandbox: sandbox.id });
+    await expect.poll(latestSave).toMatchObject({ live: true });
+    await sandbox.createCheckpoint();
+    expect(await latestSave()).toMatchObject({ live: false, fingerprint: expect.any(String) });
   });
 
   test("the upload of a save that a reset cut off is not left in the bucket", async ({ expect }) => {
