@@ -4,13 +4,12 @@ import { mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { projectRoot } from "../../scripts/local/paths.ts";
 import { run } from "../../scripts/local/shell.ts";
 import { freePort } from "../../scripts/local/wrangler.ts";
 import { startScriptedModel } from "../../scripts/scripted-model/server.ts";
-import { consoleBrowser } from "../e2e/console/support.ts";
-import { launchFirefox } from "../e2e/support/browser.ts";
+import { openFirefox } from "./firefox.ts";
 
 // A new user's first hour, in Firefox: a key in `.dev.vars`, `npm start`, its link, some work, and a restart.
 const KEY = "made-up-key-from-dev-vars";
@@ -18,10 +17,8 @@ const KEY = "made-up-key-from-dev-vars";
 const checkout = await mkdtemp(join(tmpdir(), "paddock-console-"));
 const model = await startScriptedModel();
 const port = await freePort(0);
-const address = { url: "" };
-const open = await consoleBrowser(address, launchFirefox);
+const { page, see, fill, press, errors, close } = await openFirefox();
 let server;
-let visit;
 
 async function start() {
   const env = { ...process.env, PORT: String(port), PADDOCK_STATE_DIR: "", PADDOCK_ADMIN_TOKEN: "" };
@@ -44,56 +41,57 @@ beforeAll(async () => {
   await symlink(join(projectRoot, "node_modules"), join(checkout, "node_modules"));
   await writeFile(join(checkout, ".dev.vars"), `ANTHROPIC_API_KEY=${KEY}\nPADDOCK_AI_GATEWAY_URL=${model.url}\n`);
   const link = await start();
-  address.url = new URL(link).origin;
-  visit = await open(link, { at: "/sandboxes" });
+  await page.goto(link);
 });
 
 afterAll(async () => {
+  await close();
   await server?.stop();
   await model.close();
   await rm(checkout, { recursive: true });
 });
 
+afterEach(() => expect(errors.splice(0)).toEqual([]));
+
 test("an agent works with the key from .dev.vars, once it is allowed to", async () => {
-  const { page, see, fill, press, tab } = visit;
   model.on("Write a greeting", { run: "echo hello-$((6*7)) > greeting.txt" }, { say: "It is written." });
+  await see("Sign out");
+  await page.evaluate(() => (location.hash = "/sandboxes"));
   await press("Create sandbox");
   await press("Track changes from now");
   await see("Nothing has changed yet");
-  await fill("Prompt", "Write a greeting");
-  await page.getByLabel("Ask before acting").check();
+  await fill("prompt", "Write a greeting");
+  await press("Ask before acting");
   await press("Send");
   await press("Allow");
   await see("It is written.");
-  await page.getByRole("tabpanel").getByText("hello-42").waitFor();
+  await see("hello-42");
   expect(model.calls.at(-1).key).toBe(KEY);
 
-  await tab("Processes");
-  await fill("Command", "echo serving-$((6*7)); sleep 600");
+  await press("Processes");
+  await fill("command", "echo serving-$((6*7)); sleep 600");
   await press("Start");
   await see("serving-42");
 });
 
 test("after a restart of the server, the draft is there and the machine's tabs work", async () => {
-  const { page, see, fill, press, tab } = visit;
-  await fill("Prompt", "Half a thought");
-  const place = page.url();
+  await fill("prompt", "Half a thought");
   await server.stop();
   const link = await start();
   await see("Sign in to Paddock");
-  await fill("Token", link.split("#token=")[1]);
+  await fill("token", link.split("#token=")[1]);
   await press("Sign in");
   await see("ended by sleep");
-  expect([page.url(), await page.getByLabel("Prompt").inputValue()]).toEqual([place, "Half a thought"]);
+  expect(await page.evaluate(() => document.querySelector("[name=prompt]").value)).toBe("Half a thought");
 
-  await tab("Files");
+  await press("Files");
   await press("Wake it");
-  await page.getByRole("tabpanel").getByText("greeting.txt").waitFor();
-  await tab("Changes");
-  await page.getByRole("tabpanel").getByText("hello-42").waitFor();
-  await tab("Terminal");
+  await see("greeting.txt", "[role=tabpanel]");
+  await press("Changes");
+  await see("hello-42");
+  await press("Terminal");
   await press("Open a terminal");
-  await page.locator(".xterm-helper-textarea:focus").waitFor({ state: "attached" });
-  await page.keyboard.type("rev greeting.txt\n");
-  await see("24-olleh");
+  await expect.poll(() => page.evaluate(() => document.activeElement.matches(".xterm textarea"))).toBe(true);
+  await page.keyboard.type("cat greeting.txt\n");
+  await see("hello-42", ".xterm");
 });

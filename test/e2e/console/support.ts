@@ -7,15 +7,15 @@ import { degrade } from "./networks.ts";
 const DOUBLE_CLICK_MS = 300;
 
 /** A browser for a test file. A test fails if a page throws, breaks its policy or calls another origin. */
-export async function consoleBrowser(address = platform, launch = launchBrowser) {
-  const browser = await launch();
+export async function consoleBrowser() {
+  const browser = await launchBrowser();
   const faults = [];
   afterEach(() => expect(faults.splice(0)).toEqual([]));
   afterAll(() => browser.close());
 
   /** Opens a path of the console in a profile of its own. `at` is where to go once signed in, and `network` one of `NETWORKS`. */
   return async function open(path, { at, network = "fast", ...options } = {}) {
-    const context = await browser.newContext({ baseURL: address.url, ...options });
+    const context = await browser.newContext({ baseURL: platform.url, ...options });
     context.setDefaultTimeout(60_000);
     const page = await context.newPage();
     page.on("pageerror", (error) => faults.push(error.stack));
@@ -23,13 +23,13 @@ export async function consoleBrowser(address = platform, launch = launchBrowser)
       "console",
       (message) => /Content.Security.Policy|Trusted/i.test(message.text()) && faults.push(message.text()),
     );
-    page.on("request", (request) => request.url().includes(address.url) || faults.push(request.url()));
+    page.on("request", (request) => request.url().includes(platform.url) || faults.push(request.url()));
     await degrade(context, network);
     await page.addInitScript(() => addEventListener("click", () => (window.clicks = (window.clicks ?? 0) + 1)));
     await page.goto(path);
     if (at) {
       await page.getByText("Sign out").waitFor();
-      await page.goto(`${address.url}/#${at}`);
+      await page.goto(`/#${at}`);
     }
     const clicks = () => page.evaluate(() => window.clicks);
     return {
