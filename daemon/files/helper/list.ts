@@ -9,6 +9,7 @@ import { limits } from "../../../src/protocol/limits/index.ts";
 import { describe } from "./entry.ts";
 import { unless } from "./errors.ts";
 import { O_PATH, Place, pathOfDescriptor } from "./place.ts";
+import { spell } from "./spelling.ts";
 import { identityOf, versionOf, wasSettled } from "./versions.ts";
 
 // Names here hold a byte to a character, so that one that is not UTF-8 still sorts, and is found again.
@@ -17,16 +18,16 @@ const REMEMBERED_NAMES = 1_000_000;
 /** A smaller folder is quick to read again. */
 const WORTH_REMEMBERING = 200;
 
-/** Where a listing has got to: the names that lead to the last entry given, and when it began. */
+/** Where a listing has got to: the keys that lead to the last entry given, and when it began. */
 interface Position {
   readonly after: readonly string[];
   readonly beganAt: number;
 }
 
-const sortedFolders = new LRUCache<string, { names: string[]; readAt: number; version: string | undefined }>({
+const sortedFolders = new LRUCache<string, { keys: string[]; readAt: number; version: string | undefined }>({
   maxSize: REMEMBERED_NAMES,
   // A folder that is larger than the whole cache is still kept, alone: it gains the most.
-  sizeCalculation: ({ names }) => Math.min(names.length, REMEMBERED_NAMES),
+  sizeCalculation: ({ keys }) => Math.min(keys.length, REMEMBERED_NAMES),
 });
 
 export async function listFiles(input: FileInput<"listFiles">): Promise<Page<FileEntry>> {
@@ -60,13 +61,14 @@ async function* walk(
   folder: string,
   folderPath: string,
   { after: [resumed = "", ...deeper], beganAt }: Position,
-  options: Pick<FileInput<"listFiles">, "recursive" | "exclude">,
+  options: Pick<FileInput<"listFiles">, "recursive" | "exclude" | "foldersFirst">,
 ): AsyncGenerator<{ entry: FileEntry; trail: string[] }> {
-  const names = await sortedNames(folder, beganAt);
-  for (let index = firstAtLeast(names, resumed); index < names.length; index++) {
-    const name = String(names[index]);
+  const keys = await sortedKeys(folder, beganAt, options.foldersFirst);
+  for (let index = firstAtLeast(keys, resumed); index < keys.length; index++) {
+    const key = String(keys[index]);
+    const name = options.foldersFirst ? key.slice(1) : key;
     const at = Buffer.from(`${folder}/${name}`, BYTES);
-    const path = `${folderPath}/${Buffer.from(name, BYTES)}`;
+    const path = `${folderPath}/${spell(Buffer.from(name, BYTES))}`;
     if (byteLength(path) > limits.pathBytes) {
       throw new PaddockError("too_large", `${folderPath} holds a path over the limit of ${limits.pathBytes} bytes.`);
     }
@@ -76,10 +78,10 @@ async function* walk(
     const fd = descend ? enter(at) : undefined;
     try {
       if (descend && fd === undefined) entry.unreadable = true;
-      if (name !== resumed) yield { entry, trail: [name] };
+      if (key !== resumed) yield { entry, trail: [key] };
       if (fd === undefined) continue;
-      const inside = walk(pathOfDescriptor(fd), path, { after: name === resumed ? deeper : [], beganAt }, options);
-      for await (const found of inside) yield { entry: found.entry, trail: [name, ...found.trail] };
+      const inside = walk(pathOfDescriptor(fd), path, { after: key === resumed ? deeper : [], beganAt }, options);
+      for await (const found of inside) yield { entry: found.entry, trail: [key, ...found.trail] };
     } finally {
       if (fd !== undefined) closeSync(fd);
     }
@@ -93,18 +95,25 @@ function enter(folder: Buffer): number | undefined {
   });
 }
 
-/** The kernel gives a folder only whole and unsorted. It is read once, and later pages cost only themselves. */
-async function sortedNames(folder: string, beganAt: number): Promise<string[]> {
+/**
+ * The kernel gives a folder only whole and unsorted. It is read once, and later pages cost only themselves.
+ * A key is a name, and with `foldersFirst` a digit before it.
+ */
+async function sortedKeys(folder: string, beganAt: number, foldersFirst: boolean): Promise<string[]> {
   const readAt = now();
   const stats = statSync(folder, { bigint: true });
   const version = wasSettled(stats, Date.now()) ? versionOf(stats) : undefined;
-  const known = sortedFolders.get(identityOf(stats));
-  if (known && (known.readAt >= beganAt || known.version === versionOf(stats))) return known.names;
-  const names = (await readdir(folder, BYTES)).sort();
-  if (names.length >= WORTH_REMEMBERING) {
-    sortedFolders.set(identityOf(stats), { names, readAt, version });
-  }
-  return names;
+  const listing = `${identityOf(stats)} ${foldersFirst}`;
+  const known = sortedFolders.get(listing);
+  if (known && (known.readAt >= beganAt || known.version === versionOf(stats))) return known.keys;
+  const keys = foldersFirst
+    ? (await readdir(folder, { encoding: BYTES, withFileTypes: true })).map(
+        (each) => `${each.isDirectory() ? 0 : 1}${each.name}`,
+      )
+    : await readdir(folder, BYTES);
+  keys.sort();
+  if (keys.length >= WORTH_REMEMBERING) sortedFolders.set(listing, { keys, readAt, version });
+  return keys;
 }
 
 function firstAtLeast(sorted: readonly string[], name: string): number {

@@ -10,7 +10,7 @@ import { Place } from "./place.ts";
 import { run } from "./programs.ts";
 
 export async function statFile(input: FileInput<"statFile">): Promise<FileOutput<"statFile">> {
-  using place = new Place(input, "keep");
+  using place = new Place(input, input.follow ? "follow" : "keep");
   const entry = describe(place);
   if (!input.hash || !place.stats?.isFile()) return entry;
   using contents = new Contents(place);

@@ -2,6 +2,7 @@ import { type BigIntStats, closeSync, constants, fstatSync, mkdirSync, openSync,
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { pathError, unless } from "./errors.ts";
+import { bytesOfPath, spell } from "./spelling.ts";
 
 /** Linux's flag for holding on to a file without opening it. Node does not name it. */
 export const O_PATH = 0o10000000;
@@ -56,7 +57,7 @@ export class Place implements Disposable {
   }
 
   /** Its name in its folder, for calls that follow no last symlink: rename, link, unlink, mkdir and lstat. */
-  get entry(): string {
+  get entry(): Buffer {
     return this.#entryAt(this.#trail.length - 1);
   }
 
@@ -113,7 +114,7 @@ export class Place implements Disposable {
         const message = `${absolute} passes through more than ${limits.symlinkHops} symlinks. They may form a loop.`;
         throw new PaddockError("invalid_path", message);
       }
-      const target = readlinkSync(this.entry);
+      const target = spell(readlinkSync(this.entry, "buffer"));
       this.#backTo(target.startsWith("/") ? 0 : depth);
       ahead.unshift(...namesIn(target));
     }
@@ -134,8 +135,8 @@ export class Place implements Disposable {
     return pathOfDescriptor(held.fd);
   }
 
-  #entryAt(index: number): string {
-    return `${index === 0 ? "" : this.#heldAt(index - 1)}/${this.#trail[index]?.name}`;
+  #entryAt(index: number): Buffer {
+    return bytesOfPath(`${index === 0 ? "" : this.#heldAt(index - 1)}/${this.#trail[index]?.name}`);
   }
 
   #backTo(depth: number): void {
@@ -147,7 +148,7 @@ export function namesIn(path: string): string[] {
   return path.split("/").filter((name) => name !== "" && name !== ".");
 }
 
-function hold(entry: string): Step["held"] {
+function hold(entry: Buffer): Step["held"] {
   const fd = unless(["ENOENT"], () => openSync(entry, O_PATH | constants.O_NOFOLLOW));
   return fd === undefined ? undefined : { fd, stats: fstatSync(fd, { bigint: true }) };
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { type ChildProcessByStdio, type SpawnOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
@@ -39,8 +40,11 @@ export async function start(argv: string[], options: Pick<SpawnOptions, "cwd" | 
 }
 
 /** Runs a tool on `path` to its end, and returns the little that it prints. */
-export async function run(argv: string[], path: string): Promise<string> {
-  using tool = await start(argv);
+export async function run(argv: (string | Buffer)[], path: string): Promise<string> {
+  // Node passes arguments only as UTF-8, and bash can pass any bytes.
+  const words = argv.map((word) => `$'${Buffer.from(word).toString("hex").replaceAll(/../g, "\\x$&")}'`);
+  const isText = argv.every((word) => isUtf8(Buffer.from(word)));
+  using tool = await start(isText ? argv.map(String) : ["bash", "-c", `exec ${words.join(" ")}`]);
   const [output, { code, complaint }] = await Promise.all([text(tool.stdout), tool.ended]);
   if (code === 0) return output;
   if (complaint.includes("Permission denied")) throw pathError("EACCES", `${path}, or something in it`);

@@ -8,6 +8,7 @@ import type { Exchange } from "./exchange.ts";
 import { globOptions, isIncluded } from "./globs.ts";
 import { Place } from "./place.ts";
 import { start } from "./programs.ts";
+import { spell } from "./spelling.ts";
 
 type Input = FileInput<"searchFiles">;
 type Result = FileOutput<"searchFiles">;
@@ -44,7 +45,7 @@ export async function searchFiles(input: Input, { signal }: Exchange): Promise<R
     if (items.length === input.maxMatches) return cutShort("max_matches");
     const { path, lines, line_number, submatches } = report.data;
     items.push({
-      path: inFolder ? join(place.path, bytesOf(path).toString()) : place.path,
+      path: inFolder ? join(place.path, spell(bytesOf(path))) : place.path,
       line: line_number,
       ...excerpt(bytesOf(lines), submatches[0]?.start ?? 0),
     });

@@ -74,11 +74,10 @@ async function copyOut(sandbox: SandboxClient, from: string, to: string): Promis
   // The name is the user's own, never one that the sandbox chose.
   const name = posix.basename(from);
   const path = isInto && name !== ".." ? join(to, name) : to;
-  const entry = await sandbox.statFile({ path: from });
-  const isTree = await isFolder(sandbox, from);
+  const entry = await sandbox.statFile({ path: from, follow: true });
   await screen.during(`Downloading ${from}`, async (progress) => {
     const mode = entry.type === "file" ? Number.parseInt(entry.mode, 8) : 0o644;
-    if (!isTree) return saveFile(await sandbox.readFile({ path: from }), path, mode, progress);
+    if (entry.type !== "directory") return saveFile(await sandbox.readFile({ path: from }), path, mode, progress);
     const skipped = await saveFolder(await sandbox.downloadFolder({ path: from }), path, progress);
     for (const reason of skipped) screen.warn(oneLine(reason));
     if (skipped.length > 0) process.exitCode = 1;

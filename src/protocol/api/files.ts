@@ -100,7 +100,11 @@ export const fileRoutes = {
     method: "GET",
     path: "/files/stat",
     summary: "Describe a file, a folder or a symlink",
-    input: z.strictObject({ ...folder, hash: flag.describe("Also give a file's SHA-256.") }),
+    input: z.strictObject({
+      ...folder,
+      hash: flag.describe("Also give a file's SHA-256."),
+      follow: flag.describe("Describe what a symlink leads to, and not the link."),
+    }),
     output: z.object({ ...entryFields, sha256: sha256.optional() }),
   },
   listFiles: {
@@ -110,6 +114,7 @@ export const fileRoutes = {
     input: z.strictObject({
       ...folder,
       recursive: flag,
+      foldersFirst: flag.describe("List a folder's subfolders before its other entries."),
       exclude: filters.default([]).describe("Names of folders not to look inside."),
       ...paging,
     }),

@@ -236,7 +236,7 @@ describe("folders", () => {
     const first = await sandbox.listFiles({ path: "list", recursive: true, limit: 2 });
     expect(first.items).toMatchObject([{ name: "barred", unreadable: true }, { name: "b\ufffd" }]);
     expect(await pathsIn({ path: "list", recursive: true, cursor: first.cursor })).toEqual([
-      "/workspace/list/b\ufffd/in",
+      "/workspace/list/b\ufffdFF/in",
       "/workspace/list/z",
     ]);
     await expect(sandbox.downloadFolder({ path: "list" })).rejects.toMatchObject({
