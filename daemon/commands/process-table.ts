@@ -48,11 +48,12 @@ export class ProcessTable {
   async watch({ version, waitMs }: WatchQuery): Promise<ProcessStatuses> {
     const current = (): string => `${this.#daemon.bootId}:${this.#endings}`;
     await this.#changes.until(() => current() !== version, waitMs);
-    const processes = Array.from(this.#processes, ([id, { identity, log, ending }]) => ({
+    const processes = Array.from(this.#processes, ([id, { identity, log, ending, leftRunning }]) => ({
       id,
       started: identity,
       outputBytes: log.end,
       ending,
+      leftRunning,
     }));
     return { version: current(), processes };
   }
@@ -68,6 +69,12 @@ export class ProcessTable {
       this.#processes.delete(old);
       this.#ended.delete(old);
     }
+    this.#countEnding();
+    const process = this.get(id);
+    if (process.leftRunning) void process.whenGone.then(() => this.#countEnding());
+  }
+
+  #countEnding(): void {
     this.#endings++;
     this.#changes.announce();
   }

@@ -21,6 +21,10 @@ export class Process {
   ending: ProcessEnding | undefined;
   /** It and all its descendants have ended. */
   gone = false;
+  /** It has ended, and some of its descendants have not. */
+  leftRunning = false;
+  /** Resolves once `gone` is set. */
+  readonly whenGone: Promise<void>;
   readonly #command: Command;
   readonly #changes = new Changes();
   readonly #releaseForReader: (() => void) | undefined;
@@ -53,11 +57,13 @@ export class Process {
       .catch((): ProcessEnding => ({ outcome: "lost", exitCode: null }))
       .then((ending) => {
         this.ending = ending;
+        this.leftRunning = command.child.living().length > 0;
         release?.();
         this.#changes.announce();
       });
-    void command.child.gone.then(() => {
+    this.whenGone = command.child.gone.then(() => {
       this.gone = true;
+      this.leftRunning = false;
       this.#changes.announce();
     });
   }
@@ -98,7 +104,7 @@ export class Process {
     }
     await this.#command.child.kill();
     this.unpace();
-    await Promise.all([this.ended, this.#command.child.gone]);
+    await Promise.all([this.ended, this.whenGone]);
   }
 
   #keepFrom(cursor: number): void {

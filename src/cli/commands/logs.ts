@@ -13,8 +13,8 @@ import { relay } from "../process-output.ts";
 
 const COLUMNS: Columns<ProcessRecord> = {
   ID: ({ id }) => id,
-  STATE: ({ state, outcome, exitCode, signal }) =>
-    state === "running" ? state : `${outcome} ${exitCode ?? signal ?? ""}`,
+  STATE: ({ state, outcome, exitCode, signal, leftRunning }) =>
+    state === "running" ? state : `${outcome} ${exitCode ?? signal ?? ""}${leftRunning ? ", children running" : ""}`,
   STARTED: ({ startedAt }) => relativeTime(startedAt),
   COMMAND: ({ command }) => oneLine(command, 80),
 };

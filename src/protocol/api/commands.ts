@@ -104,6 +104,10 @@ export const processRecord = z
     ...processEnding.partial({ outcome: true }).shape,
     startedAt: timestamp,
     endedAt: timestamp.optional(),
+    leftRunning: z
+      .literal(true)
+      .optional()
+      .describe("It has ended, and something that it started still runs. A kill ends that."),
     keepsAwakeUntil: timestamp.optional().describe("Until then it holds the sandbox awake."),
   })
   .meta({ id: "Process" });

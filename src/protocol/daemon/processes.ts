@@ -27,7 +27,7 @@ export interface WatchQuery {
 }
 
 export const processStatuses = z.object({
-  /** Changes whenever a process ends. */
+  /** Changes whenever a process ends, and when the last that it left running does. */
   version: z.string().max(100),
   processes: z.array(
     z.object({
@@ -35,6 +35,7 @@ export const processStatuses = z.object({
       started: startedProcess.optional(),
       outputBytes: z.int(),
       ending: processEnding.optional(),
+      leftRunning: z.boolean(),
     }),
   ),
 });

@@ -94,7 +94,10 @@ export class Processes {
   async kill({ id, graceMs }: KillRequest): Promise<ProcessRecord> {
     const timeoutMs = graceMs + REPLY_GRACE_MS;
     await (await this.#daemonOf(id))?.call("processes/kill", { id, graceMs }, { timeoutMs });
-    return this.wait(id, REPLY_GRACE_MS);
+    await this.wait(id, REPLY_GRACE_MS);
+    // The watcher may not have heard yet that the descendants are gone too.
+    this.#records.clearLeftRunning(id);
+    return this.get(id);
   }
 
   async writeStdin({ id, ...body }: StdinRequest): Promise<void> {

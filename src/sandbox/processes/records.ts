@@ -41,6 +41,13 @@ export class ProcessRecords {
     return this.#running;
   }
 
+  /** Those that run, or have left something running. */
+  get active(): string[] {
+    if (this.#closed) return [];
+    const query = "SELECT id FROM processes WHERE state = 'running' OR record ->> 'leftRunning'";
+    return this.#database.all<{ id: string }>(query).map(({ id }) => id);
+  }
+
   get(id: string): ProcessRecord {
     return JSON.parse(this.#column<string>(id, "record"));
   }
@@ -103,17 +110,24 @@ export class ProcessRecords {
     this.#events.emit({ type: "process.started", process: id, name: record.name });
     this.#database.run(
       `DELETE FROM processes WHERE seq IN (SELECT seq FROM processes WHERE state = 'ended'
-         ORDER BY record ->> 'endedAt' DESC, seq DESC LIMIT -1 OFFSET ?)`,
+         ORDER BY record ->> 'leftRunning' DESC, record ->> 'endedAt' DESC, seq DESC LIMIT -1 OFFSET ?)`,
       limits.processRecords - this.#running.size,
     );
     return record;
   }
 
   /** Only the first ending counts. Listeners hear of it in the tick of its write, and so exactly once. */
-  end(id: string, ending: ProcessEnding): void {
+  end(id: string, ending: ProcessEnding, leftRunning = false): void {
+    if (!leftRunning) this.clearLeftRunning(id);
     if (!this.#running.delete(id)) return;
     const endedAt = isoTime(Date.now());
-    const record = this.#update(id, { state: "ended", ...ending, endedAt, keepsAwakeUntil: undefined });
+    const record = this.#update(id, {
+      state: "ended",
+      ...ending,
+      endedAt,
+      keepsAwakeUntil: undefined,
+      ...(leftRunning && { leftRunning }),
+    });
     this.#events.emit({ type: "process.ended", process: id, ...ending });
     this.#changes.announce();
     for (const listener of this.#listeners) {
@@ -123,6 +137,13 @@ export class ProcessRecords {
         logError("a listener for ended processes failed", error, { process: id });
       }
     }
+  }
+
+  clearLeftRunning(id: string): void {
+    if (this.#closed) return;
+    const update =
+      "UPDATE processes SET record = json_remove(record, '$.leftRunning') WHERE id = ? AND record ->> 'leftRunning'";
+    this.#database.run(update, id);
   }
 
   onEnded(listener: EndListener): void {

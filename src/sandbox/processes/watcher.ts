@@ -11,7 +11,7 @@ const RETRY_MS = 500;
 
 const TAIL: OutputQuery = { tailBytes: limits.storedLogBytes, maxBytes: limits.storedLogBytes };
 
-/** Keeps the records up to date with the daemon while any process runs. It holds nothing awake. */
+/** Keeps the records up to date with the daemon while any process, or what one left behind, runs. It holds nothing awake. */
 export class Watcher {
   readonly #machine: Services["machine"];
   readonly #records: ProcessRecords;
@@ -28,14 +28,14 @@ export class Watcher {
     // After a reset, the machine's own upkeep starts the object again if no call does.
     const resume = jobs.define("processes", async () => void this.#watch());
     onStart(async () => {
-      if (records.running.size > 0) await resume.schedule(Date.now());
+      if (records.active.length > 0) await resume.schedule(Date.now());
     });
     machine.observe({
       stopping: async (daemon) => void (await this.#copy(daemon, { waitMs: 0 })),
       stopped: (reason) => {
         if (reason === "deleted") return records.close();
         const outcome = reason === "slept" ? "slept" : "lost";
-        for (const id of [...records.running]) records.end(id, { outcome, exitCode: null });
+        for (const id of records.active) records.end(id, { outcome, exitCode: null });
       },
     });
   }
@@ -53,7 +53,7 @@ export class Watcher {
 
   async #loop(): Promise<void> {
     this.#watching = true;
-    for (let version: string | undefined; this.#records.running.size > 0; ) {
+    for (let version: string | undefined; this.#records.active.length > 0; ) {
       try {
         const daemon = await this.#machine.ifRunning();
         if (daemon) {
@@ -63,7 +63,7 @@ export class Watcher {
       } catch (error) {
         // A sandbox that stops breaks the connection, and that is no fault.
         await scheduler.wait(RETRY_MS);
-        if (this.#records.running.size > 0) logError("reading the state of processes failed", error);
+        if (this.#records.active.length > 0) logError("reading the state of processes failed", error);
       }
     }
     this.#watching = false;
@@ -77,20 +77,20 @@ export class Watcher {
   /** Stores new output and endings, and returns the version that it has caught up with. */
   async #copy(daemon: DaemonClient, query: WatchQuery): Promise<string> {
     const boot = String(this.#machine.bootId());
-    const missing = new Set(this.#records.running).difference(this.#starting);
+    const missing = new Set(this.#records.active).difference(this.#starting);
     const { version, processes } = await daemon.call("processes/watch", query);
     // Whoever starts a process learns its id before anyone hears of its end.
     await Promise.allSettled(this.#starting.values());
     await scheduler.wait(0);
 
     const logEnds = this.#records.logEnds(boot);
-    for (const { id, started, outputBytes, ending } of processes) {
+    for (const { id, started, outputBytes, ending, leftRunning } of processes) {
       missing.delete(id);
       // A reset or a broken connection took the reply to its start.
       if (started && this.#records.isInDoubt(id)) this.#records.confirm(id, started);
       if (outputBytes > (logEnds.get(id) ?? outputBytes))
         this.#records.storeLog(id, await daemon.call("processes/output", { id, ...TAIL }));
-      if (ending) this.#records.end(id, ending);
+      if (ending) this.#records.end(id, ending, leftRunning);
     }
     for (const id of missing) {
       if (this.#records.isInDoubt(id)) this.#records.withdraw(id);

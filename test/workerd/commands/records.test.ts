@@ -46,3 +46,18 @@ test("an ending is heard once, across resets, and the first one stands", () =>
     expect(heard).toEqual([open().get("job")]);
     expect(heard[0]).toMatchObject({ state: "ended", ...EXITED });
   }));
+
+test("a process that left something running says so until that ends, and keeps its record and its own ending", () =>
+  withRecords((open) => {
+    const records = open();
+    start(records, "server");
+    records.end("server", EXITED, true);
+    for (let index = 0; index < limits.processRecords; index++) {
+      start(records, `job-${index}`);
+      records.end(`job-${index}`, EXITED);
+    }
+    expect([open().active, records.get("server").leftRunning]).toEqual([["server"], true]);
+    records.end("server", { outcome: "slept", exitCode: null });
+    expect(records.get("server")).toMatchObject(EXITED);
+    expect([records.active, records.get("server").leftRunning]).toEqual([[], undefined]);
+  }));
