@@ -44,7 +44,7 @@ export function mountTerminals(daemon: Daemon): void {
 
   routes.on("terminals/resize", ({ id, ...size }) => {
     const terminal = named(id);
-    terminal.resize(size);
+    terminal.screen.resize(size);
     return terminal.record();
   });
 
@@ -54,9 +54,10 @@ export function mountTerminals(daemon: Daemon): void {
     terminals.delete(terminal.id);
   });
 
-  routes.onUpgrade("terminals/socket", (request, socket, head) => {
+  routes.onUpgrade("terminals/socket", async (request, socket, head) => {
     const query = new URL(String(request.url), "http://daemon").searchParams;
     const terminal = named(String(query.get("id")));
+    await terminal.screen.history.settled();
     if (terminal.record().clients >= limits.terminalClients) {
       const message = `${limits.terminalClients} clients are attached to this terminal, which is the limit.`;
       throw new PaddockError("limit_exceeded", message);
@@ -65,7 +66,7 @@ export function mountTerminals(daemon: Daemon): void {
       terminal.attach(client);
       const tokenId = query.get("tokenId");
       if (!tokenId) return;
-      const dismiss = (): void => terminal.dismiss(client, tokenEnded());
+      const dismiss = (): void => terminal.screen.dismiss(client, tokenEnded());
       daemon.endedTokens.once(tokenId, dismiss);
       client.once("close", () => daemon.endedTokens.off(tokenId, dismiss));
     });

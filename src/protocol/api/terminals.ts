@@ -42,12 +42,14 @@ export type Resizing = z.output<typeof resizing>;
 /** A client's text messages. Its binary ones are keystrokes. */
 export const terminalInput = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("input"), data: z.string() }),
-  z.strictObject({ type: z.literal("resize"), cols: cells, rows: cells }),
+  z.strictObject({ type: z.literal("resize"), cols: cells, rows: cells, follow: z.boolean().default(false) }),
 ]);
 
 /** The server's text messages. Its binary ones are output. */
 export type TerminalNotice =
-  | { type: "ready"; truncated: boolean }
+  | { type: "ready"; truncated: boolean; cols: number; rows: number }
+  /** Only to a client whose last resize had `follow`. */
+  | { type: "resized"; cols: number; rows: number }
   | ({ type: "ended" } & z.infer<typeof commandEnding>)
   | { type: "error"; error: { code: string; message: string } };
 

@@ -43,8 +43,16 @@ export const commandLimits = {
   terminalClients: 16,
   /** A terminal's columns, and its rows. */
   terminalCells: 1000,
-  /** What a terminal replays to a client that attaches. */
+  /** A terminal's newest output since its last resize, of which a client that attaches gets at least this much byte for byte. */
   scrollbackBytes: 256 * KIB,
+  /** Lines above the screen in the picture that stands for a terminal's older output. */
+  scrollbackLines: 2000,
+  /** That picture. The oldest lines go first. */
+  terminalPictureBytes: MIB,
+  /** The heap of the emulator that makes a picture. Output that needs more gives a blank one. */
+  terminalEmulatorBytes: 128 * MIB,
+  /** The time that the emulator has for one picture. */
+  terminalEmulatorMs: 10 * SECOND_MS,
   /** One message to a terminal. */
   terminalMessageBytes: MIB,
   /** How far a terminal's client may fall behind the others before it is dropped. */

@@ -64,13 +64,14 @@ test("all of a program's output arrives before its end, and the scrollback keeps
 
   const late = await attach(paddock, sandbox, client.id);
   await late.closed;
-  expect(late.notices).toMatchObject([
-    { type: "ready", truncated: true },
-    { type: "ended", exitCode: 0 },
-  ]);
-  expect(client.screen().endsWith(`\n${late.screen()}`)).toBe(true);
-  expect(late.screen().length).toBeLessThanOrEqual(limits.scrollbackBytes);
-  expect(late.screen().length).toBeGreaterThan(limits.scrollbackBytes - 10);
+  expect(late.notices).toMatchObject([{ type: "ready" }, { type: "ended", exitCode: 0 }]);
+  expect(late.screen().endsWith(client.screen().slice(-limits.scrollbackBytes))).toBe(true);
+
+  await sandbox.resizeTerminal({ id: client.id, cols: 40, rows: 10 });
+  const resized = await attach(paddock, sandbox, client.id);
+  expect(resized.notices[0]).toEqual({ type: "ready", truncated: true, cols: 40, rows: 10 });
+  expect(resized.screen()).toContain("199999\r\n200000\r\n");
+  expect(resized.screen().length).toBeLessThan(limits.scrollbackBytes);
 });
 
 test("a client that stops reading holds up no other, and is dropped once it is too far behind", async () => {

@@ -1,0 +1,54 @@
+import serialize from "@xterm/addon-serialize";
+import xterm, { type IBufferCell, type Terminal } from "@xterm/headless";
+import { limits } from "../../../src/protocol/limits/index.ts";
+import { BYTES, type Commission, type Picture } from "../picture.ts";
+import { CSI, trackSettings } from "./settings.ts";
+
+/** The sequences that xterm carries out in a loop, as many times as they say. */
+const REPEATING = "bILMSTZ";
+const MOST_REPEATS = 10_000;
+const ALTERNATE_SCREEN = `${CSI}?1049h`;
+
+/** Plays output on a terminal of its own, and returns what would draw the result. */
+export async function paint({ stretches, size }: Commission): Promise<Picture> {
+  const terminal = new xterm.Terminal({ scrollback: limits.scrollbackLines, allowProposedApi: true, logLevel: "off" });
+  const serializer = new serialize.SerializeAddon();
+  terminal.loadAddon(serializer);
+  for (const final of REPEATING)
+    terminal.parser.registerCsiHandler({ final }, ([count]) => Number(count) > MOST_REPEATS);
+  const settings = trackSettings(terminal);
+  for (const { size, output } of stretches) {
+    terminal.resize(size.cols, size.rows);
+    await write(terminal, Buffer.from(output, BYTES));
+  }
+  terminal.resize(size.cols, size.rows);
+  const ending = settings();
+  await anchorBackground(terminal);
+
+  const lines = terminal.buffer.normal.baseY;
+  for (let scrollback = lines; ; scrollback >>= 1) {
+    // The serializer lets the colours of the one screen run on into the other.
+    const screens = serializer.serialize({ scrollback }).replace(ALTERNATE_SCREEN, `${CSI}m${ALTERNATE_SCREEN}`);
+    const output = Buffer.from(screens + ending).toString(BYTES);
+    const truncated = scrollback < lines || lines === limits.scrollbackLines;
+    if (output.length <= limits.terminalPictureBytes) return { size, output, truncated };
+    if (scrollback === 0) return { size, output: "", truncated: true };
+  }
+}
+
+/** The serializer leaves out blank rows at the bottom, even coloured ones, unless the last has a character. */
+async function anchorBackground(terminal: Terminal): Promise<void> {
+  const { active } = terminal.buffer;
+  const cell = active.getLine(active.length - 1)?.getCell(0);
+  if (!cell || cell.getChars() || cell.isBgDefault()) return;
+  await write(terminal, `\x1b7${CSI}${terminal.rows}H${CSI}0;48;${backgroundOf(cell)}m \x1b8`);
+}
+
+function backgroundOf(cell: IBufferCell): string {
+  const colour = cell.getBgColor();
+  return cell.isBgRGB() ? `2;${colour >> 16};${(colour >> 8) & 255};${colour & 255}` : `5;${colour}`;
+}
+
+function write(terminal: Terminal, output: string | Buffer): Promise<void> {
+  return new Promise((done) => terminal.write(output, done));
+}
