@@ -26,10 +26,12 @@ interface Operation {
   readonly description: string;
   readonly parameters?: { name: string; in: string; required?: boolean; schema: Schema }[];
   readonly requestBody?: { readonly content: Content };
+  readonly "x-codeSamples": { readonly label: string; readonly source: string }[];
   readonly responses: Record<string, { readonly description: string; readonly content?: Content }>;
 }
 
 export interface ApiDocument {
+  readonly servers: [{ readonly url: string }];
   readonly tags: { readonly name: string }[];
   readonly paths: Record<string, Record<string, Operation>>;
   readonly components: { readonly schemas: Record<string, Schema> };

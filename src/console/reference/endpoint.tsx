@@ -1,9 +1,19 @@
+import { sample } from "openapi-sampler";
 import { Fragment, type JSX } from "preact";
+import { Disclosure } from "../ui/disclosure.tsx";
 import { Markdown } from "../ui/markdown.tsx";
-import type { Content, Endpoint } from "./document.ts";
+import { Code } from "./code.tsx";
+import type { ApiDocument, Content, Endpoint } from "./document.ts";
 import { Property, SchemaView } from "./schema.tsx";
 
-export function EndpointView(endpoint: Endpoint): JSX.Element {
+interface Props {
+  readonly api: ApiDocument;
+  readonly endpoint: Endpoint;
+  /** The label of the code sample to show. */
+  readonly language: string;
+}
+
+export function EndpointView({ api, endpoint, language }: Props): JSX.Element {
   const { operationId, method, path, summary, description, parameters = [], requestBody, responses } = endpoint;
   const { "4XX": _refusal, default: _failure, ...successes } = responses;
   return (
@@ -16,6 +26,7 @@ export function EndpointView(endpoint: Endpoint): JSX.Element {
         </a>
       </header>
       <Markdown text={`${summary}. ${description}`} />
+      {endpoint["x-codeSamples"].map(({ label, source }) => label === language && <Code key={label} source={source} />)}
       <div class="halves">
         <div>
           <h4>Request</h4>
@@ -33,6 +44,7 @@ export function EndpointView(endpoint: Endpoint): JSX.Element {
                 {status} · {description}
               </h4>
               <Body content={content} />
+              <Example api={api} content={content} />
             </Fragment>
           ))}
         </div>
@@ -42,10 +54,26 @@ export function EndpointView(endpoint: Endpoint): JSX.Element {
 }
 
 function Body({ content = {} }: { content: Content | undefined }): JSX.Element[] {
-  return Object.entries(content).map(([type, { schema, example }]) => (
+  return Object.entries(content).map(([type, { schema }]) => (
     <Fragment key={type}>
+      <p class="type">{type}</p>
       <SchemaView schema={schema} />
-      {example !== undefined && <Markdown text={`\`\`\`json\n${JSON.stringify(example, null, 2)}\n\`\`\``} />}
     </Fragment>
   ));
+}
+
+/** A reply that has no example of its own gets one made from its schema. */
+function Example({ api, content }: { api: ApiDocument; content: Content | undefined }): JSX.Element | undefined {
+  const reply = content?.["application/json"] ?? content?.["text/event-stream"];
+  return (
+    reply && (
+      <Disclosure class="example" summary="Example">
+        {() => (
+          <Code
+            source={JSON.stringify(reply.example ?? sample(reply.schema as object, { quiet: true }, api), null, 2)}
+          />
+        )}
+      </Disclosure>
+    )
+  );
 }

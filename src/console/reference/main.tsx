@@ -1,19 +1,34 @@
 import { type JSX, render } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { Empty, Failure } from "../ui/states.tsx";
 import { TopBar } from "../ui/top-bar.tsx";
+import { Code } from "./code.tsx";
 import { type ApiDocument, endpointsOf } from "./document.ts";
 import { EndpointView } from "./endpoint.tsx";
 import { SchemaView } from "./schema.tsx";
+import { searchOver } from "./search.ts";
+
+/** What the calls in each language take as given. */
+const SET_UP: Record<string, (url: string) => string> = {
+  curl: (url) => `PADDOCK_URL=${url}
+PADDOCK_TOKEN='<token>'
+SANDBOX='<id or name>'`,
+  TypeScript: (url) => `import { createClient } from "paddock-sandbox";
+
+const paddock = createClient({ url: "${url}", token: "<token>" });
+const sandbox = paddock.sandbox("<id or name>");`,
+};
 
 function Reference({ api }: { api: ApiDocument }): JSX.Element {
-  const [filter, setFilter] = useState("");
-  const matching = endpointsOf(api).filter(({ method, path, operationId, summary }) =>
-    `${method} ${path} ${operationId} ${summary}`.toLowerCase().includes(filter.trim().toLowerCase()),
-  );
-  const sections = api.tags
-    .map(({ name }) => ({ name, endpoints: matching.filter(({ tags }) => tags.includes(name)) }))
-    .filter(({ endpoints }) => endpoints.length > 0);
+  const [query, setQuery] = useState("");
+  const [language, setLanguage] = useState("curl");
+  const all = useMemo(() => endpointsOf(api), [api]);
+  const search = useMemo(() => searchOver(all), [all]);
+  const sections = (
+    query.trim()
+      ? [{ name: "Best matches", endpoints: search(query) }]
+      : api.tags.map(({ name }) => ({ name, endpoints: all.filter(({ tags }) => tags.includes(name)) }))
+  ).filter(({ endpoints }) => endpoints.length > 0);
   // The browser looked for the anchor before there was one.
   useEffect(() => document.getElementById(location.hash.slice(1))?.scrollIntoView(), []);
   return (
@@ -21,10 +36,18 @@ function Reference({ api }: { api: ApiDocument }): JSX.Element {
       <nav aria-label="Operations">
         <input
           type="search"
-          aria-label="Filter"
-          placeholder="Filter"
-          onInput={(event) => setFilter(event.currentTarget.value)}
+          aria-label="Search"
+          placeholder="Search"
+          onInput={(event) => {
+            setQuery(event.currentTarget.value);
+            scrollTo(0, 0);
+          }}
         />
+        <select aria-label="Language" value={language} onChange={(event) => setLanguage(event.currentTarget.value)}>
+          {Object.keys(SET_UP).map((label) => (
+            <option key={label}>{label}</option>
+          ))}
+        </select>
         {sections.map(({ name, endpoints }) => (
           <div key={name}>
             <h4>{name}</h4>
@@ -39,15 +62,18 @@ function Reference({ api }: { api: ApiDocument }): JSX.Element {
       <main>
         <h1>API reference</h1>
         <p>
-          Send <code>Authorization: Bearer &lt;token&gt;</code> with every call. A failure is an{" "}
-          <a href="#type-Error">Error</a>. Each operation's name is also its method in the typed client and over RPC.
+          The base URL is <code>{api.servers[0].url}</code>. Send <code>Authorization: Bearer &lt;token&gt;</code> with
+          every call. A failure is an <a href="#type-Error">Error</a>. Each operation's name is also its method in the
+          typed client and over RPC. The calls below begin from these lines, and their other variables name what they
+          act on.
         </p>
+        <Code source={SET_UP[language]?.(api.servers[0].url) ?? ""} />
         {sections.length === 0 && <Empty icon="file" title="No operation matches" />}
         {sections.map(({ name, endpoints }) => (
           <section key={name}>
             <h2>{name}</h2>
             {endpoints.map((endpoint) => (
-              <EndpointView key={endpoint.operationId} {...endpoint} />
+              <EndpointView key={endpoint.operationId} {...{ api, endpoint, language }} />
             ))}
           </section>
         ))}

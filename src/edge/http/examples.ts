@@ -5,7 +5,7 @@ type AllRoutes = typeof paddockRoutes & typeof sandboxRoutes;
 
 type Examples = {
   readonly [Name in keyof AllRoutes]?: {
-    /** Only the fields that travel in the JSON body. */
+    /** Only the fields that travel in the JSON body or the query. */
     readonly request: Partial<NonNullable<Arguments<AllRoutes[Name]>[0]>>;
     readonly reply?: Result<AllRoutes[Name]>;
   };
@@ -16,8 +16,16 @@ const sandbox = "k3f9x2m7q1w8e5r4t6y0";
 const session = "s8d2k5n1v7c3b9m4";
 const commit = "9fceb02d0ae598e95dc970b74767f19372d61af8";
 
-/** What the OpenAPI document shows for the main calls. */
+/** What the OpenAPI document shows for the main calls, and for every call that needs an input. */
 export const examples: Partial<Record<string, { request: object; reply?: unknown }>> = {
+  createTask: {
+    request: { prompt: "Make the failing test pass", repo: { url: "acme/site" }, check: { command: "npm test" } },
+  },
+  updateTask: { request: { budget: { tokens: 5_000_000 } } },
+  followUpTask: { request: { prompt: "Add a test for the empty list too" } },
+  putWebhook: { request: { url: "https://hooks.example.com/paddock" } },
+  setLocation: { request: { location: "weur" } },
+  setQuota: { request: { sandboxes: 100, running: 10 } },
   createSandbox: {
     request: { name: "site", repo: { url: "acme/site" }, egress: { allow: ["example.com"] }, labels: { team: "web" } },
   },
@@ -38,6 +46,17 @@ export const examples: Partial<Record<string, { request: object; reply?: unknown
       startedAt: createdAt,
     },
   },
+  writeStdin: { request: { stdin: "yes\n" } },
+  createTerminal: { request: { cols: 120, rows: 30 } },
+  resizeTerminal: { request: { cols: 120, rows: 40 } },
+  readFile: { request: { path: "README.md" } },
+  writeFile: { request: { path: "notes.txt" } },
+  removeFile: { request: { path: "notes.txt" } },
+  statFile: { request: { path: "README.md" } },
+  makeFolder: { request: { path: "docs/drafts" } },
+  moveFile: { request: { from: "notes.txt", to: "docs/notes.txt" } },
+  searchFiles: { request: { pattern: "TODO" } },
+  updateSession: { request: { mode: "plan" } },
   createSession: {
     request: { agent: "claude", approvals: "ask" },
     reply: {
@@ -56,6 +75,10 @@ export const examples: Partial<Record<string, { request: object; reply?: unknown
     reply: { id: "t2p6h9j4f1g8l5z3", session, status: "queued", mode: "build", createdAt },
   },
   answerRequest: { request: { decision: "allow" } },
+  addCheckout: { request: { url: "acme/design", path: "design" } },
+  removeCheckout: { request: { path: "design" } },
+  gitFetch: { request: { branch: "main" } },
+  gitMerge: { request: { from: commit, to: "3f786850e387550fdab836ed7e6dc881de23001b" } },
   gitCommit: {
     request: { message: "Fix the date in the footer" },
     reply: { commit, tree: "9c1f4e7a2b5d8063f1a4c7e0b3d6f9a2c5e8b1d4", created: true },
@@ -73,6 +96,9 @@ export const examples: Partial<Record<string, { request: object; reply?: unknown
       sizeBytes: 48_213_504,
     },
   },
+  rollBack: { request: { checkpoint: "before-upgrade" } },
+  allowHosts: { request: { hosts: ["docs.example.com"] } },
+  disallowHosts: { request: { hosts: ["docs.example.com"] } },
   createPreview: { request: { port: 5173, expiresInMs: 3_600_000 } },
   putEgressRule: {
     request: { hosts: ["api.example.com"], credential: { header: "authorization", scheme: "bearer", value: "<key>" } },

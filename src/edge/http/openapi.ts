@@ -4,6 +4,7 @@ import { paddockUseCases, sandboxUseCases } from "../../operations/index.ts";
 import type { UseCase } from "../../operations/operation.ts";
 import { errorBody } from "../../protocol/errors.ts";
 import { headerFields, pathFields, type Route, SANDBOX_PATH, takesBytes, takesJson } from "../../protocol/route.ts";
+import { codeSamples } from "./code-samples.ts";
 import { examples } from "./examples.ts";
 
 type Shape = Record<string, z.ZodType>;
@@ -90,6 +91,7 @@ function describe({ name, route, operation }: UseCase, prefix: string): RouteCon
     tags: [topicOf(path)],
     summary: route.summary,
     description: `Needs the scope \`${operation.scope}\`.`,
+    "x-codeSamples": codeSamples({ name, route: { ...route, path }, input: examples[name]?.request ?? {} }),
     request: {
       params: z.object(Object.fromEntries(params)),
       headers: z.object(Object.fromEntries(headers)),

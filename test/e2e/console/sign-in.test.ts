@@ -72,12 +72,16 @@ test("the API reference needs no token, shows every operation, and follows the s
   const { paths } = await (await fetch(`${platform.url}/openapi.json`)).json();
   const { page, fill, press } = await open("/docs", { colorScheme: "dark" });
   await page.locator("#exec").getByText("maxOutputBytes").waitFor();
-  await page.locator("#exec").getByText('"command": "npm test"').waitFor();
+  await page.locator("#exec").getByText('"command":"npm test"').waitFor();
   const shown = () => page.locator("section article").evaluateAll((all) => all.map(({ id }) => id).sort());
   const operations = Object.values(paths).flatMap(Object.values);
   expect(await shown()).toEqual(operations.map(({ operationId }) => operationId).sort());
-  await fill("Filter", "WHOAMI");
+  await fill("Search", "WHOAMI");
   await expect.poll(shown).toEqual(["whoAmI"]);
+  await fill("Search", "delete sandbox");
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await press("Copy", page.locator("section article").first());
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toMatch(/^curl -X DELETE "\S+\/\$SANDBOX"/);
 
   const brightness = () => page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
   expect(await brightness()).toBeLessThan(50);
