@@ -1,12 +1,14 @@
 import { Fragment, type JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { FileEntry } from "../../protocol/api/files.ts";
 import { WORKSPACE } from "../../protocol/fields.ts";
 import { leadingText } from "../../protocol/leading-text.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import { visible } from "../../protocol/plain-text.ts";
 import { size } from "../../protocol/quantities.ts";
 import { useSandbox } from "../sandbox/context.ts";
 import { refresh, useList, useRead } from "../state/query.ts";
+import { useParam } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Button } from "../ui/button.tsx";
 import { download } from "../ui/download.ts";
@@ -14,20 +16,19 @@ import { Icon } from "../ui/icon.tsx";
 import { Empty, Loaded, Notice } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 
-type Place = Pick<FileEntry, "path" | "type">;
-
 export function Files(): JSX.Element {
   const { sandbox, record } = useSandbox();
-  const [{ path, type }, setPlace] = useState<Place>({ path: WORKSPACE, type: "directory" });
+  const [path = WORKSPACE, setPath] = useParam("path");
+  const entry = useRead([record.id, "workspace", "stat", path], () => sandbox.statFile({ path, follow: true }));
   const trail = useRef<HTMLElement>(null);
-  const names = path.split("/").slice(1);
-  function open(place: Place): void {
-    setPlace(place);
+  const names = path.split("/").filter(Boolean);
+  function open(next: string): void {
+    setPath(next);
     // What had the focus is about to go.
     trail.current?.focus();
   }
   const save = async (): Promise<void> =>
-    type === "directory"
+    entry.data?.type === "directory"
       ? download(await sandbox.downloadFolder({ path }), `${names.at(-1)}.tar`)
       : download(await sandbox.readFile({ path }), `${names.at(-1)}`);
   return (
@@ -36,10 +37,7 @@ export function Files(): JSX.Element {
         <nav class="trail grow" aria-label="Path" ref={trail} tabIndex={-1}>
           {names.slice(0, -1).map((name, depth) => (
             <Fragment key={depth}>
-              <Button
-                kind="quiet"
-                onClick={() => open({ path: `/${names.slice(0, depth + 1).join("/")}`, type: "directory" })}
-              >
+              <Button kind="quiet" onClick={() => open(`/${names.slice(0, depth + 1).join("/")}`)}>
                 {name}
               </Button>
               /
@@ -48,19 +46,28 @@ export function Files(): JSX.Element {
           <b>{names.at(-1)}</b>
         </nav>
         <Button kind="quiet" icon="refresh" label="Refresh" onClick={() => refresh(record.id, "workspace")} />
-        <ActionButton icon="download" run={save}>
-          Download
-        </ActionButton>
+        {entry.data && (
+          <ActionButton icon="download" run={save}>
+            Download
+          </ActionButton>
+        )}
       </div>
-      {type === "directory" ? <Folder key={path} path={path} open={open} /> : <Contents key={path} path={path} />}
+      <Loaded key={path} query={entry}>
+        {({ type }) => (type === "directory" ? <Folder path={path} open={open} /> : <Contents path={path} />)}
+      </Loaded>
     </>
   );
 }
 
-function Folder({ path, open }: { path: string; open: (place: Place) => void }): JSX.Element {
+const ICONS = { directory: "folder", symlink: "link", file: "file", other: "file" } as const;
+
+function Folder({ path, open }: { path: string; open: (path: string) => void }): JSX.Element {
   const { sandbox, record } = useSandbox();
-  const entries = useList([record.id, "workspace", "folder", path], (paging) => sandbox.listFiles({ path, ...paging }));
-  const foldersFirst = (a: Place, b: Place): number => Number(b.type === "directory") - Number(a.type === "directory");
+  const entries = useList([record.id, "workspace", "folder", path], (paging) =>
+    sandbox.listFiles({ path, foldersFirst: true, ...paging }),
+  );
+  // An entry's own path has its symlinks resolved, and the way back up should be the way that the user came.
+  const nameOf = (entry: FileEntry): string => entry.path.slice(entry.path.lastIndexOf("/") + 1);
   return (
     <Loaded query={entries}>
       {(items) =>
@@ -68,11 +75,11 @@ function Folder({ path, open }: { path: string; open: (place: Place) => void }):
           <Empty icon="folder" title="This folder is empty" />
         ) : (
           <ul class="rows dense">
-            {items.toSorted(foldersFirst).map((entry) => (
+            {items.map((entry) => (
               <li key={entry.path} class="linked">
-                <Icon name={entry.type === "directory" ? "folder" : "file"} />
-                <button type="button" class="grow clip" onClick={() => open(entry)}>
-                  {entry.name} {entry.target && <small>→ {entry.target}</small>}
+                <Icon name={ICONS[entry.type]} />
+                <button type="button" class="grow verbatim" onClick={() => open(`${path}/${nameOf(entry)}`)}>
+                  {visible(nameOf(entry))} {entry.target && <small>→ {visible(entry.target)}</small>}
                 </button>
                 {entry.type === "file" && <small>{size(entry.size)}</small>}
                 <Time at={entry.modifiedAt} />

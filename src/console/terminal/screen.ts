@@ -1,6 +1,6 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
-import type { TerminalNotice } from "../../protocol/api/terminals.ts";
+import { limits } from "../../protocol/limits/index.ts";
 import { admitTerminalStyles } from "./styles.ts";
 
 admitTerminalStyles();
@@ -18,56 +18,105 @@ const THEME = {
   cyan: "#76cfd0",
 };
 
-interface Options {
-  readonly frame: HTMLElement;
-  readonly socket: WebSocket;
-  readonly focus: boolean;
-  readonly stop: AbortSignal;
+/** Someone who types there, or goes through the tabs by keyboard, keeps the focus. */
+const IN_USE = "textarea, input, [role=tab]:focus-visible";
+
+export interface Size {
+  readonly cols: number;
+  readonly rows: number;
 }
 
-/** Shows a terminal's socket in `frame` until `stop`. Resolves with why the socket closed. */
-export function runScreen({ frame, socket, focus, stop }: Options): Promise<string> {
-  const terminal = new Terminal({
-    fontFamily: getComputedStyle(frame).fontFamily,
-    fontSize: 13,
-    lineHeight: 1.2,
-    theme: THEME,
-  });
-  const fit = new FitAddon();
-  terminal.loadAddon(fit);
-  terminal.open(frame);
-  terminal.attachCustomKeyEventHandler((event) => {
-    if (event.key !== "F6") return true;
-    event.preventDefault();
-    document.getElementById("tab-terminal")?.focus();
-    return false;
-  });
-  const resizing = new ResizeObserver(() => fit.fit());
-  resizing.observe(frame);
-  stop.addEventListener("abort", () => {
-    resizing.disconnect();
-    socket.close();
-    terminal.dispose();
-  });
+/** An emulator in `frame`. It has the size that the server gives it, which another window may have chosen. */
+export class Screen {
+  onKeys: (keys: Uint8Array<ArrayBuffer>) => void = () => {};
+  /** Asks for the size that would fill the frame. */
+  onFit: (size: Size) => void = () => {};
+  readonly #terminal: Terminal;
+  readonly #fit = new FitAddon();
+  #replaying = false;
+  #undrawnBytes = 0;
 
-  const send = (message: object): void => socket.send(JSON.stringify(message));
-  const sendSize = (): void => send({ type: "resize", cols: terminal.cols, rows: terminal.rows });
-  // Only after the scrollback, or the screen would answer old queries in it as if they were new.
-  function goLive(): void {
-    terminal.onData((data) => send({ type: "input", data }));
-    terminal.onBinary((data) => socket.send(Uint8Array.from(data, (byte) => byte.charCodeAt(0))));
-    terminal.onResize(sendSize);
-    sendSize();
-    if (focus) terminal.focus();
+  constructor(frame: HTMLElement, stop: AbortSignal) {
+    const { fontFamily } = getComputedStyle(frame);
+    const scrollback = limits.scrollbackLines;
+    const terminal = new Terminal({ fontFamily, fontSize: 13, lineHeight: 1.2, theme: THEME, scrollback });
+    this.#terminal = terminal;
+    terminal.loadAddon(this.#fit);
+    terminal.open(frame);
+    terminal.attachCustomKeyEventHandler((event) => {
+      if (event.key !== "F6") return true;
+      event.preventDefault();
+      document.getElementById("tab-terminal")?.focus();
+      return false;
+    });
+
+    const type = (text: string): void => this.onKeys(new TextEncoder().encode(text));
+    // The emulator's data includes its answers to queries, and those in a replay are old.
+    terminal.onData((data) => this.#replaying || type(data));
+    terminal.onBinary((data) => this.onKeys(Uint8Array.from(data, (byte) => byte.charCodeAt(0))));
+    terminal.onKey(({ key }) => {
+      if (this.#replaying) type(key);
+      else this.#takeSize();
+    });
+    terminal.textarea?.addEventListener("focus", () => this.#takeSize());
+
+    const resizing = new ResizeObserver(() => this.fit());
+    resizing.observe(frame);
+    stop.addEventListener("abort", () => {
+      resizing.disconnect();
+      terminal.dispose();
+    });
+    if (document.activeElement?.matches(IN_USE)) return;
+    terminal.focus();
+    // On a phone it is below the conversation, and keys must not go where they cannot be seen.
+    frame.scrollIntoView({ block: "nearest" });
   }
 
-  let why = "The connection was lost.";
-  socket.addEventListener("message", ({ data }: MessageEvent<string | ArrayBuffer>) => {
-    if (typeof data !== "string") return terminal.write(new Uint8Array(data));
-    const notice: TerminalNotice = JSON.parse(data);
-    if (notice.type === "ready") terminal.write("", goLive);
-    else if (notice.type === "error") why = notice.error.message;
-    else why = `The shell has ended${notice.exitCode === null ? "" : `, with exit code ${notice.exitCode}`}.`;
-  });
-  return new Promise((resolve) => socket.addEventListener("close", () => resolve(why)));
+  /** A browser takes in all that a socket sends, however slowly it is drawn. */
+  get isSwamped(): boolean {
+    return this.#undrawnBytes > limits.terminalBacklogBytes;
+  }
+
+  /** Starts afresh from a replay. Like `write` and `resize`, it acts after all that was written before it. */
+  restore(size: Size, replay: readonly Uint8Array[]): void {
+    this.#inTurn(() => {
+      this.#replaying = true;
+      this.#terminal.reset();
+    });
+    this.resize(size);
+    // A reset leaves the cursor hidden if it was.
+    this.#terminal.write("\x1b[?25h");
+    for (const bytes of replay) this.#terminal.write(bytes);
+    this.#inTurn(() => (this.#replaying = false));
+  }
+
+  write(bytes: Uint8Array): void {
+    this.#undrawnBytes += bytes.length;
+    this.#terminal.write(bytes, () => (this.#undrawnBytes -= bytes.length));
+  }
+
+  resize({ cols, rows }: Size): void {
+    this.#inTurn(() => this.#terminal.resize(cols, rows));
+  }
+
+  fit(): void {
+    const size = this.#fittingSize();
+    if (size) this.onFit(size);
+  }
+
+  /** Of several windows, the one in use has its way. */
+  #takeSize(): void {
+    const size = this.#fittingSize();
+    if (size && (size.cols !== this.#terminal.cols || size.rows !== this.#terminal.rows)) this.onFit(size);
+  }
+
+  #fittingSize(): Size | undefined {
+    const { cols, rows } = this.#fit.proposeDimensions() ?? {};
+    if (!cols || !rows) return undefined;
+    return { cols: Math.min(cols, limits.terminalCells), rows: Math.min(rows, limits.terminalCells) };
+  }
+
+  #inTurn(action: () => void): void {
+    this.#terminal.write("", action);
+  }
 }

@@ -1,26 +1,30 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../protocol/errors.ts";
+import type { TerminalRecord } from "../../protocol/api/terminals.ts";
 import { useSandbox } from "../sandbox/context.ts";
+import { signOutIfRefused } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
-import { useRead } from "../state/query.ts";
+import { POLL_MS, refresh, useRead } from "../state/query.ts";
+import { useParam } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { Button } from "../ui/button.tsx";
-import { Empty, Loaded, Notice } from "../ui/states.tsx";
-import { openSocket } from "./socket.ts";
+import { Empty, Loaded, Notice, Problem } from "../ui/states.tsx";
 
 export function Terminals(): JSX.Element {
   const { sandbox, record, canWrite } = useSandbox();
-  const terminals = useRead([record.id, "terminals"], sandbox.listTerminals);
-  const [chosen, choose] = useState<string>();
+  const terminals = useRead([record.id, "terminals"], sandbox.listTerminals, { refetchInterval: POLL_MS });
+  const [chosen, choose] = useParam("terminal");
   async function create(idempotencyKey: string): Promise<void> {
-    choose((await sandbox.createTerminal({ idempotencyKey })).id);
+    const { id } = await sandbox.createTerminal({ idempotencyKey });
+    await terminals.refetch();
+    choose(id);
   }
   if (!canWrite) return <Empty icon="terminal" title="A terminal needs a token that may write" />;
   return (
     <Loaded query={terminals}>
       {({ items }) => {
-        const current = items.find(({ id }) => id === chosen) ?? items[0];
+        const all = items.toReversed();
+        // The oldest, so that one which is opened elsewhere does not take its place under the user's hands.
+        const current = all.find(({ id }) => id === chosen) ?? all[0];
         if (!current) {
           return (
             <Empty
@@ -38,26 +42,30 @@ export function Terminals(): JSX.Element {
         }
         return (
           <>
-            <div class="toolbar">
+            <div class="toolbar terminals">
               <select aria-label="Terminal" value={current.id} onChange={(event) => choose(event.currentTarget.value)}>
-                {items.toReversed().map(({ id, name, command }, index) => (
+                {all.map(({ id, name, command, state }, index) => (
                   <option key={id} value={id}>
-                    {index + 1}: {name ?? command.slice(0, 40)}
+                    {`${index + 1}: ${name ?? command.slice(0, 40)}${state === "ended" ? " (ended)" : ""}`}
                   </option>
                 ))}
               </select>
-              <small class="grow">
+              <small class="grow clip">
                 <kbd>F6</kbd> leaves the terminal
               </small>
               <ActionButton run={create}>New</ActionButton>
               <ActionButton
                 key={current.id}
                 run={() => sandbox.deleteTerminal({ id: current.id }).catch(ignoreMissing)}
+                confirm={{
+                  question: `Close terminal ${all.indexOf(current) + 1}?`,
+                  consequence: "Whatever was started in it and still runs is ended, also in the background.",
+                }}
               >
                 Close
               </ActionButton>
             </div>
-            <Screen key={current.id} id={current.id} focus={current.id === chosen} />
+            <Attached key={`screen ${current.id}`} {...current} />
           </>
         );
       }}
@@ -65,36 +73,34 @@ export function Terminals(): JSX.Element {
   );
 }
 
-function Screen({ id, focus }: { id: string; focus: boolean }): JSX.Element {
+function Attached({ id, state, exitCode, signal }: TerminalRecord): JSX.Element {
   const { record } = useSandbox();
   const frame = useRef<HTMLDivElement>(null);
-  const [ending, setEnding] = useState<string>();
-  const [attempt, setAttempt] = useState(0);
+  const [connected, onConnected] = useState(true);
+  const [error, setError] = useState<unknown>();
   useEffect(() => {
     const stop = new AbortController();
-    async function attach(): Promise<string | undefined> {
+    async function attach(): Promise<void> {
       // xterm is most of the console's weight, so it is fetched only here.
-      const { runScreen } = await import("./screen.ts");
-      const socket = await openSocket(record.id, id);
-      if (stop.signal.aborted || !frame.current) return void socket.close();
-      return runScreen({ frame: frame.current, socket, focus, stop: stop.signal });
+      const { runTerminal } = await import("./connection.ts");
+      if (stop.signal.aborted || !frame.current) return;
+      await runTerminal({ sandbox: record.id, id, frame: frame.current, stop: stop.signal, onConnected });
+      refresh(record.id, "terminals");
     }
-    setEnding(undefined);
-    void attach()
-      .catch(messageOf)
-      .then((why) => stop.signal.aborted || setEnding(why));
+    attach().catch((cause: unknown) => {
+      signOutIfRefused(cause);
+      setError(cause);
+    });
     return () => stop.abort();
-  }, [attempt]);
+  }, []);
+  const how = exitCode === null ? signal && `, by ${signal}` : `, with exit code ${exitCode}`;
   return (
     <>
-      {ending && (
-        <Notice tone="idle">
-          <span class="grow">{ending}</span>
-          <Button onClick={() => setAttempt(attempt + 1)}>Reconnect</Button>
-        </Notice>
-      )}
+      <Problem error={error} />
+      {state === "ended" && <Notice tone="idle">This terminal has ended{how}. Its last screen is below.</Notice>}
       <div class="screen">
         <div ref={frame} />
+        {!connected && error === undefined && <Notice tone="warn">Reconnecting. What you type now is not sent.</Notice>}
       </div>
     </>
   );

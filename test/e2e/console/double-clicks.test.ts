@@ -55,7 +55,7 @@ test("a double click on any control that acts makes one call", async () => {
   await tab("Terminal");
   await once("Open a terminal", /terminals$/);
   await once("New", /terminals$/);
-  await once("Close", /^DELETE .*terminals/, { within: panel });
+  await once("Close", /^DELETE .*terminals/, { within: panel, asks: true });
 
   await tab("Processes");
   await fill("Command", "sleep 600");

@@ -106,6 +106,7 @@ test("the terminal runs commands in colour, keeps them across a reload, and can 
   await page.reload();
   await output.waitFor();
   await press("Close");
+  await press("Close", dialog);
   await see("No terminal is open");
 });
 
