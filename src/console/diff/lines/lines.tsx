@@ -3,7 +3,7 @@ import type { Line } from "../patch/hunks.ts";
 import { type Pair, pairsOf, usePainting } from "./painting.ts";
 import { Code } from "./text.tsx";
 
-export type Side = "old" | "new";
+type Side = "old" | "new";
 export type Layout = "unified" | "split";
 
 const SIDES = ["old", "new"] as const;
