@@ -84,7 +84,9 @@ function Table({
   function reveal(gap: number, end: "first" | "last", count: number): void {
     const { first = 0, last = 0 } = revealed[gap] ?? {};
     const more = end === "first" ? { first: first + count, last } : { first, last: last + count };
-    setReading({ ...reading, revealed: { ...revealed, [gap]: more } });
+    // The page grows by as much, or unchanged lines would push changed ones off it.
+    const room = gap < hunks.length ? count : 0;
+    setReading({ revealed: { ...revealed, [gap]: more }, maxLines: maxLines + room });
     if (originalPatch.error) originalPatch.refetch();
   }
 
