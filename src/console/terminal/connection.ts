@@ -10,16 +10,18 @@ interface Options {
   readonly id: string;
   readonly frame: HTMLElement;
   readonly stop: AbortSignal;
-  readonly onConnected: (connected: boolean) => void;
+  /** Gets what to tell the user while there is no connection, and nothing once there is one. */
+  readonly onTrouble: (words: string | undefined) => void;
 }
 
 /** Shows a terminal in `frame` until `stop`, attaching again after a cut. Resolves when its program has ended. */
 export async function runTerminal(options: Options): Promise<void> {
-  const { frame, stop, onConnected } = options;
+  const { frame, stop, onTrouble } = options;
   const screen = new Screen(frame, stop);
   // Keys wait for the first connection only. After a cut, the screen that they were typed at may be out of date.
   const early: Uint8Array<ArrayBuffer>[] = [];
   screen.onKeys = (keys) => early.push(keys);
+  let trouble = "Connecting…";
   for (let failures = 0; !stop.aborted; failures++) {
     const socket = await openSocket(options).catch((error: unknown) => {
       if (isRefusal(error)) throw error;
@@ -28,10 +30,11 @@ export async function runTerminal(options: Options): Promise<void> {
     const onReady = (): void => {
       failures = 0;
       for (const keys of early.splice(0)) screen.onKeys(keys);
-      onConnected(true);
+      trouble = "Reconnecting. What you type now is not sent.";
+      onTrouble(undefined);
     };
     if (socket && (await relay(socket, screen, stop, onReady)) === "ended") return;
-    onConnected(false);
+    onTrouble(trouble);
     await new Promise((done) => setTimeout(done, retryDelayMs(failures)));
   }
 }

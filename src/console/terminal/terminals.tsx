@@ -76,7 +76,7 @@ export function Terminals(): JSX.Element {
 function Attached({ id, state, exitCode, signal }: TerminalRecord): JSX.Element {
   const { record } = useSandbox();
   const frame = useRef<HTMLDivElement>(null);
-  const [connected, onConnected] = useState(true);
+  const [trouble, onTrouble] = useState<string>();
   const [error, setError] = useState<unknown>();
   useEffect(() => {
     const stop = new AbortController();
@@ -84,7 +84,7 @@ function Attached({ id, state, exitCode, signal }: TerminalRecord): JSX.Element 
       // xterm is most of the console's weight, so it is fetched only here.
       const { runTerminal } = await import("./connection.ts");
       if (stop.signal.aborted || !frame.current) return;
-      await runTerminal({ sandbox: record.id, id, frame: frame.current, stop: stop.signal, onConnected });
+      await runTerminal({ sandbox: record.id, id, frame: frame.current, stop: stop.signal, onTrouble });
       refresh(record.id, "terminals");
     }
     attach().catch((cause: unknown) => {
@@ -100,7 +100,7 @@ function Attached({ id, state, exitCode, signal }: TerminalRecord): JSX.Element 
       {state === "ended" && <Notice tone="idle">This terminal has ended{how}. Its last screen is below.</Notice>}
       <div class="screen">
         <div ref={frame} />
-        {!connected && error === undefined && <Notice tone="warn">Reconnecting. What you type now is not sent.</Notice>}
+        {trouble && error === undefined && <Notice tone="warn">{trouble}</Notice>}
       </div>
     </>
   );
