@@ -60,10 +60,15 @@ export class Cli {
       process.exitCode = BROKEN_PIPE;
       return;
     }
-    process.exitCode ||= 1;
     const isExpected = error instanceof PaddockError || syscall !== undefined;
     const message = isExpected || !(error instanceof Error) ? messageOf(error) : String(error.stack);
-    screen.say(`${err.red("error:")} ${plain(message)}`);
-    await this.result({ ...result, error: { code: code ?? "internal", message } });
+    await this.report({ code: code ?? "internal", message }, result);
+  }
+
+  /** As `fail`, for a failure that is no exception. */
+  async report(error: { code: string; message: string }, result: object): Promise<void> {
+    process.exitCode ||= 1;
+    screen.say(`${err.red("error:")} ${plain(error.message)}`);
+    await this.result({ ...result, error });
   }
 }

@@ -8,9 +8,9 @@ import { screen } from "./output/screen.ts";
 /** The number is the version of the layout below it. */
 const FOLDER = "paddock/sandboxes-1";
 
-/** Where this computer keeps what it knows about a sandbox. In the sandbox, the agent could forge it. */
-export function stateFolderOf(sandboxId: string): string {
-  return resolve(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), FOLDER, encodeURIComponent(sandboxId));
+/** Where this computer keeps what it knows about a task or a sandbox. In the sandbox, the agent could forge it. */
+export function stateFolderOf(id: string): string {
+  return resolve(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), FOLDER, encodeURIComponent(id));
 }
 
 /** The command works without this state, so a home folder that cannot be written to is only worth a note. */
@@ -23,17 +23,17 @@ export async function saveState(folder: string, write: () => Promise<void>): Pro
   }
 }
 
-export async function forgetSandbox(sandboxId: string): Promise<void> {
-  if (existsSync(stateFolderOf(sandboxId))) await rm(stateFolderOf(sandboxId), { recursive: true });
+export async function forget(id: string): Promise<void> {
+  if (existsSync(stateFolderOf(id))) await rm(stateFolderOf(id), { recursive: true });
 }
 
-const sourceFile = (sandboxId: string): string => join(stateFolderOf(sandboxId), "source-folder");
+const sourceFile = (id: string): string => join(stateFolderOf(id), "source-folder");
 
-export function rememberSourceFolder(sandboxId: string, folder: string): Promise<void> {
-  return saveState(stateFolderOf(sandboxId), () => writeFile(sourceFile(sandboxId), folder));
+export function rememberSourceFolder(id: string, folder: string): Promise<void> {
+  return saveState(stateFolderOf(id), () => writeFile(sourceFile(id), folder));
 }
 
-/** The folder that a sandbox was made from, if that was on this computer. */
-export async function sourceFolderOf(sandboxId: string): Promise<string | undefined> {
-  return existsSync(sourceFile(sandboxId)) ? readFile(sourceFile(sandboxId), "utf8") : undefined;
+/** The folder that a task or a sandbox was made from, if that was on this computer. */
+export async function sourceFolderOf(id: string): Promise<string | undefined> {
+  return existsSync(sourceFile(id)) ? readFile(sourceFile(id), "utf8") : undefined;
 }

@@ -1,29 +1,31 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { Cli } from "./cli.ts";
-import { addChanges } from "./commands/changes.ts";
+import { addApply, addDiff, addPush } from "./commands/changes.ts";
 import { addCheckpoints } from "./commands/checkpoints.ts";
 import { addContinue } from "./commands/continue.ts";
 import { addCp } from "./commands/cp.ts";
 import { addDoctor } from "./commands/doctor.ts";
-import { addEgress } from "./commands/egress.ts";
+import { addAllow, addAudit, addBudget } from "./commands/egress.ts";
 import { addExec } from "./commands/exec.ts";
 import { addLocation } from "./commands/location.ts";
 import { addLogs } from "./commands/logs.ts";
 import { addPreview } from "./commands/preview.ts";
+import { addRemove } from "./commands/remove.ts";
 import { addRules } from "./commands/rules.ts";
 import { addRun } from "./commands/run.ts";
 import { addSandboxes } from "./commands/sandboxes.ts";
 import { addShell } from "./commands/shell.ts";
+import { addTasks } from "./commands/tasks.ts";
 import { addTokens } from "./commands/tokens.ts";
-import { addTurns } from "./commands/turns.ts";
+import { addCancel, addTurns } from "./commands/turns.ts";
 import { addWebhooks } from "./commands/webhooks.ts";
 
 const GROUPS = {
-  "Give an agent a task:": [addRun, addContinue, addTurns, addChanges],
-  "Sandboxes:": [addSandboxes, addCheckpoints],
+  "Give an agent a task:": [addRun, addTasks, addContinue, addTurns, addCancel, addDiff, addApply, addPush],
+  "Sandboxes:": [addSandboxes, addRemove, addCheckpoints],
   "Work in a sandbox:": [addExec, addShell, addCp, addLogs, addPreview],
-  "Access:": [addEgress, addRules, addTokens, addWebhooks],
+  "Access:": [addAudit, addAllow, addBudget, addRules, addTokens, addWebhooks],
   "The service:": [addLocation, addDoctor],
 };
 

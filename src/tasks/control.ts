@@ -38,7 +38,7 @@ export class Control {
     return this.#record();
   }
 
-  async update({ budget, timeoutMs, egress, check, ...delivery }: TaskChanges): Promise<Task> {
+  async update({ budget, timeoutMs, egress, check, message, ...delivery }: TaskChanges): Promise<Task> {
     const { sandboxes, tell, emit, state } = this.#services;
     if (delivery.deliver && delivery.deliver !== "diff") this.#requireRepository();
     if (check) {
@@ -46,7 +46,10 @@ export class Control {
       this.#spec.update({ check });
       emit({ type: "task.updated" });
     }
-    tell({ type: "delivery", settings: delivery });
+    tell({
+      type: "delivery",
+      settings: message === undefined ? delivery : { ...delivery, message: message ?? undefined },
+    });
     if (egress) {
       this.#spec.update({ sandbox: { ...this.#spec.value.sandbox, egress } });
       emit({ type: "task.updated" });

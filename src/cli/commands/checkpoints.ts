@@ -1,15 +1,17 @@
 import type { Command } from "commander";
 import { type Checkpoint, itemsOf, type SandboxDetails } from "../../client/index.ts";
+import { limits } from "../../protocol/limits/index.ts";
 import { size } from "../../protocol/quantities.ts";
+import { NAME_LABEL, TASK_LABEL } from "../../protocol/tasks/task.ts";
 import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
 import { confirm } from "../input/prompt.ts";
+import type { Creation } from "../input/settings.ts";
 import { relativeTime } from "../output/format.ts";
 import { warnOfLostWork } from "../output/lost-work.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";
-import { forkAll } from "../run/forks.ts";
 
 const COLUMNS: Columns<Checkpoint> = {
   ID: ({ id }) => id,
@@ -29,12 +31,21 @@ export function addCheckpoints(program: Command, cli: Cli): void {
   const idOf = async (sandbox: string, checkpoint: string): Promise<string> =>
     (await list(sandbox)).find(({ name }) => name === checkpoint)?.id ?? checkpoint;
 
-  async function forkAt(sandbox: string, checkpoint: string, name: string | undefined): Promise<SandboxDetails> {
+  function forkNow(sandbox: string, creation: Creation): Promise<SandboxDetails> {
+    return screen.during("Forking", async () => {
+      const checkpoint = await cli.paddock.sandbox(sandbox).createCheckpoint();
+      warnOfLostWork(checkpoint);
+      const from = checkpoint.id;
+      return cli.paddock.createSandbox({ ...creation, from }).finally(() => cli.paddock.deleteCheckpoint({ id: from }));
+    });
+  }
+
+  async function forkAt(sandbox: string, checkpoint: string, creation: Creation): Promise<SandboxDetails> {
     const { id: from, egress } = await cli.paddock.getCheckpoint({ id: await idOf(sandbox, checkpoint) });
     if (egress?.allow?.length) {
       screen.warn(`The fork will reach the hosts that were allowed at that checkpoint: ${egress.allow.join(", ")}`);
     }
-    return screen.during("Forking", () => cli.paddock.createSandbox({ name, from }));
+    return screen.during("Forking", () => cli.paddock.createSandbox({ ...creation, from }));
   }
 
   program
@@ -72,12 +83,9 @@ export function addCheckpoints(program: Command, cli: Cli): void {
     .argument("[name]", "a name for the copy")
     .option("--at <checkpoint>", "as it was at this checkpoint, instead of now")
     .action(async (sandbox: string, name: string | undefined, { at }: { at?: string }) => {
-      const { paddock } = cli;
-      const [fork] =
-        at === undefined
-          ? await forkAll(paddock, paddock.sandbox(sandbox), [{ name }])
-          : [await forkAt(sandbox, at, name)];
-      await cli.result(fork, oneLine(fork?.name ?? ""));
+      const creation = { name, ...apartFromTask(await cli.paddock.sandbox(sandbox).get()) };
+      const fork = await (at === undefined ? forkNow(sandbox, creation) : forkAt(sandbox, at, creation));
+      await cli.result(fork, oneLine(fork.name));
     });
 
   program
@@ -93,4 +101,10 @@ export function addCheckpoints(program: Command, cli: Cli): void {
       screen.say(`${sandbox} is as it was ${relativeTime(done.to)}.`);
       await cli.result(done);
     });
+}
+
+/** A task's sandbox has only what it has spent for a budget, which would leave its fork next to nothing. */
+function apartFromTask({ labels }: SandboxDetails): Creation {
+  const { [TASK_LABEL]: task, [NAME_LABEL]: _, ...others } = labels;
+  return task === undefined ? {} : { labels: others, budget: { tokens: limits.defaultBudgetTokens } };
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { itemsOf } from "../../client/index.ts";
+import { itemsOf, type PaddockClient, type SandboxDetails, type Task } from "../../client/index.ts";
 import type { AuditEntry, DroppedRequests } from "../../protocol/api/egress.ts";
 import type { Cli } from "../cli.ts";
 import { misuse } from "../input/misuse.ts";
@@ -8,6 +8,7 @@ import { relativeTime } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";
+import { findSubject, SUBJECT, type Subject } from "../subject.ts";
 
 const COLUMNS: Columns<AuditEntry> = {
   WHEN: ({ at }) => relativeTime(at),
@@ -24,7 +25,7 @@ interface AuditOptions {
   readonly last: number;
 }
 
-export function addEgress(program: Command, cli: Cli): void {
+export function addAudit(program: Command, cli: Cli): void {
   program
     .command("audit")
     .description("list the requests that a sandbox made, or tried to")
@@ -57,37 +58,56 @@ export function addEgress(program: Command, cli: Cli): void {
       await cli.result({ items, dropped }, table(items, COLUMNS, "No requests."));
       if (dropped) screen.warn(droppedNote(dropped));
     });
+}
 
+export function addAllow(program: Command, cli: Cli): void {
   program
     .command("allow")
-    .description("let a sandbox reach more hosts, with no credential")
-    .argument("<sandbox>")
+    .description("let a task or a sandbox reach more hosts, with no credential")
+    .argument(...SUBJECT)
     .argument("[host...]", "such as example.com or '*.example.com'. With none, it lists them")
     .option("--remove", "take them away instead")
-    .action(async (name: string, given: string[], { remove }: { remove?: boolean }) => {
-      const sandbox = cli.paddock.sandbox(name);
+    .action(async (name: string, given: string[], { remove = false }: { remove?: boolean }) => {
+      const subject = await findSubject(cli.paddock, name);
       const hosts = given.map(hostOf);
-      let { egress } = await sandbox.get();
+      let { egress } = subject.task ?? subject.record;
       const absent = remove && hosts.find((host) => !egress.allow?.includes(host));
       if (absent)
         throw misuse(`${absent} is not among the allowed hosts. If a rule lets it through, see \`paddock rules\`.`);
-      if (hosts.length > 0) egress = await (remove ? sandbox.disallowHosts({ hosts }) : sandbox.allowHosts({ hosts }));
+      if (hosts.length > 0) egress = await changeHosts(cli.paddock, subject, hosts, remove);
       if (!egress.allow?.length) screen.say("It reaches only the hosts of its rules.");
       await cli.result(egress, egress.allow?.join("\n"));
     });
+}
 
+export function addBudget(program: Command, cli: Cli): void {
   program
     .command("budget")
-    .description("show how many tokens a sandbox has used and may use, or change that")
-    .argument("<sandbox>")
+    .description("show how many tokens a task or a sandbox has used and may use, or change that")
+    .argument(...SUBJECT)
     .argument("[tokens]", "the new total, such as 80m. `none` lifts the budget", asBudget)
     .action(async (name: string, tokens: number | "none" | undefined) => {
-      const sandbox = cli.paddock.sandbox(name);
-      const { usage, budget } = await (tokens ? sandbox.update({ budget: budgetOf(tokens) }) : sandbox.get());
+      const subject = await findSubject(cli.paddock, name);
+      const change = (budget: Task["budget"]): Promise<Task | SandboxDetails> =>
+        subject.task ? cli.paddock.updateTask({ id: subject.task.id, budget }) : subject.sandbox.update({ budget });
+      const { usage, budget } = tokens ? await change(budgetOf(tokens)) : (subject.task ?? subject.record);
       const limit = budget ? `of ${budget.tokens.toLocaleString("en")} tokens` : "tokens, with no budget";
       await cli.result({ usage, budget }, `Used ${usage.tokens.toLocaleString("en")} ${limit}.`);
       if (budget && usage.tokens >= budget.tokens) screen.warn("The budget is spent, so model calls are refused.");
     });
+}
+
+async function changeHosts(
+  paddock: PaddockClient,
+  subject: Subject,
+  hosts: string[],
+  remove: boolean,
+): Promise<Task["egress"]> {
+  if (!subject.task) return subject.sandbox[remove ? "disallowHosts" : "allowHosts"]({ hosts });
+  const { id, egress } = subject.task;
+  const others = egress.allow?.filter((host) => !hosts.includes(host)) ?? [];
+  const allow = remove ? others : [...new Set([...others, ...hosts])];
+  return (await paddock.updateTask({ id, egress: { ...egress, allow } })).egress;
 }
 
 function droppedNote(dropped: readonly DroppedRequests[]): string {

@@ -1,5 +1,11 @@
 import type { Command } from "commander";
-import { itemsOf, type ProcessRecord, type SandboxClient, type SandboxEvent } from "../../client/index.ts";
+import {
+  itemsOf,
+  type ProcessRecord,
+  type SandboxClient,
+  type SandboxEvent,
+  type TaskEvent,
+} from "../../client/index.ts";
 import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
 import { relativeTime } from "../output/format.ts";
@@ -8,8 +14,9 @@ import { print } from "../output/print.ts";
 import { screen } from "../output/screen.ts";
 import { out } from "../output/style.ts";
 import { type Columns, table } from "../output/table.ts";
-import { Transcript } from "../output/transcript.ts";
+import { Transcript, tagOf } from "../output/transcript.ts";
 import { relay } from "../process-output.ts";
+import { findSubject, SUBJECT, sandboxOf } from "../subject.ts";
 
 const COLUMNS: Columns<ProcessRecord> = {
   ID: ({ id }) => id,
@@ -24,14 +31,21 @@ const GRACE_MS = 3000;
 export function addLogs(program: Command, cli: Cli): void {
   program
     .command("logs")
-    .description("show what a sandbox and its agents did, or a process's output")
-    .argument("<sandbox>")
+    .description("show what a task or a sandbox and its agents did, or a process's output")
+    .argument(...SUBJECT)
     .argument("[process]", "an id from `paddock ps`")
     .option("-f, --follow", "go on as more comes")
-    .action((name: string, id: string | undefined, { follow = false }: { follow?: boolean }) => {
-      const sandbox = cli.paddock.sandbox(name);
-      return id === undefined ? showEvents(cli, sandbox, follow) : showOutput(cli, sandbox, id, follow);
-    });
+    .option("--live", "show the history of a task's sandbox, instead of the task's own")
+    .action(
+      async (name: string, id: string | undefined, { follow = false, live }: { follow?: boolean; live?: boolean }) => {
+        const { paddock } = cli;
+        const subject = await findSubject(paddock, name);
+        if (id !== undefined) return showOutput(cli, sandboxOf(paddock, subject), id, follow);
+        if (!subject.task || live) return showEvents(cli, await sandboxOf(paddock, subject).events({ follow }), {});
+        const events = await paddock.taskEvents({ id: subject.task.id, follow });
+        return showEvents(cli, events, { only: subject.try, isTagged: subject.task.tries.length > 1 });
+      },
+    );
 
   program
     .command("ps")
@@ -47,21 +61,33 @@ export function addLogs(program: Command, cli: Cli): void {
     });
 }
 
-async function showEvents(cli: Cli, sandbox: SandboxClient, follow: boolean): Promise<void> {
+async function showEvents(
+  cli: Cli,
+  events: AsyncIterable<SandboxEvent | TaskEvent>,
+  { only, isTagged }: { only?: number | undefined; isTagged?: boolean },
+): Promise<void> {
   const transcript = new Transcript(out);
-  for await (const event of await sandbox.events({ follow })) {
-    if (cli.json) await cli.result(event);
-    else {
-      const note = noteOf(event);
-      await print(
-        note ? transcript.aside(out.dim(oneLine(`${event.at} ${event.type} ${note}`))) : transcript.textOf(event),
-      );
-    }
+  const textOf = (event: SandboxEvent | TaskEvent): string => {
+    const note = noteOf(event);
+    const tag = isTagged && only === undefined && "try" in event ? `${tagOf(event.try, out)} ` : "";
+    if (note) return transcript.aside(tag + out.dim(oneLine(`${event.at} ${event.type} ${note}`)));
+    return tag && "try" in event ? transcript.taggedTextOf(event) : transcript.textOf(event);
+  };
+  for await (const event of events) {
+    if ("try" in event && event.try !== (only ?? event.try)) continue;
+    await (cli.json ? cli.result(event) : print(textOf(event)));
   }
 }
 
-function noteOf(event: SandboxEvent): string | undefined {
+function noteOf(event: SandboxEvent | TaskEvent): string | undefined {
   switch (event.type) {
+    case "task.status":
+      return `${event.status} ${event.reason ?? ""}`;
+    case "task.baseline":
+    case "try.checked":
+      return event.check.passed ? "passed" : "failed";
+    case "task.delivered":
+      return event.delivery.pullRequest?.url ?? event.delivery.branch;
     case "sandbox.state":
       return `${event.state} ${event.failure ?? ""}`;
     case "sandbox.restored":

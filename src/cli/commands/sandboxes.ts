@@ -4,11 +4,10 @@ import { type SandboxState, sandboxState } from "../../protocol/api/sandboxes.ts
 import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
 import { misuse } from "../input/misuse.ts";
-import { confirm } from "../input/prompt.ts";
 import { type SettingOptions, settingsOf, withSettingOptions } from "../input/settings.ts";
 import { asList } from "../input/values.ts";
 import { interruption } from "../interrupts.ts";
-import { forgetSandbox } from "../local-state.ts";
+import { rememberSourceFolder } from "../local-state.ts";
 import { quoted, relativeTime } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
@@ -43,6 +42,7 @@ export function addSandboxes(program: Command, cli: Cli): void {
         if (source) await awaitInstall(sandbox, signal);
         return sandbox.get({}, { signal });
       });
+      if (source?.folder !== undefined) await rememberSourceFolder(created.id, source.folder);
       await cli.result(created, oneLine(created.name));
     });
 
@@ -78,23 +78,5 @@ export function addSandboxes(program: Command, cli: Cli): void {
       const slept = await screen.during(`Saving ${name}`, () => cli.paddock.sandbox(name).sleep());
       screen.say(`${oneLine(slept.name)} is asleep.`);
       await cli.result(slept);
-    });
-
-  program
-    .command("rm")
-    .description("delete sandboxes and their files")
-    .argument("<sandbox...>")
-    .option("-y, --yes", "do not ask first")
-    .action(async (names: string[], { yes }: { yes?: boolean }) => {
-      // A mistyped name is found before anything is deleted.
-      const found = await Promise.all(names.map((name) => cli.paddock.sandbox(name).get()));
-      const sandboxes = new Map(found.map(({ id, name }) => [id, oneLine(name)]));
-      if (!yes) await confirm(`Delete ${[...sandboxes.values()].join(", ")}, files and all?`);
-      for (const [id, name] of sandboxes) {
-        await cli.paddock.sandbox(id).delete();
-        await forgetSandbox(id);
-        screen.say(`Deleted ${name}.`);
-      }
-      await cli.result({ deleted: [...sandboxes.keys()] });
     });
 }

@@ -1,5 +1,12 @@
 import type { Command } from "commander";
-import { itemsOf, type SandboxClient } from "../../client/index.ts";
+import {
+  hasSettled,
+  itemsOf,
+  type PaddockClient,
+  type SandboxClient,
+  type Task,
+  type TaskTry,
+} from "../../client/index.ts";
 import { plain } from "../../protocol/plain-text.ts";
 import type { AgentRequest, RequestAnswer } from "../../protocol/sessions/request.ts";
 import type { Session } from "../../protocol/sessions/session.ts";
@@ -13,8 +20,10 @@ import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";
 import { busySessions } from "../run/agent.ts";
 import { answerIn, askAbout, showRequest } from "../run/approvals.ts";
+import { findSubject, ifFound, keptSandbox, nameOf, SUBJECT, type Subject, sandboxOf } from "../subject.ts";
+import { TaskFeed } from "../tasks/follow.ts";
 
-type Waiting = AgentRequest & { readonly session: string };
+type Waiting = AgentRequest & { readonly sandbox: string; readonly session: string };
 
 interface Only {
   readonly session?: string;
@@ -42,7 +51,7 @@ export function addTurns(program: Command, cli: Cli): void {
   program
     .command("answer")
     .description("answer an agent that waits for an approval, or has a question")
-    .argument("<sandbox>")
+    .argument(...SUBJECT)
     .argument("[answer...]", "yes, always, no or `no: <what to do instead>`; or one answer for each question")
     .option("--request <id>", "which request, if several wait")
     .addHelpText("after", EXAMPLES)
@@ -54,22 +63,26 @@ export function addTurns(program: Command, cli: Cli): void {
     .argument("<sandbox>")
     .argument("[turn]", "print this turn's prompt, to send it again")
     .action((name: string, turn: string | undefined) => showTurns(cli, name, turn));
+}
 
+export function addCancel(program: Command, cli: Cli): void {
   program
     .command("cancel")
-    .description("cancel a sandbox's running and queued turns. What they have changed stays")
-    .argument("<sandbox>")
+    .description("cancel a task, or a sandbox's running and queued turns. What was changed stays")
+    .argument(...SUBJECT)
     .option("--session <id>", "only this conversation's")
     .option("--turn <id>", "only this one, as to withdraw a queued prompt")
     .action((name: string, only: Only) => cancel(cli, name, only));
 }
 
 async function answer(cli: Cli, name: string, words: string[], id: string | undefined): Promise<void> {
-  const sandbox = cli.paddock.sandbox(name);
-  const items = (await waitingRequests(sandbox)).filter((request) => request.id === (id ?? request.id));
+  const waiting = await waitingRequests(cli.paddock, await findSubject(cli.paddock, name));
+  const items = waiting.filter((request) => request.id === (id ?? request.id));
   const [first, ...others] = items;
   const send = async (request: Waiting, given: RequestAnswer): Promise<void> => {
-    const result = await sandbox.answerRequest({ session: request.session, request: request.id, ...given });
+    const result = await cli.paddock
+      .sandbox(request.sandbox)
+      .answerRequest({ session: request.session, request: request.id, ...given });
     screen.say(`The request was ${result.outcome}. Watch the agent with: paddock logs ${quoted(name)} --follow`);
     await cli.result(result);
   };
@@ -109,7 +122,19 @@ function turnsOf(sandbox: SandboxClient, session: string): Promise<Turn[]> {
 }
 
 async function cancel(cli: Cli, name: string, only: Only): Promise<void> {
-  const sandbox = cli.paddock.sandbox(name);
+  const subject = await findSubject(cli.paddock, name);
+  const isWholeTask = subject.task && subject.try === undefined && !only.session && !only.turn;
+  if (isWholeTask && !hasSettled(subject.task)) return cancelTask(cli, subject.task);
+  // Someone may have started a turn by hand in a settled task's sandbox, if it still has one.
+  const sandbox = isWholeTask ? (await keptSandbox(cli.paddock, subject))?.sandbox : sandboxOf(cli.paddock, subject);
+  const items = sandbox ? await cancelTurns(sandbox, only) : [];
+  screen.say(
+    items.length === 0 ? "No turn is running." : `Cancelled. See its changes with: paddock diff ${quoted(name)}`,
+  );
+  await cli.result({ items });
+}
+
+async function cancelTurns(sandbox: SandboxClient, only: Only): Promise<Turn[]> {
   const items = [];
   for (const { id: session } of only.session ? [{ id: only.session }] : await busySessions(sandbox)) {
     const turns = (await turnsOf(sandbox, session)).filter(({ id }) => id === (only.turn ?? id));
@@ -118,15 +143,29 @@ async function cancel(cli: Cli, name: string, only: Only): Promise<void> {
       items.push(await sandbox.cancelTurn({ session, turn }));
     }
   }
-  screen.say(
-    items.length === 0 ? "No turn is running." : `Cancelled. See its changes with: paddock diff ${quoted(name)}`,
-  );
-  await cli.result({ items });
+  return items;
 }
 
-async function waitingRequests(sandbox: SandboxClient): Promise<Waiting[]> {
+/** Waits until the task has settled, and so has stored its diff. */
+async function cancelTask(cli: Cli, { id }: Task): Promise<void> {
+  const feed = new TaskFeed(cli.paddock, id, (await cli.paddock.cancelTask({ id })).cursor);
+  const task = await screen.during("Cancelling", () => feed.follow({ onRecord: async (now) => hasSettled(now) }));
+  screen.say(`The task is ${task.status}. See its changes with: paddock diff ${quoted(nameOf(task))}`);
+  await cli.result(task);
+}
+
+async function waitingRequests(paddock: PaddockClient, subject: Subject): Promise<Waiting[]> {
+  if (!subject.task) return requestsIn(paddock, subject.record.id);
+  const tries = subject.task.tries.filter((_, index) => index === (subject.try ?? index));
+  const ofTry = async ({ sandbox }: TaskTry): Promise<Waiting[]> =>
+    (sandbox && (await ifFound(requestsIn(paddock, sandbox)))) || [];
+  return (await Promise.all(tries.map(ofTry))).flat();
+}
+
+async function requestsIn(paddock: PaddockClient, id: string): Promise<Waiting[]> {
+  const sandbox = paddock.sandbox(id);
   const sessions = (await busySessions(sandbox)).filter(({ status }) => status === "waiting");
   const requestsOf = async ({ id: session }: Session): Promise<Waiting[]> =>
-    (await sandbox.listRequests({ session })).items.map((request) => ({ ...request, session }));
+    (await sandbox.listRequests({ session })).items.map((request) => ({ ...request, sandbox: id, session }));
   return (await Promise.all(sessions.map(requestsOf))).flat();
 }

@@ -1,11 +1,9 @@
-import type { SandboxClient } from "../../client/index.ts";
-import type { GitStatus, Pushed } from "../../protocol/api/git.ts";
+import type { Delivery } from "../../client/index.ts";
+import type { Pushed } from "../../protocol/api/git.ts";
 import { commitMessageFor } from "../../protocol/describe-changes.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { plural } from "../../protocol/quantities.ts";
-import { describeUnfinished } from "../../protocol/unfinished.ts";
 import { git, placeOf } from "../folder/git.ts";
-import { Patch } from "../folder/patch.ts";
 import { WHOLE_REPO_LABEL } from "../folder/send-folder.ts";
 import { DeliveryHistory } from "../merge/history.ts";
 import type { Work } from "../merge/new-work.ts";
@@ -14,34 +12,19 @@ import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
 import { type ApplyOptions, applyTo } from "./apply.ts";
+import type { Changes, SandboxChanges } from "./changes.ts";
 import { type PushOptions, pushFrom } from "./push-folder.ts";
 
-/** What an agent has changed in one checkout of a sandbox. */
-export interface Changes {
-  readonly sandbox: SandboxClient;
-  readonly status: GitStatus;
-  readonly patch: Patch;
-}
+/** A push, and the pull request that a task opened for it. */
+export type Published = Pushed & Pick<Delivery, "pullRequest">;
 
-export async function readChanges(sandbox: SandboxClient, path: string | undefined): Promise<Changes> {
-  const [status, patch] = await Promise.all([sandbox.gitStatus({ path }), Patch.of(sandbox, { path })]);
-  return { sandbox, status, patch };
-}
-
-/** Why the changes may not be applied or pushed, if there is a reason. */
-export function obstacleIn({ unfinished, unreadable }: GitStatus): string | undefined {
-  if (unfinished) return describeUnfinished(unfinished);
-  if (unreadable.length === 0) return undefined;
-  return `The diff lacks what cannot be read: ${listed(unreadable)}. Make that readable in the sandbox, or delete it.`;
-}
-
-export async function isCloned({ sandbox, status }: Omit<Changes, "patch">): Promise<boolean> {
+export async function isCloned({ sandbox, status }: Pick<SandboxChanges, "sandbox" | "status">): Promise<boolean> {
   return (await sandbox.listCheckouts()).items.some(({ path, url }) => path === status.path && url);
 }
 
 /** Returns whether the folder has changes of the agent's now. */
 export async function apply(changes: Changes, given: string, options: ApplyOptions): Promise<boolean> {
-  requireDeliverable(changes.status, "applied");
+  requireDeliverable(changes, "applied");
   const { work, folder } = await localWork(changes, given);
   const { changedFiles, conflicts, undone } = await applyTo(folder, work, options);
   if (changedFiles > 0) screen.say(`${err.green("✔ applied")} to ${oneLine(folder)} (${plural(changedFiles, "file")})`);
@@ -57,10 +40,10 @@ export async function apply(changes: Changes, given: string, options: ApplyOptio
 }
 
 /** Commits, in a cloned sandbox, all that no commit holds yet. Returns the commit to push, unless nothing has changed. */
-export async function commitInSandbox(changes: Changes, options: PushOptions): Promise<string | undefined> {
+export async function commitInSandbox(changes: SandboxChanges, options: PushOptions): Promise<string | undefined> {
   const { sandbox, status, patch } = changes;
   const { path, head, base, uncommitted } = status;
-  requireDeliverable(status, "pushed");
+  requireDeliverable(changes, "pushed");
   if (patch.isEmpty) return undefined;
   if (head && !uncommitted) return head;
   const { files } = head && head !== base ? await sandbox.gitStatus({ path, base: head }) : status;
@@ -69,7 +52,7 @@ export async function commitInSandbox(changes: Changes, options: PushOptions): P
 }
 
 export async function pushFromSandbox(
-  { sandbox, status }: Changes,
+  { sandbox, status }: SandboxChanges,
   commit: string,
   options: PushOptions,
 ): Promise<Pushed> {
@@ -87,9 +70,9 @@ export async function pushFromFolder(
   given: string,
   options: PushOptions,
 ): Promise<Pushed | undefined> {
-  requireDeliverable(changes.status, "pushed");
-  const { work, folder, id } = await localWork(changes, given);
-  const { branch, commit, created, leftOut } = await pushFrom(folder, work, `paddock/${id}`, options);
+  requireDeliverable(changes, "pushed");
+  const { work, folder } = await localWork(changes, given);
+  const { branch, commit, created, leftOut } = await pushFrom(folder, work, `paddock/${changes.owner.id}`, options);
   const pushed = commit === undefined ? undefined : { branch, commit, uncommitted: false };
   if (pushed && !created) screen.warn(`${oneLine(branch)} has all of the changes already.`);
   if (!pushed || !created) return pushed;
@@ -105,33 +88,29 @@ export async function pushFromFolder(
   return pushed;
 }
 
-function requireDeliverable(status: GitStatus, verb: string): void {
-  const obstacle = obstacleIn(status);
-  if (obstacle)
-    throw new PaddockError(
-      "conflict",
-      `Nothing was ${verb}. ${obstacle}\nThe agent can do that, if you ask it with paddock continue.`,
-    );
+export function requireDeliverable({ list: { problem } }: Changes, verb: string): void {
+  if (problem === undefined) return;
+  const way = "The agent can do that, if you ask it with paddock continue.";
+  throw new PaddockError("conflict", `Nothing was ${verb}. ${problem}\n${way}`);
 }
 
 /** The changes as a merge needs them, and the folder on this computer that their paths start from. */
-async function localWork(changes: Changes, given: string): Promise<{ id: string; work: Work; folder: string }> {
-  const { sandbox, status, patch } = changes;
-  const [{ id, labels }, originals] = await Promise.all([
-    sandbox.get(),
-    patch.isEmpty ? patch : Patch.of(sandbox, { path: status.path, originals: true }),
-  ]);
-  const work = { patch: patch.file, originals: originals.file, history: new DeliveryHistory(id, status.path) };
-  return { id, work, folder: (labels[WHOLE_REPO_LABEL] && (await placeOf(given))?.top) || given };
+async function localWork(changes: Changes, given: string): Promise<{ work: Work; folder: string }> {
+  const { patch, owner, checkout } = changes;
+  const originals = patch.isEmpty ? patch : await changes.originals();
+  const work = { patch: patch.file, originals: originals.file, history: new DeliveryHistory(owner.id, checkout) };
+  return { work, folder: (owner.labels[WHOLE_REPO_LABEL] && (await placeOf(given))?.top) || given };
 }
 
 function rethrowWithFlag(error: unknown): never {
-  if (!(error instanceof PaddockError) || error.code !== "ci_change_refused") throw error;
-  throw new PaddockError(error.code, error.message.replaceAll("allowCiChanges", "--allow-ci-changes"), {
-    cause: error,
-  });
+  throw error instanceof PaddockError && error.code === "ci_change_refused" ? ciRefusal(error.message) : error;
 }
 
-function announce({ branch, commit }: Pushed): void {
+export function ciRefusal(reason: string): PaddockError {
+  return new PaddockError("ci_change_refused", reason.replaceAll("allowCiChanges", "--allow-ci-changes"));
+}
+
+export function announce({ branch, commit, pullRequest }: Published): void {
   screen.say(`${err.green("✔ pushed")} ${oneLine(branch)} (${commit.slice(0, 10)})`);
+  if (pullRequest) screen.say(`${err.green("✔ pull request")} ${oneLine(pullRequest.url)}`);
 }

@@ -2,19 +2,27 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { gitMessage } from "../../protocol/git-fields.ts";
+import type { DeliveryKind, DeliverySettings } from "../../protocol/tasks/creation.ts";
 import { misuse } from "../input/misuse.ts";
+import { sourceFolderOf } from "../local-state.ts";
 import { type PushOptions, requirePushable } from "./push-folder.ts";
 
 export interface DeliveryOptions extends PushOptions {
   readonly apply?: boolean;
   readonly push?: boolean;
+  readonly pr?: boolean;
+  readonly detach?: boolean;
 }
 
-/** Where a sandbox's work can go. */
+export interface ContinuationOptions extends DeliveryOptions {
+  readonly folder?: string;
+}
+
+/** Where an agent's work can go. */
 export interface Target {
   /** The user's folder, to apply to. */
   readonly folder: string | undefined;
-  /** The same folder if its git pushes, and none if the sandbox was cloned and pushes by itself. */
+  /** The same folder if its git pushes, and none if the service cloned the repository, and so pushes. */
   readonly pushFrom: string | undefined;
 }
 
@@ -25,7 +33,8 @@ export function withPushOptions(command: Command): Command {
         .argParser((name) => name.replace(/^refs\/heads\//, ""))
         .implies({ push: true }),
     )
-    .option("-m, --message <text>", "the commit's message, instead of one that names the changed files", asMessage)
+    .addOption(new Option("--pr", "push, and open a pull request").implies({ push: true }).conflicts("plan"))
+    .option("-m, --message <text>", "the commit's message, instead of one that describes the work", asMessage)
     .option("--allow-ci-changes", "push even if CI definitions have changed, which run with the repository's secrets")
     .option("--include-unpushed", "from a folder, also publish your own commits that origin lacks")
     .option("--skip-hooks", "commit and push without the repository's git hooks");
@@ -41,6 +50,10 @@ export function withDeliveryOptions(command: Command): Command {
   );
 }
 
+export function withFolderOption(command: Command): Command {
+  return command.option("--folder <path>", "the folder that gets the changes, instead of the one that was uploaded");
+}
+
 /** Refuses now what would otherwise fail only after the agent has been paid for. */
 export async function checkDelivery({ folder, pushFrom }: Target, options: DeliveryOptions): Promise<void> {
   if (options.apply && folder === undefined)
@@ -48,7 +61,32 @@ export async function checkDelivery({ folder, pushFrom }: Target, options: Deliv
   if (!options.push && (options.message || options.includeUnpushed || options.skipHooks)) {
     throw misuse("--message, --include-unpushed and --skip-hooks need --push.");
   }
-  if (options.push && pushFrom !== undefined) await requirePushable(pushFrom, options);
+  if (!options.push || pushFrom === undefined) return;
+  if (options.detach) throw misuse("A folder is pushed from this computer. After --detach, use paddock push.");
+  refusePullRequest(options);
+  await requirePushable(pushFrom, options);
+}
+
+/** Where the work of an earlier task or sandbox goes. It is checked as by `checkDelivery`. */
+export async function targetFor(id: string, isCloned: boolean, options: ContinuationOptions): Promise<Target> {
+  const needsFolder = options.apply || (options.push && !isCloned);
+  const folder = needsFolder ? existingFolder(options.folder ?? (await sourceFolderOf(id)) ?? ".") : undefined;
+  const target = { folder, pushFrom: isCloned ? undefined : folder };
+  await checkDelivery(target, options);
+  return target;
+}
+
+/** For where there is none to open: Paddock has no token for a folder's remote, and only a task writes a receipt. */
+export function refusePullRequest({ pr }: DeliveryOptions): void {
+  if (pr) throw misuse("--pr needs a task on a repository, such as owner/repo. Push a branch instead.");
+}
+
+/** The options, as a task that pushes by itself takes them. `now` is how it delivers so far. */
+export function deliverySettingsOf(
+  { pr, branch, message, allowCiChanges }: DeliveryOptions,
+  now?: DeliveryKind,
+): DeliverySettings & { deliver: "branch" | "pull_request" } {
+  return { deliver: pr || now === "pull_request" ? "pull_request" : "branch", branch, message, allowCiChanges };
 }
 
 export function existingFolder(path: string): string {

@@ -42,7 +42,7 @@ export async function requirePushable(folder: string, { branch, includeUnpushed 
 
 /**
  * Commits an agent's work and pushes it with the user's own git. Their files, index and branches do not change.
- * A branch that has earlier work from the same sandbox gains a commit, on top of whatever anyone has pushed to it since.
+ * A branch that has earlier work from the same task or sandbox gains a commit, on top of whatever anyone has pushed to it since.
  */
 export async function pushFrom(
   folder: string,

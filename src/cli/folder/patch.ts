@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createReadStream, readFileSync, statSync } from "node:fs";
-import { PaddockError, type SandboxClient } from "../../client/index.ts";
+import { PaddockError } from "../../client/index.ts";
 import { visible } from "../../protocol/plain-text.ts";
 import { print } from "../output/print.ts";
 import { out } from "../output/style.ts";
@@ -9,15 +9,15 @@ import { scratchPath } from "./scratch.ts";
 
 const DOWNLOAD_ATTEMPTS = 3;
 
-/** A sandbox's changes, fetched whole and once, so that what is applied is what was shown. */
+/** An agent's changes, fetched whole and once, so that what is applied is what was shown. */
 export class Patch {
   readonly file: string = scratchPath();
 
-  static async of(sandbox: SandboxClient, where: Parameters<SandboxClient["diff"]>[0]): Promise<Patch> {
+  static async of(download: () => Promise<Response>): Promise<Patch> {
     const patch = new Patch();
     for (let attempts = 1; ; attempts++) {
       try {
-        await saveFile(await sandbox.diff(where), patch.file, 0o600);
+        await saveFile(await download(), patch.file, 0o600);
         return patch;
       } catch (error) {
         const brokeOff = error instanceof PaddockError && error.code === "interrupted";

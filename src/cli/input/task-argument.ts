@@ -1,4 +1,6 @@
+import { text } from "node:stream/consumers";
 import type { Command } from "commander";
+import { misuse } from "./misuse.ts";
 
 /** No argument can hold a NUL, so this marks one safely. */
 const MARK = "\0";
@@ -19,4 +21,11 @@ export function withTaskArgument(command: Command, description: string): Command
   return command
     .argument("<task>", `${description}, or - to read it from stdin`)
     .showHelpAfterError("(put -- before a task that starts with -, or add --help)");
+}
+
+export async function promptOf(task: string, { ask }: { readonly ask?: boolean }): Promise<string> {
+  if (task === "-" && ask) throw misuse("With --ask, stdin is for the answers. Give the task as an argument.");
+  const prompt = task === "-" ? await text(process.stdin) : task;
+  if (prompt.trim() === "") throw misuse("The task is empty. Say what the agent should do.");
+  return prompt;
 }

@@ -16,6 +16,11 @@ export function asCount(text: string): number {
   throw new InvalidArgumentError("Give a whole number above 0, such as 3 or 500k.");
 }
 
+export function asWholeNumber(text: string): number {
+  if (/^\d+$/.test(text.trim())) return Number(text);
+  throw new InvalidArgumentError("Give a whole number, such as 0 or 3.");
+}
+
 /** A count of tokens, or `none`. Commander would take null for no value at all. */
 export function asBudget(text: string): number | "none" {
   if (text.trim().toLowerCase() === "none") return "none";

@@ -19,12 +19,12 @@ interface Delivered extends Snapshot {
 const hash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
 const filesIn = (folder: string): Snapshot => ({ originals: join(folder, "originals"), patch: join(folder, "patch") });
 
-/** What this computer has applied and pushed from one checkout of a sandbox, so that the next time brings only what is new. */
+/** What this computer has applied and pushed from one checkout of a task or a sandbox, so that the next time brings only what is new. */
 export class DeliveryHistory {
   readonly #folder: string;
 
-  constructor(sandboxId: string, checkout: string) {
-    this.#folder = join(stateFolderOf(sandboxId), hash(checkout));
+  constructor(id: string, checkout: string) {
+    this.#folder = join(stateFolderOf(id), hash(checkout));
   }
 
   /** Oldest first. */

@@ -42,16 +42,24 @@ class Screen {
     this.say(`${err.yellow("note:")} ${line}`);
   }
 
-  /** Shows `title` while `work` runs. `work` may add how far it has come. */
-  async during<T>(title: string, work: (progress: (detail: string) => void) => Promise<T>): Promise<T> {
-    const startedAt = Date.now();
-    let detail = "";
-    if (!isLive) this.say(`${oneLine(title)}…`);
-    const ticker = setInterval(() => this.#tick(`${title} ${detail}`, Date.now() - startedAt), FRAME_MS);
+  /** Shows `title` while `work` runs. `work` may add how far it has come, or go on to another title. */
+  async during<T>(
+    title: string,
+    work: (progress: (detail: string) => void, retitle: (title: string) => void) => Promise<T>,
+  ): Promise<T> {
+    let [shown, detail, startedAt] = ["", "", 0];
+    const retitle = (text: string): void => {
+      if (text === shown) return;
+      [shown, detail, startedAt] = [text, "", Date.now()];
+      if (!isLive) this.say(`${oneLine(text)}…`);
+    };
+    const progress = (text: string): void => {
+      detail = text;
+    };
+    retitle(title);
+    const ticker = setInterval(() => this.#tick(`${shown} ${detail}`, Date.now() - startedAt), FRAME_MS);
     try {
-      return await work((text) => {
-        detail = text;
-      });
+      return await work(progress, retitle);
     } finally {
       clearInterval(ticker);
       this.#clear();

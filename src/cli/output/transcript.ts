@@ -1,4 +1,4 @@
-import type { SandboxEvent } from "../../client/index.ts";
+import type { SandboxEvent, TaskEvent } from "../../client/index.ts";
 import { plain } from "../../protocol/plain-text.ts";
 import { plural } from "../../protocol/quantities.ts";
 import { oneLine } from "./plain.ts";
@@ -7,7 +7,7 @@ import type { Styles } from "./style.ts";
 const RESULT_LINES = 4;
 const LINE_CHARS = 160;
 
-/** Turns a sandbox's events into text for a person, piece by piece. */
+/** Turns a sandbox's or a task's events into text for a person, piece by piece. */
 export class Transcript {
   readonly #styles: Styles;
   /** The message whose deltas are being shown. */
@@ -22,7 +22,7 @@ export class Transcript {
   }
 
   /** What to print for an event. It ends with a line break, unless a message is still being written. */
-  textOf(event: SandboxEvent): string {
+  textOf(event: SandboxEvent | TaskEvent): string {
     if (event.type === "message.delta") return this.#start(event.id) + this.#stream(event.text);
     if (event.type === "message" && this.#streamed.delete(event.id)) return this.#start(undefined);
     const lines = this.linesOf(event);
@@ -34,8 +34,15 @@ export class Transcript {
     return `${this.#start(undefined)}${text}\n`;
   }
 
+  /** As `textOf`, where several agents share the screen: whole lines, each marked with its try's number. */
+  taggedTextOf(event: TaskEvent): string {
+    if (!("try" in event) || event.type === "tool.result") return "";
+    const tag = tagOf(event.try, this.#styles);
+    return this.linesOf(event).reduce((text, line) => `${text}${tag} ${line}\n`, "");
+  }
+
   /** An event as whole lines. A delta has none. */
-  linesOf(event: SandboxEvent): string[] {
+  linesOf(event: SandboxEvent | TaskEvent): string[] {
     const { bold, cyan, dim, red, yellow } = this.#styles;
     switch (event.type) {
       case "message": {
@@ -70,6 +77,10 @@ export class Transcript {
     this.#held = text.slice(ready);
     return plain(text.slice(0, ready));
   }
+}
+
+export function tagOf(index: number, { cyan }: Styles): string {
+  return cyan(`[${index + 1}]`);
 }
 
 function excerpt(output: string): string[] {

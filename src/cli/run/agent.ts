@@ -1,9 +1,13 @@
 import { type Command, Option } from "commander";
 import { itemsOf, PaddockError, type SandboxClient } from "../../client/index.ts";
 import { type AgentName, effort } from "../../protocol/agents.ts";
+import { limits } from "../../protocol/limits/index.ts";
 import type { Session } from "../../protocol/sessions/session.ts";
 import { collect } from "../collect.ts";
-import { asDuration } from "../input/values.ts";
+import { asDuration, asWholeNumber } from "../input/values.ts";
+import { interruption } from "../interrupts.ts";
+import { screen } from "../output/screen.ts";
+import { err } from "../output/style.ts";
 
 export interface AgentOptions {
   readonly plan?: boolean;
@@ -13,11 +17,13 @@ export interface AgentOptions {
   readonly effort?: (typeof effort.options)[number];
   readonly timeout?: number;
   readonly check?: string;
+  readonly fixes?: number;
+  readonly detach?: boolean;
 }
 
 export function withAgentOptions(command: Command): Command {
   return command
-    .option("--plan", "only plan: the agent can read the code, and cannot change it")
+    .option("--plan", "only plan, and change nothing")
     .option("-y, --yes", "the agent acts without asking, as in a run whose stdin is not a terminal")
     .addOption(new Option("--ask", "the agent asks before it acts, as in a run at a terminal").conflicts("yes"))
     .option("--model <model>", "instead of the agent's default")
@@ -25,11 +31,21 @@ export function withAgentOptions(command: Command): Command {
     .option("--timeout <time>", "stop the agent after this long, such as 20m", asDuration)
     .addOption(
       new Option("--check <command>", "run this afterwards; the task fails unless it passes").conflicts("plan"),
-    );
+    )
+    .option(
+      "--fixes <count>",
+      `how often a failed check goes back to the agent; by default ${limits.defaultFixes}`,
+      asWholeNumber,
+    )
+    .addOption(new Option("-d, --detach", "hand the task over, print its id and leave").conflicts(["apply", "rm"]));
 }
 
-export function approvalsOf({ yes, ask }: AgentOptions): "ask" | "never" {
-  return ask || (!yes && process.stdin.isTTY) ? "ask" : "never";
+export function approvalsOf({ yes, ask, detach }: AgentOptions): "ask" | "never" {
+  return ask || (!yes && !detach && process.stdin.isTTY) ? "ask" : "never";
+}
+
+export function cancellation(): AbortSignal {
+  return interruption(() => screen.say(err.yellow("Stopping. Ctrl-C again leaves at once, and the agent may go on.")));
 }
 
 export async function latestSession(sandbox: SandboxClient): Promise<Session | undefined> {
@@ -41,11 +57,10 @@ export async function busySessions(sandbox: SandboxClient): Promise<Session[]> {
   return (await collect(itemsOf(sandbox.listSessions))).filter(({ status }) => status !== "idle");
 }
 
-/** The agent that was asked for, or else the first whose provider has a key. */
-export async function chooseAgent(sandbox: SandboxClient, wanted: AgentName | undefined): Promise<AgentName> {
+/** Says how to store a key, unless the agent that was asked for has one, or else any agent has. */
+export async function requireKey(sandbox: SandboxClient, wanted: AgentName | undefined): Promise<void> {
   const candidates = (await sandbox.listAgents()).items.filter(({ agent }) => agent === (wanted ?? agent));
-  const ready = candidates.find(({ hasCredential }) => hasCredential);
-  if (ready) return ready.agent;
+  if (candidates.some(({ hasCredential }) => hasCredential)) return;
   const ways = candidates.map(({ title, rule, advice }) =>
     rule ? `  For ${title}: paddock rules set ${rule} --secret-stdin` : `  For ${title}: ${advice}`,
   );

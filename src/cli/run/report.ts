@@ -1,57 +1,89 @@
+import type { ExecResult, Flag, TaskTry, Turn } from "../../client/index.ts";
 import { plain } from "../../protocol/plain-text.ts";
 import { plural } from "../../protocol/quantities.ts";
+import type { Changes } from "../delivery/changes.ts";
 import { duration, listed, quoted } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
 import { grid } from "../output/table.ts";
-import { type Attempt, linesChanged } from "./attempt.ts";
+
+export type CheckRun = ExecResult & { readonly command: string };
+
+/** What one agent made of a prompt, in a task's try or in a plain sandbox. */
+export interface Attempt {
+  readonly name: string;
+  /** Of the agent's work. Its check may have failed though it is `done`. */
+  readonly status: Turn["status"] | TaskTry["status"];
+  readonly reason: string | undefined;
+  readonly text: string | undefined;
+  /** The prompt's own, and then one for each fix. */
+  readonly turns: readonly Turn[];
+  readonly changes: Changes;
+  readonly check: CheckRun | undefined;
+  readonly flags: readonly Flag[];
+}
 
 const CHECK_LINES = 15;
 const HOSTS_SHOWN = 5;
 
-const statusOf = ({ turn }: Attempt): string => turn.status.replace("_", " ");
-
-function changesOf(attempt: Attempt): string {
-  const { files, truncated } = attempt.status;
-  const { added, removed } = linesChanged(attempt);
-  return files.length === 0
-    ? "no changes"
-    : `${truncated ? "over " : ""}${plural(files.length, "file")} +${added} -${removed}`;
+export function succeeded({ status, check }: Attempt): boolean {
+  return status === "done" && (check === undefined || check.exitCode === 0);
 }
 
-function checkOf({ check }: Attempt): string | undefined {
-  if (check?.outcome === "exited") return check.exitCode === 0 ? "passed" : `failed (exit ${check.exitCode})`;
-  return check && `failed (${check.signal && check.outcome === "signalled" ? check.signal : "timed out"})`;
+const statusOf = ({ status }: Attempt): string => status.replace("_", " ");
+const flagsOf = ({ flags }: Attempt): string | undefined => (flags.length > 0 ? String(flags.length) : undefined);
+
+/** Undefined if none of the items has a number. */
+function total<Item>(items: readonly Item[], numberOf: (item: Item) => number | null | undefined): number | undefined {
+  const numbers = items.flatMap((item) => numberOf(item) ?? []);
+  return numbers.length === 0 ? undefined : numbers.reduce((sum, each) => sum + each);
 }
 
-function tokensOf({ turn: { usage } }: Attempt): string | undefined {
-  return usage && `${usage.inputTokens.toLocaleString("en-US")} in, ${usage.outputTokens.toLocaleString("en-US")} out`;
+function changesOf({ changes }: Attempt): string {
+  const { files, truncated } = changes.list;
+  if (files.length === 0) return "no changes";
+  const lines = (field: "additions" | "deletions"): number => total(files, (file) => file[field]) ?? 0;
+  return `${truncated ? "over " : ""}${plural(files.length, "file")} +${lines("additions")} -${lines("deletions")}`;
 }
 
-function costOf({ turn: { usage } }: Attempt): string | undefined {
-  return usage?.costUsd === undefined ? undefined : `$${usage.costUsd.toFixed(usage.costUsd < 0.1 ? 4 : 2)}`;
+export function verdictOf({ outcome, exitCode, signal }: CheckRun): string {
+  if (outcome === "exited") return exitCode === 0 ? "passed" : `failed (exit ${exitCode})`;
+  return `failed (${outcome === "timed_out" ? "timed out" : (signal ?? "it did not finish")})`;
 }
 
-function timeOf({ turn: { startedAt, endedAt } }: Attempt): string | undefined {
-  return startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt));
+const checkOf = ({ check }: Attempt): string | undefined => check && verdictOf(check);
+
+function tokensOf({ turns }: Attempt): string | undefined {
+  const count = (field: "inputTokens" | "outputTokens"): string | undefined =>
+    total(turns, ({ usage }) => usage?.[field])?.toLocaleString("en-US");
+  return count("inputTokens") && `${count("inputTokens")} in, ${count("outputTokens")} out`;
+}
+
+function costOf({ turns }: Attempt): string | undefined {
+  const usd = total(turns, ({ usage }) => usage?.costUsd);
+  return usd === undefined ? undefined : `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
+}
+
+function timeOf({ turns }: Attempt): string | undefined {
+  const ms = total(turns, ({ startedAt, endedAt }) =>
+    startedAt && endedAt ? Date.parse(endedAt) - Date.parse(startedAt) : undefined,
+  );
+  return ms === undefined ? undefined : duration(ms);
 }
 
 export function reportOne(attempt: Attempt): void {
-  const { turn, check } = attempt;
+  const { status, reason, check } = attempt;
   const facts = [
     changesOf(attempt),
     tokensOf(attempt) && `tokens: ${tokensOf(attempt)}`,
     costOf(attempt),
     timeOf(attempt),
   ];
-  const mark = turn.status === "done" ? err.green("✔ done") : err.red(`✘ ${statusOf(attempt)}`);
+  const mark = status === "done" ? err.green("✔ done") : err.red(`✘ ${statusOf(attempt)}`);
   screen.say(`\n${[mark, ...facts.filter(Boolean)].join(err.dim(" · "))}`);
-  if (turn.reason && turn.status !== "cancelled") screen.say(`  ${oneLine(turn.reason)}`);
-  if (turn.code === "budget_exceeded") {
-    screen.warn(`To go on: paddock budget ${quoted(attempt.name)} <tokens>, then paddock continue`);
-  }
-  const { setUp } = attempt.status;
+  if (reason && status !== "cancelled") screen.say(`  ${oneLine(reason)}`);
+  const { setUp = [] } = attempt.changes.list;
   if (setUp.length > 0) screen.warn(`The install wrote ${listed(setUp)}, which the diff leaves out.`);
   if (!check) return;
   const passed = check.exitCode === 0;
@@ -61,23 +93,35 @@ export function reportOne(attempt: Attempt): void {
 }
 
 export function reportSideBySide(attempts: readonly Attempt[], best: Attempt | undefined): void {
-  const facts = { status: statusOf, check: checkOf, changes: changesOf, tokens: tokensOf, cost: costOf, time: timeOf };
+  const facts = {
+    status: statusOf,
+    check: checkOf,
+    flags: flagsOf,
+    changes: changesOf,
+    tokens: tokensOf,
+    cost: costOf,
+    time: timeOf,
+  };
   const rows = Object.entries(facts)
     .filter(([, factOf]) => attempts.some(factOf))
     .map(([label, factOf]) => [label, ...attempts.map((each) => factOf(each) ?? "-")]);
   const heading = ["", ...attempts.map((each) => (each === best ? `${each.name} (best)` : each.name))];
   screen.say(`\n${grid([heading, ...rows], err)}`);
-  for (const { name, turn } of attempts) if (turn.reason) screen.say(`${name}: ${oneLine(turn.reason)}`);
+  for (const { name, reason } of attempts) if (reason) screen.say(oneLine(`${name}: ${reason}`));
+}
+
+/** The diff may pass the check for the wrong reason. */
+export function reportFlags({ flags }: Attempt): void {
+  for (const { message } of flags) screen.say(`${err.yellow("⚑ review:")} ${oneLine(message)}`);
 }
 
 /** Names the hosts that the agent was refused, which is the likeliest reason for it to have struggled. */
-export async function reportDenials({ name, sandbox, turn }: Attempt): Promise<void> {
-  const { items } = await sandbox.audit({ decision: "denied", since: turn.createdAt });
-  const hosts = [...new Set(items.filter(({ rule }) => !rule).map(({ host }) => oneLine(host)))].slice(0, HOSTS_SHOWN);
+export function reportDenials(name: string, denied: readonly string[]): void {
+  const hosts = [...new Set(denied.map((host) => oneLine(host)))].slice(0, HOSTS_SHOWN);
   if (hosts.length === 0) return;
   screen.warn(`It was refused ${hosts.join(", ")}. To let it through: paddock allow ${quoted(name)} <host>`);
 }
 
-export function asJson({ name, turn, status, patch, check }: Attempt): object {
-  return { sandbox: name, turn, files: status.files, ...patch.asJson(), check };
+export function asJson({ name, turns, changes: { list, patch }, check, flags }: Attempt): object {
+  return { sandbox: name, turn: turns.at(-1), files: list.files, ...patch.asJson(), check, flags };
 }

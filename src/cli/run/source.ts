@@ -10,7 +10,6 @@ import { summaryOf } from "../folder/upload.ts";
 import { misuse } from "../input/misuse.ts";
 import type { Creation } from "../input/settings.ts";
 import { asList } from "../input/values.ts";
-import { rememberSourceFolder } from "../local-state.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
@@ -20,7 +19,7 @@ export interface SourceOptions extends SelectionOptions {
   readonly install?: string | boolean;
 }
 
-/** What a sandbox starts with. */
+/** What a task or a sandbox starts with. */
 export type Source = { readonly title: string; readonly install: string | boolean } & (
   | Selection
   | { readonly folder?: undefined; readonly url: string; readonly ref: string | undefined }
@@ -54,13 +53,17 @@ export async function sourceOf(text: string, options: SourceOptions): Promise<So
   return { title: basename(url), install, url, ref };
 }
 
+export function labelsFor(selection: Selection | undefined, { labels }: Creation): Creation["labels"] {
+  return selection?.repository ? { ...labels, [WHOLE_REPO_LABEL]: "true" } : labels;
+}
+
 export function createFrom(
   paddock: PaddockClient,
   source: Source | undefined,
   settings: Creation,
 ): Promise<SandboxDetails> {
   if (!source || source.folder !== undefined) {
-    const labels = source?.repository ? { ...settings.labels, [WHOLE_REPO_LABEL]: "true" } : settings.labels;
+    const labels = labelsFor(source, settings);
     return screen.during("Starting a sandbox", () => paddock.createSandbox({ ...settings, labels }));
   }
   const { url, ref, install } = source;
@@ -71,7 +74,6 @@ export async function uploadSource(sandbox: SandboxClient, source: Source, signa
   if (source.folder === undefined) return;
   await sendFolder(sandbox, source, signal);
   await sandbox.registerCheckout({ install: source.install, ignore: source.ignore }, { signal });
-  await rememberSourceFolder((await sandbox.get({}, { signal })).id, source.folder);
   screen.say(err.dim(`Uploaded ${oneLine(source.folder)} (${summaryOf(source.entries)})`));
 }
 
@@ -80,7 +82,11 @@ export async function deleteOnFailure<T>(sandbox: SandboxClient, work: () => Pro
   try {
     return await work();
   } catch (error) {
-    await sandbox.delete().catch((cause) => screen.warn(`Its sandbox could not be deleted: ${messageOf(cause)}`));
+    await discard(sandbox);
     throw error;
   }
+}
+
+export function discard(sandbox: SandboxClient): Promise<void> {
+  return sandbox.delete().catch((cause) => screen.warn(`A sandbox could not be deleted: ${messageOf(cause)}`));
 }

@@ -86,5 +86,6 @@ export const taskChanges = z.strictObject({
   timeoutMs: taskTimeoutMs.nullable().optional(),
   check: checkSettings.optional().describe("For its follow-ups. Another command needs a task that has settled."),
   ...deliverySettings.shape,
+  message: deliverySettings.shape.message.nullable().describe("`null` has it written from the work again."),
 });
 export type TaskChanges = z.output<typeof taskChanges>;

@@ -82,8 +82,7 @@ function changeDelivery({ settings, delivery }: TaskState, changes: DeliverySett
   if (delivery && (changes.branch ?? delivery.branch) !== delivery.branch) {
     throw new PaddockError("conflict", `This task delivers to ${delivery.branch}. Start another for another branch.`);
   }
-  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
-  settings.delivery = { ...settings.delivery, ...Object.fromEntries(given) };
+  settings.delivery = { ...settings.delivery, ...changes };
 }
 
 function stillAtWork(): PaddockError {

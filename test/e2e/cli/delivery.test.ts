@@ -50,21 +50,13 @@ test("what an install wrote is not delivered", async () => {
   expect([sh(origin, "git branch"), sh(folder, "git status --short")]).toEqual(["* main", ""]);
 });
 
-test("when a hook or the CI rule stops a push, the work is shown and the error says how to go on", async () => {
+test("when a hook or the CI rule stops a sandbox's push, the work is shown and the error says how to go on", async () => {
   await host.create("acme/hooks");
   await paddock.putEgressRule(host.rule());
   const hook = `--install=echo 'grep -q ^fix: $1 || { echo wants fix; exit 1; }' > .git/hooks/commit-msg; chmod +x .git/hooks/*`;
   const task = script({ run: "mkdir -p .github/workflows; echo 'on: push' > .github/workflows/ci.yml" });
-  const run = await cli.run([
-    "run",
-    "acme/hooks",
-    task,
-    hook,
-    "--push",
-    "--check=true",
-    "--name=hooks",
-    "--agent=codex",
-  ]);
+  await cli.ok(["create", "hooks", "acme/hooks", hook]);
+  const run = await cli.run(["continue", "hooks", task, "--push", "--check=true"]);
   expect(run).toMatchObject({ code: 1, stdout: containing("+on: push") });
   expect(run.stderr).toMatch(/✔ check passed.*wants fix.*paddock push hooks --message/s);
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { startGitHost } from "../../../scripts/mocks/git-host.ts";
-import { ownerWithModel, running } from "../support/agents.ts";
+import { ownerWithModel } from "../support/agents.ts";
 import { newOwner, platform } from "../support/paddock.ts";
 import { builtCli, envFor, folderWith, originOf, repositoryWith, sh, write } from "./support.ts";
 
@@ -60,7 +60,8 @@ test("a folder goes up as git sees it, and the changes come home as a patch and 
   expect(sh(remote, "git log -1 --format=%B fix")).not.toContain(task);
   expect(stderr).toMatch(/Only app\/ is sent.*other\/.*--whole-repo/);
   expect(sh(top, "git diff --cached --name-only; git branch")).toBe("* main");
-  expect((await paddock.listSandboxes()).items).toEqual([]);
+  const left = await Promise.all([paddock.listSandboxes(), paddock.listTasks(), paddock.listAllCheckpoints()]);
+  expect(left.flatMap(({ items }) => items)).toEqual([]);
 });
 
 test("--apply refuses to overwrite what was changed meanwhile, and the work is kept", async () => {
@@ -73,6 +74,7 @@ test("--apply refuses to overwrite what was changed meanwhile, and the work is k
   const { code, stdout, stderr } = await cli.run(["run", folder, task, ...options]);
   expect(JSON.parse(stdout)).toMatchObject({
     sandbox: "kept",
+    turn: { status: "done", text: "Done.", usage: { outputTokens: 20 } },
     diff: expect.stringContaining("+agent"),
     applied: false,
     error: { code: "conflict" },
@@ -84,9 +86,14 @@ test("--apply refuses to overwrite what was changed meanwhile, and the work is k
   await cli.ok(["apply", "kept"], { cwd: folder });
   expect(sh(folder, "cat a.txt b.txt; ls -A")).toBe("agent\nagent\na.txt\nb.txt");
   expect((await cli.ok(["logs", "kept"])).stdout).toMatch(/> cue-.*tee a\.txt.*Done\.\n.*turn\.ended done/s);
+
+  await paddock.sandbox("kept").writeFile({ path: "c.txt", body: "by hand\n" });
+  expect((await cli.ok(["diff", "kept"])).stderr).toContain("add --live");
+  await cli.ok(["apply", "kept", "--live"], { cwd: folder });
+  expect(read(folder, "c.txt")).toBe("by hand\n");
 });
 
-test("at a terminal it asks first, and Ctrl-C cancels the turn and shows the work so far", async () => {
+test("at a terminal it asks first, and Ctrl-C cancels the task and shows the work so far", async () => {
   const task = script({ run: "touch refused" }, { run: "echo allowed > a.txt" }, { run: "touch b; sleep 301" });
   const terminal = cli.atTerminal(["run", folderWith({ "a.txt": "" }), task, "--name=asked"], {
     env: { NO_COLOR: "1" },
@@ -107,10 +114,10 @@ test("at a terminal it asks first, and Ctrl-C cancels the turn and shows the wor
   expect(terminal.screen()).toMatch(/\+allowed.*✘ cancelled · 2 files/s);
   expect(terminal.screen()).not.toMatch(/\[\d+m/);
   expect(callWith(task).body).toContain("leave it be");
-  expect(await running(paddock.sandbox((await sandbox.get()).id), "sleep 301")).toEqual([]);
+  expect([(await paddock.listTasks()).items[0].status, (await sandbox.get()).state]).toEqual(["cancelled", "sleeping"]);
 });
 
-test("a repository is planned for, and then changed and pushed from its sandbox", async () => {
+test("a repository is planned for, and then changed and pushed", async () => {
   await host.create("acme/site");
   await paddock.putEgressRule(host.rule());
   const planning = script({ run: "touch early" }, { say: "First add a file." });
@@ -139,6 +146,8 @@ test("--tries compares forks by --check, and keeps the best", async () => {
     "acme/tries",
     task,
     "--tries=2",
+    "--fixes=0",
+    "--name=race",
     "--check",
     check,
     "--branch=paddock/best",
@@ -151,17 +160,27 @@ test("--tries compares forks by --check, and keeps the best", async () => {
   expect(stdout).toMatch(/\+right\n$/);
   expect(await host.git("acme/tries", "diff", "--name-only", "main", "paddock/best")).toBe("answer");
   expect(await host.git("acme/tries", "show", "paddock/best:answer")).toBe("right");
+
+  const loser = /race-1 \(best\)/.test(stderr) ? "race-2" : "race-1";
+  expect((await cli.ok(["diff", loser])).stdout).toMatch(/\+wrong\n$/);
+  await cli.ok(["rm", loser, "--yes"]);
+  expect((await cli.ok(["diff", "race"])).stdout).toBe(stdout);
+  await cli.ok(["rm", "race", "--yes"]);
   expect((await paddock.listAllCheckpoints()).items).toEqual([]);
 });
 
-test("a run outlives a crash during the install, and --rm keeps what the push left out", async () => {
-  await host.create("acme/crash");
-  await paddock.putEgressRule(host.rule());
-  const task = script({ run: "echo new > pushed" });
-  const options = ["--name=crash", "--agent=codex", "--install=sleep 302", "--check=touch left", "--push", "--rm"];
-  const run = cli.begin(["run", "acme/crash", task, ...options]);
+test("a folder's run outlives a crash during the install, and the install's failure", async () => {
+  const folder = folderWith({ a: "" });
+  const run = cli.begin([
+    "run",
+    folder,
+    script({ run: "echo new > a" }),
+    "--agent=codex",
+    "--install=sleep 302",
+    "--apply",
+  ]);
   await new Promise((resolve) => run.child.stderr.on("data", (text) => /Preparing/.test(text) && resolve()));
-  const sandbox = paddock.sandbox((await paddock.sandbox("crash").get()).id);
+  const sandbox = paddock.sandbox((await paddock.listSandboxes()).items[0].id);
   const processOf = async () => (await sandbox.get()).checkouts[0].install.process;
   const first = await processOf();
   await sandbox.killContainer();
@@ -170,9 +189,9 @@ test("a run outlives a crash during the install, and --rm keeps what the push le
 
   expect(await run.ended).toMatchObject({
     code: 0,
-    stderr: expect.stringMatching(/✔ pushed.*not on that branch.*The work is kept/s),
+    stderr: expect.stringMatching(/Dependencies are not installed.*✔ applied.*The work is kept/s),
   });
-  expect(await sandbox.sh("ls left")).toBe("left");
+  expect(read(folder, "a")).toBe("new\n");
 });
 
 test("continue, diff and push are of the work of a session that has a worktree", async () => {

@@ -72,6 +72,7 @@ export function connect(address = platform, owner = `owner-${randomId(8)}`) {
     /** A raw request to the API, as this owner. */
     http: (path, init = {}) => fetch(`${address.url}${path}`, { ...init, headers: { ...headers, ...init.headers } }),
     async deleteAll() {
+      for (const { id } of (await paddock.listTasks()).items) await paddock.deleteTask({ id });
       const { items } = await paddock.listSandboxes();
       await Promise.all(items.map(({ id }) => paddock.sandbox(id).delete()));
     },

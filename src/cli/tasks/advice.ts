@@ -1,0 +1,30 @@
+import type { TaskSummary } from "../../client/index.ts";
+import { quoted } from "../output/format.ts";
+import { nameOf } from "../subject.ts";
+
+/** The commands that get a task going again. Its own `reason` speaks in the API's terms. */
+export function adviceFor(task: TaskSummary): string | undefined {
+  const name = quoted(nameOf(task));
+  const thenAttach = `, then paddock tasks attach ${name}`;
+  switch (task.code) {
+    case undefined:
+      return undefined;
+    case "approval_needed":
+    case "answer_needed":
+      return `To go on: paddock answer ${name}`;
+    case "budget_exceeded":
+      return `To go on: paddock budget ${name} <tokens>${thenAttach}`;
+    case "egress_denied":
+      return `To go on: paddock allow ${name} <host>${thenAttach}`;
+    case "ci_changes":
+      return `To go on: paddock diff ${name}, then paddock push ${name} --allow-ci-changes`;
+    case "delivery_failed":
+      return `To try again: paddock push ${name}`;
+    case "setup_failed":
+      return task.reason?.includes("install") ? "--install <command> and --no-install change the install." : undefined;
+    case "check_not_found":
+      return undefined;
+    default:
+      return `To go on: paddock continue ${name} "<what to do next>"`;
+  }
+}

@@ -1,0 +1,106 @@
+import { type PaddockClient, PaddockError, type Task } from "../../client/index.ts";
+import { AGENTS, type AgentName } from "../../protocol/agents.ts";
+import { randomId } from "../../protocol/ids.ts";
+import { limits } from "../../protocol/limits/index.ts";
+import { DAY_MS } from "../../protocol/limits/units.ts";
+import { type TaskCreation, taskCreation } from "../../protocol/tasks/creation.ts";
+import { validate } from "../../protocol/validate.ts";
+import { type DeliveryOptions, deliverySettingsOf } from "../delivery/options.ts";
+import type { Selection } from "../folder/selection.ts";
+import { misuse } from "../input/misuse.ts";
+import { type SettingOptions, settingsOf } from "../input/settings.ts";
+import { rememberSourceFolder } from "../local-state.ts";
+import { screen } from "../output/screen.ts";
+import { type AgentOptions, approvalsOf, requireKey } from "../run/agent.ts";
+import { awaitInstall } from "../run/install.ts";
+import { createFrom, discard, labelsFor, type Source, uploadSource } from "../run/source.ts";
+import { ifFound } from "../subject.ts";
+
+export interface TaskOptions extends AgentOptions, SettingOptions, DeliveryOptions {
+  readonly tries?: number;
+  readonly agent?: AgentName;
+  readonly name?: string;
+}
+
+/** Marks a task that was made from an uploaded folder, whose work the user's own git pushes. */
+const FOLDER_LABEL = "paddock/folder";
+
+export function isFromFolder({ labels }: Task): boolean {
+  return FOLDER_LABEL in labels;
+}
+
+/** Creates the task. From then on, nothing depends on this program. */
+export async function handOver(
+  paddock: PaddockClient,
+  source: Source,
+  prompt: string,
+  options: TaskOptions,
+  signal: AbortSignal,
+): Promise<Task> {
+  const { name = nameFor(source), tries, agent, model, effort, plan, timeout: timeoutMs } = options;
+  const creation = validate(taskCreation, {
+    ...(await settingsOf(options)),
+    ...{ prompt, name, tries, agent, model, effort, timeoutMs },
+    mode: plan ? "plan" : "build",
+    approvals: approvalsOf(options),
+    check: checkSettingsOf(options),
+    ...(options.push && source.folder === undefined && deliverySettingsOf(options)),
+  });
+  if (source.folder !== undefined) return handOverFolder(paddock, source, creation, signal);
+  const { url, ref, install } = source;
+  return paddock.createTask({ ...creation, repo: { url, ref, install } }).catch(withKeyAdvice(agent));
+}
+
+/** The options as a task's check. What they leave open is as in `earlier`. */
+export function checkSettingsOf(
+  { check, fixes, timeout }: AgentOptions,
+  earlier?: Task["check"],
+): (Partial<Task["check"]> & { command: string }) | undefined {
+  if (check === undefined && fixes === undefined) return undefined;
+  const command = check ?? earlier?.command;
+  if (command === undefined) throw misuse("--fixes needs --check.");
+  const timeoutMs = timeout && Math.min(timeout, limits.commandMs);
+  return { ...earlier, command, ...(fixes !== undefined && { fixes }), ...(timeoutMs && { timeoutMs }) };
+}
+
+/** The folder goes to a sandbox, which the task copies. */
+async function handOverFolder(
+  paddock: PaddockClient,
+  source: Source & Selection,
+  creation: TaskCreation,
+  signal: AbortSignal,
+): Promise<Task> {
+  const { name, agent, env, egress, image, instance } = creation;
+  // The service would refuse a name that is taken, and a missing key, only after the upload.
+  if (name && (await ifFound(paddock.sandbox(name).get()))) {
+    throw new PaddockError("conflict", `There is already a sandbox called ${JSON.stringify(name)}.`);
+  }
+  // The lifetime clears up after a program that was killed.
+  const { id } = await createFrom(paddock, source, { env, egress, image, instance, lifetimeMs: DAY_MS });
+  const sandbox = paddock.sandbox(id);
+  try {
+    await requireKey(sandbox, agent);
+    await uploadSource(sandbox, source, signal);
+    await awaitInstall(sandbox, signal);
+    const labels = { ...labelsFor(source, creation), [FOLDER_LABEL]: "true" };
+    const task = await screen.during("Handing over", () => paddock.createTask({ ...creation, labels, sandbox: id }));
+    await rememberSourceFolder(task.id, source.folder);
+    return task;
+  } finally {
+    await discard(sandbox);
+  }
+}
+
+function withKeyAdvice(agent: AgentName = "claude"): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof PaddockError) || error.code !== "missing_credential") throw error;
+    const way = `From here: paddock rules set ${AGENTS[agent].provider} --secret-stdin`;
+    throw new PaddockError(error.code, `${error.message}\n${way}`);
+  };
+}
+
+/** A name that is easy to type. It comes from the source and never from the prompt, which is private. */
+function nameFor({ title }: Source): string {
+  const words = title.match(/[a-z\d]+/gi) ?? ["run"];
+  return `${words.join("-").slice(0, 30)}-${randomId(4)}`;
+}

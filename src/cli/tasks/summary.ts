@@ -1,0 +1,71 @@
+import type { Task, TaskSummary, TaskTry } from "../../client/index.ts";
+import { plain } from "../../protocol/plain-text.ts";
+import { plural } from "../../protocol/quantities.ts";
+import type { Cli } from "../cli.ts";
+import { quoted } from "../output/format.ts";
+import { oneLine } from "../output/plain.ts";
+import { screen } from "../output/screen.ts";
+import { err, out } from "../output/style.ts";
+import { grid } from "../output/table.ts";
+import { verdictOf } from "../run/report.ts";
+import { nameOf, tryName } from "../subject.ts";
+import { checkRunOf } from "./progress.ts";
+
+/** Leaves a task to itself. Its id goes to stdout, for a script to keep. */
+export async function detach(cli: Cli, task: Task): Promise<void> {
+  screen.say(err.dim(`The task goes on without you: paddock tasks show|attach|cancel ${quoted(nameOf(task))}`));
+  await cli.result(task, task.id);
+}
+
+export function statusText({ status, code }: Pick<TaskSummary | TaskTry, "status" | "code">): string {
+  return code ? `${status} (${code.replaceAll("_", " ")})` : status;
+}
+
+export function deliveryText({ delivery }: TaskSummary): string | undefined {
+  return delivery?.pullRequest?.url ?? delivery?.branch;
+}
+
+/** All that a reviewer wants to know before reading the diff. */
+export function describeTask(task: Task): string {
+  const { id, title, repo, check, baseline, usage, budget, tries, best, blockedHosts, queuedMessages } = task;
+  const facts = {
+    Task: nameOf(task) === id ? id : `${nameOf(task)} (${id})`,
+    Prompt: title,
+    Status: statusText(task),
+    Source: repo && [repo.url, repo.ref].join(" "),
+    Check:
+      check &&
+      `${check.command}${baseline ? `, which ${verdictOf(checkRunOf(task, baseline))} before the change` : ""}`,
+    Tokens: `${usage.tokens.toLocaleString("en")}${budget ? ` of ${budget.tokens.toLocaleString("en")}` : ""}`,
+    Delivered: deliveryText(task),
+    Refused: blockedHosts.join(", "),
+    Queued: queuedMessages.length > 0 && plural(queuedMessages.length, "follow-up"),
+  };
+  const heading = ["TRY", "AGENT", "STATUS", "CHECK", "CHANGES"];
+  const flags = tries.flatMap((each, index) =>
+    each.flags.map(({ message }) => `${out.yellow("⚑")} ${oneLine(`${tryName(task, index)}: ${message}`)}`),
+  );
+  return [
+    Object.entries(facts)
+      .flatMap(([label, text]) => (text ? `${out.bold(label.padEnd(10))} ${oneLine(text)}` : []))
+      .join("\n"),
+    plain(task.reason ?? ""),
+    grid([heading, ...tries.map((each, index) => rowOf(task, each, index))], out),
+    flags.join("\n"),
+    plain(tries[best ?? -1]?.text ?? "").trim(),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function rowOf(task: Task, each: TaskTry, index: number): (string | undefined)[] {
+  const { agent, model, checks, changes } = each;
+  const check = checks.find(({ id }) => id === each.check);
+  return [
+    `${tryName(task, index)}${task.tries.length > 1 && index === task.best ? " (best)" : ""}`,
+    [agent, model].join(" "),
+    statusText(each),
+    check && verdictOf(checkRunOf(task, check)),
+    changes && `${plural(changes.files, "file")} +${changes.additions} -${changes.deletions}`,
+  ];
+}
