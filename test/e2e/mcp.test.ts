@@ -46,6 +46,24 @@ test("a delegated task ends with an answer and a diff, and can be followed up", 
   go();
 });
 
+test("with a check and delivery it is a task, which works in a copy of the sandbox and ends as a pull request", async () => {
+  const prompt = script({ run: "echo new > made" }, { say: "I made it." });
+  const fields = { prompt, agent: "codex", check: { command: "test -f made" }, deliver: "pull_request" };
+  const { task } = await data("delegate_task", { ...fields, waitMs: 0 });
+  await expect
+    .poll(() => data("get_task", { task }), { timeout: 120_000 })
+    .toMatchObject({
+      status: "done",
+      text: "I made it.",
+      baseline: { passed: false },
+      check: { passed: true },
+      delivery: { pullRequest: { number: 1 } },
+    });
+  expect(await texts("get_diff", { task })).toEqual([containing("\n+new\n")]);
+  expect(await sandbox.sh("ls")).toBe("README.md");
+  await paddock.deleteTask({ id: task });
+});
+
 test("a command reports its true outcome, and says when its output was cut", async () => {
   const run = (command, more) => data("run_command", { command, ...more });
   expect(await run("cat; whoami >&2; exit 3", { stdin: "in" })).toMatchObject({

@@ -46,6 +46,7 @@ describe.each(["legacy", "auto"])("with the %s handshake", (mode) => {
       "list_files",
       "search_files",
       "get_task",
+      "list_tasks",
       "get_diff",
     ]);
   });
@@ -58,6 +59,12 @@ describe.each(["legacy", "auto"])("with the %s handshake", (mode) => {
       ["run_command", { sandbox: "a", command: "ls", env: { "A B": "" } }, "invalid_env", "A B"],
       ["run_command", { sandbox: "a", command: "x".repeat(limits.commandBytes + 1) }, "too_large", "command"],
       ["create_sandbox", { ref: "main" }, "invalid_argument", "ref"],
+      ["delegate_task", { prompt: "Do it" }, "invalid_argument", "sandbox, repo or task"],
+      ["delegate_task", { prompt: "Do it", task: "a", tries: 2 }, "invalid_argument", "tries"],
+      ["delegate_task", { prompt: "Do it", repo: "a/b", session: "c" }, "invalid_argument", "session"],
+      ["delegate_task", { prompt: "Do it", repo: "a/b", check: { command: "" } }, "invalid_argument", "check.command"],
+      ["get_task", { sandbox: "a" }, "invalid_argument", "session and turn"],
+      ["get_diff", { task: "a", base: "main" }, "invalid_argument", "base"],
       ["get_task", tooLong, "invalid_argument", "waitMs"],
     ]) {
       expect(await errorOf(client, name, input)).toEqual({ code, message: expect.stringContaining(field) });
@@ -88,4 +95,33 @@ test("allow_hosts adds and removes hosts, and leaves the others", async () => {
     (await client.callTool({ name: "allow_hosts", arguments: { sandbox: id, ...input } })).structuredContent;
   await change({ hosts: ["a.test", "b.test"] });
   expect(await change({ hosts: ["a.test"], remove: true })).toEqual({ allow: ["b.test"] });
+});
+
+test("a delegated repository is a task like any other, which can be waited for, changed and cancelled", async () => {
+  const rule = {
+    hosts: ["api.openai.com"],
+    upstream: "https://model.test",
+    credential: { value: "made-up-key", header: "x-api-key" },
+  };
+  await call(ADMIN, "PUT", "/v1/egress-rules/openai", rule, { "paddock-owner": "delegator" });
+  await call(ADMIN, "PUT", "/v1/owners/delegator/quota", { running: 0 });
+  const { token } = await newToken({ owner: "delegator" });
+  const client = await connect(token);
+  const data = async (name, input) => (await client.callTool({ name, arguments: input })).structuredContent;
+
+  const settings = { check: { command: "npm test" }, budget: { tokens: 5 }, deliver: "pull_request" };
+  const fields = { prompt: "Fix it.", repo: "https://git.test/a/b", tries: 2, allowHosts: ["a.test"], ...settings };
+  const { task, status } = await data("delegate_task", { ...fields, waitMs: 1 });
+  expect(status).toBe("queued");
+  await data("update_task", { task, allowHosts: ["b.test"], waitMs: 0 });
+  await data("delegate_task", { task, prompt: "And more.", waitMs: 0 });
+  expect((await call(token, "GET", `/v1/tasks/${task}`)).body).toMatchObject({
+    ...settings,
+    tries: [{ agent: "codex" }, { agent: "codex" }],
+    egress: { allow: ["a.test", "b.test"] },
+    queuedMessages: [{ prompt: "And more." }],
+  });
+  expect(await data("list_tasks", {})).toMatchObject({ items: [{ task, title: "Fix it." }] });
+  expect(await data("cancel_task", { task })).toMatchObject({ task, status: "cancelled" });
+  await call(token, "DELETE", `/v1/tasks/${task}`);
 });

@@ -1,13 +1,10 @@
 import { Buffer } from "node:buffer";
-import { EventSourceParserStream } from "eventsource-parser/stream";
-import { inBackground } from "../../objects/log.ts";
 import type { OutputEvent } from "../../protocol/api/commands.ts";
 import { HeadAndTail, present } from "../../protocol/daemon/kept-output.ts";
-import { type ErrorBody, PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import { eventsUntil } from "./events-until.ts";
 
-/** Even a call that will not wait gets this long to read the output that is there already. */
-const LEAST_WAIT_MS = 500;
+const BROKE_OFF = "The command's output broke off, so its outcome is not known.";
 
 interface Range {
   /** Output up to this cursor is left out. */
@@ -24,7 +21,7 @@ export async function commandResult(events: Response, { after, deadline }: Range
   };
   let [process, cursor, lostBytes] = ["", 0, 0];
 
-  for await (const event of eventsUntil(events, deadline)) {
+  for await (const event of eventsUntil<OutputEvent>(events, deadline, BROKE_OFF)) {
     if (event.type === "started") process = event.process.id;
     else if (event.type === "truncated") {
       cursor += event.omittedBytes;
@@ -58,31 +55,4 @@ function outputOf(streams: Record<"stdout" | "stderr", HeadAndTail>, lostBytes: 
     truncated: isCut || lostBytes > 0,
     ...(isCut && { omittedBytes: { stdout: stdout.omittedBytes, stderr: stderr.omittedBytes } }),
   };
-}
-
-async function* eventsUntil({ body, status }: Response, deadline: number): AsyncGenerator<OutputEvent> {
-  const reader = (body as ReadableStream)
-    .pipeThrough(new TextDecoderStream())
-    .pipeThrough(new EventSourceParserStream())
-    .getReader();
-  let left = false;
-  // Not awaited: the sandbox notices only when it next has something to send.
-  const leave = (): void => {
-    left = true;
-    inBackground("leaving a command's output", reader.cancel());
-  };
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  try {
-    for (let next = await reader.read(); !next.done; next = await reader.read()) {
-      // Set only after the first event, which names the process.
-      timer ??= setTimeout(leave, Math.max(deadline - Date.now(), LEAST_WAIT_MS));
-      const event: OutputEvent | ErrorBody = JSON.parse(next.value.data);
-      if ("error" in event) throw PaddockError.fromBody(event, status);
-      yield event;
-    }
-    if (!left) throw new PaddockError("interrupted", "The command's output broke off, so its outcome is not known.");
-  } finally {
-    if (timer !== undefined) clearTimeout(timer);
-    if (!left) leave();
-  }
 }

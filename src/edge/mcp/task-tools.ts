@@ -1,90 +1,136 @@
 import * as z from "zod";
-import { agentName } from "../../protocol/agents.ts";
 import { gitRoutes } from "../../protocol/api/git.ts";
+import { taskRoutes } from "../../protocol/api/tasks.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { id } from "../../protocol/fields.ts";
 import { leadingText } from "../../protocol/leading-text.ts";
 import { limits } from "../../protocol/limits/index.ts";
-import { hasEnded, type Turn, turnSubmission } from "../../protocol/sessions/turn.ts";
-import { inSandbox, type SandboxMethods, tool, waitMs } from "./tool.ts";
+import { hasSettled } from "../../protocol/tasks/task.ts";
+import { changeTask, delegate, delegation, refuse, taskId, taskSettings } from "./delegation.ts";
+import { standingOf, taskResult } from "./task-result.ts";
+import { inSandbox, tool, waitMs } from "./tool.ts";
+import { turnResult } from "./turn-result.ts";
 
 const { toolResultBytes } = limits;
 
-const task = { ...inSandbox, session: id.describe("From delegate_task."), turn: id.describe("From delegate_task.") };
+const taskOrSandbox = { task: taskId.optional(), sandbox: inSandbox.sandbox.optional() };
+const fromResult = id.optional().describe("With `sandbox`, if delegate_task gave no `task`.");
+const handle = z.strictObject({ ...taskOrSandbox, session: fromResult, turn: fromResult });
 
 export const taskTools = {
   delegate_task: tool({
     title: "Delegate a task",
     description:
-      "Give a coding agent a job to do by itself in the sandbox. It knows only what `prompt` tells it. " +
-      "The result has the agent's last message as `text`, and get_diff shows what it changed. " +
+      "Give a coding agent a job to do by itself. It knows only what `prompt` tells it. " +
+      "With just a `sandbox`, it works in that sandbox, and the result has a `session` and a `turn`. " +
+      "With `repo`, `check`, `tries`, `budget` or `deliver`, it works in copies and leaves the sandbox as it is. " +
+      "The result then has a `task`, which the other tools take instead. " +
+      "`text` is the agent's last message, and get_diff shows what it changed. " +
       "If `status` is still queued or running, the agent works on: call get_task.",
     effect: "changes",
-    input: turnSubmission.pick({ prompt: true, mode: true, model: true }).extend({
-      ...inSandbox,
-      agent: agentName.optional().describe("For a new session. By default, the first that has a credential."),
-      session: id.optional().describe("From an earlier task, to go on with that conversation."),
-      waitMs,
-    }),
-    async run(paddock, { sandbox: name, agent, session: earlier, waitMs, ...submission }) {
-      if (agent && earlier) throw new PaddockError("invalid_argument", "Give agent or session, not both.");
-      const sandbox = paddock.sandbox(name);
-      const session = earlier ?? (await sandbox.createSession({ agent: agent ?? (await usableAgent(sandbox)) })).id;
-      return report(await settled(sandbox, await sandbox.submitTurn({ ...submission, session }), waitMs));
-    },
+    input: delegation,
+    run: delegate,
   }),
 
   get_task: tool({
     title: "Wait for a task",
-    description: "Wait for a delegated task to end, and report how it stands.",
+    description:
+      "Wait for delegated work to end, and report how it stands. If it is `waiting`, `reason` says for what. " +
+      "Tell the user of any `flags`: the diff may pass its check only because it changes the tests.",
     effect: "reads",
-    input: z.strictObject({ ...task, waitMs }),
-    async run(paddock, { sandbox: name, waitMs, ...turn }) {
+    input: handle.extend({ waitMs }),
+    async run(paddock, { task, waitMs, ...rest }) {
+      if (task !== undefined) return taskResult(paddock, await paddock.getTask({ id: task }), waitMs);
+      const { sandbox: name, ...turn } = turnIn(rest);
       const sandbox = paddock.sandbox(name);
-      return report(await settled(sandbox, await sandbox.getTurn(turn), waitMs));
+      return turnResult(sandbox, await sandbox.getTurn(turn), waitMs);
     },
   }),
 
   cancel_task: tool({
     title: "Cancel a task",
-    description: "Stop a delegated task. What it has changed so far stays.",
+    description: "Stop delegated work. What it has changed so far stays.",
     effect: "changes",
-    input: z.strictObject(task),
-    run: async (paddock, { sandbox, ...turn }) => report(await paddock.sandbox(sandbox).cancelTurn(turn)),
+    input: handle,
+    async run(paddock, { task, ...rest }) {
+      if (task !== undefined)
+        return taskResult(paddock, await paddock.cancelTask({ id: task }), limits.defaultToolWaitMs, hasSettled);
+      const { sandbox: name, ...turn } = turnIn(rest);
+      const sandbox = paddock.sandbox(name);
+      return turnResult(sandbox, await sandbox.cancelTurn(turn), 0);
+    },
+  }),
+
+  list_tasks: tool({
+    title: "List tasks",
+    description: "List the tasks, newest first, including those that were started in other ways.",
+    effect: "reads",
+    input: taskRoutes.listTasks.input.pick({ cursor: true }),
+    async run(paddock, paging) {
+      const { items, cursor } = await paddock.listTasks(paging);
+      const listed = items.map(({ id: task, title, status, code, delivery }) => ({
+        task,
+        title,
+        ...standingOf({ status }),
+        code,
+        delivery,
+      }));
+      return { items: listed, cursor };
+    },
+  }),
+
+  update_task: tool({
+    title: "Change a task",
+    description:
+      "Raise a task's budget or allow it more hosts, if the user agrees. A task that waited for that goes on.",
+    effect: "changes",
+    input: taskSettings.pick({ budget: true, allowHosts: true }).extend({ task: taskId, waitMs }),
+    run: async (paddock, { task, waitMs, ...changes }) =>
+      taskResult(paddock, await changeTask(paddock, task, changes), waitMs),
+  }),
+
+  deliver_task: tool({
+    title: "Deliver a task",
+    description: "Push the diff of a task that has ended to a branch, or open a pull request, whatever its check said.",
+    effect: "changes",
+    input: taskRoutes.deliverTask.input
+      .pick({ deliver: true, branch: true, try: true })
+      .extend({ task: taskId, waitMs }),
+    run: async (paddock, { task, waitMs, ...delivery }) =>
+      taskResult(paddock, await paddock.deliverTask({ id: task, ...delivery }), waitMs),
   }),
 
   get_diff: tool({
     title: "Show the changes",
     description:
-      "All changes since the repository was cloned, committed or not, as a git patch. With no repository, all files.",
+      "A task's changes as a git patch. Or a sandbox's: all since the repository was cloned, committed or not, " +
+      "and with no repository, all files.",
     effect: "reads",
-    input: gitRoutes.diff.input.extend(inSandbox),
-    async run(paddock, { sandbox, ...comparison }) {
-      const { text, truncated } = await leadingText(await paddock.sandbox(sandbox).diff(comparison), toolResultBytes);
-      if (truncated) return [text, `[Cut at ${toolResultBytes} bytes. Use run_command with git diff for the rest.]`];
-      return [text || "[Nothing has changed.]"];
+    input: gitRoutes.diff.input.extend({ ...taskOrSandbox, try: taskRoutes.taskDiff.input.shape.try }),
+    async run(paddock, { task, sandbox, try: index, originals, ...comparison }) {
+      if (task !== undefined) {
+        refuse(comparison, "a task's diff");
+        const patch = await paddock.taskDiff({ id: task, try: index, originals });
+        return patchResult(patch, `The user can read all of it with: paddock diff ${task}`);
+      }
+      if (sandbox === undefined) throw new PaddockError("invalid_argument", "Give task or sandbox.");
+      refuse({ try: index }, "a sandbox's diff");
+      const patch = await paddock.sandbox(sandbox).diff({ ...comparison, originals });
+      return patchResult(patch, "Use run_command with git diff for the rest.");
     },
   }),
 };
 
-/** With no credential at all, the session's own error says what to set. */
-async function usableAgent(sandbox: SandboxMethods): Promise<z.infer<typeof agentName>> {
-  return (await sandbox.listAgents()).items.find(({ hasCredential }) => hasCredential)?.agent ?? "claude";
+function turnIn({ sandbox, session, turn }: z.output<typeof handle>): {
+  sandbox: string;
+  session: string;
+  turn: string;
+} {
+  if (sandbox && session && turn) return { sandbox, session, turn };
+  throw new PaddockError("invalid_argument", "Give task, or else sandbox, session and turn.");
 }
 
-/** The turn when it has ended, or as it stands after `waitMs`. */
-async function settled(sandbox: SandboxMethods, turn: Turn, waitMs: number): Promise<Turn> {
-  if (hasEnded(turn) || waitMs === 0) return turn;
-  const which = { session: turn.session, turn: turn.id };
-  const { promise: late, resolve } = Promise.withResolvers<void>();
-  const timer = setTimeout(resolve, waitMs);
-  try {
-    return await Promise.race([sandbox.getTurn({ ...which, wait: true }), late.then(() => sandbox.getTurn(which))]);
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
-function report({ session, id: turn, status, text, code, reason, usage }: Turn): object {
-  return { session, turn, status, text, code, reason, usage };
+async function patchResult(patch: Response, wayToRest: string): Promise<string[]> {
+  const { text, truncated } = await leadingText(patch, toolResultBytes);
+  return truncated ? [text, `[Cut at ${toolResultBytes} bytes. ${wayToRest}]`] : [text || "[Nothing has changed.]"];
 }
