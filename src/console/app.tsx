@@ -8,12 +8,21 @@ import { type Account, account, offered, signInProblem, signOut } from "./state/
 import { connected } from "./state/connection.ts";
 import { forgetDrafts } from "./state/drafts.ts";
 import { queries } from "./state/query.ts";
-import { route } from "./state/route.ts";
+import { link, route, SANDBOXES, TASKS } from "./state/route.ts";
+import { TasksHome } from "./tasks/home.tsx";
+import { TaskPage } from "./tasks/page.tsx";
 import { Button } from "./ui/button.tsx";
 import { Failure, Notice } from "./ui/states.tsx";
 import { TopBar } from "./ui/top-bar.tsx";
 import { wordsFor } from "./ui/words.ts";
 import { Waiting } from "./waiting.tsx";
+import { Webhooks } from "./webhooks/page.tsx";
+
+const SECTIONS = [
+  { title: "Tasks", href: TASKS, List: TasksHome },
+  { title: "Sandboxes", href: SANDBOXES, List: Home },
+  { title: "Webhooks", href: link(["webhooks"]), List: Webhooks },
+] as const;
 
 export function App(): JSX.Element {
   const current = account.value;
@@ -65,5 +74,19 @@ function Page({ me }: Pick<Account, "me">): JSX.Element {
   const [section, id] = route.value.path;
   if (error) return <Failure error={error} retry={retry} />;
   const sandbox = (section === "sandboxes" && id) || me.sandbox;
-  return sandbox ? <SandboxPage id={sandbox} /> : <Home />;
+  if (sandbox) return <SandboxPage id={sandbox} />;
+  if (section === "tasks" && id) return <TaskPage id={id} />;
+  const current = SECTIONS.find(({ title }) => title.toLowerCase() === section) ?? SECTIONS[0];
+  return (
+    <>
+      <nav class="sections" aria-label="Sections">
+        {SECTIONS.map(({ title, href }) => (
+          <a key={title} href={href} aria-current={title === current.title}>
+            {title}
+          </a>
+        ))}
+      </nav>
+      <current.List />
+    </>
+  );
 }

@@ -2,20 +2,29 @@ import { signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { SandboxSummary } from "../protocol/api/sandboxes.ts";
+import { TASK_LABEL, type TaskSummary } from "../protocol/tasks/task.ts";
 import { signedIn } from "./state/account.ts";
 import { allOf, POLL_MS, useRead } from "./state/query.ts";
-import { go, sandboxLink } from "./state/route.ts";
+import { go, sandboxLink, taskLink } from "./state/route.ts";
 import { waitingCount } from "./state/title.ts";
+import { statusWords } from "./tasks/status.tsx";
 import { Button } from "./ui/button.tsx";
 
 const STORED_CHOICE = "paddock.notify";
+
+interface Waiter {
+  readonly name: string;
+  readonly href: string;
+  readonly why: string;
+  readonly count: number;
+}
 
 const canNotify = "Notification" in window;
 const notifying = signal(
   canNotify && Notification.permission === "granted" && localStorage.getItem(STORED_CHOICE) !== null,
 );
 
-/** Tells the user that an agent waits for them, wherever they are: in the top bar, the title and a notification. */
+/** Tells the user that something waits for them, wherever they are: in the top bar, the title and a notification. */
 export function Waiting(): JSX.Element {
   // Polled, because a hidden tab lets go of its event streams. It would put off a retry too, so there is none.
   const { data } = useRead(["waiting"], readWaiting, {
@@ -23,21 +32,22 @@ export function Waiting(): JSX.Element {
     refetchIntervalInBackground: true,
     retry: false,
   });
-  const known = useRef<SandboxSummary[] | undefined>(undefined);
-  const total = data?.reduce((sum, { waitingRequests = 0 }) => sum + waitingRequests, 0) ?? 0;
+  const known = useRef<Waiter[] | undefined>(undefined);
+  const total = data?.reduce((sum, { count }) => sum + count, 0) ?? 0;
   useEffect(() => {
-    for (const sandbox of data ?? []) if (known.current?.every(({ id }) => id !== sandbox.id)) notify(sandbox);
+    for (const each of data ?? [])
+      if (known.current?.every(({ href, why }) => href !== each.href || why !== each.why)) notify(each);
     known.current = data;
     waitingCount.value = total;
     return () => {
       waitingCount.value = 0;
     };
   }, [data]);
-  const oldest = data?.at(-1);
+  const oldest = data?.[0];
   return (
     <>
       {oldest && (
-        <a class="badge warn" href={linkTo(oldest)} title={`Go to ${oldest.name}`}>
+        <a class="badge warn" href={oldest.href} title={`Go to ${oldest.name}`}>
           {total} waiting
         </a>
       )}
@@ -53,28 +63,33 @@ export function Waiting(): JSX.Element {
   );
 }
 
-async function readWaiting(): Promise<SandboxSummary[]> {
+/** The tasks, and then the sandboxes that belong to no task, each oldest first. */
+async function readWaiting(): Promise<Waiter[]> {
   const { paddock, me } = signedIn();
-  const running = me.sandbox
-    ? [await paddock.sandbox(me.sandbox).get()]
-    : await allOf((paging) => paddock.listSandboxes({ state: "running", ...paging }));
-  return running.filter(({ waitingRequests }) => waitingRequests);
+  if (me.sandbox) return [await paddock.sandbox(me.sandbox).get()].flatMap(ofSandbox);
+  const [tasks, running] = await Promise.all([
+    allOf((paging) => paddock.listTasks({ status: ["waiting"], ...paging })),
+    allOf((paging) => paddock.listSandboxes({ state: "running", ...paging })),
+  ]);
+  const standalone = running.filter(({ labels }) => !labels[TASK_LABEL]);
+  return [...tasks.reverse().map(ofTask), ...standalone.reverse().flatMap(ofSandbox)];
 }
 
-function linkTo({ id }: SandboxSummary): string {
-  return sandboxLink(id);
+function ofTask(task: TaskSummary): Waiter {
+  return { name: task.title, href: taskLink(task.id), why: `Waiting: ${statusWords(task)}.`, count: 1 };
 }
 
-function notify(sandbox: SandboxSummary): void {
+function ofSandbox({ id, name, waitingRequests: count }: SandboxSummary): Waiter[] {
+  return count ? [{ name, href: sandboxLink(id), why: "An agent waits for an answer.", count }] : [];
+}
+
+function notify({ name, href, why }: Waiter): void {
   if (!notifying.value || document.hasFocus()) return;
   // With one tag, several tabs show one notification.
-  const shown = new Notification(`${sandbox.name} needs you`, {
-    body: "An agent waits for an answer.",
-    tag: sandbox.id,
-  });
+  const shown = new Notification(`${name} needs you`, { body: why, tag: href });
   shown.onclick = () => {
     window.focus();
-    go(linkTo(sandbox));
+    go(href);
   };
 }
 

@@ -3,6 +3,7 @@ import { ignoreMissing } from "../state/connection.ts";
 import { go, SANDBOXES } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Usage } from "../ui/budget.tsx";
+import { repositoryName } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { StateBadge } from "../ui/state-badge.tsx";
 import { Time } from "../ui/time.tsx";
@@ -27,7 +28,7 @@ export function Header(): JSX.Element {
           <StateBadge state={state} />
         </div>
         <small class="facts">
-          {checkout?.url && <span>{checkout.url.replaceAll(/^https:\/\/|\.git$/g, "")}</span>}
+          {checkout?.url && <span>{repositoryName(checkout.url)}</span>}
           {checkout?.branch && (
             <span>
               <Icon name="branch" /> {checkout.branch}

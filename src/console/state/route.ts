@@ -37,8 +37,13 @@ export function useParam(name: string): [string | undefined, (value?: string, ho
   return [route.value.params[name], (value, how) => go(linkWith({ [name]: value }), how)];
 }
 
+export const TASKS = link([]);
 export const SANDBOXES = link(["sandboxes"]);
 
 export function sandboxLink(id: string, params?: Params): string {
   return link(["sandboxes", id], params);
+}
+
+export function taskLink(id: string): string {
+  return link(["tasks", id]);
 }

@@ -24,3 +24,7 @@ export function duration(ms: number): string {
   const seconds = Math.ceil(ms / 1000);
   return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
+
+export function repositoryName(url: string): string {
+  return url.replaceAll(/^https:\/\/|\.git$/g, "");
+}

@@ -7,6 +7,9 @@ const REWORDINGS: readonly [RegExp, string][] = [
   [/Raise budget\.tokens/, "Raise it"],
   [/Give it a larger timeoutMs/, "Its changes are kept, and a reply lets the agent go on"],
   [/push with allowCiChanges/, "tick “Allow CI changes” and push again"],
+  [/deliver it with allowCiChanges/, "allow them or send a follow-up"],
+  [/turn it off with `install: false`/, "skip it in a copy of the task"],
+  [/Raise its timeoutMs first/, "Let it go on for longer first"],
   [/PUT \/v1\/egress-rules\/([\w-]+)/, "“paddock rules set $1 --secret-stdin”"],
 ];
 

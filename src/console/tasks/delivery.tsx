@@ -1,0 +1,91 @@
+import type { JSX } from "preact";
+import { hasSettled } from "../../protocol/tasks/task.ts";
+import { useAction } from "../state/action.ts";
+import { Button } from "../ui/button.tsx";
+import { Field, Form, type Submit } from "../ui/form.tsx";
+import { Select } from "../ui/select.tsx";
+import { Empty, Notice, Problem } from "../ui/states.tsx";
+import { useTask } from "./context.ts";
+import { Flags } from "./flags.tsx";
+import { PullRequestLink } from "./links.tsx";
+
+const KINDS = { branch: "A branch", pull_request: "A pull request" };
+
+export function Delivery(): JSX.Element {
+  const { task, shown, canWrite } = useTask();
+  const { repo, deliver, delivery } = task;
+  const hasRemote = repo !== undefined || deliver !== "diff";
+  const canDeliver = canWrite && hasRemote && hasSettled(task) && !!shown.changes?.files;
+  if (!delivery && !canDeliver) {
+    return (
+      <Empty icon="branch" title="Nothing has been delivered">
+        {hasRemote
+          ? "When the task has finished, its diff can be pushed from here."
+          : "This task has no repository to push to. Download its patch under Changes."}
+      </Empty>
+    );
+  }
+  return (
+    <div class="stack">
+      {delivery && (
+        <p class="verbatim">
+          Commit <code>{delivery.commit.slice(0, 10)}</code> is on <code>{delivery.branch}</code>.{" "}
+          {delivery.pullRequest && <PullRequestLink {...delivery.pullRequest} />}
+        </p>
+      )}
+      {canDeliver && <ByHand />}
+    </div>
+  );
+}
+
+function ByHand(): JSX.Element {
+  const { paddock, task, shown, index } = useTask();
+  const { id, delivery, tries } = task;
+  const action = useAction();
+  const isUnproven = task.check && !shown.checks.find((check) => check.id === shown.check)?.passed;
+  const deliver: Submit = ({ kind, branch, message, draft }, idempotencyKey) =>
+    paddock.deliverTask({
+      id,
+      try: index,
+      deliver: kind === "branch" ? kind : "pull_request",
+      // A field that is left blank must not undo what the task was created with.
+      ...(branch && { branch }),
+      ...(message && { message }),
+      ...(draft && { draft: true }),
+      idempotencyKey,
+    });
+  return (
+    <Form action={action} draft={`${id}.${index}.delivery`} onSubmit={deliver} class="by-hand">
+      <h3>Deliver {tries.length > 1 ? `try ${index + 1}` : "this diff"} by hand</h3>
+      {isUnproven && <Notice tone="warn">This diff has not passed the check.</Notice>}
+      <Flags flags={shown.flags} />
+      <Field label="Deliver as">
+        <Select
+          name="kind"
+          label="Deliver as"
+          choices={KINDS}
+          usual={task.deliver === "branch" ? "branch" : "pull_request"}
+        />
+      </Field>
+      {!delivery && (
+        <Field label="Branch">
+          <input name="branch" placeholder="The task's own" spellcheck={false} autocapitalize="off" />
+        </Field>
+      )}
+      <Field label="Commit message">
+        <input name="message" placeholder="Written from the work" />
+      </Field>
+      {!delivery?.pullRequest && (
+        <label class="check">
+          <input type="checkbox" name="draft" /> Open the pull request as a draft
+        </label>
+      )}
+      <Problem error={action.error} />
+      <div class="row">
+        <Button kind="primary" type="submit" busy={action.busy}>
+          {isUnproven ? "Deliver anyway" : "Deliver"}
+        </Button>
+      </div>
+    </Form>
+  );
+}

@@ -1,0 +1,130 @@
+import type { ComponentChildren, JSX } from "preact";
+import { plain } from "../../protocol/plain-text.ts";
+import { useAction, type Work } from "../state/action.ts";
+import { link } from "../state/route.ts";
+import { ActionButton } from "../ui/action-button.tsx";
+import { BudgetForm } from "../ui/budget.tsx";
+import { Button } from "../ui/button.tsx";
+import { Form, type Submit } from "../ui/form.tsx";
+import { duration } from "../ui/format.ts";
+import { Notice, Problem } from "../ui/states.tsx";
+import { wordsFor } from "../ui/words.ts";
+import { useTask } from "./context.ts";
+import { TabLink } from "./links.tsx";
+import { TaskHosts } from "./network.tsx";
+
+const GO_ON = "Go on with the task.";
+
+/** Why the task waits or has failed, with the control that gets it going. Requests are in the conversation. */
+export function NextStep(): JSX.Element | null {
+  const { paddock, task, canWrite } = useTask();
+  const { id, status, code, timeoutMs = 0, workedMs } = task;
+  // After its first paragraph, a reason has the output of what failed.
+  const [cause = "", ...output] = wordsFor(plain(task.reason ?? "")).split("\n\n");
+  const goOn = (idempotencyKey: string): Promise<unknown> =>
+    paddock.followUpTask({ id, prompt: GO_ON, mode: task.mode, idempotencyKey });
+  const notice = (words: string, controls?: ComponentChildren, below?: ComponentChildren): JSX.Element => (
+    // A control of one cause must not stay in place for the next.
+    <Notice key={code} tone={status === "failed" ? "bad" : status === "waiting" ? "warn" : "idle"}>
+      <span class="grow">{words}</span>
+      {canWrite && controls}
+      {below}
+      {output.length > 0 && <pre class="output">{output.join("\n\n")}</pre>}
+    </Notice>
+  );
+
+  switch (code) {
+    case undefined:
+      return status === "queued" ? notice("This task starts when there is room for another sandbox.") : null;
+    case "approval_needed":
+    case "answer_needed":
+      return null;
+    case "budget_exceeded":
+      return notice(
+        "The token budget is spent. The task goes on when it is raised.",
+        <BudgetForm of={task} update={(changes) => paddock.updateTask({ id, ...changes })} verb="Raise budget" />,
+      );
+    case "egress_denied":
+      return notice(
+        "The install failed, and was denied these hosts. It runs again when one is allowed.",
+        undefined,
+        <TaskHosts />,
+      );
+    case "ci_changes":
+      return notice(
+        cause,
+        <>
+          <TabLink tab="changes" try={task.best ?? 0}>
+            Review the diff
+          </TabLink>
+          <ActionButton
+            run={(idempotencyKey) => paddock.deliverTask({ id, allowCiChanges: true, idempotencyKey })}
+            confirm={{
+              question: "Push changes to CI?",
+              consequence: "CI runs them with the repository's secrets. This holds for the task's follow-ups too.",
+            }}
+          >
+            Allow CI changes
+          </ActionButton>
+        </>,
+      );
+    case "check_not_found":
+      return notice(cause, <CheckForm goOn={goOn} />);
+    case "check_failed":
+      return notice(
+        "The check failed, so this work was not delivered.",
+        <>
+          <TabLink tab="checks">See why</TabLink>
+          {task.repo && <TabLink tab="delivery">Deliver it anyway</TabLink>}
+        </>,
+      );
+    case "delivery_failed":
+      return notice(
+        cause,
+        <ActionButton run={(idempotencyKey) => paddock.deliverTask({ id, idempotencyKey })}>
+          Deliver again
+        </ActionButton>,
+      );
+    case "timed_out": {
+      const goOnWithin = (limit: number | null) => async (key: string) => {
+        await paddock.updateTask({ id, timeoutMs: limit });
+        await goOn(key);
+      };
+      return notice(
+        "The task ran out of time. Its diff so far is kept.",
+        <>
+          {timeoutMs > 0 && (
+            <ActionButton run={goOnWithin(workedMs + timeoutMs)}>Go on for another {duration(timeoutMs)}</ActionButton>
+          )}
+          <ActionButton run={goOnWithin(null)}>Go on with no time limit</ActionButton>
+        </>,
+      );
+    }
+    default:
+      return notice(
+        cause,
+        <>
+          <a href={link([], { like: id })}>Edit a copy</a>
+          <ActionButton run={goOn}>Try again</ActionButton>
+        </>,
+      );
+  }
+}
+
+function CheckForm({ goOn }: { goOn: Work }): JSX.Element {
+  const { paddock, task } = useTask();
+  const action = useAction();
+  const change: Submit = async ({ command = "" }, key) => {
+    await paddock.updateTask({ id: task.id, check: { ...task.check, command } });
+    await goOn(key);
+  };
+  return (
+    <Form action={action} draft={`${task.id}.check`} onSubmit={change} class="row wrap">
+      <Problem error={action.error} />
+      <input name="command" aria-label="Check" defaultValue={task.check?.command} spellcheck={false} required />
+      <Button type="submit" busy={action.busy}>
+        Go on with this check
+      </Button>
+    </Form>
+  );
+}

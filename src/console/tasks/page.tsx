@@ -1,0 +1,78 @@
+import type { JSX } from "preact";
+import type { Task } from "../../protocol/tasks/task.ts";
+import { signedIn } from "../state/account.ts";
+import { isMissing } from "../state/connection.ts";
+import { useFeed } from "../state/feed.ts";
+import { useRead } from "../state/query.ts";
+import { TASKS, useParam } from "../state/route.ts";
+import { useTitle } from "../state/title.ts";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { TabbedPane } from "../ui/tabbed-pane.tsx";
+import { Changes } from "./changes.tsx";
+import { Checks } from "./checks.tsx";
+import { TaskContext } from "./context.ts";
+import { Conversation } from "./conversation.tsx";
+import { Delivery } from "./delivery.tsx";
+import { Header } from "./header.tsx";
+import { Network } from "./network.tsx";
+import { NextStep } from "./next-step.tsx";
+import { Stages } from "./stages.tsx";
+import { Tries } from "./tries.tsx";
+import { useSentMessages } from "./unheard.tsx";
+
+/** The parts of the page, and the events after which each is read again. */
+const TOPICS = {
+  record: /^(task|try|request)\./,
+  changes: /^(task|try)\./,
+  transcript: /^(message|reasoning|tool\..*)$/,
+};
+
+const TRIES = { title: "Tries", Panel: Tries };
+const TABS = [
+  { title: "Changes", Panel: Changes },
+  { title: "Checks", Panel: Checks },
+  { title: "Delivery", Panel: Delivery },
+  { title: "Network", Panel: Network },
+] as const;
+
+export function TaskPage({ id }: { id: string }): JSX.Element {
+  const { paddock, me } = signedIn();
+  const [sent, noting] = useSentMessages();
+  const progress = useFeed(id, async (from, call) => noting(await paddock.taskEvents({ id, ...from }, call)), TOPICS);
+  const record = useRead([id, "record"], () => paddock.getTask({ id }));
+  const [chosen] = useParam("try");
+  useTitle(record.data?.title);
+
+  function show(task: Task): JSX.Element | undefined {
+    const index = task.tries[Number(chosen) - 1] ? Number(chosen) - 1 : (task.best ?? 0);
+    const [shown, isAlone] = [task.tries[index], task.tries.length === 1];
+    const open = { paddock, task, index, isBest: isAlone || index === task.best, canWrite: !me.readOnly };
+    return (
+      shown && (
+        <TaskContext.Provider value={{ ...open, shown }}>
+          <Header />
+          <Stages />
+          <NextStep />
+          <div class="panes">
+            <Conversation progress={progress} sent={sent} />
+            <TabbedPane<typeof TRIES> label="Result" tabs={isAlone ? TABS : [TRIES, ...TABS]}>
+              {({ Panel }) => <Panel key={index} />}
+            </TabbedPane>
+          </div>
+        </TaskContext.Provider>
+      )
+    );
+  }
+
+  return (
+    <main class="sandbox task">
+      {isMissing(record.error) ? (
+        <Empty icon="fence" title="There is no such task" action={<a href={TASKS}>All tasks</a>}>
+          It was deleted, or it belongs to another owner.
+        </Empty>
+      ) : (
+        <Loaded query={record}>{show}</Loaded>
+      )}
+    </main>
+  );
+}

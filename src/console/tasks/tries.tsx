@@ -1,0 +1,66 @@
+import type { JSX } from "preact";
+import { plain } from "../../protocol/plain-text.ts";
+import { plural } from "../../protocol/quantities.ts";
+import type { TaskTry } from "../../protocol/tasks/task.ts";
+import { count } from "../ui/format.ts";
+import { Markdown } from "../ui/markdown.tsx";
+import { wordsFor } from "../ui/words.ts";
+import { Verdict } from "./checks.tsx";
+import { agentOf, useTask } from "./context.ts";
+import { Flags } from "./flags.tsx";
+import { TabLink } from "./links.tsx";
+import { StatusBadge } from "./status.tsx";
+
+export function Tries(): JSX.Element {
+  return (
+    <ul class="tries" aria-label="Tries">
+      {useTask().task.tries.map((each, place) => (
+        <Try key={place} each={each} place={place} />
+      ))}
+    </ul>
+  );
+}
+
+function Try({ each, place }: { each: TaskTry; place: number }): JSX.Element {
+  const { task, index } = useTask();
+  const { changes, flags, reason, text, usage } = each;
+  const check = each.checks.find(({ id }) => id === each.check);
+  return (
+    <li class="card" aria-label={`Try ${place + 1}`} aria-current={place === index}>
+      <div class="row">
+        <h3 class="grow">
+          Try {place + 1} {place === task.best && <span class="added">· best</span>}
+        </h3>
+        <StatusBadge of={each} />
+      </div>
+      <small class="verbatim">
+        {agentOf(each)} · {count(usage.tokens)} tokens
+      </small>
+      <div class="row">
+        <span class="grow">
+          <TabLink tab="changes" try={place}>
+            {changes ? plural(changes.files, "file") : "No diff yet"}
+          </TabLink>
+        </span>
+        {!!changes?.files && (
+          <span class="tally">
+            <span class="added">+{changes.additions}</span> <span class="removed">−{changes.deletions}</span>
+          </span>
+        )}
+      </div>
+      {check && (
+        <div class="row">
+          <span class="grow">
+            <TabLink tab="checks" try={place}>
+              Check
+            </TabLink>
+          </span>
+          <Verdict {...check} />
+        </div>
+      )}
+      <Flags flags={flags} />
+      {reason && <p class="removed verbatim">{wordsFor(plain(reason))}</p>}
+      {text && <Markdown text={text} />}
+    </li>
+  );
+}

@@ -1,0 +1,126 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { type Webhook, type WebhookInput, type WebhookWithSecret, webhookEvent } from "../../protocol/api/webhooks.ts";
+import { signedIn } from "../state/account.ts";
+import { useAction } from "../state/action.ts";
+import { ignoreMissing } from "../state/connection.ts";
+import { POLL_MS, useRead } from "../state/query.ts";
+import { useTitle } from "../state/title.ts";
+import { ActionButton } from "../ui/action-button.tsx";
+import { Button } from "../ui/button.tsx";
+import { Field, Form, type Submit } from "../ui/form.tsx";
+import { Empty, Loaded, Notice, Problem } from "../ui/states.tsx";
+import { Deliveries } from "./deliveries.tsx";
+
+const USUAL_EVENTS = ["task.waiting", "task.done", "task.failed"];
+
+type Put = (webhook: WebhookInput, idempotencyKey: string) => Promise<void>;
+
+export function Webhooks(): JSX.Element {
+  const { paddock, me } = signedIn();
+  const webhooks = useRead(["webhooks"], () => paddock.listWebhooks(), { refetchInterval: POLL_MS });
+  const [made, setMade] = useState<WebhookWithSecret>();
+  const put: Put = async ({ name, url, events }, idempotencyKey) =>
+    setMade(await paddock.putWebhook({ name, url, events, idempotencyKey }));
+  useTitle("Webhooks");
+  return (
+    <main class="home webhooks">
+      <h1>Webhooks</h1>
+      <Loaded query={webhooks}>
+        {({ items }) => (
+          <>
+            {!me.readOnly && <WebhookForm taken={items.map(({ name }) => name)} put={put} />}
+            {items.length === 0 && (
+              <Empty icon="bell" title="No webhooks">
+                Paddock posts to a webhook, with a signature, whenever one of your tasks changes its status.
+              </Empty>
+            )}
+            {items.map((webhook) => {
+              const isMade = made?.name === webhook.name && made.updatedAt === webhook.updatedAt;
+              return <Card key={webhook.name} webhook={webhook} secret={isMade ? made.secret : undefined} put={put} />;
+            })}
+          </>
+        )}
+      </Loaded>
+    </main>
+  );
+}
+
+function WebhookForm({ taken, put }: { taken: string[]; put: Put }): JSX.Element {
+  const action = useAction();
+  const add: Submit = ({ name = "", url = "" }, key, data) => {
+    const events = webhookEvent.array().parse(data.getAll("events"));
+    if (events.length === 0) throw new Error("Choose at least one status.");
+    if (taken.includes(name.toLowerCase())) throw new Error(`There is a webhook named ${name} already.`);
+    return put({ name, url, events }, key);
+  };
+  return (
+    <Form action={action} draft="webhook" onSubmit={add} class="card stack">
+      <div class="fields">
+        <Field label="Name">
+          <input name="name" placeholder="ci" required spellcheck={false} autocapitalize="off" />
+        </Field>
+        <Field label="URL">
+          <input name="url" type="url" placeholder="https://ci.example.com/paddock" required />
+        </Field>
+      </div>
+      <fieldset class="row wrap" aria-label="When a task is">
+        <small>When a task is</small>
+        {webhookEvent.options.map((event) => (
+          <label key={event} class="check">
+            <input type="checkbox" name="events" value={event} defaultChecked={USUAL_EVENTS.includes(event)} />
+            {event.replace("task.", "")}
+          </label>
+        ))}
+      </fieldset>
+      <Problem error={action.error} />
+      <div class="row end">
+        <Button kind="primary" type="submit" busy={action.busy}>
+          Add webhook
+        </Button>
+      </div>
+    </Form>
+  );
+}
+
+function Card({ webhook, secret, put }: { webhook: Webhook; secret: string | undefined; put: Put }): JSX.Element {
+  const { paddock, me } = signedIn();
+  const { name, url, events } = webhook;
+  return (
+    <section class="card" aria-label={name}>
+      <div class="stack">
+        <div class="row wrap">
+          <h2 class="grow verbatim">{name}</h2>
+          {!me.readOnly && (
+            <>
+              <ActionButton
+                run={(key) => put(webhook, key)}
+                confirm={{
+                  question: `Replace the secret of ${name}?`,
+                  consequence: "Its receiver cannot verify a request until it has the new one.",
+                }}
+              >
+                New secret
+              </ActionButton>
+              <ActionButton
+                run={() => paddock.deleteWebhook({ name }).catch(ignoreMissing)}
+                confirm={{ question: `Delete ${name}?`, consequence: "Its pending deliveries are dropped." }}
+              >
+                Delete
+              </ActionButton>
+            </>
+          )}
+        </div>
+        <small class="verbatim">
+          {url} · {events?.join(", ") ?? "every status"}
+        </small>
+        {secret && (
+          <Notice tone="warn">
+            Copy its secret now, as it is shown only once: <code class="secret">{secret}</code>
+          </Notice>
+        )}
+      </div>
+      <Deliveries name={name} />
+    </section>
+  );
+}
