@@ -79,6 +79,7 @@ export class Control {
 
   withdraw(message: string): Task {
     this.#services.tell({ type: "withdraw", message });
+    this.#services.emit({ type: "task.withdrawn", id: message });
     return this.#record();
   }
 

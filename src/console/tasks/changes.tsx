@@ -16,18 +16,18 @@ export function Changes(): JSX.Element {
   const comments = useComments(`${id}.${index}`);
   const latest = useRef(comments);
   latest.current = comments;
-  const { written } = comments;
+  const { written, idempotencyKey } = comments;
   // A follow-up goes to the best try, which knows nothing of another's lines.
   const canComment = canWrite && isBest;
 
-  async function send(idempotencyKey: string): Promise<void> {
+  async function send(): Promise<void> {
     await paddock.followUpTask({ id, prompt: asFollowUp(written), idempotencyKey });
     // What the user has written meanwhile stays.
     const sent = written.map((comment) => JSON.stringify(comment));
     latest.current.set(latest.current.list.filter((comment) => !sent.includes(JSON.stringify(comment))));
   }
 
-  if (!shown.changes?.files && written.length === 0) {
+  if (!shown.changes?.files) {
     return hasSettled(task) ? (
       <Empty icon="diff" title="Nothing was changed" />
     ) : (
@@ -41,13 +41,8 @@ export function Changes(): JSX.Element {
       <div class="toolbar">
         <small class="grow">
           {task.tries.length > 1 && `Try ${index + 1}. `}
-          {canComment ? "Comments on lines go to the agent together." : canWrite && "Only the best try takes comments."}
+          {canComment ? "Click a line’s number to comment on it." : canWrite && "Only the best try takes comments."}
         </small>
-        {canComment && written.length > 0 && (
-          <ActionButton kind="primary" run={send}>
-            Send {plural(written.length, "comment")}
-          </ActionButton>
-        )}
         <ActionButton
           icon="download"
           run={async () => download(await paddock.taskDiff({ id, try: index }), `${id}.patch`)}
@@ -56,7 +51,19 @@ export function Changes(): JSX.Element {
         </ActionButton>
       </div>
       <Flags flags={shown.flags} />
-      <TaskDiff id={id} try={index} comments={canComment ? comments : undefined} />
+      <TaskDiff
+        id={id}
+        try={index}
+        comments={canComment ? comments : undefined}
+        actions={
+          canComment &&
+          written.length > 0 && (
+            <ActionButton kind="primary" run={send}>
+              Send {plural(written.length, "comment")}
+            </ActionButton>
+          )
+        }
+      />
     </>
   );
 }

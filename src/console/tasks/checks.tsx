@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import { plain } from "../../protocol/plain-text.ts";
 import { plural } from "../../protocol/quantities.ts";
 import type { CheckResult } from "../../protocol/tasks/task.ts";
+import { asDrawn } from "../panels/as-drawn.ts";
 import { useRead } from "../state/query.ts";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { duration } from "../ui/format.ts";
@@ -65,7 +65,7 @@ function Run({ title, result, startOpen }: { title: string; result: CheckResult;
 function Output({ title, check }: { title: string; check: string }): JSX.Element {
   const { paddock, task } = useTask();
   const { id } = task;
-  const read = async (): Promise<string> => asLastDrawn(await (await paddock.readCheckOutput({ id, check })).text());
+  const read = async (): Promise<string> => asDrawn(await (await paddock.readCheckOutput({ id, check })).text());
   const output = useRead([id, "output", check], read, { staleTime: "static" });
   return (
     <div class="log">
@@ -74,10 +74,4 @@ function Output({ title, check }: { title: string; check: string }): JSX.Element
       </Tail>
     </div>
   );
-}
-
-/** A line that was drawn over, as a progress bar is, shows only its last state. */
-function asLastDrawn(output: string): string {
-  const lines = output.split("\n").map((line) => line.split("\r").map(plain).findLast(Boolean) ?? "");
-  return lines.join("\n").trimEnd();
 }

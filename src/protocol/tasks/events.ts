@@ -14,6 +14,7 @@ const ownEvent = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("task.updated") }).describe("Its record has changed in a way that no other event tells."),
   z.object({ type: z.literal("task.message"), id, prompt: z.string() }),
+  z.object({ type: z.literal("task.withdrawn"), id }).describe("A queued follow-up was taken back."),
   z.object({ type: z.literal("task.baseline"), check: checkResult }),
   z.object({ type: z.literal("task.delivered"), delivery }),
   z.object({ type: z.literal("try.started"), ...ofTry, sandbox: id, session: id }),

@@ -155,7 +155,7 @@ test("on a slow phone, tries are compared, and one whose check failed is deliver
   expect(await team.git("rev-list", `main..${delivery.branch}`)).toBe(delivery.commit);
 }, 300_000);
 
-test("a denied host is allowed, a plan is carried out, and a stop keeps the follow-up that it dropped", async () => {
+test("a denied host is allowed, a plan is carried out, and a follow-up that is withdrawn or dropped can be sent again", async () => {
   const team = await newTeam();
   const repo = { ...team.repo, install: "! curl -s https://packages.test/ | grep egress_denied" };
   const task = await team.start({ repo, prompt: script({ say: "Change the minus." }), mode: "plan" });
@@ -172,16 +172,20 @@ test("a denied host is allowed, a plan is carried out, and a stop keeps the foll
   const later = script({ say: "Heard at last." });
   await fill("Prompt", later);
   await doubleClick("Queue");
+  await doubleClick("Withdraw");
+  await see(/^Withdrawn/);
+  await doubleClick("Send again");
   await see(/^Queued/);
   await confirm("Stop");
   await stage("Work: stopped");
   midway.go();
   await page.getByRole("tabpanel").getByText("sum.js").first().waitFor();
+  expect(await page.getByRole("dialog").count()).toBe(0);
   await page.reload();
   await doubleClick("Send again");
   await see("Heard at last.");
   expect(await task.done()).toMatchObject({ egress: { allow: ["packages.test"] } });
-  expect(await promptsOf(task)).toEqual([containing("cue"), "Carry out the plan.", later, later]);
+  expect(await promptsOf(task)).toEqual([containing("cue"), "Carry out the plan.", later, later, later]);
   await page.getByRole("link", { name: "Sandbox", exact: true }).click();
   await see("This sandbox is asleep");
 }, 300_000);
