@@ -12,7 +12,8 @@ test.each(["/", "/docs"])("%s needs no token, and may load nothing from elsewher
   const policy = headers.get("content-security-policy");
   expect(status).toBe(200);
   expect(policy).toMatch(/^default-src 'none';.*frame-ancestors 'none'.*require-trusted-types-for 'script'/);
-  expect(policy).not.toMatch(/unsafe|\*|:/);
+  // A diff's images are data URLs, which make no request.
+  expect(policy.replace("img-src 'self' data:;", "")).not.toMatch(/unsafe|\*|:/);
   expect(headers.has("set-cookie")).toBe(false);
 });
 

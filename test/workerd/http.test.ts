@@ -121,7 +121,9 @@ test("the OpenAPI document needs no token and describes every use case", async (
   const described = Object.values(paths).flatMap((methods) =>
     Object.values(methods).map(({ operationId }) => operationId),
   );
-  expect(described.sort()).toEqual([...Object.keys(paddockUseCases), ...Object.keys(sandboxUseCases)].sort());
+  const ofOwner = Object.keys(paddockUseCases).map((name) => (name === "listTasks" ? "listAllTasks" : name));
+  expect(described.sort()).toEqual([...ofOwner, ...Object.keys(sandboxUseCases)].sort());
+  expect(new Set(described).size).toBe(described.length);
   expect(
     paths["/v1/sandboxes/{sandbox}/exec"].post.requestBody.content["application/json"].schema.properties,
   ).toHaveProperty("argv");

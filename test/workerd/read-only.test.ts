@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { toRequest } from "../../src/client/request.ts";
 import { paddockUseCases, sandboxUseCases } from "../../src/operations/index.ts";
 import { randomId } from "../../src/protocol/ids.ts";
-import { schemaOf, smallest } from "../e2e/support/inputs.ts";
+import { DIFF_FILE, schemaOf, smallest } from "../e2e/support/inputs.ts";
 import { call, newToken, sleepingSandbox } from "./support/api.ts";
 
 const SECRET = "made-up-secret";
@@ -21,7 +21,7 @@ async function setUp() {
   await write("PATCH", "", { env: { API_KEY: SECRET } });
   const { id: session } = await write("POST", "/sessions", { agent: "claude", mcpServers: MCP_SERVERS });
   const { id: turn } = await write("POST", `/sessions/${session}/turns`, { prompt: "Hello", wait: true });
-  return { owner, sandbox, write, known: { session, turn, follow: false } };
+  return { owner, sandbox, write, known: { session, turn, follow: false, file: DIFF_FILE } };
 }
 
 const callers = {

@@ -47,7 +47,8 @@ test("only a route that carries stdin or images takes a large body", async () =>
 test("the refusal does not wait for the end of the body", async () => {
   const start = new TextEncoder().encode(" ".repeat(limits.smallRequestBytes + 1));
   const endless = new ReadableStream({ start: (source) => source.enqueue(start) });
-  expect((await send(ROUTES[0], endless)).status).toBe(413);
+  const route = ROUTES.find(({ largeBody }) => !largeBody);
+  expect((await send(route, endless)).status).toBe(413);
 });
 
 test("the largest inputs that the other limits allow still get through", async () => {

@@ -6,6 +6,9 @@ export function schemaOf(route) {
   return z.toJSONSchema(route.input, { io: "input", unrepresentable: "any" });
 }
 
+/** A well-formed id of a file in a diff's list. */
+export const DIFF_FILE = "0".repeat(32);
+
 /** The smallest value that a JSON Schema takes, with `known` values for the fields that it names. */
 export function smallest(schema, known) {
   if (schema.anyOf ?? schema.oneOf) return smallest((schema.anyOf ?? schema.oneOf)[0], known);
@@ -41,6 +44,7 @@ export async function furnish(sandbox) {
       url: "https://git.test/a/b",
       hosts: ["x.test"],
       port: 3000,
+      file: DIFF_FILE,
       ...timing,
       ...(route.path === "/git/merge" && { from: "0".repeat(40), to: "0".repeat(40) }),
     };

@@ -16,13 +16,13 @@ function losing(lost, work) {
   return runInDurableObject(env.SANDBOXES.getByName(randomId()), async (_, { storage }) => {
     const ran = [];
     let [starts, observer] = [0];
-    async function call(path, _reply, { method }) {
-      if (method !== "PUT") {
+    async function call(route, input) {
+      if (route !== "processes/start") {
         await scheduler.wait(5);
         return { version: "1", processes: ran.map((id) => ({ id, started, outputBytes: 0 })) };
       }
       const loss = ++starts === 1 && lost;
-      if (loss !== "request") ran.push(path.split("/").at(-1));
+      if (loss !== "request") ran.push(input.id);
       if (loss) throw new PaddockError("interrupted", "The connection broke.");
       return started;
     }
