@@ -43,7 +43,7 @@ async function expectTheMessyDiff({ file }) {
   expect(await sum.locator(".changed").allTextContents()).toEqual(["-", "+"]);
   await sum.locator(".hljs-keyword", { hasText: "export" }).first().waitFor();
   await sum.getByRole("button", { name: "Show 97 unchanged lines" }).click();
-  await sum.getByRole("row", { name: /^1 1 const line1 = 0/ }).waitFor();
+  expect((await sum.getByRole("row", { name: /^1 1 const line1 = 0/ }).boundingBox()).height).toBe(20);
 
   const data = await file("data.csv");
   await data.getByRole("button", { name: "Show it" }).click();

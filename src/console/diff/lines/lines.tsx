@@ -31,7 +31,7 @@ export function Lines({ path, lines, layout = "unified", usualEnding = "LF", mar
   const spans = usePainting(path, lines);
 
   const number = (side: Side, line: Line | undefined): JSX.Element => (
-    <td class={`number ${line?.kind ?? "absent"}`}>
+    <td class={`line-number ${line?.kind ?? "absent"}`}>
       {margin && line?.[side] ? (
         <button
           type="button"
@@ -46,7 +46,7 @@ export function Lines({ path, lines, layout = "unified", usualEnding = "LF", mar
     </td>
   );
   const code = (line: Line | undefined): JSX.Element => (
-    <td class={`code ${line?.kind ?? "absent"}`} data-sign={line && SIGNS[line.kind]}>
+    <td class={`line-text ${line?.kind ?? "absent"}`} data-sign={line && SIGNS[line.kind]}>
       {line && <Code text={line.text} spans={spans.get(line)} />}
       {line && line.ending !== usualEnding && line.ending !== "LF" && (
         <span class="ending">{line.ending === "none" ? "no newline at the end" : line.ending}</span>
