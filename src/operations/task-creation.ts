@@ -13,6 +13,7 @@ import { loadRuleBook } from "../registry/rule-book.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
 import type { TaskSpec } from "../tasks/spec.ts";
 import { taskOf } from "../tasks/task.ts";
+import { despiteResets } from "./despite-resets.ts";
 import { checkEgressSettings } from "./egress.ts";
 import { findSandbox } from "./find-sandbox.ts";
 import type { Context } from "./operation.ts";
@@ -34,9 +35,19 @@ export async function createTask(context: Context, creation: TaskCreation): Prom
   if (deliver !== "diff" && !repo && !from && !prepared?.checkouts.some(({ url }) => url)) {
     throw invalid(`deliver: "${deliver}" needs a repository to push to. Give repo, or take the diff.`);
   }
+  if (deliver === "pull_request" && repo && new URL(repo.url).hostname !== "github.com") {
+    throw invalid(
+      `deliver: pull requests are opened only on GitHub, and this is ${repo.url}. Deliver a branch instead.`,
+    );
+  }
   const sandbox = settingsFor(creation, prepared ?? (from ? await registry.checkpoints.settings(from) : {}));
   await checkEgressSettings(context, sandbox);
   const tries = triesFor(creation, carriedRules(await loadRuleBook(context, principal.owner), sandbox.egress, []));
+  const { sandboxes: quota } = await registry.sandboxes.quota();
+  if (quota <= tries.length) {
+    const need = `This task needs ${tries.length + 1} sandboxes, one for each try and one more`;
+    throw new PaddockError("limit_exceeded", `${need}, and its owner may have ${quota}.`);
+  }
   if (creation.name !== undefined) await requireFreeName(context, creation.name, tries.length);
 
   const id = randomId();
@@ -61,7 +72,9 @@ export async function createTask(context: Context, creation: TaskCreation): Prom
   };
   const { prompt, images, mode } = creation;
   const create = (checkpoint = from): Promise<Task> =>
-    taskOf(env, id).existence.create(spec(checkpoint), settings, { prompt, images, mode });
+    despiteResets("creating a task", () =>
+      taskOf(env, id).existence.create(spec(checkpoint), settings, { prompt, images, mode }),
+    );
   if (!prepared) return create();
 
   // Taken now, so that the caller may go on using the sandbox, or delete it.

@@ -1,6 +1,8 @@
 import type { taskRoutes } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
+import { randomId } from "../protocol/ids.ts";
 import { type RemoteTask, taskOf } from "../tasks/task.ts";
+import { despiteResets } from "./despite-resets.ts";
 import { checkEgressSettings } from "./egress.ts";
 import type { Context, Operations } from "./operation.ts";
 import { createTask } from "./task-creation.ts";
@@ -25,7 +27,14 @@ export const taskOperations: Operations<typeof taskRoutes> = {
   },
   deleteTask: {
     scope: "owner:write",
-    handle: async (context, { id }) => (await ownTask(context, id)).existence.destroy(),
+    async handle(context, { id }) {
+      const { existence } = await ownTask(context, id);
+      // A creation that died may have left only its row in the index.
+      await existence.destroy().catch((error: unknown) => {
+        if (PaddockError.from(error)?.code !== "not_found") throw error;
+        return context.registry.tasks.remove(id);
+      });
+    },
   },
   taskEvents: {
     scope: "owner:read",
@@ -55,7 +64,11 @@ export const taskOperations: Operations<typeof taskRoutes> = {
   },
   followUpTask: {
     scope: "owner:write",
-    handle: async (context, { id, ...message }) => (await ownTask(context, id)).control.followUp(message),
+    async handle(context, { id, ...message }) {
+      const { control } = await ownTask(context, id);
+      const messageId = randomId();
+      return despiteResets("sending a follow-up", () => control.followUp(messageId, message));
+    },
   },
   withdrawFollowUp: {
     scope: "owner:write",

@@ -8,8 +8,8 @@ const TICKET_MS = 2 * MINUTE_MS;
 export interface Ticket {
   readonly task: string;
   readonly step: string;
-  /** It needs a new sandbox too, and not only to wake one. */
-  readonly creates: boolean;
+  /** The room for new sandboxes that it needs: none to wake one, and two for a try, whose check will need the other. */
+  readonly sandboxes: number;
 }
 
 interface Waiter extends Ticket {
@@ -59,11 +59,11 @@ export class TaskQueue {
       if (Date.now() - other.askedAt > TICKET_MS) this.#waiters.delete(otherKey);
       const isAhead = other.position < own.position || (other.position === own.position && !hasPassedOwn);
       // One that waits for a sandbox to be deleted does not hold up a task that could go on and delete its own.
-      if (!isAhead || (other.creates && room.sandboxes <= 0)) continue;
+      if (!isAhead || other.sandboxes > Math.max(room.sandboxes, 0)) continue;
       room.running--;
-      if (other.creates) room.sandboxes--;
+      if (other.sandboxes > 0) room.sandboxes--;
     }
-    return own !== undefined && room.running > 0 && (!own.creates || room.sandboxes > 0);
+    return own !== undefined && room.running > 0 && own.sandboxes <= Math.max(room.sandboxes, 0);
   }
 }
 

@@ -1,11 +1,11 @@
 import type { Stored } from "../objects/stored.ts";
 import type { DeliveryByHand } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
-import { randomId } from "../protocol/ids.ts";
 import { limits } from "../protocol/limits/index.ts";
 import type { TaskChanges, TaskMessage } from "../protocol/tasks/creation.ts";
 import type { Task } from "../protocol/tasks/task.ts";
 import { unlessMissing } from "./job.ts";
+import { stepOfTry } from "./machine/rounds.ts";
 import type { StepServices } from "./sandboxes.ts";
 import type { TaskSpec } from "./spec.ts";
 import { allOf } from "./steps/release.ts";
@@ -22,15 +22,16 @@ export class Control {
     this.#record = record;
   }
 
-  async followUp({ prompt, images = [], mode = "build" }: TaskMessage): Promise<Task> {
+  /** A repeat with the same `id` changes nothing. */
+  async followUp(id: string, { prompt, images = [], mode = "build" }: TaskMessage): Promise<Task> {
     const { records, files, tell, emit } = this.#services;
+    if (records.message(id)) return this.#record();
     if (records.messages(0).length >= limits.taskMessages) {
       throw new PaddockError(
         "limit_exceeded",
         `A task takes ${limits.taskMessages} prompts. Start another from its branch.`,
       );
     }
-    const id = randomId();
     if (images.length > 0) await files.put(`${id}.images.json`, JSON.stringify(images));
     tell({ type: "message", message: { id, mode } });
     records.addMessage(id, prompt, images.length > 0);
@@ -63,7 +64,8 @@ export class Control {
     // A turn that is under way follows at once. With a smaller budget it stops, and goes on with its new share if it has one.
     const changeTry = async (index: number): Promise<void> => {
       const sandbox = sandboxes.find(`try-${index}`);
-      const isOver = budget && this.#promisedTokens() > budget.tokens;
+      const step = stepOfTry(state(), index);
+      const isOver = step?.do === "turn" && step.tokenLimit === 0;
       if (sandbox && (egress || isOver))
         await unlessMissing(sandbox.update({ egress, budget: isOver ? { tokens: 0 } : undefined }));
     };
@@ -95,15 +97,5 @@ export class Control {
       "invalid_argument",
       "This task has no repository to push to. Read its diff, and apply that.",
     );
-  }
-
-  #promisedTokens(): number {
-    const { tries, steps } = this.#services.state();
-    const limitOf = (index: number): number | null | undefined =>
-      steps.flatMap((step) => (step.do === "turn" && step.try === index ? [step.tokenLimit] : []))[0];
-    return tries.reduce((total, { tokens }, index) => {
-      const limit = limitOf(index);
-      return total + (limit === null ? Number.POSITIVE_INFINITY : Math.max(tokens, limit ?? 0));
-    }, 0);
   }
 }

@@ -52,7 +52,7 @@ export class Driver {
     // The time that has passed is counted with the next change, and is not worth a write of its own.
     if (isDeepStrictEqual({ ...after, workedMs: 0, changedAt: 0 }, { ...before, workedMs: 0, changedAt: 0 })) return;
     stored.update(after);
-    this.#emitChanges(before, after);
+    this.#emitChanges(before, fact, after);
     this.resume();
   }
 
@@ -99,7 +99,7 @@ export class Driver {
     return Math.min(Date.now() + HEARTBEAT_MS, deadline ?? Number.POSITIVE_INFINITY);
   }
 
-  #emitChanges(before: TaskState, after: TaskState): void {
+  #emitChanges(before: TaskState, fact: Fact, after: TaskState): void {
     const { services, latestCursor } = this.#parts;
     const { emit } = services;
     const cursor = latestCursor();
@@ -113,8 +113,8 @@ export class Driver {
     }
     if (after.baseline && !before.baseline)
       emit({ type: "task.baseline", check: withOutput(services, after.baseline) });
-    if (after.delivery && !isDeepStrictEqual(after.delivery, before.delivery))
-      emit({ type: "task.delivered", delivery: after.delivery });
+    if (fact.type === "done" && fact.do === "deliver" && "delivery" in fact.result)
+      emit({ type: "task.delivered", ...fact.result });
     if (JSON.stringify(after.shown) !== JSON.stringify(before.shown)) this.announceStatus();
     if (latestCursor() === cursor) emit({ type: "task.updated" });
   }

@@ -9,7 +9,8 @@ const ASK_WHILE_HOLDING_MS = SECOND_MS;
 const REFUSALS = 3;
 
 interface Start<T> {
-  readonly creates: boolean;
+  /** As in a `Ticket`. */
+  readonly sandboxes: number;
   /** Runs once the step has its place in the queue, so that no later task takes the room that it frees. */
   makeRoom?(): Promise<void>;
   /** Puts the task's idle machines to sleep, and says whether any others are awake. */
@@ -23,7 +24,7 @@ interface Start<T> {
  */
 export async function withinQuota<T>(services: TaskServices, { step, signal }: Job, starting: Start<T>): Promise<T> {
   const { taskQueue } = services.registry;
-  const ticket = { task: services.spec().id, step: step.id, creates: starting.creates };
+  const ticket = { task: services.spec().id, step: step.id, sandboxes: starting.sandboxes };
   const leave = (): Promise<void> => taskQueue.leave(ticket);
   const showQueued = (queued: boolean): void => services.tell({ type: "queued", step: step.id, queued });
   // Leaving also ends a wait that is under way.

@@ -13,6 +13,8 @@ const MIGRATIONS = [
 interface Notes {
   /** A prompt has left the queue for a try. One that was withdrawn or cancelled before that never has this. */
   takenUp: true;
+  /** A turn may have been handed to its session. */
+  submitted: true;
   /** The agent's last message in a turn. */
   answer: string;
   /** The end of a check's output. */
@@ -21,7 +23,7 @@ interface Notes {
   cursor: number;
   /** When a sandbox's workspace was last put right, and the last rollback that the task has dealt with. */
   workspace: { rightAt: string; rollbackAt?: string | undefined };
-  /** The commits that have been made of a revision. One of them may have been pushed. */
+  /** The commits that have been made of a revision on given parents. One of them may have been pushed. */
   commits: string[];
 }
 

@@ -68,7 +68,7 @@ export class TaskSandboxes {
     this.#database.run("UPDATE sandboxes SET awake = 1 WHERE role = ?", role);
     const start = (): Promise<SandboxDetails> => sandbox.wake();
     const isAsleep = found.state === "sleeping" || found.state === "failed";
-    return this.#awake(role, await (isAsleep ? this.#start(job, { creates: false, start }) : start()));
+    return this.#awake(role, await (isAsleep ? this.#start(job, { sandboxes: 0, start }) : start()));
   }
 
   /** Makes the sandbox, in place of any that has the role. `choose` is asked when the quota has room. */
@@ -84,7 +84,10 @@ export class TaskSandboxes {
       return paddock.createSandbox({ ...settings, labels, budget: { tokens: 0 }, name: this.#nameOf(role), ...fields });
     };
     const makeRoom = this.#row(role) && ((): Promise<void> => this.delete(role));
-    return this.#awake(role, await this.#start(job, { creates: true, start, ...(makeRoom && { makeRoom }) }));
+    return this.#awake(
+      role,
+      await this.#start(job, { sandboxes: index === null ? 1 : 2, start, ...(makeRoom && { makeRoom }) }),
+    );
   }
 
   /** As `create`, from the task's base. */
@@ -94,7 +97,7 @@ export class TaskSandboxes {
     if (fork) return fork;
     throw new StepFailure(
       "setup_failed",
-      "The checkpoint of this task's base was deleted. A follow-up prepares it again.",
+      "The checkpoint of this task's base was deleted. If the task has a repo, a follow-up prepares it again.",
     );
   }
 
@@ -145,7 +148,7 @@ export class TaskSandboxes {
 
   #start(
     job: Job,
-    starting: { creates: boolean; makeRoom?(): Promise<void>; start(): Promise<SandboxDetails> },
+    starting: { sandboxes: number; makeRoom?(): Promise<void>; start(): Promise<SandboxDetails> },
   ): Promise<SandboxDetails> {
     return withinQuota(this.#services, job, { ...starting, sleepIdle: () => this.#sleepIdle(job) });
   }

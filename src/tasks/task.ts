@@ -36,6 +36,9 @@ export class Task extends DurableObject<Env> {
 
   readonly #existence: Existence = {
     create: async (spec, settings, { prompt, images = [], mode = "build" }) => {
+      if (this.#wired) return (await this.#started()).record.get();
+      // A reset may have cut off an earlier attempt.
+      await this.ctx.storage.deleteAll();
       const message = { id: randomId(), mode };
       const state = initialState({ settings, tries: spec.tries.length, message }, Date.now());
       const wired = wireTask(this.#host, { spec, state });

@@ -24,6 +24,7 @@ test.for([
   [{ deliver: "pull_request" }, "invalid_argument", "needs a repository"],
   [{ repo: { url: "acme/site" }, from: "x" }, "invalid_argument", "one of repo, from and sandbox"],
   [{ repo: { url: "https://user:token@git.test/a/b" } }, "invalid_argument", "repo.url"],
+  [{ repo: { url: "https://git.test/a/b" }, deliver: "pull_request" }, "invalid_argument", "only on GitHub"],
   [{ from: "missing" }, "not_found", "missing"],
   [{ sandbox: "missing" }, "not_found", "missing"],
   [{ egress: { rules: ["openai", "nope"] } }, "invalid_argument", "nope"],

@@ -48,7 +48,7 @@ export const taskBudget = z
   .nullable()
   .describe(`${limits.defaultBudgetTokens} tokens unless given. \`null\` lifts it.`);
 
-export const taskTimeoutMs = z
+const taskTimeoutMs = z
   .int()
   .min(1)
   .max(limits.taskMs)

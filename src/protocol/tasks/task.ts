@@ -51,7 +51,7 @@ export const taskCode = z.enum([
 ]);
 export type TaskCode = z.infer<typeof taskCode>;
 
-export const testCounts = z.object({ passed: z.int(), failed: z.int() });
+const testCounts = z.object({ passed: z.int(), failed: z.int() });
 export type TestCounts = z.infer<typeof testCounts>;
 
 export const checkResult = z
@@ -66,7 +66,7 @@ export const checkResult = z
   .meta({ id: "CheckResult" });
 export type CheckResult = z.infer<typeof checkResult>;
 
-export const flag = z
+const flag = z
   .object({
     kind: z.enum(["test_deleted", "test_changed", "check_changed", "fewer_tests"]),
     path: z.string().optional(),
@@ -75,7 +75,7 @@ export const flag = z
   .meta({ id: "Flag" });
 export type Flag = z.infer<typeof flag>;
 
-export const changeCounts = z.object({ files: z.int(), additions: z.int(), deletions: z.int() });
+const changeCounts = z.object({ files: z.int(), additions: z.int(), deletions: z.int() });
 export type ChangeCounts = z.infer<typeof changeCounts>;
 
 const taskUsage = z.object({

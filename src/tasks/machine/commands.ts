@@ -2,7 +2,7 @@ import { PaddockError } from "../../protocol/errors.ts";
 import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
 import type { Command } from "./facts.ts";
 import { revisionOf } from "./ranking.ts";
-import { newRound, resumeFromBest, stopRound, tryAt } from "./rounds.ts";
+import { isOutOfTime, newRound, resumeFromBest, stopRound, tryAt } from "./rounds.ts";
 import type { TaskState } from "./state.ts";
 
 /** Takes a caller's command into the state, or throws why it cannot be followed now. */
@@ -10,7 +10,7 @@ export function obey(state: TaskState, command: Command): void {
   const { round, settings } = state;
   switch (command.type) {
     case "message":
-      if (settings.timeoutMs !== null && state.workedMs >= settings.timeoutMs) {
+      if (isOutOfTime(state)) {
         throw new PaddockError("conflict", "This task has used up its time. Raise its timeoutMs first.");
       }
       state.messages.push(command.message);
@@ -28,13 +28,13 @@ export function obey(state: TaskState, command: Command): void {
       if (round && !round.outcome) stopRound(state, round, { status: "cancelled" });
       return;
     case "update":
-      if (command.budgetTokens !== undefined) settings.budgetTokens = command.budgetTokens;
+      if (command.budgetTokens !== undefined) changeBudget(state, command.budgetTokens);
       if (command.timeoutMs !== undefined) settings.timeoutMs = command.timeoutMs;
       if (command.egress && round?.blocked?.code === "egress_denied") round.blocked = undefined;
       return;
     case "check":
       if (round && command.isNewCommand) throw stillAtWork();
-      if (command.isNewCommand) state.baseline = undefined;
+      if (command.isNewCommand) forgetChecks(state);
       Object.assign(settings, { hasCheck: true, fixes: command.fixes });
       return;
     case "delivery":
@@ -75,7 +75,10 @@ function deliverByHand(state: TaskState, command: Extract<Command, { type: "deli
   resumeFromBest(each);
   Object.assign(each, { result: revision, prompt: undefined, catchUp: undefined });
   state.best = index;
-  state.round = newRound({ mode: "build", byHand: { message: message ?? round?.byHand?.message, allowCiChanges } });
+  state.round = newRound({
+    mode: "build",
+    byHand: { message: message ?? round?.byHand?.message, allowCiChanges, waivesCheck: !revision.check?.passed },
+  });
 }
 
 function changeDelivery({ settings, delivery }: TaskState, changes: DeliverySettings): void {
@@ -87,4 +90,23 @@ function changeDelivery({ settings, delivery }: TaskState, changes: DeliverySett
 
 function stillAtWork(): PaddockError {
   return new PaddockError("conflict", "This task is still at work. Wait until it has settled, or cancel it.");
+}
+
+/** Results of one command must not be shown, or published, as those of another. */
+function forgetChecks(state: TaskState): void {
+  state.baseline = undefined;
+  for (const revision of state.tries.flatMap(({ latest, result }) => [latest, result])) {
+    if (revision) revision.check = undefined;
+  }
+}
+
+/** Turns that were promised more than the new budget allows get no more tokens, and go on with new shares if there are any. */
+function changeBudget(state: TaskState, tokens: number | null): void {
+  state.settings.budgetTokens = tokens;
+  const turns = state.steps.filter((step) => step.do === "turn");
+  const unspent = turns.map(
+    ({ try: index, tokenLimit }) => (tokenLimit ?? Number.POSITIVE_INFINITY) - tryAt(state, index).tokens,
+  );
+  const promised = [...unspent, ...state.tries.map((each) => each.tokens)].reduce((a, b) => a + Math.max(b, 0), 0);
+  if (tokens !== null && promised > tokens) for (const turn of turns) turn.tokenLimit = 0;
 }

@@ -27,6 +27,7 @@ export type Report =
   | Done
   | { type: "failed"; step: string; failure: Failure }
   | { type: "queued"; step: string; queued: boolean }
+  | { type: "pushed"; step: string; delivery: Delivery }
   | { type: "agentStarted"; step: string }
   | { type: "waitsFor"; step: string; waitsFor: Try["waitsFor"] };
 

@@ -2,9 +2,9 @@ import { limits } from "../../protocol/limits/index.ts";
 import type { TaskCode } from "../../protocol/tasks/task.ts";
 import { obey } from "./commands.ts";
 import type { Fact, Report } from "./facts.ts";
-import { catchUpWith, conclude, delivered } from "./outcome.ts";
+import { abandonCatchUp, catchUpWith, conclude, delivered, pushed } from "./outcome.ts";
 import { bestTry } from "./ranking.ts";
-import { beginRound, start, stopRound, tryAt } from "./rounds.ts";
+import { beginRound, isOutOfTime, start, stopRound, tryAt } from "./rounds.ts";
 import type { Failure, Message, Round, Settings, Step, TaskState, Try } from "./state.ts";
 import { isWorking, statusOf } from "./status.ts";
 import { advanceTry, checked, collected, merged, newTry, opened, turnEnded } from "./tries.ts";
@@ -60,6 +60,7 @@ function takeReport(state: TaskState, report: Report): void {
   if (report.type === "done" || report.type === "failed") state.steps = state.steps.filter((each) => each !== step);
   if (report.type === "queued") step.queued = report.queued;
   if (report.type === "waitsFor" && "try" in step) tryAt(state, step.try).waitsFor = report.waitsFor;
+  if (report.type === "pushed" && "try" in step) pushed(state, tryAt(state, step.try), report.delivery);
   if (report.type === "agentStarted" && state.round) state.round.agentStarted = true;
   if (report.type === "failed") takeFailure(state, step, report.failure);
   if (report.type === "done") takeResult(state, step, report);
@@ -93,6 +94,9 @@ function takeFailure(state: TaskState, step: Step, failure: Failure): void {
   if (step.do === "release" || step.do === "expire") {
     // What is left goes at the expiry, which is tried again after as long as the first time.
     state.holds = "sandbox";
+  } else if (step.do === "baseline" && !FAIL_EVERY_TRY.includes(failure.code)) {
+    // The base's tests may crash their machine, and that may be what the task is there to fix.
+    state.baseline = { id: step.id, passed: false, exitCode: null, durationMs: 0 };
   } else if ("try" in step && step.do !== "deliver" && !FAIL_EVERY_TRY.includes(failure.code)) {
     Object.assign(tryAt(state, step.try), { stage: "finished", failure, waitsFor: undefined });
   } else if (round && !round.outcome) {
@@ -101,7 +105,7 @@ function takeFailure(state: TaskState, step: Step, failure: Failure): void {
 }
 
 function advance(state: TaskState, now: number): void {
-  const message = state.round ? undefined : state.messages.shift();
+  const message = state.round || isOutOfTime(state) ? undefined : state.messages.shift();
   if (message) beginRound(state, message);
   // New work would race with the deletions.
   if (state.steps.some((step) => step.do === "release" || step.do === "expire")) return;
@@ -113,7 +117,7 @@ function advance(state: TaskState, now: number): void {
     return;
   }
 
-  if (!round.outcome && settings.timeoutMs !== null && state.workedMs >= settings.timeoutMs) {
+  if (!round.outcome && isOutOfTime(state)) {
     const reason = `The task ran out of its ${settings.timeoutMs} ms. Its diff so far is kept.`;
     stopRound(state, round, { status: "failed", code: "timed_out", reason });
   }
@@ -149,7 +153,8 @@ function work(state: TaskState, round: Round): void {
 /** With nothing under way, a task lets its machines go, and only then shows that it waits or has settled. */
 function rest(state: TaskState, round: Round, now: number): void {
   if (round.outcome) state.best ??= bestTry(state);
-  if (round.outcome && state.messages.length > 0) {
+  if (round.outcome) for (const each of state.tries) abandonCatchUp(each);
+  if (round.outcome && state.messages.length > 0 && !isOutOfTime(state)) {
     state.round = undefined;
     advance(state, now);
   } else if (state.holds === "machines" || (round.outcome && !round.isReleased)) {

@@ -1,4 +1,5 @@
 import { limits } from "../../protocol/limits/index.ts";
+import type { Delivery } from "../../protocol/tasks/task.ts";
 import type { Results } from "./facts.ts";
 import { bestTry, revisionOf } from "./ranking.ts";
 import { resumeFromBest, start, tryAt } from "./rounds.ts";
@@ -22,7 +23,7 @@ function outcomeOf(state: TaskState, round: Round): Outcome | undefined {
   if (round.mode === "plan") return { status: "done" };
   const { problem, check, changes } = best.result;
   if (problem !== undefined) return { status: "failed", code: "work_unfinished", reason: problem };
-  if (check?.passed === false && !round.byHand) {
+  if (check?.passed === false && !round.byHand?.waivesCheck) {
     const reason =
       "The check failed, so nothing was delivered. Send a follow-up, or read the diff and deliver it by hand.";
     return { status: "failed", code: "check_failed", reason };
@@ -33,10 +34,7 @@ function outcomeOf(state: TaskState, round: Round): Outcome | undefined {
 
 export function delivered(state: TaskState, round: Round, each: Try, result: Results["deliver"]): void {
   if ("delivery" in result) {
-    state.delivery = result.delivery;
-    for (const revision of [revisionOf(each), each.latest]) {
-      if (revision) revision.lineage = { base: revision.lineage.base, parents: [result.delivery.commit] };
-    }
+    pushed(state, each, result.delivery);
     round.outcome ??= { status: "done" };
   } else if (round.outcome) {
     // It was stopped meanwhile, and nothing was pushed.
@@ -46,12 +44,30 @@ export function delivered(state: TaskState, round: Round, each: Try, result: Res
     const reason = `The branch moved ${round.catchUps} times during the delivery. Deliver again once it is still.`;
     round.outcome = { status: "failed", code: "delivery_failed", reason };
   } else {
+    each.beforeCatchUp ??= each.result;
     resumeFromBest(each);
     catchUpWith(state, each, result.catchUp);
   }
 }
 
 export function catchUpWith(state: TaskState, each: Try, catchUp: CatchUp | undefined): void {
-  state.branchIsShared ||= catchUp?.of === "branch";
+  state.branchIsShared ||= catchUp !== undefined;
   Object.assign(each, { catchUp, stage: "open" });
+}
+
+export function pushed(state: TaskState, each: Try, delivery: Delivery): void {
+  state.delivery = delivery;
+  each.beforeCatchUp = undefined;
+  const revision = revisionOf(each);
+  for (const same of [revision, each.latest].filter((other) => other?.id === revision?.id)) {
+    if (same) same.lineage = { base: same.lineage.base, parents: [delivery.commit] };
+  }
+}
+
+/** A round that ends with conflicts unresolved leaves the try with the diff that it had before. */
+export function abandonCatchUp(each: Try): void {
+  const { beforeCatchUp, result } = each;
+  each.beforeCatchUp = undefined;
+  if (!beforeCatchUp || (result && result.problem === undefined)) return;
+  Object.assign(each, { result: beforeCatchUp, catchUp: undefined, conflicts: [], needsRestore: true });
 }

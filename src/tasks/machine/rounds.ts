@@ -23,6 +23,10 @@ export function lineageOf({ base }: TaskState, { catchUp, latest }: Try): Lineag
   return catchUp?.lineage ?? latest?.lineage ?? { base: commit, parents: [commit] };
 }
 
+export function isOutOfTime({ settings: { timeoutMs }, workedMs }: TaskState): boolean {
+  return timeoutMs !== null && workedMs >= timeoutMs;
+}
+
 export function newRound(fields: Pick<Round, "mode" | "byHand">): Round {
   return { ...fields, catchUps: 0, agentStarted: false };
 }
@@ -56,7 +60,6 @@ export function beginRound(state: TaskState, { id, mode }: Message): void {
 export function stopRound(state: TaskState, round: Round, outcome: Outcome): void {
   round.outcome = outcome;
   round.blocked = undefined;
-  state.messages = [];
   // A push cannot be called back, so a delivery runs to its end and is recorded.
   const runsOn = (step: Step): boolean =>
     ["collect", "release", "expire"].includes(step.do) || (step.do === "deliver" && !step.queued);

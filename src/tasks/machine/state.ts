@@ -84,7 +84,7 @@ export interface Failure {
 }
 
 /** What a try does next. `finished` also stands for one that has no part in this round. */
-export type Stage = "compare" | "open" | "merge" | "turn" | "collect" | "check" | "finished";
+type Stage = "compare" | "open" | "merge" | "turn" | "collect" | "check" | "finished";
 
 export interface Try {
   stage: Stage;
@@ -99,6 +99,8 @@ export interface Try {
   latest?: Revision | undefined;
   /** The best revision that a turn of this round completed. */
   result?: Revision | undefined;
+  /** The revision that was to be delivered when a catch-up began. It stands if the catch-up comes to nothing. */
+  beforeCatchUp?: Revision | undefined;
   /** The workspace holds something else than `latest`, and is put back before it is next used. */
   needsRestore: boolean;
   /** Its session has completed no turn, and so knows nothing of earlier prompts. */
@@ -123,8 +125,8 @@ export type Outcome = { readonly status: "done" | "cancelled" } | ({ readonly st
 /** The work that one prompt, or one delivery by hand, sets off. */
 export interface Round {
   readonly mode: Message["mode"];
-  /** A person has asked for the delivery, so a failed check does not hold it back. Their consent ends with the round. */
-  readonly byHand?: Pick<DeliverySettings, "message" | "allowCiChanges"> | undefined;
+  /** A person has asked for the delivery. Their consent is to the diff that they saw, so it ends at an agent's turn. */
+  byHand?: (Pick<DeliverySettings, "message" | "allowCiChanges"> & { readonly waivesCheck: boolean }) | undefined;
   catchUps: number;
   /** An agent has been heard from, so the baseline no longer competes with its start. */
   agentStarted: boolean;
@@ -154,7 +156,7 @@ export type Work =
   | { readonly do: "prepare" | "baseline" | "expire" }
   | { readonly do: "compare" | "open" | "merge" | "collect" | "check" | "deliver"; readonly try: number }
   /** `tokenLimit` is what the try may have used in all when the turn ends. */
-  | { readonly do: "turn"; readonly try: number; readonly tokenLimit: number | null }
+  | { readonly do: "turn"; readonly try: number; tokenLimit: number | null; readonly timeoutMs?: number | undefined }
   /** Puts the sandboxes of the tries in `keep` to sleep, and deletes every other. */
   | { readonly do: "release"; readonly keep: readonly number[] };
 

@@ -36,7 +36,10 @@ export function advanceTry(state: TaskState, round: Round, each: Try, index: num
   // A plan may run the tests and so write, which is why its workspace is thrown away.
   each.needsRestore ||= round.mode === "plan";
   each.turnEndedAt = undefined;
-  start(state, { do: "turn", try: index, tokenLimit: share === null ? null : each.tokens + share });
+  round.byHand = undefined;
+  // A task with a time limit of its own is not also held to the usual one of a turn.
+  const timeoutMs = state.settings.timeoutMs === null ? undefined : limits.turnMs;
+  start(state, { do: "turn", try: index, tokenLimit: share === null ? null : each.tokens + share, timeoutMs });
 }
 
 /** What neither has been used nor is promised to a running turn, divided among the tries that wait for a turn. */
@@ -61,7 +64,7 @@ export function opened(each: Try, { sandbox, session, wasRestored }: Results["op
 }
 
 export function merged(each: Try, { conflicts }: Results["merge"]): void {
-  each.conflicts = conflicts;
+  if (conflicts.length > 0) each.conflicts = conflicts;
   if (each.catchUp && (each.prompt || conflicts.length > 0)) {
     each.prompt = { ...each.prompt, caughtUp: { of: each.catchUp.of, conflicts } };
   }
@@ -142,7 +145,7 @@ export function checked(state: TaskState, round: Round, each: Try, { check, revi
 /** Keeps the better revision, and sends what is wrong with this one back to the agent while it has fixes left. */
 function judge(state: TaskState, round: Round, each: Try, revision: Revision): void {
   each.result = betterOf(each.result, revision, state);
-  const needsFix = round.byHand ? revision.problem !== undefined : !isAcceptable(revision);
+  const needsFix = round.byHand?.waivesCheck ? revision.problem !== undefined : !isAcceptable(revision);
   if (!needsFix || each.fixes >= state.settings.fixes) {
     each.stage = "finished";
     return;

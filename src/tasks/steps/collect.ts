@@ -8,6 +8,7 @@ import { baseOf, type Job, StepFailure, unlessMissing } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
 import { lineageOf, tryAt } from "../machine/rounds.ts";
 import type { StepServices } from "../sandboxes.ts";
+import { filesWithMarkers } from "./conflict-markers.ts";
 import { reviewChanges } from "./review.ts";
 import { passOnEvents } from "./turn.ts";
 import { unseenRollback, wakeTry } from "./workspace.ts";
@@ -36,7 +37,9 @@ export async function collect(services: StepServices, job: Job<"collect">): Prom
   if (review.changes.files > 0) {
     await files.put(`${id}.originals`, (await sandbox.diff({ ...comparison, originals: true })).body);
   }
-  const problem = problemIn(status) ?? (await markersLeft(sandbox, comparison.path, each.conflicts));
+  const marked = each.conflicts.length > 0 ? await filesWithMarkers((await files.get(`${id}.patch`)).body) : [];
+  const markersLeft = marked.length > 0 ? `These files still have conflict markers: ${marked.join(", ")}.` : undefined;
+  const problem = problemIn(status) ?? markersLeft;
 
   // Looked at last, as the container may have died at any point since the turn.
   const crash = unseenRollback(services, sandbox.record.id, (await sandbox.get()).lastRollback);
@@ -50,15 +53,4 @@ async function endTurns(services: StepServices, job: Job<"collect">, sandbox: Sa
     if (!hasEnded(turn)) await sandbox.cancelTurn({ session, turn: turn.id });
   }
   await Array.fromAsync(passOnEvents(services, job, sandbox, { follow: false }));
-}
-
-async function markersLeft(
-  sandbox: SandboxClient,
-  cwd: string,
-  conflicts: readonly string[],
-): Promise<string | undefined> {
-  if (conflicts.length === 0) return undefined;
-  const argv = ["grep", "--files-with-matches", "--no-messages", "-E", "^(<{7}|>{7})( |\r?$)", "--", ...conflicts];
-  const { stdout } = await sandbox.exec({ argv, cwd, maxOutputBytes: 2000 });
-  return stdout ? `These files still have conflict markers: ${stdout.trim().replaceAll("\n", ", ")}.` : undefined;
 }

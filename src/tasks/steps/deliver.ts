@@ -1,4 +1,3 @@
-import type { GitStatus } from "../../protocol/api/git.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
 import type { Delivery } from "../../protocol/tasks/task.ts";
@@ -12,6 +11,7 @@ import { receiptFor } from "../review/receipt.ts";
 import type { Awake, StepServices } from "../sandboxes.ts";
 import { Remote } from "./catch-up.ts";
 import { inCleanFork, requireNoCrash } from "./clean-fork.ts";
+import { reviewChanges } from "./review.ts";
 import { applyRevision } from "./workspace.ts";
 
 // None of the agent's code ever runs in the fork that a delivery is made from.
@@ -43,7 +43,7 @@ export async function deliver(services: StepServices, job: Job<"deliver">): Prom
   const revision = revisionOf(tryAt(services.state(), job.step.try));
   if (!revision) throw new Error("A delivery was started with no revision.");
   try {
-    return await inCleanFork(services, job, (fork) => deliverFrom(services, fork, revision, job.step.try));
+    return await inCleanFork(services, job, (fork) => deliverFrom(services, fork, revision, job));
   } catch (error) {
     if (PaddockError.from(error)?.code !== "ci_change_refused") throw error;
     const reason = `${(error as Error).message.replace(/ Review it.*/s, "")} Review the diff, then deliver it with allowCiChanges.`;
@@ -55,14 +55,15 @@ async function deliverFrom(
   services: StepServices,
   fork: Awake,
   revision: Revision,
-  index: number,
+  { step: { id: step, try: index } }: Job<"deliver">,
 ): Promise<Results["deliver"]> {
   const { records, state } = services;
   const base = baseOf(state());
   const branch = branchOf(services);
   const remote = new Remote(fork, base, branch);
   const tip = await remote.tip();
-  const made = records.note("commits", revision.id) ?? [];
+  const subject = [revision.id, ...revision.lineage.parents].join(" ");
+  const made = records.note("commits", subject) ?? [];
   // An earlier attempt may have pushed, and been cut off before it could say so.
   let commit = tip ? await remote.landed(made, tip) : undefined;
   if (!commit) {
@@ -72,7 +73,7 @@ async function deliverFrom(
     const conflicting = await remote.baseCatchUp(revision.lineage, commit, tip !== null);
     if (conflicting) return { catchUp: conflicting };
 
-    records.setNote("commits", revision.id, [...made, commit]);
+    records.setNote("commits", subject, [...made, commit]);
     const { allowCiChanges } = choicesOf(services);
     await fork
       .gitPush({ path: base.path, branch, commit, allowCiChanges, skipHooks: true })
@@ -82,11 +83,13 @@ async function deliverFrom(
           : new PaddockError("interrupted", "The branch moved during the push.");
       });
   }
-  const wantsPullRequest = state().settings.delivery.deliver === "pull_request";
-  const pullRequest = wantsPullRequest
-    ? await openPullRequest(services, fork, { revision, index, branch, commit })
-    : state().delivery?.pullRequest;
-  return { delivery: { branch, commit, pullRequest } };
+  // Recorded at once, so that the commit is known as the task's own even if the pull request fails.
+  const delivery = { branch, commit, pullRequest: state().delivery?.pullRequest };
+  services.tell({ type: "pushed", step, delivery });
+  if (state().settings.delivery.deliver !== "pull_request") return { delivery };
+  return {
+    delivery: { ...delivery, pullRequest: await openPullRequest(services, fork, { revision, index, branch, commit }) },
+  };
 }
 
 async function commitOf(services: StepServices, fork: Awake, revision: Revision): Promise<string> {
@@ -112,13 +115,21 @@ async function commitOf(services: StepServices, fork: Awake, revision: Revision)
 }
 
 async function openPullRequest(
-  { state, spec, records, files: stored }: StepServices,
+  services: StepServices,
   fork: Awake,
   { revision, index, branch, commit }: { revision: Revision; index: number; branch: string; commit: string },
 ): Promise<Delivery["pullRequest"]> {
+  const { state, spec, records } = services;
   const { check, tries } = spec();
+  const { path } = baseOf(state());
   const { baseline, settings } = state();
-  const { files } = await (await stored.get(`${revision.id}.changes.json`)).json<Pick<GitStatus, "files">>();
+  // Without a check, the flags so far rest on the word of the agent's own sandbox.
+  await applyRevision(services, fork, revision);
+  const { review, status } = await reviewChanges(services, fork, {
+    revision: revision.id,
+    path,
+    base: revision.lineage.base,
+  });
   const receipt = receiptFor({
     commit,
     check: check && { command: check.command, before: baseline, after: revision.check },
@@ -126,17 +137,17 @@ async function openPullRequest(
     model: tries[index]?.model,
     tries: tries.length,
     tokens: state().tries.reduce((total, { tokens }) => total + tokens, 0),
-    flags: flagsOf(revision, state()),
+    flags: flagsOf({ ...revision, ...review }, state()),
     reachedHosts: records.hosts("allowed"),
     blockedHosts: records.hosts("denied"),
   });
   const { draft } = settings.delivery;
   // It pushes first, and a person may have added a commit already, so it is given the tip as it is now.
-  const { commit: tip } = await fork.gitFetch({ path: baseOf(state()).path, branch });
-  const request = { path: baseOf(state()).path, branch, commit: tip ?? commit, draft, skipHooks: true };
+  const { commit: tip } = await fork.gitFetch({ path, branch });
+  const request = { path, branch, commit: tip ?? commit, draft, skipHooks: true };
   const { number, url } = await fork.openPullRequest({
     ...request,
-    ...describeWork(records.note("answer", revision.answer), files),
+    ...describeWork(records.note("answer", revision.answer), status.files),
     receipt,
   });
   return { number, url };

@@ -1,9 +1,11 @@
 import { KIB } from "../../protocol/limits/units.ts";
+import type { Images } from "../../protocol/sessions/turn.ts";
 import type { TaskServices } from "../job.ts";
 import type { Check, Prompt, Try } from "../machine/state.ts";
 
 /** What a new session is told of each earlier prompt and of the last answer, and of how many prompts. */
-const RECAP_CHARS = 4 * KIB;
+const RECAP_CHARS = 8 * KIB;
+const FIRST_PROMPT_CHARS = 128 * KIB;
 const RECAP_PROMPTS = 10;
 
 const PLAN =
@@ -35,16 +37,34 @@ export function promptFor(services: TaskServices, each: Try): string {
 
 function recap({ records }: TaskServices, { prompt, answer, latest }: Try): string | undefined {
   const earlier = records
-    .messages(RECAP_CHARS)
+    .messages(RECAP_CHARS + 1)
     .filter(({ id }) => id !== prompt?.message && records.note("takenUp", id));
   if (earlier.length === 0) return undefined;
   const kept = earlier.filter((_, index) => index === 0 || index > earlier.length - RECAP_PROMPTS);
   const lastAnswer = records.note("answer", answer)?.slice(-RECAP_CHARS).toWellFormed();
   return [
     `This task began in an earlier session. ${latest ? "Its changes are in the workspace." : "Nothing was changed yet."}`,
-    ...kept.map((each) => `<earlier-prompt>\n${each.prompt}\n</earlier-prompt>`),
+    ...kept
+      .map(({ id, prompt: start }, index) =>
+        index === 0 ? cut(String(records.message(id)?.prompt), FIRST_PROMPT_CHARS) : cut(start, RECAP_CHARS),
+      )
+      .map((text) => `<earlier-prompt>\n${text}\n</earlier-prompt>`),
     ...(lastAnswer ? [`<last-answer>\n${lastAnswer}\n</last-answer>`] : []),
   ].join("\n\n");
+}
+
+function cut(text: string, chars: number): string {
+  return text.length > chars ? `${text.slice(0, chars).toWellFormed()}\n[The rest is left out.]` : text;
+}
+
+/** The images of the turn's prompt. A new session whose prompt has none gets those that the task began with. */
+export async function imagesFor(
+  { records, files }: TaskServices,
+  { prompt, isNewSession }: Try,
+): Promise<Images | undefined> {
+  const own = prompt?.message && (isNewSession || !prompt.resumedAfter) ? records.message(prompt.message) : undefined;
+  const message = own?.has_images || !isNewSession ? own : records.messages(0)[0];
+  return message?.has_images ? (await files.get(`${message.id}.images.json`)).json() : undefined;
 }
 
 function checkFailure({ spec, records }: TaskServices, { id, exitCode }: Check): string {

@@ -16,11 +16,18 @@ export async function release(
 }
 
 /** Leaves the record, the transcripts, the diffs and the checks' output. */
-export async function expire({ sandboxes, registry, files, spec, state }: StepServices): Promise<Results["expire"]> {
+export async function expire({
+  sandboxes,
+  registry,
+  records,
+  files,
+  spec,
+  state,
+}: StepServices): Promise<Results["expire"]> {
   await allOf(sandboxes.roles().map((role) => sandboxes.delete(role)));
   const baseKept = spec().source.repo === undefined;
   if (!baseKept) await registry.taskBases.release(spec().id);
-  await files.deleteAll(stillShown(state()));
+  await files.deleteAll(stillShown(state()).add(String(records.messages(0)[0]?.id)));
   return { baseKept };
 }
 

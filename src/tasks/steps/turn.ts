@@ -1,14 +1,15 @@
 import type { SandboxClient } from "../../client/client.ts";
 import type { SandboxEvent } from "../../protocol/api/events.ts";
+import { isoTime } from "../../protocol/fields.ts";
 import { SECOND_MS } from "../../protocol/limits/units.ts";
-import { hasEnded, type Images } from "../../protocol/sessions/turn.ts";
+import { hasEnded } from "../../protocol/sessions/turn.ts";
 import type { TaskEventBody } from "../../protocol/tasks/events.ts";
 import type { Job } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
 import { tryAt } from "../machine/rounds.ts";
 import type { StepServices } from "../sandboxes.ts";
-import { promptFor } from "./prompt.ts";
-import { wakeTry } from "./workspace.ts";
+import { imagesFor, promptFor } from "./prompt.ts";
+import { unseenRollback, wakeTry } from "./workspace.ts";
 
 const METER_EVERY_MS = 2 * SECOND_MS;
 /** A server that is stopping puts its sandboxes to sleep first, and must not find them awake again. */
@@ -16,22 +17,38 @@ const AFTER_SLEEP_MS = 10 * SECOND_MS;
 const FROM_THE_MODEL = ["message.delta", "reasoning", "tool.call", "turn.usage"];
 
 export async function turn(services: StepServices, job: Job<"turn">): Promise<Results["turn"]> {
-  const { sandboxes, records, files, state, spec } = services;
+  const { sandboxes, records, state, spec } = services;
   const { step, signal } = job;
   const sandbox = await wakeTry(services, job, step.try);
   const each = tryAt(state(), step.try);
   const session = String(each.session);
 
+  if (!records.note("submitted", step.id) && unseenRollback(services, sandbox.record.id, sandbox.record.lastRollback)) {
+    const reason = "The container was lost before the turn began.";
+    return { status: "failed", code: "container_lost", reason, endedAt: isoTime(Date.now()), hasText: false };
+  }
+
   // The try's earlier sandboxes count towards its limit too.
   const usedElsewhere = (await sandboxes.meter(`try-${step.try}`)) - tryAt(state(), step.try).tokens;
-  const budget = step.tokenLimit === null ? null : { tokens: Math.max(step.tokenLimit + usedElsewhere, 0) };
+  // The budget may have been lowered since the step began.
+  const { tokenLimit } =
+    state()
+      .steps.filter((now) => now.do === "turn")
+      .find(({ id }) => id === step.id) ?? step;
+  const budget = tokenLimit === null ? null : { tokens: Math.max(tokenLimit + usedElsewhere, 0) };
   await sandbox.update({ budget, egress: spec().sandbox.egress });
 
-  const message = each.prompt?.resumedAfter || !each.prompt?.message ? undefined : records.message(each.prompt.message);
-  const images = message?.has_images ? await (await files.get(`${message.id}.images.json`)).json<Images>() : undefined;
+  const images = await imagesFor(services, each);
   signal.throwIfAborted();
+  records.setNote("submitted", step.id, true);
   const idempotencyKey = `${spec().id}:${step.id}`;
-  const submitted = await sandbox.submitTurn({ session, prompt: promptFor(services, each), images, idempotencyKey });
+  const submitted = await sandbox.submitTurn({
+    session,
+    prompt: promptFor(services, each),
+    images,
+    timeoutMs: step.timeoutMs,
+    idempotencyKey,
+  });
 
   let meteredAt = Date.now();
   for await (const event of passOnEvents(services, job, sandbox, { follow: !hasEnded(submitted) })) {

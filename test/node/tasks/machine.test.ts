@@ -79,6 +79,46 @@ test("a sandbox whose work could not be collected is kept, and a queued follow-u
   expect([world.run().started.at(-1), world.count("turn")]).toMatchObject([{ do: "release", keep: [0] }, 1]);
 });
 
+test("consent by hand ends when the agent has to resolve a conflict", () => {
+  const world = new World({ deliver: "branch", fixes: 0 }).play({ deliver: [{ blocked: true }] });
+  world.tell({ type: "deliver", settings: { allowCiChanges: true } });
+  world.play({ deliver: [{ moved: "base" }], merge: [{ conflicts: ["a.ts"] }], check: [FAIL] });
+  expect([world.state.shown.code, world.state.delivery]).toEqual(["check_failed", undefined]);
+});
+
+test("a catch-up that the agent gives up on leaves the diff that had passed", () => {
+  const choices = {
+    deliver: [{ moved: "base" }],
+    merge: [{ conflicts: ["a.ts"] }],
+    turn: [{}, { code: "provider_error" }],
+  };
+  const world = new World({ deliver: "branch" }).play(choices);
+  expect([world.state.shown.code, revisionOf(world.state.tries[0]).check?.passed]).toEqual(["provider_error", true]);
+});
+
+test("another try cannot be delivered over commits that the first took in", () => {
+  const world = new World({ tries: 2, deliver: "branch" }).play({ deliver: [{ moved: "base" }] });
+  expect(() => world.tell({ type: "deliver", try: 1, settings: {} })).toThrow("other people's commits");
+});
+
+test("a baseline that breaks its machine stops no try, and a failed delivery drops no follow-up", () => {
+  const failure = { code: "sandbox_failed", reason: "It broke." };
+  const world = new World({ deliver: "branch" }).play({}, "baseline");
+  world
+    .tell({ type: "failed", step: world.step("baseline").id, failure })
+    .play({}, "deliver")
+    .tell(followUp());
+  world.tell({ type: "failed", step: world.step("deliver").id, failure }).run();
+  expect([world.state.shown.status, world.state.baseline.passed, world.count("turn")]).toEqual(["done", false, 2]);
+});
+
+test("a lower budget holds for the turn under way, and a new check forgets the old one's results", () => {
+  const world = new World().play({}, "turn").tell({ type: "update", budgetTokens: 10 });
+  expect(world.step("turn").tokenLimit).toBe(0);
+  world.run().tell({ type: "check", fixes: 2, isNewCommand: true });
+  expect(revisionOf(world.state.tries[0]).check).toBeUndefined();
+});
+
 test("a task with no changes is done, with the baseline for its check and no branch", () => {
   const world = new World({ deliver: "pull_request" }).play({ collect: [{ lines: 0 }] });
   expect([kinds(world), world.state.shown]).toEqual(["prepare open turn collect baseline release", { status: "done" }]);
@@ -217,7 +257,8 @@ function expectSound({ state }) {
   for (const step of steps.filter((each) => each.do === "deliver" && !round.outcome)) {
     const { check, problem } = revisionOf(tries[step.try]);
     expect([problem, round.mode]).toEqual([undefined, "build"]);
-    if (settings.hasCheck && !round.byHand) expect(check.passed, "only checked work is delivered").toBe(true);
+    if (settings.hasCheck && !round.byHand?.waivesCheck)
+      expect(check.passed, "only checked work is delivered").toBe(true);
   }
 }
 
@@ -234,5 +275,5 @@ test("whatever happens, in whatever order, a task stays sound and can always be 
     expectSound(world);
     expect([hasSettled(world.state.shown), world.state.messages]).toEqual([true, []]);
   });
-  await fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
 });

@@ -3,7 +3,7 @@ import { initialState, next } from "../../../src/tasks/machine/next.ts";
 
 const BASE = { checkpoint: "base", path: "/workspace", commit: "start", branch: "main" };
 
-export const review = ({ lines = 3, flags = [] } = {}) => ({
+const review = ({ lines = 3, flags = [] } = {}) => ({
   changes: { files: Number(lines > 0), additions: lines, deletions: 0 },
   weight: { binaryFiles: 0, lines },
   flags,
