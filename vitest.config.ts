@@ -25,6 +25,9 @@ const workerd = cloudflareTest({
   },
 });
 
+// Files share their modules, as loading those anew for each would take longer than the tests do.
+const quick = (name: string) => ({ name, include: [`test/${name}/**/*.test.ts`], isolate: false, testTimeout: 60_000 });
+
 const withContainers = (name: string) => ({
   test: {
     name,
@@ -41,11 +44,9 @@ export default defineConfig({
     // Container tests spend most of their time waiting.
     maxWorkers: 3,
     projects: [
-      { test: { name: "node", include: ["test/node/**/*.test.ts"], testTimeout: 60_000 } },
-      {
-        plugins: [workerd],
-        test: { name: "workerd", isolate: false, include: ["test/workerd/**/*.test.ts"], testTimeout: 60_000 },
-      },
+      { test: quick("node") },
+      { test: quick("workerd"), plugins: [workerd] },
+      { test: { name: "programs", include: ["test/programs/**/*.test.ts"], testTimeout: 60_000 } },
       withContainers("e2e"),
       withContainers("slow"),
       withContainers("soak"),

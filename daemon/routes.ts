@@ -4,7 +4,7 @@ import { json } from "node:stream/consumers";
 import type { CallInput, CallReply, DaemonCall, DaemonStream } from "../src/protocol/daemon/routes.ts";
 import { PaddockError } from "../src/protocol/errors.ts";
 
-export interface Exchange {
+interface Exchange {
   readonly incoming: IncomingMessage;
   readonly outgoing: ServerResponse;
 }

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { startUpstream } from "../../../scripts/mocks/upstream.ts";
 import { DAEMON_PORT } from "../../../src/protocol/daemon/control.ts";
-import { mockCloudflare } from "../../node/deploy/mock-cloudflare.ts";
+import { mockCloudflare } from "../../programs/deploy/mock-cloudflare.ts";
 import { newOwner, platform } from "../support/paddock.ts";
 import { builtCli, envFor } from "./support.ts";
 

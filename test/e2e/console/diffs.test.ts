@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { BEFORE, CHANGE } from "../../node/repository/messy-diff.ts";
+import { BEFORE, CHANGE } from "../../programs/repository/messy-diff.ts";
 import { newSession, ownerWithModel } from "../support/agents.ts";
 import { FIX, taskWorld } from "../tasks/support.ts";
 import { NETWORKS } from "./networks.ts";

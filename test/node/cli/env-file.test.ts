@@ -1,9 +1,14 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readEnvFile } from "../../../src/cli/input/env-file.ts";
-import { folderWith } from "../../e2e/cli/support.ts";
+import { newRoot } from "../files/support.ts";
 
-const read = (contents) => readEnvFile(join(folderWith({ ".env": contents }), ".env"));
+function read(contents) {
+  const file = join(newRoot(), ".env");
+  writeFileSync(file, contents);
+  return readEnvFile(file);
+}
 
 test.for([
   "A=1\nB=two words\n",
