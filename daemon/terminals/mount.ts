@@ -8,7 +8,9 @@ export function mountTerminals(daemon: Daemon): void {
   const { routes } = daemon;
   /** Oldest first. One that has ended stays, so that a client can still see what it showed. */
   const terminals = new Map<string, Terminal>();
-  const sockets = new WebSocketServer({ noServer: true, maxPayload: limits.terminalMessageBytes });
+  // Above the limit on a message, which the screen enforces. Past `maxPayload`, ws hangs up while the client is
+  // still sending, and the reason can be lost with the connection.
+  const sockets = new WebSocketServer({ noServer: true, maxPayload: limits.stdinBytes });
 
   function named(id: string): Terminal {
     const terminal = terminals.get(id);

@@ -10,7 +10,7 @@ import { History } from "./history.ts";
 
 /** The program waits while every client is this far behind. */
 const BEHIND_BYTES = 64 * KIB;
-const CLOSE = { normal: 1000, refused: 1008, failed: 1011 };
+const CLOSE = { normal: 1000, refused: 1008, tooLarge: 1009, failed: 1011 };
 
 /** What a screen does to the program that draws on it. */
 interface Controls {
@@ -59,7 +59,7 @@ export class Screen {
   dismiss(client: WebSocket, why: CommandEnding | PaddockError): void {
     const failed = why instanceof PaddockError;
     notify(client, failed ? { type: "error", ...why.toBody() } : { type: "ended", ...why });
-    client.close(failed ? (why.status < 500 ? CLOSE.refused : CLOSE.failed) : CLOSE.normal);
+    client.close(failed ? closeCodeOf(why) : CLOSE.normal);
     this.#detach(client);
   }
 
@@ -79,6 +79,8 @@ export class Screen {
   }
 
   #receive(client: WebSocket, message: Buffer, binary: boolean): void {
+    if (message.length > limits.terminalMessageBytes)
+      throw new PaddockError("too_large", `A message is over the limit of ${limits.terminalMessageBytes} bytes.`);
     const input = binary ? undefined : validate(terminalInput, JSON.parse(message.toString()));
     if (input?.type === "resize") {
       this.#wishes.delete(client);
@@ -101,6 +103,11 @@ export class Screen {
     if (size) this.resize(size);
     this.#regulate();
   }
+}
+
+function closeCodeOf({ code, status }: PaddockError): number {
+  if (code === "too_large") return CLOSE.tooLarge;
+  return status < 500 ? CLOSE.refused : CLOSE.failed;
 }
 
 function notify(client: WebSocket, notice: TerminalNotice): void {

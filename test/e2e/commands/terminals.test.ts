@@ -125,7 +125,7 @@ test("a client that breaks the protocol or a limit is dropped with the reason, a
 
   const second = await attach(paddock, sandbox, first.id);
   second.type("x".repeat(limits.terminalMessageBytes + 1));
-  expect(await second.closed).toBe(1009);
+  expect([await second.closed, second.notices.at(-1).error.code]).toEqual([1009, "too_large"]);
 
   const third = await attach(paddock, sandbox, first.id);
   for (let sent = 0; sent <= limits.stdinBytes + 2 ** 20; sent += 2 ** 19) third.type("x".repeat(2 ** 19));

@@ -38,6 +38,13 @@ test("a little output is replayed byte for byte", async () => {
   expect([String(output()), notices]).toEqual(["a\tb\r\n\x1b[1mc", [{ type: "ready", truncated: false, ...SIZE }]]);
 });
 
+test("a client that sends too large a message is told so before it is dropped", async () => {
+  const { socket, notices } = await (await newScreen()).attach();
+  socket.send(Buffer.alloc(limits.terminalMessageBytes + 1));
+  const [code] = await once(socket, "close");
+  expect([code, notices.at(-1).error.code]).toEqual([1009, "too_large"]);
+});
+
 test("a flood makes the program wait, and leaves a short replay with the screen and the modes", PATIENCE, async () => {
   const { show, attach, program } = await newScreen();
   const outputs = ["$ top\r\n\x1b[?1049h\x1b[?1h\x1b[Htitle\x1b[2;7r\x1b[7H"];
