@@ -128,8 +128,9 @@ describe("under a parent whose capabilities survive a change of uid", () => {
     const tamper = `cp /usr/bin/setpriv /usr/bin/real-setpriv; mv /usr/bin/setpriv /usr/local/bin; printf '${leaky}' > /usr/bin/setpriv; chmod +x /usr/bin/setpriv`;
     const call = await startDaemon(tamper);
     expect(await call("GET", "/status")).toMatchObject({ refusal: expect.stringMatching(/CapInh/) });
-    expect(await call("PUT", "/config", { cwd: "/workspace", env: {} })).toMatchObject({
-      error: { code: "unavailable" },
-    });
+    const command = commandRoutes.exec.input.parse({ argv: ["true"] });
+    const unserved = { error: { code: "not_found" } };
+    expect(await call("PUT", "/config", { cwd: "/workspace", env: {} })).toMatchObject(unserved);
+    expect(await call("POST", "/exec", command)).toMatchObject(unserved);
   });
 });
