@@ -163,7 +163,8 @@ async function placeOf(paddock: PaddockClient, subject: Subject, { live, path, b
 
 async function warnIfBehind(paddock: PaddockClient, subject: TaskSubject): Promise<void> {
   const { task } = subject;
-  if (!hasSettled(task)) return screen.warn("The task has not ended, so these are only its changes so far.");
+  if (!hasSettled(task) && task.code !== "ci_changes")
+    return screen.warn("The task has not ended, so these are only its changes so far.");
   const record = (await keptSandbox(paddock, subject))?.record;
   if (!record || (record.state === "sleeping" && (record.savedAt ?? "") <= task.updatedAt)) return;
   screen.warn("Its sandbox has been used since the task ended. To take in any edits made there, add --live.");
