@@ -33,9 +33,7 @@ export interface Place {
 }
 
 /** Commits that the checkout lacks are fetched from `url`. */
-interface Fetching extends Place {
-  readonly url?: string | undefined;
-}
+type Fetching = Place & { readonly url?: string | undefined };
 
 export interface Compared extends Place {
   readonly base?: string | undefined;
