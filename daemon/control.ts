@@ -1,4 +1,5 @@
 import { DAEMON_PROTOCOL } from "../src/protocol/daemon/control.ts";
+import { PaddockError } from "../src/protocol/errors.ts";
 import type { Daemon } from "./feature.ts";
 
 /** The routes by which the object runs the container. With a `refusal`, it serves no other. */
@@ -13,5 +14,6 @@ export function mountControl({ routes, activity, environment }: Daemon, refusal:
   const country = /^(?!XX)[A-Z]{2}$/.exec(process.env.CLOUDFLARE_COUNTRY_A2 ?? "")?.[0];
 
   routes.on("status", () => ({ protocol: DAEMON_PROTOCOL, refusal, idleMs: activity.idleMs(), stopping, country }));
-  if (!refusal) routes.on("config", (config) => environment.configure(config));
+  if (refusal) routes.refuseOthers(new PaddockError("unavailable", `The daemon refuses to serve: ${refusal}.`));
+  else routes.on("config", (config) => environment.configure(config));
 }

@@ -23,6 +23,7 @@ export class Routes {
   readonly #requests = new Map<string, Handler>();
   readonly #upgrades = new Map<string, UpgradeHandler>();
   readonly #deferred = new Map<string, () => Promise<void>>();
+  #refusal: PaddockError | undefined;
 
   /** A request holds the sandbox awake until its reply ends, unless it is marked passive. */
   on<Name extends DaemonCall>(name: Name, handler: CallHandler<Name>): void {
@@ -55,6 +56,11 @@ export class Routes {
     for (const folder of folders) this.#deferred.set(folder, mountOnce);
   }
 
+  /** Answers with `error` wherever there is no route. */
+  refuseOthers(error: PaddockError): void {
+    this.#refusal = error;
+  }
+
   findRequest(request: IncomingMessage): Promise<Handler> {
     return this.#find(this.#requests, request);
   }
@@ -67,7 +73,7 @@ export class Routes {
     const [, folder = "", leaf] = url.split(/[/?]/, 3);
     await this.#deferred.get(folder)?.();
     const handler = handlers.get(`${folder}/${leaf}`) ?? handlers.get(folder);
-    if (!handler) throw new PaddockError("not_found", `The daemon has no route ${url.split("?", 1)[0]}.`);
-    return handler;
+    if (handler) return handler;
+    throw this.#refusal ?? new PaddockError("not_found", `The daemon has no route ${url.split("?", 1)[0]}.`);
   }
 }

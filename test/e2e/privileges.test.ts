@@ -129,7 +129,7 @@ describe("under a parent whose capabilities survive a change of uid", () => {
     const call = await startDaemon(tamper);
     expect(await call("GET", "/status")).toMatchObject({ refusal: expect.stringMatching(/CapInh/) });
     const command = commandRoutes.exec.input.parse({ argv: ["true"] });
-    const unserved = { error: { code: "not_found" } };
+    const unserved = { error: { code: "unavailable", message: expect.stringMatching(/CapInh/) } };
     expect(await call("PUT", "/config", { cwd: "/workspace", env: {} })).toMatchObject(unserved);
     expect(await call("POST", "/exec", command)).toMatchObject(unserved);
   });
