@@ -1,16 +1,17 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { build } from "esbuild";
 import { projectRoot } from "./local/paths.ts";
 import { exclusively } from "./local/shell.ts";
 
+const SOURCE = join(projectRoot, "src", "console");
 const OUTPUT = join(projectRoot, "dist", "console");
 
-/** Bundles the console and the API reference into the Worker's static assets. */
-export async function buildConsole(): Promise<void> {
-  const { outputFiles } = await build({
-    absWorkingDir: join(projectRoot, "src", "console"),
+/** Bundles the console and the API reference into the Worker's static assets. Returns the files that went in. */
+export async function buildConsole(): Promise<string[]> {
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: SOURCE,
     entryPoints: {
       console: "main.tsx",
       reference: "reference/main.tsx",
@@ -27,6 +28,7 @@ export async function buildConsole(): Promise<void> {
     format: "esm",
     minify: true,
     write: false,
+    metafile: true,
   });
 
   // A Paddock that runs from this checkout reloads when a file here is touched, so only what differs is.
@@ -39,4 +41,5 @@ export async function buildConsole(): Promise<void> {
     }
     for (const path of stale) await rm(path, { recursive: true });
   });
+  return Object.keys(metafile.inputs).map((path) => relative(projectRoot, join(SOURCE, path)));
 }

@@ -1,22 +1,13 @@
 // npm runs this as `prepare`, on whichever Node installs the package, so it must work on Node 20.
 import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { buildAll } from "./build.ts";
+import { buildConsole } from "./build-console.ts";
+import { buildDaemon } from "./build-daemon.ts";
 import { projectRoot } from "./local/paths.ts";
 import { run } from "./local/shell.ts";
 import { BUNDLES, bundle } from "./package/bundles.ts";
 
 const dist = join(projectRoot, "dist");
-
-const CONSOLE_LIBRARIES = [
-  "@preact/signals",
-  "@preact/signals-core",
-  "@xterm/addon-fit",
-  "@xterm/xterm",
-  "diff",
-  "marked",
-  "preact",
-];
 
 async function writeTypes(): Promise<void> {
   await rm(join(dist, "types"), { recursive: true, force: true });
@@ -36,5 +27,5 @@ async function writeLicenses(inputs: string[]): Promise<void> {
 }
 
 const bundling = Promise.all(Object.values(BUNDLES).map((options) => bundle(options, dist)));
-const [inputs] = await Promise.all([bundling, writeTypes(), buildAll()]);
-await writeLicenses([...inputs.flat(), ...CONSOLE_LIBRARIES.map((name) => `node_modules/${name}`)]);
+const [inputs, consoleInputs] = await Promise.all([bundling, buildConsole(), writeTypes(), buildDaemon()]);
+await writeLicenses([...inputs.flat(), ...consoleInputs]);
