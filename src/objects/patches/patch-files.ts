@@ -1,7 +1,7 @@
 import { Mutex } from "async-mutex";
 import { LRUCache } from "lru-cache";
 import type { DiffFile, DiffFileList, DiffFileRequest } from "../../protocol/api/diff-files.ts";
-import { PaddockError } from "../../protocol/errors.ts";
+import { messageOf, PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { MIB, MINUTE_MS } from "../../protocol/limits/units.ts";
 import { type Entry, entriesOf } from "./entries.ts";
@@ -26,10 +26,14 @@ const recent = new LRUCache<string, Entry>({ maxSize: 16 * MIB, sizeCalculation:
 export class PatchFiles {
   /** Keeps this object's entries in `recent` from every other's. */
   readonly #scope = crypto.randomUUID();
-  /** Readers of neighbouring files wait for one pass, and then find theirs remembered. */
+  /** One pass at a time, so readers of neighbouring files wait for it and then find theirs remembered. */
   readonly #passes = new Mutex();
 
-  async list(open: OpenPatch): Promise<DiffFileList> {
+  list(open: OpenPatch): Promise<DiffFileList> {
+    return this.#passes.runExclusive(() => this.#list(open));
+  }
+
+  async #list(open: OpenPatch): Promise<DiffFileList> {
     const files: DiffFile[] = [];
     const remember = this.#readAhead();
     let room = limits.statusBytes;
@@ -81,7 +85,15 @@ export class PatchFiles {
 }
 
 async function* entries(patch: ReadableStream<Uint8Array> | null): AsyncGenerator<Entry> {
-  if (patch) yield* entriesOf(patch);
+  if (patch) yield* entriesOf(chunksOf(patch));
+}
+
+async function* chunksOf(patch: ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array> {
+  try {
+    yield* patch;
+  } catch (error) {
+    throw new PaddockError("interrupted", `The diff was cut off while it was read: ${messageOf(error)}`);
+  }
 }
 
 function sizeOf({ patch }: Entry): number {

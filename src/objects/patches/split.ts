@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { type Header, headerOf, malformed } from "./header.ts";
 
@@ -8,6 +9,8 @@ const HUNK_START = /^@@ -\d+(?:,(\d+))? \+/;
 /** Enough of a line to tell what kind it is. */
 const LINE_START_BYTES = 48;
 const HEADER_BYTES = 128 * 1024;
+/** What a chunk counts as at least, so that a trickle of single bytes ends too. */
+const CHUNK_BYTES = 1024;
 
 /** What a patch has for one file. */
 export interface Part extends Header {
@@ -20,12 +23,15 @@ export interface Part extends Header {
   readonly deletions: number;
 }
 
-/** Splits a patch of any size that git wrote, and holds no more of it than one file may show. */
+/** Splits a patch, and holds no more of it than one file may show. Its sender may be hostile, and may never end. */
 export async function* partsOf(patch: AsyncIterable<Uint8Array>): AsyncGenerator<Part> {
   let part: PartSoFar | undefined;
   let waiting = Buffer.alloc(0);
   let isLineStart = true;
+  const seen = { bytes: 0, lines: 0, files: 0 };
   for await (const chunk of patch) {
+    seen.bytes += Math.max(chunk.length, CHUNK_BYTES);
+    if (seen.bytes > limits.patchBytes) tooLarge(`${limits.patchBytes} bytes`);
     const bytes = Buffer.concat([waiting, chunk]);
     const text = bytes.toString("latin1");
     let [taken, at] = [0, 0];
@@ -33,8 +39,10 @@ export async function* partsOf(patch: AsyncIterable<Uint8Array>): AsyncGenerator
       const end = text.indexOf("\n", at);
       if (isLineStart) {
         if (end === -1 && text.length - at < LINE_START_BYTES) break;
+        if (++seen.lines > limits.patchLines) tooLarge(`${limits.patchLines} lines`);
         const start = text.slice(at, at + LINE_START_BYTES);
         if (start.startsWith(PART_START)) {
+          if (++seen.files > limits.patchFiles) tooLarge(`${limits.patchFiles} files`);
           if (part) yield part.add(bytes.subarray(taken, at)).end();
           [part, taken] = [new PartSoFar(), at];
         } else if (part) part.noteLine(start, at - taken);
@@ -48,6 +56,11 @@ export async function* partsOf(patch: AsyncIterable<Uint8Array>): AsyncGenerator
   }
   if (waiting.length > 0 || !isLineStart) malformed();
   if (part) yield part.end();
+}
+
+function tooLarge(limit: string): never {
+  const way = "Read the patch whole, or delete or ignore the large files.";
+  throw new PaddockError("limit_exceeded", `This diff has over ${limit}, too much to read file by file. ${way}`);
 }
 
 class PartSoFar {
@@ -82,13 +95,13 @@ class PartSoFar {
   add(piece: Uint8Array): this {
     if (this.#bytes < this.#limit) this.#pieces.push(piece);
     this.#bytes += piece.length;
+    if ((this.#contentAt ?? this.#bytes) > HEADER_BYTES) malformed();
     return this;
   }
 
   end(): Part {
     const truncated = this.#bytes > this.#limit;
     const headerBytes = this.#contentAt ?? this.#bytes;
-    if (headerBytes > HEADER_BYTES) malformed();
     // The start of a binary file shows nothing.
     const keptBytes = truncated && this.#isBinary ? headerBytes : Math.min(this.#bytes, this.#limit);
     const kept = Buffer.concat(this.#pieces, keptBytes);

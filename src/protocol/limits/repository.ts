@@ -23,8 +23,12 @@ export const repositoryLimits = {
   setUpBytes: 512 * KIB,
   /** A file whose line endings are converted for a diff. A larger one is compared byte for byte. */
   convertedFileBytes: 128 * MIB,
-  /** A patch that is applied. */
+  /** A patch that is applied, or read file by file. */
   patchBytes: 256 * MIB,
+  /** Lines of a patch that is read file by file. */
+  patchLines: 5_000_000,
+  /** Files of such a patch that are searched for the one that is asked for. */
+  patchFiles: 20_000,
   /** How long a call waits for a running git to release its lock. */
   gitLockMs: 10_000,
   /** One text file's part of a diff, when it is read by itself. More is cut. */

@@ -109,6 +109,34 @@ test.for(
   await expect(list(text)).rejects.toMatchObject({ code: "git_failed" });
 });
 
+test.for([
+  ["spaces", "", " ", "git_failed"],
+  ["header", "diff --git a/", "a", "git_failed"],
+  ["remark", "#", " ", "limit_exceeded"],
+  ["line", `${EDIT}+`, " ", "limit_exceeded"],
+  ["lines", EDIT, "+\n", "limit_exceeded"],
+  ["files", "", EDIT, "limit_exceeded"],
+  ["single bytes", `${EDIT}+`, " ", "limit_exceeded", 1],
+])("a reply of endless %s is refused, and its stream is cancelled", async ([, start, unit, code, size = 65_536]) => {
+  const chunk = Buffer.from(unit.repeat(size / unit.length));
+  let isCancelled = false;
+  const endless = new ReadableStream({
+    start: (stream) => stream.enqueue(Buffer.from(start)),
+    pull: (stream) => stream.enqueue(chunk),
+    cancel: () => (isCancelled = true),
+  });
+  await expect(new PatchFiles().read(async () => endless, { file: "0".repeat(32) })).rejects.toMatchObject({ code });
+  expect(isCancelled).toBe(true);
+});
+
+test("a reply that is cut off gives an error, and no short list", async () => {
+  const cut = new ReadableStream({
+    start: (stream) => stream.enqueue(Buffer.from(EDIT)),
+    pull: (stream) => stream.error(new Error("Network connection lost.")),
+  });
+  await expect(new PatchFiles().list(async () => cut)).rejects.toMatchObject({ code: "interrupted" });
+});
+
 test("lines keep their endings, and bytes that are not UTF-8 stay apart", async () => {
   expect((await linesIn("endings.txt")).map(({ ending }) => ending)).toEqual(["LF", "LF", "CRLF", "CRLF"]);
   expect((await linesIn("notes.txt ")).at(-1)).toMatchObject({ text: "no end", ending: "none", new: 3 });
