@@ -1,13 +1,17 @@
 import { styleText } from "node:util";
-import type { PaddockClient, SandboxClient } from "../src/client/index.ts";
+import { hasSettled, type PaddockClient, type TaskEvent } from "../src/client/index.ts";
 import { plain } from "../src/protocol/plain-text.ts";
+import { splitAnswer } from "../src/protocol/tasks/answer.ts";
 import { readDevVars } from "./local/dev-vars.ts";
 import { withScratchPlatform } from "./local/scratch-platform.ts";
 import { runTask } from "./local/task.ts";
+import { startGitHost } from "./mocks/git-host.ts";
 import { useScriptedModel } from "./scripted-model/rules.ts";
 import { startScriptedModel } from "./scripted-model/server.ts";
 
-const TASK = "The test in this repository fails. Find the bug, fix it, and run the test again.";
+const TASK = "The median of 9, 10 and 200 comes out as 200. Fix that.";
+const REPO = "acme/median";
+const CHECK = "node --test";
 
 const REPOSITORY = {
   "package.json": '{ "name": "median", "type": "module", "scripts": { "test": "node --test" } }\n',
@@ -21,6 +25,7 @@ import test from "node:test";
 import { median } from "./median.js";
 
 test("the median of 9, 10 and 200 is 10", () => assert.equal(median([9, 10, 200]), 10));
+test("the median of 1, 2, 3 and 4 is 2.5", () => assert.equal(median([1, 2, 3, 4]), 2.5));
 `,
 };
 
@@ -34,39 +39,73 @@ function quote(text: string, maxLines = 8): string {
   return [...lines.slice(0, maxLines), ...(lines.length > maxLines ? ["…"] : [])].map((line) => `  ${line}`).join("\n");
 }
 
-async function testPasses(sandbox: SandboxClient): Promise<boolean> {
-  const { exitCode } = await sandbox.exec({ command: "node --test" });
-  console.log(exitCode === 0 ? "  passes" : "  fails");
-  return exitCode === 0;
+function show(event: TaskEvent): void {
+  if (event.type === "message" && event.role === "user") heading("Claude Code is told");
+  if (event.type === "message") console.log(quote(splitAnswer(event.text).text, 4));
+  if (event.type === "tool.call") console.log(styleText("cyan", quote(`${event.tool} ${event.summary}`)));
+  if (event.type === "tool.result") console.log(styleText("dim", quote(event.output, 4)));
+  if (event.type !== "try.checked") return;
+  const { passed, tests } = event.check;
+  heading("The check, in a clean copy with only the diff applied");
+  console.log(`  ${passed ? "passes" : "fails"}${tests ? `: ${tests.passed} passed, ${tests.failed} failed` : ""}`);
 }
 
+/** Resolves to whether the task ended as a pull request. */
 async function demonstrate(paddock: PaddockClient): Promise<boolean> {
-  const sandbox = paddock.sandbox((await paddock.createSandbox({ name: "demo" })).id);
-  for (const [path, body] of Object.entries(REPOSITORY)) await sandbox.writeFile({ path, body });
-  await sandbox.registerCheckout({ install: false });
-  heading("The repository's test");
-  await testPasses(sandbox);
+  const host = await startGitHost();
+  try {
+    await host.create(REPO, REPOSITORY);
+    await paddock.putEgressRule(host.rule());
+    console.log(`The repository ${REPO} is on a mock git host on loopback, which takes the place of GitHub.`);
+    const { id } = await paddock.createTask({
+      repo: { url: REPO, install: false },
+      prompt: TASK,
+      agent: "claude",
+      check: { command: CHECK },
+      deliver: "pull_request",
+    });
+    for await (const event of await paddock.taskEvents({ id })) {
+      show(event);
+      if (event.type === "task.status" && (hasSettled(event) || event.status === "waiting")) break;
+    }
 
-  heading("Claude Code's transcript");
-  const { id: session } = await sandbox.createSession({ agent: "claude" });
-  const turn = await sandbox.submitTurn({ session, prompt: TASK, wait: true });
-  for (const entry of (await sandbox.readTranscript({ session })).items) {
-    if (entry.type === "message") console.log(quote(`${entry.role}: ${entry.text}`));
-    if (entry.type === "tool.call")
-      console.log(styleText("cyan", quote(`${entry.tool} ${JSON.stringify(entry.input)}`)));
-    if (entry.type === "tool.result") console.log(styleText("dim", quote(entry.output)));
+    heading("The diff");
+    console.log(quote(await (await paddock.taskDiff({ id })).text(), 100));
+    const { status, reason = "" } = await paddock.getTask({ id });
+    const [pull] = host.pullRequests;
+    heading(pull ? `The pull request, ${pull.html_url}` : `There is no pull request. The task is ${status}`);
+    console.log(quote(pull ? `${pull.title}\n\n${pull.body}` : reason, 100));
+    return pull !== undefined;
+  } finally {
+    await host.close();
   }
-  if (turn.status !== "done") console.log(quote(`The turn ended as ${turn.status}: ${turn.reason}`));
+}
 
-  heading("The test now");
-  const passes = await testPasses(sandbox);
-  heading("The diff");
-  console.log(quote(await (await sandbox.diff()).text(), 100));
-  heading("The egress audit");
-  for (const { decision, method, host, path, status } of (await sandbox.audit({ order: "oldest" })).items) {
-    console.log(quote(`${decision.padEnd(7)} ${method} ${host}${path} ${status ?? ""}`));
-  }
-  return passes;
+/** Its first try mends only what the prompt names, and so fails the other test. */
+async function useForgetfulModel(paddock: PaddockClient): Promise<void> {
+  const model = await startScriptedModel();
+  model.on(
+    TASK,
+    { run: "cat median.js" },
+    { run: "sed -i 's/sort()/sort((a, b) => a - b)/' median.js" },
+    { run: "curl -sS https://not-allowed.test/" },
+    { say: "sort() compared the numbers as text. It now compares them as numbers." },
+  );
+  const middle = "(sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2";
+  model.on(
+    "<check-output>",
+    { run: `sed -i 's|return .*|return ${middle};|' median.js` },
+    {
+      say: `An even count has two middle numbers, so the median is now their mean.
+
+<change-description>
+Fix the median of unsorted numbers and of an even count
+
+Numbers were sorted as text, and the upper of two middle numbers was returned.
+</change-description>`,
+    },
+  );
+  await useScriptedModel(paddock, model);
 }
 
 await runTask(async (interrupted) => {
@@ -74,20 +113,12 @@ await runTask(async (interrupted) => {
   return withScratchPlatform({ interrupted, secrets }, async ({ admin }) => {
     if (secrets.ANTHROPIC_API_KEY || secrets.CLAUDE_CODE_OAUTH_TOKEN) {
       console.log("Using the real model, with the key in .dev.vars. The key stays outside the container.");
-      return (await demonstrate(admin)) ? 0 : 1;
+    } else {
+      console.log(
+        "There is no ANTHROPIC_API_KEY in .dev.vars, so the real Claude Code talks to a scripted model on loopback.",
+      );
+      await useForgetfulModel(admin);
     }
-    console.log(
-      "There is no ANTHROPIC_API_KEY in .dev.vars, so the real Claude Code talks to a scripted model on loopback.",
-    );
-    const model = await startScriptedModel();
-    model.on(
-      TASK,
-      { run: "cat median.js" },
-      { run: "sed -i 's/sort()/sort((a, b) => a - b)/' median.js && node --test" },
-      { run: "curl -sS https://not-allowed.test/" },
-      { say: "sort() compared the numbers as text. It now compares them as numbers, and the test passes." },
-    );
-    await useScriptedModel(admin, model);
     return (await demonstrate(admin)) ? 0 : 1;
   });
 });
