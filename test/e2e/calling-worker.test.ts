@@ -1,5 +1,6 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { freePort, startDevServer } from "../../scripts/local/wrangler.ts";
+import { startGitHost } from "../../scripts/mocks/git-host.ts";
 import { startScriptedModel } from "../../scripts/scripted-model/server.ts";
 import { sandboxExec, sandboxName } from "../../src/client/index.ts";
 import { AGENTS, KEYS, useModel } from "./support/agents.ts";
@@ -24,12 +25,24 @@ beforeAll(async () => {
 
 afterAll(() => Promise.all([example.stop(), model.close(), acme.deleteAll()]));
 
+test("a second Worker hands over a task, and finds its pull request later", async () => {
+  const host = await startGitHost();
+  onTestFinished(() => host.close());
+  await Promise.all([host.create("acme/site"), acme.putEgressRule(host.rule())]);
+  model.on("Add the notes", { run: "echo notes > NOTES" });
+  const { id } = await post("/tasks", { repo: "acme/site", prompt: "Add the notes", check: "test -f NOTES" });
+  await expect
+    .poll(async () => (await fetch(`${example.url}/tasks/${id}`)).json(), { timeout: 150_000 })
+    .toEqual({ status: "done", pullRequest: "https://github.test/acme/site/pull/1" });
+  await acme.deleteTask({ id });
+});
+
 test.each(AGENTS)(
-  "a second Worker has %s do a task and a follow-up, and the model sees the real key",
+  "a second Worker has %s do a turn and a follow-up, and the model sees the real key",
   async (agent) => {
     model.on(`first for ${agent}`, { run: `echo one > ${agent}.txt` }, { say: "Wrote one." });
     model.on(`second for ${agent}`, { run: `echo two >> ${agent}.txt` }, { say: "Wrote two." });
-    const { turns, diff } = await post("/task", {
+    const { turns, diff } = await post("/turns", {
       user: "ada",
       agent,
       prompts: [`first for ${agent}`, `second for ${agent}`],

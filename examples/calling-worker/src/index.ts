@@ -5,11 +5,29 @@ interface Env {
   readonly PADDOCK: PaddockRpc;
 }
 
-const task = z.object({ user: z.string(), agent: z.enum(["claude", "codex"]), prompts: z.array(z.string()) });
+const task = z.object({ repo: z.string(), prompt: z.string(), check: z.string() });
+const conversation = z.object({ user: z.string(), agent: z.enum(["claude", "codex"]), prompts: z.array(z.string()) });
 const command = z.object({ user: z.string(), command: z.string(), timeoutMs: z.int().optional() });
 
-/** Has an agent work through some prompts in a user's sandbox, and returns what it said and changed. */
-async function runTask(env: Env, { user, agent, prompts }: z.infer<typeof task>): Promise<object> {
+/** Hands a task over, and returns at once. Paddock has it done, checks it and opens a pull request, with nobody connected. */
+async function startTask(env: Env, { repo, prompt, check }: z.infer<typeof task>): Promise<object> {
+  const { id } = await env.PADDOCK.createTask({
+    repo: { url: repo },
+    prompt,
+    check: { command: check },
+    deliver: "pull_request",
+  });
+  return { id };
+}
+
+/** How a task stands. To be told when it ends instead, set a webhook. */
+async function readTask(env: Env, id: string): Promise<object> {
+  const { status, reason, delivery } = await env.PADDOCK.getTask({ id });
+  return { status, reason, pullRequest: delivery?.pullRequest?.url };
+}
+
+/** Drives an agent turn by turn in a user's own sandbox, and returns what it said and changed. */
+async function converse(env: Env, { user, agent, prompts }: z.infer<typeof conversation>): Promise<object> {
   const sandbox = await env.PADDOCK.sandbox(sandboxName(user));
   await sandbox.registerCheckout();
   const { id: session } = await sandbox.createSession({ agent });
@@ -27,8 +45,11 @@ function runCommand(env: Env, { user, command: line, timeoutMs }: z.infer<typeof
 export default {
   async fetch(request, env) {
     const route = `${request.method} ${new URL(request.url).pathname}`;
-    if (route === "POST /task") return Response.json(await runTask(env, task.parse(await request.json())));
+    const [, id] = /^GET \/tasks\/(\w+)$/.exec(route) ?? [];
+    if (route === "POST /tasks") return Response.json(await startTask(env, task.parse(await request.json())));
+    if (id) return Response.json(await readTask(env, id));
+    if (route === "POST /turns") return Response.json(await converse(env, conversation.parse(await request.json())));
     if (route === "POST /sh") return Response.json(await runCommand(env, command.parse(await request.json())));
-    return new Response("POST /task or /sh", { status: 404 });
+    return new Response("POST /tasks, GET /tasks/{id}, POST /turns or POST /sh", { status: 404 });
   },
 } satisfies ExportedHandler<Env>;
