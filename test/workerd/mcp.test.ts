@@ -109,7 +109,7 @@ test("a delegated repository is a task like any other, which can be waited for, 
   const client = await connect(token);
   const data = async (name, input) => (await client.callTool({ name, arguments: input })).structuredContent;
 
-  const settings = { check: { command: "npm test" }, budget: { tokens: 5 }, deliver: "pull_request" };
+  const settings = { check: { command: "npm test" }, budget: { tokens: 5 }, deliver: "branch" };
   const fields = { prompt: "Fix it.", repo: "https://git.test/a/b", tries: 2, allowHosts: ["a.test"], ...settings };
   const { task, status } = await data("delegate_task", { ...fields, waitMs: 1 });
   expect(status).toBe("queued");
