@@ -40,7 +40,7 @@ export function taskScenario(paddock: PaddockClient, { model, repository }: Outs
         const { id } = await paddock.createTask({ repo, prompt, check: { command: "sleep 30" } });
         remove = () => paddock.deleteTask({ id });
       } else {
-        const fork = paddock.sandbox((await paddock.createSandbox({ from })).id);
+        const fork = paddock.sandbox((await paddock.createSandbox({ from, budget: null })).id);
         await fork.submitTurn({ session: (await fork.createSession({ agent: "claude" })).id, prompt });
         remove = () => fork.delete();
       }

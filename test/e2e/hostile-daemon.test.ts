@@ -33,8 +33,8 @@ const IMPOSTOR = `
   }).listen(${DAEMON_PORT});`;
 const MANNERS = Array.from(IMPOSTOR.matchAll(/^ {4}(\w+): /gm), ([, manner]) => manner);
 
-// These replace the container, and the impostor with it.
-const SKIPPED = ["delete", "sleep", "rollBack", "createCheckpoint", "deleteSession"];
+// These replace the container and the impostor with it, or take away what later routes need.
+const SKIPPED = ["delete", "sleep", "rollBack", "createCheckpoint", "deleteSession", "removeCheckout"];
 
 test("whatever a daemon answers, a caller gets no 500, no hang and no invented result, and the workspace is saved", async () => {
   const sandbox = await paddock.create({ egress: { rules: ["anthropic"] } });
