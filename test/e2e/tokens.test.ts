@@ -148,3 +148,10 @@ test("a reader and a stranger neither keep a sandbox awake nor wake it, by any r
   expect((await visit(preview.url)).status).toBe(503);
   expect((await reader.get()).env).toEqual({ API_KEY: "[hidden]" });
 });
+
+test("a sandbox's token takes checkpoints from a share of its own", async () => {
+  const own = await paddock.create();
+  const { token } = await paddock.createToken({ sandbox: own.id });
+  const { id } = await createClient({ url: platform.url, token }).sandbox(own.id).createCheckpoint();
+  expect(await paddock.act("checkpointShare", { owner: paddock.owner, id })).toBe(own.id);
+});

@@ -68,3 +68,18 @@ test.for([
   expect(await installWith({})).toContain(frozen);
   expect((await sandbox.gitStatus()).files).toEqual([]);
 });
+
+test("a pnpm workspace with no lockfile is installed by pnpm", async () => {
+  const sandbox = await paddock.create({ env: MIRROR, egress: { rules: ["npm"] } });
+  await sandbox.sh(`mkdir -p packages/words; echo 'module.exports = "linked"' > packages/words/index.js
+    echo '{"name": "words", "version": "1.0.0"}' > packages/words/package.json
+    echo '{"name": "site", "dependencies": {"words": "workspace:*"}}' > package.json
+    echo 'packages: ["packages/*"]' > pnpm-workspace.yaml`);
+  await sandbox.registerCheckout();
+  const install = await sandbox.installDependencies({ wait: true });
+  expect([install.status, install.command], install.untrustedOutput).toEqual([
+    "installed",
+    expect.stringContaining("pnpm"),
+  ]);
+  expect(await sandbox.sh(`node -p 'require("words")'`)).toBe("linked");
+});

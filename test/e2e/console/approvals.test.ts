@@ -48,6 +48,21 @@ test.each(AGENTS)(
   },
 );
 
+test("an edit to a file that exists shows the line that goes and the line that comes", async () => {
+  await sandbox.sh("echo 'the old line' > edited.txt");
+  const session = await newSession(sandbox, { agent: "claude", approvals: "ask" });
+  const { page, press, see } = await open(`/#token=${token}`, { at: `/sandboxes/asking?session=${session.id}` });
+  const file_path = "/workspace/edited.txt";
+  const edit = { call: "Edit", input: { file_path, old_string: "the old line", new_string: "the new line" } };
+  await session.submit(script({ call: "Read", input: { file_path } }, edit));
+  await expect
+    .poll(() => page.locator(".request").allTextContents())
+    .toEqual([expect.stringMatching(/the old line.*the new line/s)]);
+  await press("Allow");
+  await see(/^Done/);
+  expect(await sandbox.sh("cat edited.txt")).toBe("the new line");
+});
+
 test("a request that waits shows in the list, the title, a notification and other sessions", async () => {
   const [idle, busy] = [
     await newSession(sandbox, { agent: "claude" }),

@@ -64,6 +64,10 @@ export class Sandbox extends ProductSandbox {
 export class Registry extends ProductRegistry {
   #resetAt;
 
+  checkpointShare(id) {
+    return this.ctx.storage.sql.exec("SELECT share FROM checkpoints WHERE id = ?", id).one().share;
+  }
+
   /** Resets the sandbox's object when it next reports this state. */
   resetAt(sandbox, state) {
     this.#resetAt = { sandbox, state };
@@ -115,6 +119,7 @@ const actions = {
         () => true,
         () => false,
       ),
+  checkpointShare: ({ owner, id }, env) => env.REGISTRIES.getByName(owner).checkpointShare(id),
   resetAt: ({ owner, sandbox, state }, env) => env.REGISTRIES.getByName(owner).resetAt(sandbox, state),
   reset: ({ sandbox }, env) =>
     env.SANDBOXES.getByName(sandbox)
