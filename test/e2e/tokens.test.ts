@@ -142,6 +142,8 @@ test("a reader and a stranger neither keep a sandbox awake nor wake it, by any r
   await sandbox.update({ idleTimeoutMs: limits.minIdleTimeoutMs });
   await expect.poll(tryEverything).toBe("sleeping");
   await visitsEnded;
+  // A sandbox is recorded as asleep just before its container is ended.
+  await expect.poll(sandbox.containers).toEqual([]);
   expect(await tryEverything()).toBe("sleeping");
   expect(await sandbox.containers()).toEqual([]);
   await expect(reader.readFile({ path: "file" })).rejects.toMatchObject({ code: "forbidden" });

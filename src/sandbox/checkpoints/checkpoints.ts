@@ -50,7 +50,7 @@ export class Checkpoints {
         throw error;
       }
       events.emit({ type: "checkpoint.created", checkpoint: checkpoint.id });
-      return checkpoint;
+      return { ...checkpoint, egress: record.value.settings.egress };
     });
   }
 

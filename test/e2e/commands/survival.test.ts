@@ -93,6 +93,6 @@ test("after a crash a process is lost, never exited, and its log can be read wit
   expect(await sandbox.waitForProcess({ id })).toMatchObject({ outcome: "lost", exitCode: null });
   expect(await logOf(sandbox, id)).toBe("last words\n");
   await terminal.closed;
-  expect(terminal.notices).toEqual([{ type: "ready", truncated: false }]);
+  expect(terminal.notices).toEqual([{ type: "ready", truncated: false, cols: 80, rows: 24 }]);
   expect(await stateOf(sandbox)).toBe("sleeping");
 });

@@ -46,6 +46,8 @@ describe.concurrent("sleep and wake", () => {
       return (await sandbox.get()).state;
     };
     await expect.poll(readAll, { interval: 500 }).toBe("sleeping");
+    // A sandbox is recorded as asleep just before its container is ended.
+    await expect.poll(sandbox.containers).toEqual([]);
     expect(await readAll()).toBe("sleeping");
     expect(await sandbox.containers()).toEqual([]);
     for await (const event of following) if (event.state === "sleeping") break;
