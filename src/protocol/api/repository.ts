@@ -115,6 +115,7 @@ const installRequest = z.strictObject({
   ...within,
   command: installCommand.optional().describe("Replaces the checkout's install command from now on."),
   force: z.boolean().default(false).describe("Install even if this disk has finished the same install."),
+  unlessTurnedOff: z.boolean().optional().describe("Install nothing if the checkout was made with `install: false`."),
   wait: z.boolean().default(false).describe("Reply when it has ended."),
 });
 export type InstallRequest = z.output<typeof installRequest>;

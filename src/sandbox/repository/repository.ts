@@ -131,11 +131,12 @@ export class Repository {
     this.#installs.wakeWaiters();
   }
 
-  async install({ path: folder, command, force, wait }: InstallRequest): Promise<Install> {
+  async install({ path: folder, command, force, unlessTurnedOff, wait }: InstallRequest): Promise<Install> {
     const { path } = this.#checkouts.require(this.#place(folder).path).checkout;
     // Lets a start that is under way get far enough to be seen.
     await this.#installs.start(path);
     const { checkout, installChoice, finished } = this.#checkouts.require(path);
+    if (unlessTurnedOff && installChoice === false) return checkout.install ?? { status: "none" };
     if (checkout.install?.status !== "running") {
       const changes = { installChoice: command ?? (installChoice || true), finished: force ? undefined : finished };
       this.#installs.record(path, { status: "pending" }, { ...changes, attempts: 0 });

@@ -31,7 +31,7 @@ export function check(services: StepServices, job: Job<"check">): Promise<Result
     const tree = await commitForCheck(fork, path);
 
     const startedAt = Date.now();
-    const install = await fork.installDependencies({ path, wait: true }, { signal: job.signal });
+    const install = await fork.installDependencies({ path, unlessTurnedOff: true, wait: true }, { signal: job.signal });
     if (install.status !== "failed") return { check: await runCheck(services, job, fork), review, tree };
     const output = `The dependencies could not be installed. ${install.reason ?? ""}\n${install.untrustedOutput ?? ""}`;
     return { check: await record(services, job, { exitCode: null, output, startedAt }), review, tree };

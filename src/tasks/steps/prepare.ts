@@ -72,7 +72,11 @@ async function install(
   sandbox: Awake,
   { path }: Checkout,
 ): Promise<Results["prepare"] | undefined> {
-  const { status, reason, untrustedOutput = "" } = await sandbox.installDependencies({ path, wait: true }, { signal });
+  const {
+    status,
+    reason,
+    untrustedOutput = "",
+  } = await sandbox.installDependencies({ path, unlessTurnedOff: true, wait: true }, { signal });
   if (status !== "failed") return undefined;
   await sandboxes.meter("try-0");
   const denied = (await sandbox.audit({ decision: "denied" })).items.map(({ host }) => host);

@@ -195,3 +195,9 @@ test("an install that was denied a host waits until the host is allowed", async 
   expect(await task.done()).toMatchObject({ tries: [{ text: "Nothing to do.", changes: { files: 0 } }] });
   expect(await team.git("branch", "--list", "paddock/*")).toBe("");
 });
+
+test("with the install turned off, neither the base nor the check runs one", async () => {
+  const team = await newTeam({ files: { ...PROJECT, "package.json": '{"scripts": {"preinstall": "exit 1"}}' } });
+  const task = await team.start({ repo: { ...team.repo, install: false }, prompt: script(FIX), check: CHECK });
+  expect(await task.done()).toMatchObject({ reachedHosts: ["github.com", "api.anthropic.com"] });
+});
