@@ -5,6 +5,7 @@ import { splitAnswer } from "../src/protocol/tasks/answer.ts";
 import { readDevVars } from "./local/dev-vars.ts";
 import { withScratchPlatform } from "./local/scratch-platform.ts";
 import { runTask } from "./local/task.ts";
+import { readWranglerConfig } from "./local/wrangler-config.ts";
 import { startGitHost } from "./mocks/git-host.ts";
 import { useScriptedModel } from "./scripted-model/rules.ts";
 import { startScriptedModel } from "./scripted-model/server.ts";
@@ -110,7 +111,10 @@ Numbers were sorted as text, and the upper of two middle numbers was returned.
 
 await runTask(async (interrupted) => {
   const secrets = await readDevVars();
-  return withScratchPlatform({ interrupted, secrets }, async ({ admin }) => {
+  const config = await readWranglerConfig();
+  // The repository needs no packages, so its sandboxes are given no real registry.
+  config.vars.PADDOCK_NPM_REGISTRY = "https://registry.test/";
+  return withScratchPlatform({ interrupted, secrets, config }, async ({ admin }) => {
     if (secrets.ANTHROPIC_API_KEY || secrets.CLAUDE_CODE_OAUTH_TOKEN) {
       console.log("Using the real model, with the key in .dev.vars. The key stays outside the container.");
     } else {

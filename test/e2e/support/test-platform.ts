@@ -6,6 +6,7 @@ export const SECRETS = { PADDOCK_ADMIN_TOKEN: "made-up-admin-token", PADDOCK_SEC
 /** Runs the test Worker. `change` may alter the configuration first. */
 export async function startTestPlatform(stateDir, change = (_config) => {}) {
   const config = { ...(await readWranglerConfig()), main: "test/e2e/support/worker.ts" };
+  config.vars.PADDOCK_NPM_REGISTRY = "https://registry.test/";
   change(config);
   const platform = await startPlatform({ stateDir, port: 0, secrets: SECRETS, config });
   const { server, engine, label, env, imageTags } = platform;
