@@ -12,7 +12,7 @@ interface Subject {
   readonly base: string;
 }
 
-/** Sizes up and flags the changes in a sandbox, and stores their list as the revision's. */
+/** Sizes up and flags the changes in a sandbox, and stores what the revision's patch cannot say: what set-up wrote. */
 export async function reviewChanges(
   { files: stored, spec }: TaskServices,
   sandbox: SandboxClient,
@@ -20,7 +20,7 @@ export async function reviewChanges(
 ): Promise<{ review: Review; status: GitStatus }> {
   const status = await sandbox.gitStatus({ path: top, base });
   const { files, truncated, setUp } = status;
-  await stored.put(`${revision}.changes.json`, JSON.stringify({ base, revision, files, truncated, setUp }));
+  await stored.put(`${revision}.changes.json`, JSON.stringify({ setUp }));
 
   const print = async (...argv: string[]): Promise<string | undefined> => {
     const { exitCode, stdout } = await sandbox.exec({ argv, cwd: top, maxOutputBytes: MIB });
