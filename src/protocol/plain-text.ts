@@ -16,3 +16,13 @@ export function visible(text: string): string {
   const spelt = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return text.replaceAll(UNSEEN, (character) => character.split("").map(spelt).join(""));
 }
+
+/** At most `chars` long, with `…` to mark a cut. */
+export function shortened(text: string, chars: number): string {
+  return text.length > chars ? `${text.slice(0, chars - 1).toWellFormed()}…` : text;
+}
+
+/** One word of a shell's command line, whatever it holds. */
+export function shellWord(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}

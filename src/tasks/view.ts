@@ -1,4 +1,5 @@
 import { isoTime } from "../protocol/fields.ts";
+import { shortened } from "../protocol/plain-text.ts";
 import { splitAnswer } from "../protocol/tasks/answer.ts";
 import type { CheckResult, Task, TaskSummary, TaskTry } from "../protocol/tasks/task.ts";
 import type { TaskServices } from "./job.ts";
@@ -19,7 +20,7 @@ export function summaryOf({ spec, state, records }: Sources): TaskSummary {
   const [firstLine = ""] = records.firstPrompt().trim().split(/\r?\n/, 1);
   return {
     id,
-    title: firstLine.length > TITLE_CHARS ? `${firstLine.slice(0, TITLE_CHARS - 1).toWellFormed()}…` : firstLine,
+    title: shortened(firstLine, TITLE_CHARS),
     ...shown,
     repo: source.repo && { url: source.repo.url, ref: source.repo.ref },
     delivery,

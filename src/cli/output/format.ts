@@ -1,3 +1,4 @@
+import { shellWord } from "../../protocol/plain-text.ts";
 import { oneLine } from "./plain.ts";
 
 export function duration(ms: number): string {
@@ -17,7 +18,7 @@ export function relativeTime(time: string | undefined): string {
 
 /** A word as it must be typed in a shell, for the commands that we suggest. */
 export function quoted(word: string): string {
-  return /^[\w./:@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^[\w./:@=+-]+$/.test(word) ? word : shellWord(word);
 }
 
 const LISTED = 8;

@@ -1,8 +1,7 @@
-import { plain, visible } from "../../protocol/plain-text.ts";
+import { plain, shortened, visible } from "../../protocol/plain-text.ts";
 
 export function oneLine(text: string, maxChars = Number.POSITIVE_INFINITY): string {
-  const line = plain(text).trim().replaceAll(/\s+/g, " ");
-  return line.length > maxChars ? `${line.slice(0, maxChars - 1)}…` : line;
+  return shortened(plain(text).trim().replaceAll(/\s+/g, " "), maxChars);
 }
 
 export function safeJson(value: unknown): string {

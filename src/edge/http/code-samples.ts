@@ -1,3 +1,4 @@
+import { shellWord } from "../../protocol/plain-text.ts";
 import { pathFields, type Route, takesBytes, takesJson } from "../../protocol/route.ts";
 
 /** One entry of `x-codeSamples`, the extension that OpenAPI renderers know. */
@@ -39,14 +40,10 @@ function curl({ route, input }: Call): string {
   return [
     `curl ${options}"$PADDOCK_URL${path}${query && `?${query}`}"`,
     '-H "authorization: Bearer $PADDOCK_TOKEN"',
-    ...(route.reply === "socket" ? HANDSHAKE.map((header) => `-H ${quoted(header)}`) : []),
-    ...(takesJson(route) ? ["-H 'content-type: application/json'", `-d ${quoted(JSON.stringify(input))}`] : []),
+    ...(route.reply === "socket" ? HANDSHAKE.map((header) => `-H ${shellWord(header)}`) : []),
+    ...(takesJson(route) ? ["-H 'content-type: application/json'", `-d ${shellWord(JSON.stringify(input))}`] : []),
     ...(takesBytes(route) ? ['-T "$FILE"'] : []),
   ].join(" \\\n  ");
-}
-
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 function typescript({ name, route, input }: Call): string {

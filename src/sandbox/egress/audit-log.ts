@@ -3,6 +3,7 @@ import type { Database } from "../../objects/database.ts";
 import type { AuditEntry, AuditPage, AuditQuery } from "../../protocol/api/egress.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import { shortened } from "../../protocol/plain-text.ts";
 import { droppedFor, trimAudit } from "./audit-trim.ts";
 
 const MIGRATIONS = [
@@ -106,5 +107,5 @@ export class AuditLog {
 }
 
 function cut(text: string): string {
-  return text.length > limits.auditTextChars ? `${text.slice(0, limits.auditTextChars - 1)}…` : text;
+  return shortened(text, limits.auditTextChars);
 }

@@ -1,4 +1,5 @@
 import { type DescribedFile, describeChanges } from "../../protocol/describe-changes.ts";
+import { shortened } from "../../protocol/plain-text.ts";
 import { type Description, splitAnswer } from "../../protocol/tasks/answer.ts";
 import { inert } from "./inert-text.ts";
 import { RECEIPT_TITLE } from "./receipt.ts";
@@ -17,11 +18,7 @@ function publishable({ title, body }: Description): Description {
   const lines = inert(body).split("\n");
   const own = lines.filter((line) => !line.toLowerCase().includes(RECEIPT_TITLE.toLowerCase()));
   return {
-    title: cut(inert(title).replaceAll(/\s+/g, " ").trim(), TITLE_CHARS),
-    body: cut(own.join("\n").trim(), BODY_CHARS),
+    title: shortened(inert(title).replaceAll(/\s+/g, " ").trim(), TITLE_CHARS),
+    body: shortened(own.join("\n").trim(), BODY_CHARS),
   };
-}
-
-function cut(text: string, chars: number): string {
-  return text.length > chars ? `${text.slice(0, chars - 1).toWellFormed()}…` : text;
 }
