@@ -35,6 +35,8 @@ test.each(AGENTS)(
     await see(/^Done/);
     expect(callWith(prompt).body).toContain("Use the other folder");
     await page.locator(".step", { hasText: "Use the other folder" }).getByText("denied", { exact: true }).waitFor();
+    // The card has a read of its own, which may come after the transcript's. The focus moves when it goes.
+    await card.waitFor({ state: "detached" });
     expect(await page.locator(":focus").getAttribute("name")).toBe("prompt");
 
     const asking = script({ ask: "Which colour?", options: ["Red", "Teal"] });
