@@ -77,7 +77,9 @@ export class Paddock extends WorkerEntrypoint<Env> {
     if (!props.success) {
       throw new PaddockError("unauthorized", 'Give the service binding an owner: `"props": { "owner": "acme" }`.');
     }
-    return { env: this.env, exports: this.ctx.exports, principal: { ...props.data, admin: false } };
+    const { owner, readOnly } = props.data;
+    const principal = { owner, admin: false, role: readOnly ? "viewer" : "admin" } as const;
+    return { env: this.env, exports: this.ctx.exports, principal };
   }
 }
 

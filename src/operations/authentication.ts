@@ -33,8 +33,7 @@ export async function authenticate(env: Env, token: string | undefined): Promise
   if (!token) throw new PaddockError("unauthorized", "Send a token, as `Authorization: Bearer <token>`.");
 
   const hash = await sha256Hex(token);
-  if (same(hash, await sha256Hex(env.PADDOCK_ADMIN_TOKEN)))
-    return { owner: DEFAULT_OWNER, admin: true, readOnly: false };
+  if (same(hash, await sha256Hex(env.PADDOCK_ADMIN_TOKEN))) return { owner: DEFAULT_OWNER, admin: true, role: "admin" };
 
   if (isTicket(token)) return redeemTicket(env, token);
 
@@ -42,8 +41,8 @@ export async function authenticate(env: Env, token: string | undefined): Promise
   if (encodedOwner && signed && same(signed, await signature(env, token.slice(0, -signed.length - 1)))) {
     const found = await registryOf(env, Buffer.from(encodedOwner, "base64url").toString()).tokens.find(hash);
     if (found) {
-      const { id, owner, readOnly, sandbox, expiresAt } = found;
-      return { owner, admin: false, readOnly, sandbox, token: { id, expiresAt, checkedAt: Date.now() } };
+      const { id, name, owner, person, role, sandbox, expiresAt } = found;
+      return { owner, admin: false, role, person, sandbox, token: { id, name, expiresAt, checkedAt: Date.now() } };
     }
   }
   throw new PaddockError("unauthorized", "This token is unknown, revoked or expired.");

@@ -1,15 +1,23 @@
 import { PaddockError } from "../protocol/errors.ts";
+import { hasRole, type Role } from "../protocol/roles.ts";
 
-/**
- * What an operation asks of its caller. A token for one sandbox has only the `sandbox:` scopes, a
- * read-only token only the `:read` ones, and only the admin token has `admin`.
- */
-export type Scope = "sandbox:read" | "sandbox:write" | "owner:read" | "owner:write" | "admin";
+/** What an operation asks of its caller. */
+export interface Access {
+  /** A token for one sandbox has only the scope `sandbox`, and only the admin token has `deployment`. */
+  readonly scope: "sandbox" | "owner" | "deployment";
+  /** The weakest role that may call it. */
+  readonly role: Role;
+}
 
 export interface Principal {
   readonly owner: string;
+  /** It holds the admin token, and so manages the whole deployment. An owner's own admins have `role` alone. */
   readonly admin: boolean;
-  readonly readOnly: boolean;
+  readonly role: Role;
+  /** The email address, in lower case, of the person whose token this is. */
+  readonly person?: string | undefined;
+  /** What the identity provider calls that person. */
+  readonly personName?: string | undefined;
   /** It has asked that this call wake no sandbox. */
   readonly passive?: boolean;
   /** The id of the one sandbox that it reaches. */
@@ -22,24 +30,26 @@ export interface Principal {
 
 interface TokenInUse {
   readonly id: string;
+  readonly name?: string | undefined;
   readonly expiresAt?: string | undefined;
   /** When its owner's registry last said that it is valid, in epoch milliseconds. */
   readonly checkedAt: number;
 }
 
-export function authorize({ admin, readOnly, sandbox }: Principal, scope: Scope): void {
-  if (scope === "admin" && !admin) throw new PaddockError("forbidden", "This needs the admin token.");
-  if (scope.startsWith("owner:") && sandbox !== undefined) {
+export function authorize(principal: Principal, { scope, role }: Access): void {
+  if (scope === "deployment" && !principal.admin) throw new PaddockError("forbidden", "This needs the admin token.");
+  if (scope === "owner" && principal.sandbox !== undefined) {
     throw new PaddockError("forbidden", "This token is for working in one sandbox. This needs a token for its owner.");
   }
-  if (scope.endsWith(":write") && readOnly) {
-    throw new PaddockError("forbidden", "This token is read-only. This needs one that may write.");
+  if (!hasRole(principal.role, role)) {
+    const held = principal.role === "viewer" ? "viewer, which is read-only" : principal.role;
+    throw new PaddockError("forbidden", `This needs the role ${role}, and you have the role ${held}.`);
   }
 }
 
 /** Whether this caller's reads leave a sleeping sandbox asleep, and let a running one fall asleep. */
-export function isPassive({ readOnly, passive = false }: Principal): boolean {
-  return readOnly || passive;
+export function isPassive({ role, passive = false }: Principal): boolean {
+  return role === "viewer" || passive;
 }
 
 /** The owner that a call is about: the caller's own, or any that the admin names. */

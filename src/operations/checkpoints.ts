@@ -4,11 +4,20 @@ import { SAVES_PREFIX, snapshotOfMarker } from "../protocol/save.ts";
 import type { Operations, SandboxOperations } from "./operation.ts";
 
 export const ownerCheckpointOperations: Operations<typeof ownerCheckpointRoutes> = {
-  listAllCheckpoints: { scope: "owner:read", handle: ({ registry }, paging) => registry.checkpoints.list(paging) },
-  getCheckpoint: { scope: "owner:read", handle: ({ registry }, { id }) => registry.checkpoints.get(id) },
-  deleteCheckpoint: { scope: "owner:write", handle: ({ registry }, { id }) => registry.checkpoints.remove(id) },
+  listAllCheckpoints: {
+    scope: "owner",
+    role: "viewer",
+    handle: ({ registry }, paging) => registry.checkpoints.list(paging),
+  },
+  getCheckpoint: { scope: "owner", role: "viewer", handle: ({ registry }, { id }) => registry.checkpoints.get(id) },
+  deleteCheckpoint: {
+    scope: "owner",
+    role: "member",
+    handle: ({ registry }, { id }) => registry.checkpoints.remove(id),
+  },
   listSnapshots: {
-    scope: "admin",
+    scope: "deployment",
+    role: "admin",
     async handle({ env }, { cursor, limit }) {
       const { objects, truncated } = await env.BACKUPS.list({
         prefix: SAVES_PREFIX,
@@ -23,7 +32,8 @@ export const ownerCheckpointOperations: Operations<typeof ownerCheckpointRoutes>
 
 export const checkpointOperations: SandboxOperations<typeof checkpointRoutes> = {
   createCheckpoint: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     async handle({ principal, registry, sandbox }, creation) {
       // Asked first, so that a refusal costs no save.
       await registry.checkpoints.requireRoom(principal.sandbox);
@@ -31,11 +41,13 @@ export const checkpointOperations: SandboxOperations<typeof checkpointRoutes> = 
     },
   },
   listCheckpoints: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     handle: ({ registry, sandboxId }, paging) => registry.checkpoints.list(paging, sandboxId),
   },
   rollBack: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     async handle({ principal, registry, sandbox }, { checkpoint }) {
       // Another sandbox's checkpoint would show its files to a token that is for this one alone.
       if (principal.sandbox && (await registry.checkpoints.get(checkpoint)).sandbox !== principal.sandbox) {

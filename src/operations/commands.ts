@@ -2,9 +2,10 @@ import type { commandRoutes } from "../protocol/api/commands.ts";
 import type { SandboxOperations } from "./operation.ts";
 
 export const commandOperations: SandboxOperations<typeof commandRoutes> = {
-  exec: { scope: "sandbox:write", handle: ({ sandbox }, request) => sandbox.commands.exec(request) },
+  exec: { scope: "sandbox", role: "member", handle: ({ sandbox }, request) => sandbox.commands.exec(request) },
   execStream: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     handle: async ({ sandbox }, request) =>
       sandbox.processes.stream(request, await sandbox.repository.commandAdvisories()),
   },

@@ -42,7 +42,8 @@ export async function fetchWithCredential(
 
 export const ruleOperations: Operations<typeof ruleRoutes> = {
   putEgressRule: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "admin",
     async handle(context, input) {
       if (input.upstream === undefined) refusePrivateHosts("hosts", input.hosts);
       else checkDestination("upstream", input.upstream, context.principal.admin);
@@ -55,13 +56,15 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
       return readRule(context, input.name);
     },
   },
-  getEgressRule: { scope: "owner:read", handle: (context, { name }) => readRule(context, name) },
+  getEgressRule: { scope: "owner", role: "viewer", handle: (context, { name }) => readRule(context, name) },
   listEgressRules: {
-    scope: "owner:read",
+    scope: "owner",
+    role: "viewer",
     handle: async (context) => ({ items: [...(await ruleBookOf(context)).values()].map(describe) }),
   },
   deleteEgressRule: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "admin",
     async handle(context, { name }) {
       try {
         await context.registry.rules.remove(name);
@@ -72,18 +75,21 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
     },
   },
   grantEgressRule: {
-    scope: "admin",
+    scope: "deployment",
+    role: "admin",
     async handle({ env }, grant) {
       await changeGrant(env, grant, (rules) => rules.grant(grant.rule));
       return grant;
     },
   },
   revokeEgressGrant: {
-    scope: "admin",
+    scope: "deployment",
+    role: "admin",
     handle: ({ env }, grant) => changeGrant(env, grant, (rules) => rules.revokeGrant(grant.rule)),
   },
   listEgressGrants: {
-    scope: "owner:read",
+    scope: "owner",
+    role: "viewer",
     async handle({ env, principal }, input) {
       const owner = actingOwner(principal, input.owner);
       const granted = await registryOf(env, owner).rules.granted();
@@ -95,14 +101,19 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
 export const egressOperations: SandboxOperations<typeof egressRoutes> = {
   // As with `update`, a token for this sandbox alone must not change what it reaches.
   allowHosts: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "member",
     handle({ sandbox }, { hosts }) {
       refusePrivateHosts("hosts", hosts);
       return sandbox.egress.allowHosts(hosts);
     },
   },
-  disallowHosts: { scope: "owner:write", handle: ({ sandbox }, { hosts }) => sandbox.egress.disallowHosts(hosts) },
-  audit: { scope: "sandbox:read", handle: ({ sandbox }, query) => sandbox.egress.audit(query) },
+  disallowHosts: {
+    scope: "owner",
+    role: "member",
+    handle: ({ sandbox }, { hosts }) => sandbox.egress.disallowHosts(hosts),
+  },
+  audit: { scope: "sandbox", role: "viewer", handle: ({ sandbox }, query) => sandbox.egress.audit(query) },
 };
 
 async function changeGrant(

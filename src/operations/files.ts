@@ -27,19 +27,20 @@ function answered<Call extends FileCall>(call: Call): Handler<FileOutput<Call>> 
 }
 
 export const fileOperations: SandboxOperations<typeof fileRoutes> = {
-  readFile: { scope: "sandbox:read", handle: streamed("readFile") },
+  readFile: { scope: "sandbox", role: "viewer", handle: streamed("readFile") },
   writeFile: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     handle: answered("writeFile"),
     headersOf: ({ sha256 }) => ({ etag: `"${sha256}"` }),
   },
-  removeFile: { scope: "sandbox:write", handle: answered("removeFile") },
-  statFile: { scope: "sandbox:read", handle: answered("statFile") },
-  listFiles: { scope: "sandbox:read", handle: answered("listFiles") },
-  makeFolder: { scope: "sandbox:write", handle: answered("makeFolder") },
-  moveFile: { scope: "sandbox:write", handle: answered("moveFile") },
-  searchFiles: { scope: "sandbox:read", handle: answered("searchFiles") },
-  watchFiles: { scope: "sandbox:read", handle: streamed("watchFiles") },
-  downloadFolder: { scope: "sandbox:read", handle: streamed("downloadFolder") },
-  uploadFolder: { scope: "sandbox:write", handle: answered("uploadFolder") },
+  removeFile: { scope: "sandbox", role: "member", handle: answered("removeFile") },
+  statFile: { scope: "sandbox", role: "viewer", handle: answered("statFile") },
+  listFiles: { scope: "sandbox", role: "viewer", handle: answered("listFiles") },
+  makeFolder: { scope: "sandbox", role: "member", handle: answered("makeFolder") },
+  moveFile: { scope: "sandbox", role: "member", handle: answered("moveFile") },
+  searchFiles: { scope: "sandbox", role: "viewer", handle: answered("searchFiles") },
+  watchFiles: { scope: "sandbox", role: "viewer", handle: streamed("watchFiles") },
+  downloadFolder: { scope: "sandbox", role: "viewer", handle: streamed("downloadFolder") },
+  uploadFolder: { scope: "sandbox", role: "member", handle: answered("uploadFolder") },
 };

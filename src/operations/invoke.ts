@@ -46,7 +46,7 @@ export async function invoke(
 async function run(caller: Caller, useCase: UseCase, input: unknown, sandbox?: SandboxReference): Promise<Outcome> {
   const { name, route, operation } = useCase;
   const { principal } = caller;
-  authorize(principal, operation.scope);
+  authorize(principal, operation);
   if (principal.terminal !== undefined && route.reply !== "socket") {
     throw new PaddockError("forbidden", "A ticket only attaches to its terminal. This needs a token.");
   }
@@ -60,7 +60,7 @@ async function run(caller: Caller, useCase: UseCase, input: unknown, sandbox?: S
   const whole = await whileTokenLives(caller, () =>
     idempotencyKey === undefined ? work() : once(context, idempotencyKey, request, work),
   );
-  const result = principal.readOnly && operation.forReadOnly ? operation.forReadOnly(whole) : whole;
+  const result = principal.role === "viewer" && operation.forReadOnly ? operation.forReadOnly(whole) : whole;
   return {
     result,
     headers: operation.headersOf?.(result) ?? {},

@@ -3,7 +3,7 @@ import type { Env } from "../env.ts";
 import type { Result, Route, Routes } from "../protocol/route.ts";
 import type { RemoteRegistry } from "../registry/registry.ts";
 import type { RemoteSandbox } from "../sandbox/sandbox.ts";
-import type { Principal, Scope } from "./authority.ts";
+import type { Access, Principal } from "./authority.ts";
 
 /** Who is calling, and through what. An edge supplies it. */
 export interface Caller {
@@ -26,12 +26,11 @@ export interface SandboxContext extends Context {
 }
 
 /** One use case: its route says what goes in and comes out, and this says who may call it and what it does. */
-interface Operation<R extends Route, C extends Context> {
-  readonly scope: Scope;
+interface Operation<R extends Route, C extends Context> extends Access {
   /** It does not wait for a sandbox that is still being created. */
   readonly duringCreation?: boolean;
   handle(context: C, input: z.output<R["input"]>): Promise<Result<R>>;
-  /** The result as a read-only caller sees it, where it holds values that may be secret. */
+  /** The result as a viewer sees it, where it holds values that may be secret. */
   forReadOnly?(result: Result<R>): Result<R>;
   /** What an HTTP reply says in headers as well. */
   headersOf?(result: Result<R>): Record<string, string>;

@@ -5,16 +5,19 @@ import { isoTime } from "../protocol/fields.ts";
 import { randomId, sha256Hex } from "../protocol/ids.ts";
 import { registryOf } from "../registry/registry.ts";
 import { mintToken } from "./authentication.ts";
-import { actingOwner } from "./authority.ts";
+import { actingOwner, authorize } from "./authority.ts";
 import type { Operations } from "./operation.ts";
 
 export const ownerOperations: Operations<typeof ownerRoutes> = {
   whoAmI: {
-    scope: "sandbox:read",
-    handle: async ({ principal: { owner, admin, readOnly, sandbox }, registry }) => ({
+    scope: "sandbox",
+    role: "viewer",
+    handle: async ({ principal: { owner, admin, role, person, sandbox }, registry }) => ({
       owner,
       admin,
-      readOnly,
+      role,
+      person,
+      readOnly: role === "viewer",
       sandbox,
       quota: await registry.sandboxes.quota(),
       location: await registry.sandboxes.location(),
@@ -22,7 +25,8 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
   },
 
   createToken: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "member",
     async handle({ env, principal }, input) {
       const owner = actingOwner(principal, input.owner);
       const registry = registryOf(env, owner);
@@ -36,7 +40,19 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
       const expiresAt = ends.filter((end) => typeof end === "string").sort()[0];
       // The id names the owner too, so that the admin can revoke by it alone.
       const id = `${randomId()}-${Buffer.from(owner).toString("base64url")}`;
-      const record = { id, owner, sandbox, readOnly: input.readOnly, createdAt: isoTime(now), expiresAt };
+      const { name, person = principal.person, role = input.readOnly ? "viewer" : principal.role } = input;
+      authorize(principal, { scope: "owner", role: person === principal.person ? role : "admin" });
+      const record = {
+        id,
+        name,
+        owner,
+        person,
+        role,
+        sandbox,
+        readOnly: role === "viewer",
+        createdAt: isoTime(now),
+        expiresAt,
+      };
       const token = await mintToken(env, owner);
       await registry.tokens.add(record, await sha256Hex(token), principal.token?.id);
       return { ...record, token };
@@ -44,13 +60,15 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
   },
 
   listTokens: {
-    scope: "owner:read",
+    scope: "owner",
+    role: "viewer",
     handle: ({ env, principal }, { owner, ...paging }) =>
       registryOf(env, actingOwner(principal, owner)).tokens.list(paging),
   },
 
   revokeToken: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "member",
     handle({ env, principal }, { id }) {
       const named = Buffer.from(/-(.+)/.exec(id)?.[1] ?? "", "base64url").toString();
       return registryOf(env, principal.admin && named ? named : principal.owner).tokens.revoke(id);
@@ -58,7 +76,8 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
   },
 
   setLocation: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "admin",
     async handle({ registry }, { location }) {
       await registry.sandboxes.setLocation(location);
       return { location };
@@ -66,7 +85,8 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
   },
 
   setQuota: {
-    scope: "admin",
+    scope: "deployment",
+    role: "admin",
     handle: ({ env }, { owner, ...quota }) => registryOf(env, owner).sandboxes.setQuota(quota),
   },
 };

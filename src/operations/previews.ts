@@ -10,7 +10,7 @@ function linker({ env, origin, principal, sandboxId }: SandboxContext): (stored:
     const address = { sandboxId, id: stored.id, port: stored.port };
     const url = `${originOf(address)}/`;
     // With the token, a caller who may only read could change things through the app.
-    if (stored.public || principal.readOnly) return { ...stored, url };
+    if (stored.public || principal.role === "viewer") return { ...stored, url };
     // A link that someone else's token is shown must not outlive that token.
     const holder = principal.token?.id;
     const token = await previewToken(env, address, holder === maker ? undefined : holder);
@@ -20,18 +20,20 @@ function linker({ env, origin, principal, sandboxId }: SandboxContext): (stored:
 
 export const previewOperations: SandboxOperations<typeof previewRoutes> = {
   createPreview: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     async handle(context, creation) {
       const withLink = linker(context);
       return withLink(await context.sandbox.previews.create(creation, context.principal.token));
     },
   },
   listPreviews: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     async handle(context, paging) {
       const page = await context.sandbox.previews.list(paging);
       return { ...page, items: await Promise.all(page.items.map((stored) => linker(context)(stored))) };
     },
   },
-  revokePreview: { scope: "sandbox:write", handle: ({ sandbox }, { id }) => sandbox.previews.revoke(id) },
+  revokePreview: { scope: "sandbox", role: "member", handle: ({ sandbox }, { id }) => sandbox.previews.revoke(id) },
 };

@@ -11,7 +11,7 @@ const pull = z.object({ number: z.int(), html_url: z.string(), body: z.string().
 
 export function push({ principal, sandbox }: SandboxContext, request: PushRequest): Promise<Pushed> {
   // CI runs with the repository's secrets, which are beyond a token for one sandbox.
-  if (request.allowCiChanges) authorize(principal, "owner:write");
+  if (request.allowCiChanges) authorize(principal, { scope: "owner", role: "member" });
   return sandbox.repository.push(request, { byOwner: principal.sandbox === undefined });
 }
 

@@ -8,44 +8,60 @@ import { openPullRequest, push } from "./pull-requests.ts";
 
 // Naming a repository points the owner's git token at it, which a token for one sandbox may not do.
 export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & typeof gitRoutes> = {
-  addCheckout: { scope: "owner:write", handle: ({ sandbox }, addition) => sandbox.repository.add(addition) },
+  addCheckout: { scope: "owner", role: "member", handle: ({ sandbox }, addition) => sandbox.repository.add(addition) },
   registerCheckout: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     async handle({ principal, sandbox }, registration) {
-      if (registration.url || registration.alsoRead.length > 0) authorize(principal, "owner:write");
+      if (registration.url || registration.alsoRead.length > 0)
+        authorize(principal, { scope: "owner", role: "member" });
       if (registration.url) await sandbox.egress.guardHostOf(registration.url);
       return sandbox.repository.register(registration);
     },
   },
-  listCheckouts: { scope: "sandbox:read", handle: async ({ sandbox }) => ({ items: await sandbox.repository.list() }) },
-  removeCheckout: { scope: "sandbox:write", handle: ({ sandbox }, { path }) => sandbox.repository.remove(path) },
+  listCheckouts: {
+    scope: "sandbox",
+    role: "viewer",
+    handle: async ({ sandbox }) => ({ items: await sandbox.repository.list() }),
+  },
+  removeCheckout: {
+    scope: "sandbox",
+    role: "member",
+    handle: ({ sandbox }, { path }) => sandbox.repository.remove(path),
+  },
   installDependencies: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     handle: ({ sandbox }, request) => sandbox.repository.install(request),
   },
   diff: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     handle: ({ principal, sandbox }, comparison) =>
       sandbox.repository.diff(comparison, { passive: isPassive(principal) }),
   },
   listDiffFiles: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     handle: ({ principal, sandbox }, comparison) =>
       sandbox.repository.diffFiles(comparison, { passive: isPassive(principal) }),
   },
   readDiffFile: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     handle: ({ principal, sandbox }, request) =>
       sandbox.repository.diffFile(request, { passive: isPassive(principal) }),
   },
   gitStatus: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     handle: ({ principal, sandbox }, comparison) =>
       sandbox.repository.status(comparison, { passive: isPassive(principal) }),
   },
-  gitCommit: { scope: "sandbox:write", handle: ({ sandbox }, request) => sandbox.repository.commit(request) },
+  gitCommit: { scope: "sandbox", role: "member", handle: ({ sandbox }, request) => sandbox.repository.commit(request) },
   applyPatch: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     async handle({ sandbox }, { body, ...target }) {
       const url = `http://sandbox/?${encodeURIComponent(JSON.stringify(target))}`;
       const response = await sandbox.repository.fetch(
@@ -54,11 +70,16 @@ export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & t
       if (!response.ok) throw PaddockError.fromBody(await response.json(), response.status);
     },
   },
-  gitFetch: { scope: "sandbox:write", handle: ({ sandbox }, request) => sandbox.repository.fetchBranch(request) },
-  gitMerge: { scope: "sandbox:write", handle: ({ sandbox }, request) => sandbox.repository.merge(request) },
-  gitPush: { scope: "sandbox:write", handle: push },
+  gitFetch: {
+    scope: "sandbox",
+    role: "member",
+    handle: ({ sandbox }, request) => sandbox.repository.fetchBranch(request),
+  },
+  gitMerge: { scope: "sandbox", role: "member", handle: ({ sandbox }, request) => sandbox.repository.merge(request) },
+  gitPush: { scope: "sandbox", role: "member", handle: push },
   openPullRequest: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     handle: openPullRequest,
     statusOf: (_, { created }) => (created ? 201 : 200),
   },

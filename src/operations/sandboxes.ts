@@ -82,10 +82,11 @@ async function createSandbox(context: Context, creation: SandboxCreation): Promi
 }
 
 export const sandboxCollectionOperations: Operations<typeof sandboxCollectionRoutes> = {
-  createSandbox: { scope: "owner:write", handle: createSandbox },
-  listSandboxes: { scope: "owner:read", handle: ({ registry }, filter) => registry.sandboxes.list(filter) },
+  createSandbox: { scope: "owner", role: "member", handle: createSandbox },
+  listSandboxes: { scope: "owner", role: "viewer", handle: ({ registry }, filter) => registry.sandboxes.list(filter) },
   sleepAll: {
-    scope: "admin",
+    scope: "deployment",
+    role: "admin",
     async handle({ env }) {
       const slept: string[] = [];
       const failed: { sandbox: string; message: string }[] = [];
@@ -105,10 +106,16 @@ export const sandboxCollectionOperations: Operations<typeof sandboxCollectionRou
 };
 
 export const lifecycleOperations: SandboxOperations<typeof lifecycleRoutes & typeof eventRoutes> = {
-  get: { scope: "sandbox:read", handle: ({ sandbox }) => sandbox.profile.details(), forReadOnly: hideSandboxValues },
+  get: {
+    scope: "sandbox",
+    role: "viewer",
+    handle: ({ sandbox }) => sandbox.profile.details(),
+    forReadOnly: hideSandboxValues,
+  },
   update: {
     // Not for a token of this sandbox alone, which could else give itself more hosts or a larger budget.
-    scope: "owner:write",
+    scope: "owner",
+    role: "member",
     async handle(context, changes) {
       const { profile } = context.sandbox;
       if (changes.egress || changes.env)
@@ -116,17 +123,24 @@ export const lifecycleOperations: SandboxOperations<typeof lifecycleRoutes & typ
       return profile.update(changes);
     },
   },
-  delete: { scope: "owner:write", duringCreation: true, handle: ({ sandbox }) => sandbox.existence.destroy() },
-  sleep: { scope: "sandbox:write", handle: ({ sandbox }) => sandbox.profile.sleep() },
+  delete: {
+    scope: "owner",
+    role: "member",
+    duringCreation: true,
+    handle: ({ sandbox }) => sandbox.existence.destroy(),
+  },
+  sleep: { scope: "sandbox", role: "member", handle: ({ sandbox }) => sandbox.profile.sleep() },
   wake: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     async handle({ sandbox }, { from }) {
       if (from) await sandbox.machine.restoreFromBackup();
       return sandbox.profile.wake();
     },
   },
   events: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     async handle(context, { session, ...query }) {
       return context.sandbox.events.read({ ...query, session: session && (await sessionId(context, session)) });
     },

@@ -26,29 +26,46 @@ async function untilEnded(sandbox: RemoteSandbox, submitted: Turn): Promise<Turn
 }
 
 export const sessionOperations: SandboxOperations<typeof sessionRoutes> = {
-  listAgents: { scope: "sandbox:read", handle: async ({ sandbox }) => ({ items: await sandbox.sessions.agents() }) },
-  createSession: { scope: "sandbox:write", handle: ({ sandbox }, creation) => sandbox.sessions.create(creation) },
+  listAgents: {
+    scope: "sandbox",
+    role: "viewer",
+    handle: async ({ sandbox }) => ({ items: await sandbox.sessions.agents() }),
+  },
+  createSession: {
+    scope: "sandbox",
+    role: "member",
+    handle: ({ sandbox }, creation) => sandbox.sessions.create(creation),
+  },
   listSessions: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     handle: ({ sandbox }, paging) => sandbox.sessions.list(paging),
     forReadOnly: (page) => ({ ...page, items: page.items.map(hideSessionValues) }),
   },
   getSession: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     handle: ({ sandbox }, { session }) => sandbox.sessions.get(session),
     forReadOnly: hideSessionValues,
   },
   updateSession: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     handle: ({ sandbox }, { session, ...changes }) => sandbox.sessions.update(session, changes),
   },
-  deleteSession: { scope: "sandbox:write", handle: ({ sandbox }, { session }) => sandbox.sessions.delete(session) },
+  deleteSession: {
+    scope: "sandbox",
+    role: "member",
+    handle: ({ sandbox }, { session }) => sandbox.sessions.delete(session),
+  },
   forkSession: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     handle: ({ sandbox }, { session, ...choices }) => sandbox.sessions.fork(session, choices),
   },
   submitTurn: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     async handle({ sandbox }, { session, wait, ...submission }) {
       const turn = await sandbox.sessions.submit(session, submission);
       return wait ? untilEnded(sandbox, turn) : turn;
@@ -56,30 +73,36 @@ export const sessionOperations: SandboxOperations<typeof sessionRoutes> = {
     statusOf: ({ wait }) => (wait ? 200 : 202),
   },
   listTurns: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     handle: ({ sandbox }, { session, ...paging }) => sandbox.sessions.turns(session, paging),
   },
   getTurn: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     async handle({ sandbox }, { session, turn: id, wait }) {
       const turn = await sandbox.sessions.turn(session, id);
       return wait ? untilEnded(sandbox, turn) : turn;
     },
   },
   cancelTurn: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     handle: ({ sandbox }, { session, turn }) => sandbox.sessions.cancel(session, turn),
   },
   readTranscript: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     handle: ({ sandbox }, { session, ...paging }) => sandbox.sessions.transcript(session, paging),
   },
   listRequests: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     handle: async ({ sandbox }, { session }) => ({ items: await sandbox.sessions.requests(session) }),
   },
   answerRequest: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     handle: async ({ sandbox }, { session, request, ...answer }) => ({
       id: request,
       outcome: await sandbox.sessions.answer(session, request, answer),
@@ -87,15 +110,18 @@ export const sessionOperations: SandboxOperations<typeof sessionRoutes> = {
   },
   // It wakes the sandbox and starts a process there, which a token that only reads may not.
   listModels: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     handle: async ({ sandbox }, { session }) => ({ items: await sandbox.sessions.models(session) }),
   },
   listTasks: {
-    scope: "sandbox:read",
+    scope: "sandbox",
+    role: "viewer",
     handle: async ({ sandbox }, { session }) => ({ items: await sandbox.sessions.tasks(session) }),
   },
   stopTask: {
-    scope: "sandbox:write",
+    scope: "sandbox",
+    role: "member",
     handle: ({ sandbox }, { session, task }) => sandbox.sessions.stopTask(session, task),
   },
 };

@@ -14,11 +14,16 @@ async function ownTask({ env, registry }: Context, id: string): Promise<RemoteTa
 }
 
 export const taskOperations: Operations<typeof taskRoutes> = {
-  createTask: { scope: "owner:write", handle: createTask },
-  listTasks: { scope: "owner:read", handle: ({ registry }, filter) => registry.tasks.list(filter) },
-  getTask: { scope: "owner:read", handle: async (context, { id }) => (await ownTask(context, id)).record.get() },
+  createTask: { scope: "owner", role: "member", handle: createTask },
+  listTasks: { scope: "owner", role: "viewer", handle: ({ registry }, filter) => registry.tasks.list(filter) },
+  getTask: {
+    scope: "owner",
+    role: "viewer",
+    handle: async (context, { id }) => (await ownTask(context, id)).record.get(),
+  },
   updateTask: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "member",
     async handle(context, { id, ...changes }) {
       const task = await ownTask(context, id);
       if (changes.egress) await checkEgressSettings(context, { egress: changes.egress, env: {} });
@@ -26,7 +31,8 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     },
   },
   deleteTask: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "member",
     async handle(context, { id }) {
       const { existence } = await ownTask(context, id);
       // A creation that died may have left only its row in the index.
@@ -37,33 +43,40 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     },
   },
   taskEvents: {
-    scope: "owner:read",
+    scope: "owner",
+    role: "viewer",
     handle: async (context, { id, ...query }) => (await ownTask(context, id)).events.read(query),
   },
   taskDiff: {
-    scope: "owner:read",
+    scope: "owner",
+    role: "viewer",
     handle: async (context, input) => (await ownTask(context, input.id)).results.diff(input.try, input.originals),
   },
   listTaskChanges: {
-    scope: "owner:read",
+    scope: "owner",
+    role: "viewer",
     handle: async (context, input) => (await ownTask(context, input.id)).results.changes(input.try),
   },
   readTaskChange: {
-    scope: "owner:read",
+    scope: "owner",
+    role: "viewer",
     handle: async (context, { id, try: index, ...request }) =>
       (await ownTask(context, id)).results.change(index, request),
   },
   readTaskTranscript: {
-    scope: "owner:read",
+    scope: "owner",
+    role: "viewer",
     handle: async (context, { id, try: index, ...paging }) =>
       (await ownTask(context, id)).results.transcript(index, paging),
   },
   readCheckOutput: {
-    scope: "owner:read",
+    scope: "owner",
+    role: "viewer",
     handle: async (context, { id, check }) => (await ownTask(context, id)).results.checkOutput(check),
   },
   followUpTask: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "member",
     async handle(context, { id, ...message }) {
       const { control } = await ownTask(context, id);
       const messageId = randomId();
@@ -71,15 +84,18 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     },
   },
   withdrawFollowUp: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "member",
     handle: async (context, { id, message }) => (await ownTask(context, id)).control.withdraw(message),
   },
   deliverTask: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "member",
     handle: async (context, { id, ...request }) => (await ownTask(context, id)).control.deliver(request),
   },
   cancelTask: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "member",
     handle: async (context, { id }) => (await ownTask(context, id)).control.cancel(),
   },
 };

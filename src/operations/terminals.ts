@@ -19,11 +19,19 @@ async function attach(context: SandboxContext, { id, upgrade, protocols = "" }: 
 }
 
 export const terminalOperations: SandboxOperations<typeof terminalRoutes> = {
-  createTerminal: { scope: "sandbox:write", handle: ({ sandbox }, request) => sandbox.terminals.create(request) },
-  listTerminals: { scope: "sandbox:read", handle: ({ sandbox }) => sandbox.terminals.list() },
+  createTerminal: {
+    scope: "sandbox",
+    role: "member",
+    handle: ({ sandbox }, request) => sandbox.terminals.create(request),
+  },
+  listTerminals: { scope: "sandbox", role: "viewer", handle: ({ sandbox }) => sandbox.terminals.list() },
   // A GET, but whoever is attached can type.
-  attachTerminal: { scope: "sandbox:write", handle: attach },
-  createTerminalTicket: { scope: "sandbox:write", handle: (context, { id }) => issueTicket(context, id) },
-  resizeTerminal: { scope: "sandbox:write", handle: ({ sandbox }, resizing) => sandbox.terminals.resize(resizing) },
-  deleteTerminal: { scope: "sandbox:write", handle: ({ sandbox }, { id }) => sandbox.terminals.delete(id) },
+  attachTerminal: { scope: "sandbox", role: "member", handle: attach },
+  createTerminalTicket: { scope: "sandbox", role: "member", handle: (context, { id }) => issueTicket(context, id) },
+  resizeTerminal: {
+    scope: "sandbox",
+    role: "member",
+    handle: ({ sandbox }, resizing) => sandbox.terminals.resize(resizing),
+  },
+  deleteTerminal: { scope: "sandbox", role: "member", handle: ({ sandbox }, { id }) => sandbox.terminals.delete(id) },
 };

@@ -19,8 +19,7 @@ interface Contents {
 }
 
 export async function issueTicket(context: SandboxContext, terminal: string): Promise<TerminalTicket> {
-  const { owner, token } = context.principal;
-  const principal = { owner, admin: false, readOnly: false, sandbox: context.sandboxId, terminal, token };
+  const principal = { ...context.principal, admin: false, sandbox: context.sandboxId, terminal };
   const expiresAt = Date.now() + limits.socketTokenMs;
   const sealed = await seal(context.env, PURPOSE, JSON.stringify({ principal, expiresAt } satisfies Contents));
   return { ticket: `${PREFIX}${sealed}`, expiresAt: isoTime(expiresAt) };

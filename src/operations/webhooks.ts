@@ -6,30 +6,35 @@ import type { Operations } from "./operation.ts";
 
 export const webhookOperations: Operations<typeof webhookRoutes> = {
   putWebhook: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "admin",
     handle({ env, principal }, input) {
       checkDestination("url", input.url, principal.admin);
       return webhooksOf(env, principal.owner).receivers.put(input);
     },
   },
   getWebhook: {
-    scope: "owner:read",
+    scope: "owner",
+    role: "viewer",
     handle: async ({ env, principal }, { name }) =>
       shownTo(principal, await webhooksOf(env, principal.owner).receivers.get(name)),
   },
   listWebhooks: {
-    scope: "owner:read",
+    scope: "owner",
+    role: "viewer",
     async handle({ env, principal }) {
       const webhooks = await webhooksOf(env, principal.owner).receivers.list();
       return { items: webhooks.map((webhook) => shownTo(principal, webhook)) };
     },
   },
   deleteWebhook: {
-    scope: "owner:write",
+    scope: "owner",
+    role: "admin",
     handle: ({ env, principal }, { name }) => webhooksOf(env, principal.owner).receivers.remove(name),
   },
   listWebhookDeliveries: {
-    scope: "owner:read",
+    scope: "owner",
+    role: "viewer",
     async handle({ env, principal }, { name, ...paging }) {
       const { receivers, deliveries } = webhooksOf(env, principal.owner);
       await receivers.get(name);
@@ -39,6 +44,6 @@ export const webhookOperations: Operations<typeof webhookRoutes> = {
 };
 
 /** Many services take whoever knows a webhook's URL to be its sender. */
-function shownTo({ readOnly }: Principal, webhook: Webhook): Webhook {
-  return readOnly ? { ...webhook, url: new URL(webhook.url).origin } : webhook;
+function shownTo({ role }: Principal, webhook: Webhook): Webhook {
+  return role === "viewer" ? { ...webhook, url: new URL(webhook.url).origin } : webhook;
 }

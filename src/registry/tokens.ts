@@ -12,6 +12,8 @@ const MIGRATIONS = [
    CREATE INDEX tokens_by_parent ON tokens (parent);
    CREATE INDEX tokens_by_sandbox ON tokens (sandbox);
    CREATE INDEX tokens_by_expiry ON tokens (expires_at)`,
+  // A token that was made before there were roles could do all that its owner could, unless it was read-only.
+  `UPDATE tokens SET token = json_set(token, '$.role', iif(token ->> 'readOnly', 'viewer', 'admin'))`,
 ];
 
 const LIVE = "(expires_at IS NULL OR expires_at > ?)";

@@ -6,9 +6,8 @@ import { paddockUseCases, sandboxUseCases } from "../../src/operations/index.ts"
 import { ADMIN, call, newToken, sleepingSandbox } from "./support/api.ts";
 
 const requests = (useCases, prefix) =>
-  Object.values(useCases).map(({ name, route, operation }) => ({
+  Object.values(useCases).map(({ name, route }) => ({
     name,
-    scope: operation.scope,
     send: (token) => call(token, route.method, `${prefix}${route.path.replaceAll(/\{\w+\}/g, "x")}`),
   }));
 const everyRequest = (sandbox) => [

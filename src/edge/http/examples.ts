@@ -105,6 +105,14 @@ export const examples: Partial<Record<string, { request: object; reply?: unknown
   },
   createToken: {
     request: { sandbox: "site", readOnly: true },
-    reply: { id: "a5s8d1f4g7h0j3k6l9q2-YWNtZQ", owner: "acme", sandbox, readOnly: true, createdAt, token: "pdk1.…" },
+    reply: {
+      id: "a5s8d1f4g7h0j3k6l9q2-YWNtZQ",
+      owner: "acme",
+      role: "viewer",
+      sandbox,
+      readOnly: true,
+      createdAt,
+      token: "pdk1.…",
+    },
   },
 } satisfies Examples;

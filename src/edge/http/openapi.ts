@@ -90,7 +90,7 @@ function describe({ name, route, operation }: UseCase, prefix: string): RouteCon
     path,
     tags: [topicOf(path)],
     summary: route.summary,
-    description: `Needs the scope \`${operation.scope}\`.`,
+    description: `Needs the role \`${operation.role}\` and the scope \`${operation.scope}\`.`,
     "x-codeSamples": codeSamples({ name, route: { ...route, path }, input: examples[name]?.request ?? {} }),
     request: {
       params: z.object(Object.fromEntries(params)),

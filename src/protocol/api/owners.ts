@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { id, name, nothing, page, paging, timestamp } from "../fields.ts";
 import { limits } from "../limits/index.ts";
+import { role } from "../roles.ts";
 import type { Routes } from "../route.ts";
 
 export const DEFAULT_OWNER = "default";
@@ -11,7 +12,10 @@ export const OWNER_HEADER = "paddock-owner";
 const token = z
   .object({
     id: z.string(),
+    name: name.optional(),
     owner: name,
+    person: z.string().optional(),
+    role,
     sandbox: id.optional(),
     readOnly: z.boolean(),
     createdAt: timestamp,
@@ -53,7 +57,9 @@ export const ownerRoutes = {
     input: z.strictObject({}),
     output: z.object({
       owner: name,
-      admin: z.boolean(),
+      admin: z.boolean().describe("Whether this is the admin token, which manages the whole deployment."),
+      role,
+      person: z.string().optional(),
       readOnly: z.boolean(),
       sandbox: id.optional(),
       quota,
@@ -68,6 +74,9 @@ export const ownerRoutes = {
     idempotent: true,
     input: z.strictObject({
       owner,
+      name: name.optional().describe("What it is for."),
+      person: z.email().toLowerCase().optional().describe("The email address of the person who acts through it."),
+      role: role.optional(),
       sandbox: id.optional().describe("The id or name of the one sandbox that it reaches."),
       readOnly: z.boolean().default(false),
       expiresInMs: z.int().min(1).max(limits.maxLifetimeMs).optional(),
