@@ -15,6 +15,7 @@ const SECTIONS = {
   sessions: "Agent sessions",
   egress: "Egress",
   repository: "Repositories",
+  environments: "Environments",
   "front-doors": "MCP and the console",
 };
 

@@ -8,7 +8,9 @@ const HIDDEN = "[hidden]";
 type McpServer = NonNullable<Session["mcpServers"]>[string];
 
 export function hideSandboxValues(sandbox: SandboxDetails): SandboxDetails {
-  return { ...sandbox, env: namesOnly(sandbox.env) };
+  const { env, environment } = sandbox;
+  const hidden = environment?.env ? { ...environment, env: namesOnly(environment.env) } : environment;
+  return { ...sandbox, env: namesOnly(env), environment: hidden };
 }
 
 export function hideSessionValues(session: Session): Session {

@@ -28,6 +28,7 @@ const STATUS_OF = {
   ref_not_found: 422,
   credential_refused: 422,
   git_failed: 422,
+  setup_failed: 422,
   limit_exceeded: 429,
   budget_exceeded: 429,
   rate_limited: 429,

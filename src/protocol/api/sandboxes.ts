@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { environmentSettings } from "../environment/environment.ts";
 import { env, id, labels, name, nothing, page, paging, timestamp, workspaceFolder } from "../fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
@@ -22,12 +23,15 @@ const instance = z.union([
 
 const autosave = z.boolean().optional().describe("If false, it is saved only for a sleep, a checkpoint or a clone.");
 
+const environment = environmentSettings.optional().describe("As in `paddock.json`, and wins over that.");
+
 /** What a caller may choose for a sandbox, and what a fork inherits. */
 export const sandboxSettings = z.strictObject({
   image: name.describe("One of the deployment's named images. A change applies at the next wake."),
   instance: instance.describe("A change applies at the next wake."),
   cwd: workspaceFolder.describe("Where commands and sessions start unless they name a folder."),
   env,
+  environment,
   labels,
   idleTimeoutMs: z.int().min(limits.minIdleTimeoutMs).max(limits.maxIdleTimeoutMs),
   autosave,
@@ -89,6 +93,7 @@ const details = summary
   .extend({
     cwd: z.string(),
     env,
+    environment,
     autosave,
     ...egressSettings,
     ...egressDetails,

@@ -1,6 +1,7 @@
 import { commandLimits } from "./commands.ts";
 import { coreLimits } from "./core.ts";
 import { egressLimits } from "./egress.ts";
+import { environmentLimits } from "./environments.ts";
 import { fileLimits } from "./files.ts";
 import { frontDoorLimits } from "./front-doors.ts";
 import { repositoryLimits } from "./repository.ts";
@@ -18,5 +19,6 @@ export const limits = {
   ...egressLimits,
   ...webhookLimits,
   ...repositoryLimits,
+  ...environmentLimits,
   ...frontDoorLimits,
 } as const;

@@ -43,10 +43,11 @@ export class WarmStarts {
    * An install may write its variables to disk, and fetches whatever its rules let it. So only
    * sandboxes that have both in common share a disk, and neither learns anything from it.
    */
-  keyOf({ url, submodules, alsoRead, install }: RepositorySource): Promise<string> {
-    const { image, env, egress } = this.#needs.record.value.settings;
+  keyOf({ url, submodules, alsoRead, install, trusted }: RepositorySource): Promise<string> {
+    const { image, env, egress, environment } = this.#needs.record.value.settings;
     const reach = [alsoRead, egress.rules, egress.allow].map((names) => names?.toSorted());
-    return sha256Hex(JSON.stringify([url, submodules, install, image, Object.entries(env).sort(), reach]));
+    const settings = [image, Object.entries(env).sort(), reach, environment];
+    return sha256Hex(JSON.stringify([url, submodules, install, trusted, ...settings]));
   }
 
   nominate(candidate: Candidate): void {
