@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { headerValue } from "../policy/credentials.ts";
 import type { Grant } from "../policy/decide.ts";
 import type { Credential } from "../protocol/api/egress.ts";
 import { redact } from "./redaction.ts";
@@ -37,13 +38,6 @@ export async function send(request: Request, credentials: readonly Credential[] 
   if (credentials.length === 0) return fetch(request);
   for (const credential of credentials) request.headers.set(credential.header, headerValue(credential));
   return redact(await fetch(request), credentials.flatMap(spellings));
-}
-
-function headerValue({ scheme, value }: Credential): string {
-  if (scheme === "raw") return value;
-  if (scheme === "bearer") return `Bearer ${value}`;
-  // Git hosts take a token as the password, and GitHub wants this user for an app's.
-  return `Basic ${Buffer.from(value.includes(":") ? value : `x-access-token:${value}`).toString("base64")}`;
 }
 
 /** The forms in which an upstream is likely to repeat a credential. */

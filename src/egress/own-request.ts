@@ -1,5 +1,5 @@
+import { forApi } from "../policy/credentials.ts";
 import type { Grant } from "../policy/decide.ts";
-import type { Credential } from "../protocol/api/egress.ts";
 import { type ErrorBody, PaddockError } from "../protocol/errors.ts";
 import { AuditTrail, despiteResets, type Sender } from "./audit-trail.ts";
 import { outbound } from "./forward.ts";
@@ -30,10 +30,4 @@ export async function sendOwnRequest(
   } finally {
     await trail.report();
   }
-}
-
-/** A token that git sends as a password goes to the API as a bearer's. */
-function forApi(credential: Credential): Credential {
-  const isToken = credential.scheme === "basic" && !credential.value.includes(":");
-  return isToken ? { ...credential, scheme: "bearer" } : credential;
 }

@@ -1,8 +1,11 @@
 import * as z from "zod";
+import { askGitHub, type GitHubApi, type Write } from "../github/ask.ts";
+import { apiRoot, isOnGitHub } from "../policy/github-site.ts";
 import type { PullRequest, PullRequestCreation, Pushed, PushRequest } from "../protocol/api/git.ts";
 import { PaddockError } from "../protocol/errors.ts";
+import { loadRuleBook } from "../registry/rule-book.ts";
 import { authorize } from "./authority.ts";
-import { askGitHub, type Write } from "./github-api.ts";
+import { fetchWithCredential } from "./egress.ts";
 import type { SandboxContext } from "./operation.ts";
 import { bodyWithReceipt, replaceReceipt } from "./receipt-section.ts";
 
@@ -19,17 +22,19 @@ export function push({ principal, sandbox }: SandboxContext, request: PushReques
 export async function openPullRequest(context: SandboxContext, creation: PullRequestCreation): Promise<PullRequest> {
   const { title, body, receipt, draft, base: chosenBase, ...request } = creation;
   const checkout = await context.sandbox.repository.pushable(request.path);
-  const [name, owner] = /(?<=^https:\/\/github\.com\/)([^/]+)\/.+/.exec(checkout.url) ?? [];
-  if (!name) {
+  if (!isOnGitHub(checkout.url, await loadRuleBook(context, context.principal.owner))) {
     const way = "Push the branch, and open one on its host.";
     throw new PaddockError(
       "unsupported",
       `Pull requests are opened only on GitHub, and this is ${checkout.url}. ${way}`,
     );
   }
+  const { hostname, pathname } = new URL(checkout.url);
+  const [, owner] = pathname.split("/");
+  const api: GitHubApi = { root: apiRoot(hostname), send: (leaving) => fetchWithCredential(context, leaving) };
   const pushed = await push(context, request);
   const ask = <Reply extends z.ZodType>(path: string, reply: Reply, write?: Write): Promise<z.output<Reply>> =>
-    askGitHub(context, `/repos/${name}${path}`, reply, write).catch((error: unknown) => {
+    askGitHub(api, `/repos${pathname}${path}`, reply, write).catch((error: unknown) => {
       if (!(error instanceof PaddockError)) throw error;
       const failed =
         write?.method === "PATCH" ? "its pull request's receipt was not updated" : "no pull request was opened";

@@ -1,4 +1,5 @@
 import { carriedRules } from "../policy/carried-rules.ts";
+import { isOnGitHub } from "../policy/github-site.ts";
 import { statusOf } from "../policy/providers.ts";
 import type { Rule } from "../policy/rule.ts";
 import { AGENTS, type AgentName, defaultAgent } from "../protocol/agents.ts";
@@ -35,14 +36,15 @@ export async function createTask(context: Context, creation: TaskCreation): Prom
   if (deliver !== "diff" && !repo && !from && !prepared?.checkouts.some(({ url }) => url)) {
     throw invalid(`deliver: "${deliver}" needs a repository to push to. Give repo, or take the diff.`);
   }
-  if (deliver === "pull_request" && repo && new URL(repo.url).hostname !== "github.com") {
+  const book = await loadRuleBook(context, principal.owner);
+  if (deliver === "pull_request" && repo && !isOnGitHub(repo.url, book)) {
     throw invalid(
       `deliver: pull requests are opened only on GitHub, and this is ${repo.url}. Deliver a branch instead.`,
     );
   }
   const sandbox = settingsFor(creation, prepared ?? (from ? await registry.checkpoints.settings(from) : {}));
   await checkEgressSettings(context, sandbox);
-  const tries = triesFor(creation, carriedRules(await loadRuleBook(context, principal.owner), sandbox.egress, []));
+  const tries = triesFor(creation, carriedRules(book, sandbox.egress, []));
   const { sandboxes: quota } = await registry.sandboxes.quota();
   if (quota <= tries.length) {
     const need = `This task needs ${tries.length + 1} sandboxes, one for each try and one more`;
@@ -68,7 +70,7 @@ export async function createTask(context: Context, creation: TaskCreation): Prom
     fixes: check?.fixes ?? limits.defaultFixes,
     budgetTokens: budget?.tokens ?? null,
     timeoutMs,
-    delivery: { deliver, branch, message, draft, allowCiChanges },
+    delivery: { deliver, branch, message, draft, allowCiChanges, closes: creation.closes },
   };
   const { prompt, images, mode } = creation;
   const create = (checkpoint = from): Promise<Task> =>

@@ -98,4 +98,9 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     role: "member",
     handle: async (context, { id }) => (await ownTask(context, id)).control.cancel(),
   },
+  closeTask: {
+    scope: "owner",
+    role: "member",
+    handle: async (context, { id }) => (await ownTask(context, id)).control.close(),
+  },
 };

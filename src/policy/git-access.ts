@@ -1,4 +1,5 @@
 import { hostOf } from "./addresses.ts";
+import { GITHUB } from "./github-site.ts";
 import { fullyDecoded } from "./patterns.ts";
 import { claims, holdsCredential, type Rule } from "./rule.ts";
 
@@ -11,8 +12,6 @@ export interface Remote {
 export type GitAccess =
   /** `push` is the request that carries ref updates, which the guard must read. */
   { readonly kind: "anonymous" | "token" | "push" } | { readonly kind: "refused"; readonly reason: string };
-
-const GITHUB = "github.com";
 
 export function isGitRule(rule: Rule): boolean {
   return rule.git !== undefined || rule.name === "github" || claims(rule, GITHUB);

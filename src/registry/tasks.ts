@@ -39,12 +39,14 @@ export class TaskIndex {
     this.#database.run(update, summary.status, JSON.stringify(summary), summary.id);
   }
 
-  list({ status, label, ...paging }: TaskFilter): Page<TaskSummary> {
+  list({ status, label, branch, commit, ...paging }: TaskFilter): Page<TaskSummary> {
     const hasLabel = "EXISTS (SELECT 1 FROM json_each(summary, '$.labels') WHERE key || '=' || value = ?)";
     const hasStatus = status.length > 0 ? `status IN (${status.map(() => "?").join(", ")})` : "true";
+    const delivered = Object.entries({ branch, commit }).filter(([, value]) => value !== undefined);
+    const hasDelivered = delivered.map(([field]) => `json_extract(summary, '$.delivery.${field}') = ?`);
     return this.#database.page({
-      query: `SELECT seq, summary FROM tasks WHERE ${[hasStatus, ...label.map(() => hasLabel)].join(" AND ")}`,
-      bindings: [...status, ...label],
+      query: `SELECT seq, summary FROM tasks WHERE ${[hasStatus, ...label.map(() => hasLabel), ...hasDelivered].join(" AND ")}`,
+      bindings: [...status, ...label, ...delivered.map(([, value]) => String(value))],
       order: "newest",
       paging,
       toItem: (row: { summary: string }): TaskSummary => JSON.parse(row.summary),

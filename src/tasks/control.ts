@@ -90,6 +90,11 @@ export class Control {
     return this.#record();
   }
 
+  close(): Task {
+    this.#services.tell({ type: "close" });
+    return this.#record();
+  }
+
   #requireRepository(): void {
     const { state, spec } = this.#services;
     if (state().base?.url ?? spec().source.repo) return;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { id, nothing, page, paging } from "../fields.ts";
+import { gitName, objectId } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
 import { deliverySettings, taskChanges, taskCreation, taskMessage } from "../tasks/creation.ts";
@@ -22,6 +23,8 @@ const filter = z.strictObject({
     .default([])
     .describe("Repeat it to ask for any of several."),
   label: labelFilter,
+  branch: gitName.optional().describe("Only those that have delivered to this branch."),
+  commit: objectId.optional().describe("Only those whose latest delivery is this commit."),
   ...paging,
 });
 export type TaskFilter = z.output<typeof filter>;
@@ -157,6 +160,14 @@ export const taskRoutes = {
     method: "POST",
     path: `${TASK_PATH}/cancel`,
     summary: "Stop a task's work and drop its queued follow-ups. Its diff so far is kept",
+    status: 202,
+    input: ofTask,
+    output: task,
+  },
+  closeTask: {
+    method: "POST",
+    path: `${TASK_PATH}/close`,
+    summary: "Cancel a task if it is at work, and delete its sandboxes now. Its record and diff stay",
     status: 202,
     input: ofTask,
     output: task,

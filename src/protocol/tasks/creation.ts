@@ -39,6 +39,7 @@ export const deliverySettings = z.strictObject({
   branch: ref.optional().describe("`paddock/<task id>` unless given. Name the `repo.ref` to push to that branch."),
   message: gitMessage.trim().min(1).optional().describe("The commit's message. Written from the work unless given."),
   draft: z.boolean().optional().describe("Opens the pull request as a draft."),
+  closes: z.int().min(1).optional().describe("The number of an issue that merging the pull request closes."),
   allowCiChanges: z.boolean().optional().describe("Consents to a push that changes CI definitions."),
 });
 export type DeliverySettings = z.output<typeof deliverySettings>;

@@ -14,6 +14,7 @@ export function obey(state: TaskState, command: Command): void {
         throw new PaddockError("conflict", "This task has used up its time. Raise its timeoutMs first.");
       }
       state.messages.push(command.message);
+      delete state.isClosed;
       // The follow-up may be the answer, as in "leave the workflow alone".
       if (round?.blocked?.code === "ci_changes") round.outcome = { status: "failed", ...round.blocked };
       return;
@@ -24,6 +25,8 @@ export function obey(state: TaskState, command: Command): void {
       state.messages = state.messages.filter(({ id }) => id !== command.message);
       return;
     case "cancel":
+    case "close":
+      if (command.type === "close") state.isClosed = true;
       state.messages = [];
       if (round && !round.outcome) stopRound(state, round, { status: "cancelled" });
       return;

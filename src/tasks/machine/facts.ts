@@ -38,7 +38,7 @@ export type Command =
   | { type: "check"; fixes: number; isNewCommand: boolean }
   | { type: "delivery"; settings: DeliverySettings }
   | { type: "withdraw"; message: string }
-  | { type: "cancel" }
+  | { type: "cancel" | "close" }
   | { type: "update"; budgetTokens?: number | null | undefined; timeoutMs?: number | null | undefined; egress: boolean }
   | { type: "metered"; try: number; tokens: number }
   | { type: "tick" };

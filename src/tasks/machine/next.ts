@@ -111,7 +111,9 @@ function advance(state: TaskState, now: number): void {
   if (state.steps.some((step) => step.do === "release" || step.do === "expire")) return;
   const { round, settings } = state;
   if (!round) {
-    if (state.holds !== "sandbox" || now < state.changedAt + limits.taskSandboxMs) return;
+    const isDue = state.isClosed || now >= state.changedAt + limits.taskSandboxMs;
+    delete state.isClosed;
+    if (state.holds !== "sandbox" || !isDue) return;
     state.changedAt = now;
     start(state, { do: "expire" });
     return;
@@ -167,5 +169,6 @@ function rest(state: TaskState, round: Round, now: number): void {
   } else if (round.outcome) {
     if (round.outcome.status === "failed" && round.outcome.code === "setup_failed") state.base = undefined;
     Object.assign(state, { shown: round.outcome, round: undefined, changedAt: now });
+    advance(state, now);
   }
 }

@@ -184,6 +184,8 @@ export interface TaskState {
   stepCount: number;
   /** What the task still holds: machines that may be awake, a sleeping sandbox, or only its records. */
   holds: "machines" | "sandbox" | "records";
+  /** Its sandbox is to go as soon as it has settled, and not after the usual time. */
+  isClosed?: true;
   /** The time that counts against `timeoutMs`, up to `changedAt`. */
   workedMs: number;
   changedAt: number;

@@ -1,7 +1,7 @@
 import { type DescribedFile, describeChanges } from "../../protocol/describe-changes.ts";
+import { inert } from "../../protocol/inert-text.ts";
 import { shortened } from "../../protocol/plain-text.ts";
 import { type Description, splitAnswer } from "../../protocol/tasks/answer.ts";
-import { inert } from "./inert-text.ts";
 import { RECEIPT_TITLE } from "./receipt.ts";
 
 const TITLE_CHARS = 100;

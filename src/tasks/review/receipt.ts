@@ -1,7 +1,7 @@
+import { inert } from "../../protocol/inert-text.ts";
 import { visible } from "../../protocol/plain-text.ts";
 import { plural } from "../../protocol/quantities.ts";
 import type { CheckResult, Flag } from "../../protocol/tasks/task.ts";
-import { inert } from "./inert-text.ts";
 
 export const RECEIPT_TITLE = "Paddock receipt";
 

@@ -141,14 +141,14 @@ async function openPullRequest(
     reachedHosts: records.hosts("allowed"),
     blockedHosts: records.hosts("denied"),
   });
-  const { draft } = settings.delivery;
+  const { draft, closes } = settings.delivery;
   // It pushes first, and a person may have added a commit already, so it is given the tip as it is now.
   const { commit: tip } = await fork.gitFetch({ path, branch });
   const request = { path, branch, commit: tip ?? commit, draft, skipHooks: true };
   const { number, url } = await fork.openPullRequest({
     ...request,
     ...describeWork(records.note("answer", revision.answer), status.files),
-    receipt,
+    receipt: closes ? `Closes #${closes}\n\n${receipt}` : receipt,
   });
   return { number, url };
 }

@@ -182,6 +182,15 @@ test("a settled task lets its sandbox go in time, and a follow-up still works th
   expect([nextDeadline(world.state), world.tell(followUp()).run().state.shown.status]).toEqual([undefined, "done"]);
 });
 
+test.for([
+  [undefined, "done"],
+  ["turn", "cancelled"],
+])("a task that is closed during %s is %s, and gives up its sandbox at once", ([until, status]) => {
+  const world = new World().run({ until }).tell({ type: "close" }).run();
+  expect([world.state.shown.status, world.state.holds]).toEqual([status, "records"]);
+  expect(world.tell(followUp()).run().state.holds).toBe("sandbox");
+});
+
 const rarely = (value) => fc.oneof({ weight: 5, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary: value });
 const choices = fc.record({
   code: rarely(fc.constantFrom("budget_exceeded", "container_lost", "sandbox_slept", "provider_error")),

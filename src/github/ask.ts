@@ -3,11 +3,13 @@ import { readText } from "../protocol/bounded-body.ts";
 import { type ErrorCode, errorBody, PaddockError } from "../protocol/errors.ts";
 import { MIB } from "../protocol/limits/units.ts";
 import { despiteRateLimits, rateLimitMs } from "../protocol/rate-limit.ts";
-import { fetchWithCredential } from "./egress.ts";
-import type { SandboxContext } from "./operation.ts";
 
-const HEADERS = { accept: "application/vnd.github+json", "content-type": "application/json", "user-agent": "paddock" };
-const REPLY_BYTES = 4 * MIB;
+export const API_HEADERS = {
+  accept: "application/vnd.github+json",
+  "content-type": "application/json",
+  "user-agent": "paddock",
+};
+const REPLY_BYTES = 8 * MIB;
 const QUOTED_CHARS = 1000;
 const CODES: Record<number, ErrorCode> = {
   401: "credential_refused",
@@ -22,6 +24,13 @@ const refusal = z.object({
   errors: z.array(z.looseObject({ message: z.string().optional() })).default([]),
 });
 
+/** A way to GitHub's API. */
+export interface GitHubApi {
+  readonly root: string;
+  /** Adds the credential, and follows no redirect. */
+  send(request: Request): Promise<Response>;
+}
+
 interface Answer {
   readonly response: Response;
   readonly text: string;
@@ -33,17 +42,17 @@ export interface Write {
   readonly json: object;
 }
 
-/** Calls GitHub's API with the sandbox's git token. */
+/** One call, which waits out a short rate limit. Any reply but the expected one is thrown as an error. */
 export async function askGitHub<Reply extends z.ZodType>(
-  context: SandboxContext,
+  api: GitHubApi,
   path: string,
   reply: Reply,
   write?: Write,
 ): Promise<z.output<Reply>> {
-  const { response, text, json } = await send(context, path, write);
+  const { response, text, json } = await send(api, path, write);
   const expected = reply.safeParse(json);
   if (response.ok && expected.success) return expected.data;
-  if ([301, 307, 308].includes(response.status)) throw await moved(context, response);
+  if ([301, 307, 308].includes(response.status)) throw await moved(api, response);
 
   const ours = errorBody.safeParse(json).data?.error;
   if (ours) throw new PaddockError(ours.code, ours.message);
@@ -55,12 +64,18 @@ export async function askGitHub<Reply extends z.ZodType>(
   throw new PaddockError(CODES[response.status] ?? "upstream_failed", message);
 }
 
-function send(context: SandboxContext, path: string, write?: Write): Promise<Answer> {
-  const init = write
-    ? { headers: HEADERS, method: write.method, body: JSON.stringify(write.json) }
-    : { headers: HEADERS };
+/** Undefined where GitHub answers 404. */
+export function unlessAbsent<T>(call: Promise<T>): Promise<T | undefined> {
+  return call.catch((error: unknown) => {
+    if (PaddockError.from(error)?.code === CODES[404]) return undefined;
+    throw error;
+  });
+}
+
+function send(api: GitHubApi, path: string, write?: Write): Promise<Answer> {
+  const init = { headers: API_HEADERS, ...(write && { method: write.method, body: JSON.stringify(write.json) }) };
   return despiteRateLimits("GitHub's API", async () => {
-    const response = await fetchWithCredential(context, new Request(`https://api.github.com${path}`, init));
+    const response = await api.send(new Request(`${api.root}${path}`, init));
     const { status, headers } = response;
     const text = await readText(response, REPLY_BYTES);
     return { response, text, json: jsonIfAny(text), waitMs: rateLimitMs({ status, headers, text }) };
@@ -68,9 +83,9 @@ function send(context: SandboxContext, path: string, write?: Write): Promise<Ans
 }
 
 /** GitHub redirects to the repository's number, which has its new name. */
-async function moved(context: SandboxContext, redirect: Response): Promise<PaddockError> {
+async function moved(api: GitHubApi, redirect: Response): Promise<PaddockError> {
   const [path] = /\/repositories\/\d+/.exec(redirect.headers.get("location") ?? "") ?? [];
-  const name = path && named.safeParse((await send(context, path)).json).data?.full_name;
+  const name = path && named.safeParse((await send(api, path)).json).data?.full_name;
   const cause = `The repository was renamed or moved${name ? `, and is now ${name}` : ""}.`;
   return new PaddockError(
     "repository_moved",
@@ -79,7 +94,7 @@ async function moved(context: SandboxContext, redirect: Response): Promise<Paddo
 }
 
 /** An outage is answered with HTML, or with JSON that is cut short. The caller quotes the text instead. */
-function jsonIfAny(text: string): unknown {
+export function jsonIfAny(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

@@ -1,4 +1,4 @@
-import { plain } from "../../protocol/plain-text.ts";
+import { plain } from "./plain-text.ts";
 
 /** Takes no room on the page, and breaks the syntax that it stands in: in Markdown and in a commit message alike. */
 const ZERO_WIDTH_SPACE = "\u200b";
