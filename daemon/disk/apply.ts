@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import type { DiskReply, DiskRequests } from "../../src/protocol/daemon/disk.ts";
+import { pathBytes } from "../../src/protocol/raw-path.ts";
 import {
   INDEX_FILE,
   type PatchedEntry,
@@ -10,7 +11,7 @@ import {
   type PatchIndex,
   SPARSE_MEMBER,
 } from "./patch.ts";
-import { bytesOf, locationIn, namesIn, whileOpen } from "./tree.ts";
+import { locationIn, namesIn, whileOpen } from "./tree.ts";
 
 /** Lays a patch over the restored backups, and removes it. It follows no symlink. */
 export function applyPatch({ roots, patch }: DiskRequests["apply"] & { roots: string[] }): DiskReply<"apply"> {
@@ -27,7 +28,7 @@ function place(entry: PatchedEntry, location: Buffer, patch: string): void {
   if (entry.type === "folder") placeFolder(entry, location, patch);
   else {
     remove(location);
-    if (entry.type === "link") fs.symlinkSync(bytesOf(entry.target), location);
+    if (entry.type === "link") fs.symlinkSync(pathBytes(entry.target), location);
     else fs.linkSync(contentsOf(entry, patch), location);
   }
   if (entry.type !== "link") fs.chmodSync(location, entry.mode);

@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import { constants, fstatSync } from "node:fs";
 import type { DiskReply, DiskRequests } from "../../src/protocol/daemon/disk.ts";
-import { bytesOf, type Entry, inFolder, isWithin, LONG_PATH_BYTES, linkTarget, rawPath, rootEntry } from "./tree.ts";
+import { isWithin } from "../../src/protocol/paths.ts";
+import { pathBytes, rawPath } from "../../src/protocol/raw-path.ts";
+import { type Entry, inFolder, LONG_PATH_BYTES, linkTarget, rootEntry } from "./tree.ts";
 
 type Request = DiskRequests["inspect"] & { roots: string[] };
 
@@ -14,7 +16,7 @@ export function inspect({ roots, since = Number.POSITIVE_INFINITY, separate }: R
   function visit(entry: Entry): void {
     const { path, stats } = entry;
     if (path.length > LONG_PATH_BYTES && setApart?.some((each) => isWithin(path, each)) === false)
-      throw new Error(`A very long path was made during the save, in ${bytesOf(path.slice(0, 200))}`);
+      throw new Error(`A very long path was made during the save, in ${pathBytes(path.slice(0, 200))}`);
     changed ||= stats.ctimeMs >= since;
     hash.update(`${entry.name}\0${describe(entry)}\0`, "latin1");
     if (!stats.isDirectory()) return;

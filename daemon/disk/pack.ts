@@ -3,19 +3,10 @@ import { constants, copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:
 import { join } from "node:path";
 import type { DiskReply, DiskRequests } from "../../src/protocol/daemon/disk.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
+import { isWithin } from "../../src/protocol/paths.ts";
+import { rawPath } from "../../src/protocol/raw-path.ts";
 import { INDEX_FILE, type PatchedEntry, type PatchIndex, SPARSE_MEMBER } from "./patch.ts";
-import {
-  type Entry,
-  inFolder,
-  isSparse,
-  isWithin,
-  linkTarget,
-  namesIn,
-  rawPath,
-  rootEntry,
-  storedBytes,
-  whileOpen,
-} from "./tree.ts";
+import { type Entry, inFolder, isSparse, linkTarget, namesIn, rootEntry, storedBytes, whileOpen } from "./tree.ts";
 
 /** What a patch takes of an entry: all that is in it, itself (for a folder, its list of names), or only what it must. */
 type Share = "all" | "itself" | "search" | "none";

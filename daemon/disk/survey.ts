@@ -3,7 +3,9 @@ import { statfsSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import type { DiskReply } from "../../src/protocol/daemon/disk.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
-import { bytesOf, type Entry, inFolder, isSparse, isWithin, LONG_PATH_BYTES, rootEntry, storedBytes } from "./tree.ts";
+import { isWithin } from "../../src/protocol/paths.ts";
+import { pathBytes } from "../../src/protocol/raw-path.ts";
+import { type Entry, inFolder, isSparse, LONG_PATH_BYTES, rootEntry, storedBytes } from "./tree.ts";
 
 /** The kernel stamps files from a clock that lags the real one by up to a tick. */
 const CLOCK_TICK_MS = 20;
@@ -17,7 +19,7 @@ export async function survey({ roots }: { roots: string[] }): Promise<DiskReply<
   });
   const since = Date.now();
   await delay(CLOCK_TICK_MS);
-  return { since, separate: separate.map((path) => bytesOf(path).toString()) };
+  return { since, separate: separate.map((path) => pathBytes(path).toString()) };
 }
 
 function awkwardPaths(root: Entry): string[] {
@@ -44,7 +46,9 @@ function awkwardPaths(root: Entry): string[] {
 /** The path, or its nearest folder, that an exclusion pattern can name with no escapes. */
 function excludablePart(path: string, root: string): string {
   const names = path.slice(root.length + 1).split("/");
-  const odd = names.findIndex((name) => !isUtf8(bytesOf(name)) || /[\\*?[\]{}\p{Cc}]|\s$/u.test(`${bytesOf(name)}`));
+  const odd = names.findIndex(
+    (name) => !isUtf8(pathBytes(name)) || /[\\*?[\]{}\p{Cc}]|\s$/u.test(`${pathBytes(name)}`),
+  );
   return [root, ...(odd < 0 ? names : names.slice(0, odd))].join("/");
 }
 

@@ -1,5 +1,6 @@
 import { closeSync, constants, lstatSync, openSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { MIB } from "../../src/protocol/limits/units.ts";
+import { pathBytes, rawPath } from "../../src/protocol/raw-path.ts";
 
 // A name need not be UTF-8, so names and paths here are Latin-1 strings: one character for each byte.
 
@@ -16,17 +17,8 @@ export interface Entry {
   readonly stats: Stats;
 }
 
-export function bytesOf(name: string): Buffer {
-  return Buffer.from(name, "latin1");
-}
-
-/** From ordinary text to this module's form of a path. */
-export function rawPath(text: string): string {
-  return Buffer.from(text).toString("latin1");
-}
-
 export function locationIn(folder: number, name = ""): Buffer {
-  return bytesOf(`/proc/self/fd/${folder}/${name}`);
+  return pathBytes(`/proc/self/fd/${folder}/${name}`);
 }
 
 export function rootEntry(root: string): Entry {
@@ -83,8 +75,4 @@ export function storedBytes({ blocks }: Stats): number {
 
 export function isSparse(stats: Stats): boolean {
   return stats.isFile() && stats.size - storedBytes(stats) >= HOLE_BYTES;
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(`${folder}/`);
 }

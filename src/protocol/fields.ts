@@ -3,10 +3,6 @@ import { limits } from "./limits/index.ts";
 
 export const WORKSPACE = "/workspace";
 
-export function isWithin(path: string, folder: string): boolean {
-  return `${path}/`.startsWith(`${folder}/`);
-}
-
 export const timestamp = z.iso.datetime();
 
 export function isoTime(epochMs: number): string {

@@ -2,11 +2,12 @@ import { readFile, rm, stat } from "node:fs/promises";
 import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { MIB } from "../../../src/protocol/limits/units.ts";
+import { pathText } from "../../../src/protocol/raw-path.ts";
 import { moveHead, repositoryAt } from "./checkouts.ts";
 import { requireCommits } from "./fetch.ts";
 import { said } from "./git.ts";
 import { moveSubmodules, rewrite } from "./rewrite.ts";
-import { differingPaths, type Files, isSame, pathText, setOrDelete } from "./snapshot/files.ts";
+import { differingPaths, type Files, isSame, setOrDelete } from "./snapshot/files.ts";
 import { type Snapshot, withSnapshot } from "./snapshot/snapshot.ts";
 
 /** Applies a patch that `diff` made, so that the diff here holds the same. To apply it again changes nothing. */

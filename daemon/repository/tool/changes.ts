@@ -5,10 +5,11 @@ import { join } from "node:path";
 import type { ChangedFile } from "../../../src/protocol/api/diff-files.ts";
 import type { Compared, ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
+import { pathText, type RawPath } from "../../../src/protocol/raw-path.ts";
 import { asManyAsFit } from "./as-many-as-fit.ts";
 import { comparableAt, requireCommit } from "./checkouts.ts";
 import { type Git, TEMPORARY, withFile } from "./git.ts";
-import { differingPaths, type Files, only, pathText, type RawPath } from "./snapshot/files.ts";
+import { differingPaths, type Files, only } from "./snapshot/files.ts";
 import { type Snapshot, withSnapshot } from "./snapshot/snapshot.ts";
 import { unfinishedIn } from "./unfinished.ts";
 

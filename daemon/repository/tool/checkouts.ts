@@ -3,10 +3,11 @@ import { appendFile, mkdir, readFile, realpath } from "node:fs/promises";
 import { dirname, relative } from "node:path";
 import type { Place, ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
-import { isWithin, WORKSPACE } from "../../../src/protocol/fields.ts";
+import { WORKSPACE } from "../../../src/protocol/fields.ts";
 import { literalPattern } from "../../../src/protocol/ignore-pattern.ts";
+import { isWithin } from "../../../src/protocol/paths.ts";
+import { rawPath } from "../../../src/protocol/raw-path.ts";
 import { Git } from "./git.ts";
-import { rawPath } from "./snapshot/files.ts";
 import { gitFolderOf } from "./snapshot/git-folder.ts";
 import { leftoverPatterns } from "./snapshot/ignore-rules.ts";
 

@@ -1,11 +1,12 @@
 import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
+import { pathText } from "../../../src/protocol/raw-path.ts";
 import { ensureIdentity, moveHead, repositoryAt } from "./checkouts.ts";
 import { requireCommits } from "./fetch.ts";
 import { requireNoFilter } from "./filters.ts";
 import type { Git } from "./git.ts";
 import { withSubmodulePointers } from "./gitlinks.ts";
-import { differingPaths, pathText } from "./snapshot/files.ts";
+import { differingPaths } from "./snapshot/files.ts";
 import { withSnapshot } from "./snapshot/snapshot.ts";
 import { writeTree } from "./snapshot/write-tree.ts";
 import { requireFinished } from "./unfinished.ts";

@@ -1,7 +1,7 @@
 import { PaddockError } from "../../../src/protocol/errors.ts";
+import { pathText, type RawPath } from "../../../src/protocol/raw-path.ts";
 import type { Git } from "./git.ts";
 import { committedAttributes } from "./snapshot/attributes.ts";
-import { pathText, type RawPath } from "./snapshot/files.ts";
 import type { Snapshot } from "./snapshot/snapshot.ts";
 
 // A git filter is a program that turns a file into what is stored of it. Paddock runs none, as it could hide a change.

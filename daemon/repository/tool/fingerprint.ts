@@ -2,8 +2,9 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { pathText } from "../../../src/protocol/raw-path.ts";
 import { TOP_FILES, textOf } from "./recipes.ts";
-import { type Files, indexInfo, pathText } from "./snapshot/files.ts";
+import { type Files, indexInfo } from "./snapshot/files.ts";
 
 const SETTINGS = [".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", "pnpm-workspace.yaml", "bunfig.toml", "uv.toml"];
 const MANIFESTS = ["package.json", "pyproject.toml", "setup.py", "setup.cfg", "binding.gyp", ".python-version"];

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import type { Place } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
+import { pathText, type RawPath } from "../../../src/protocol/raw-path.ts";
 import { Git } from "./git.ts";
-import { differingPaths, type Files, isInside, MODES, only, pathText, type RawPath } from "./snapshot/files.ts";
+import { differingPaths, type Files, isInside, MODES, only } from "./snapshot/files.ts";
 import { gitFolderOf } from "./snapshot/git-folder.ts";
 import { indexOf } from "./snapshot/new-files.ts";
 import type { Snapshot } from "./snapshot/snapshot.ts";

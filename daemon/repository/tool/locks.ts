@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { readdir, readFile, readlink, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { isWithin } from "../../../src/protocol/fields.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
+import { isWithin } from "../../../src/protocol/paths.ts";
 
 const LOCKED = /Unable to create '(.+)\.lock': File exists|could not lock config file (.+): File exists/;
 /** These may run for hours, under a pager or an editor, and take no lock. */

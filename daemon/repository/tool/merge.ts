@@ -3,12 +3,13 @@ import { readFile, writeFile } from "node:fs/promises";
 import * as z from "zod";
 import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
+import { pathText, type RawPath } from "../../../src/protocol/raw-path.ts";
 import { asManyAsFit } from "./as-many-as-fit.ts";
 import { repositoryAt } from "./checkouts.ts";
 import { requireCommits } from "./fetch.ts";
 import { gitFailure } from "./git.ts";
 import { moveSubmodules, rewrite } from "./rewrite.ts";
-import { differingPaths, type Files, isInside, only, pathText, type RawPath, setOrDelete } from "./snapshot/files.ts";
+import { differingPaths, type Files, isInside, only, setOrDelete } from "./snapshot/files.ts";
 import type { Scratch } from "./snapshot/scratch.ts";
 import { withSnapshot } from "./snapshot/snapshot.ts";
 

@@ -2,9 +2,9 @@ import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
+import { pathText, rawPath } from "../../../src/protocol/raw-path.ts";
 import { describeUnfinished, type Unfinished } from "../../../src/protocol/unfinished.ts";
 import { Git } from "./git.ts";
-import { pathText, rawPath } from "./snapshot/files.ts";
 import { gitFolderOf } from "./snapshot/git-folder.ts";
 
 type Operation = Unfinished["operation"];

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { hasSettled, type PaddockClient, type SandboxClient } from "../../client/index.ts";
-import { isWithin } from "../../protocol/fields.ts";
+import { isWithin } from "../../protocol/paths.ts";
 import { problemIn } from "../../protocol/unfinished.ts";
 import type { Cli } from "../cli.ts";
 import type { ApplyOptions } from "../delivery/apply.ts";

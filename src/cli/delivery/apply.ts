@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { PaddockError } from "../../protocol/errors.ts";
+import { pathText } from "../../protocol/raw-path.ts";
 import { repositoryEnv } from "../folder/git.ts";
-import { pathText } from "../folder/raw-path.ts";
 import { mergeNewWork, type Work } from "../merge/new-work.ts";
 import { ObjectStore } from "../merge/object-store.ts";
 import { listed } from "../output/format.ts";

@@ -1,8 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { PaddockError } from "../../protocol/errors.ts";
+import { pathText, type RawPath, rawPath } from "../../protocol/raw-path.ts";
 import { attributeOf, checksOutAsCrlf, isGiven } from "../folder/attributes.ts";
 import { git, gitBytes, type Place, readBlobs } from "../folder/git.ts";
-import { joinFields, pathText, type RawPath, rawPath, splitFields } from "../folder/raw-path.ts";
+import { joinFields, splitFields } from "../folder/git-fields.ts";
 import { scratchPath } from "../folder/scratch.ts";
 import type { Destination, Existing, Merge } from "../merge/merge-changes.ts";
 import { type FileVersion, LINK_MODE } from "../merge/merge-file.ts";

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { pathBytes, pathText, type RawPath, rawPath } from "../../protocol/raw-path.ts";
 import { attributeOf, checksOutAsCrlf, isGiven } from "../folder/attributes.ts";
 import { git, gitBytes } from "../folder/git.ts";
-import { pathBytes, pathText, type RawPath, rawPath } from "../folder/raw-path.ts";
 import type { Destination, Existing, Merge } from "../merge/merge-changes.ts";
 import { type FileVersion, LINK_MODE } from "../merge/merge-file.ts";
 import type { Files, ObjectStore } from "../merge/object-store.ts";

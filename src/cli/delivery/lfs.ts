@@ -1,7 +1,7 @@
 import { PaddockError } from "../../protocol/errors.ts";
+import { pathText, type RawPath } from "../../protocol/raw-path.ts";
 import { attributeOf } from "../folder/attributes.ts";
 import { git, readBlobs } from "../folder/git.ts";
-import { pathText, type RawPath } from "../folder/raw-path.ts";
 import { listed } from "../output/format.ts";
 
 /** A file that is to be stored in Git LFS. */

@@ -1,5 +1,6 @@
+import type { RawPath } from "../../protocol/raw-path.ts";
 import { type GitOptions, git, gitBytes } from "./git.ts";
-import { joinFields, type RawPath, splitFields } from "./raw-path.ts";
+import { joinFields, splitFields } from "./git-fields.ts";
 
 /** One of git's attributes for each of `paths`: its value, `set`, `unset` or `unspecified`. */
 export async function attributeOf(

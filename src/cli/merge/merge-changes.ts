@@ -1,4 +1,4 @@
-import type { RawPath } from "../folder/raw-path.ts";
+import type { RawPath } from "../../protocol/raw-path.ts";
 import { type FileVersion, isSame, mergeFile } from "./merge-file.ts";
 import type { Change, Files } from "./object-store.ts";
 

@@ -1,5 +1,5 @@
 import { messageOf, PaddockError } from "../../protocol/errors.ts";
-import type { RawPath } from "../folder/raw-path.ts";
+import type { RawPath } from "../../protocol/raw-path.ts";
 import type { DeliveryHistory, Snapshot } from "./history.ts";
 import { type Destination, type Merge, mergeChanges } from "./merge-changes.ts";
 import type { ObjectStore } from "./object-store.ts";

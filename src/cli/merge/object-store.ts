@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { RawPath } from "../../protocol/raw-path.ts";
 import { type GitOptions, gitBytes, readBlobs } from "../folder/git.ts";
-import { joinFields, type RawPath, splitFields } from "../folder/raw-path.ts";
+import { joinFields, splitFields } from "../folder/git-fields.ts";
 import { scratchPath } from "../folder/scratch.ts";
 import type { FileVersion } from "./merge-file.ts";
 

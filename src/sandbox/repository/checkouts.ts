@@ -3,10 +3,11 @@ import type { Checkout, InstallChoice } from "../../protocol/api/repository.ts";
 import type { DiffRules } from "../../protocol/daemon/diff-rules.ts";
 import type { Place } from "../../protocol/daemon/repository.ts";
 import { PaddockError } from "../../protocol/errors.ts";
-import { isoTime, isWithin, WORKSPACE } from "../../protocol/fields.ts";
+import { isoTime, WORKSPACE } from "../../protocol/fields.ts";
 import { isRandomId } from "../../protocol/ids.ts";
 import { literalPattern } from "../../protocol/ignore-pattern.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import { isWithin } from "../../protocol/paths.ts";
 import type { Services } from "../services.ts";
 
 const MIGRATIONS = ["CREATE TABLE checkouts (path TEXT PRIMARY KEY, entry TEXT NOT NULL)"];

@@ -26,7 +26,7 @@ import type {
 } from "../../protocol/api/repository.ts";
 import type { Place } from "../../protocol/daemon/repository.ts";
 import { PaddockError } from "../../protocol/errors.ts";
-import { isWithin } from "../../protocol/fields.ts";
+import { isWithin } from "../../protocol/paths.ts";
 import type { Services } from "../services.ts";
 import { advisoriesFor, briefing } from "./advisories.ts";
 import { Checkouts, worktreeAround } from "./checkouts.ts";

@@ -1,6 +1,6 @@
 import type { Checkout } from "../../protocol/api/repository.ts";
-import { isWithin } from "../../protocol/fields.ts";
 import { sha256Hex } from "../../protocol/ids.ts";
+import { isWithin } from "../../protocol/paths.ts";
 import { TASK_LABEL } from "../../protocol/tasks/task.ts";
 import { type Job, StepFailure, unlessMissing } from "../job.ts";
 import type { Results } from "../machine/facts.ts";

@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import type { RawPath } from "../../../../src/protocol/raw-path.ts";
 import type { Git } from "../git.ts";
-import { type Files, named, onDisk, type RawPath } from "./files.ts";
+import { type Files, named, onDisk } from "./files.ts";
 import type { Scratch } from "./scratch.ts";
 
 const NAMES = ["text", "crlf", "eol", "ident", "filter", "working-tree-encoding"] as const;

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { type Files, MODES, onDisk, type RawPath } from "./files.ts";
+import type { RawPath } from "../../../../src/protocol/raw-path.ts";
+import { type Files, MODES, onDisk } from "./files.ts";
 import { gitFolderOf } from "./git-folder.ts";
 import { damaged, type Scratch } from "./scratch.ts";
 

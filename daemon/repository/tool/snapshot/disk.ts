@@ -2,7 +2,8 @@ import type { Hash } from "node:crypto";
 import { closeSync, constants, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { MIB } from "../../../../src/protocol/limits/units.ts";
-import { onDisk, type RawPath } from "./files.ts";
+import type { RawPath } from "../../../../src/protocol/raw-path.ts";
+import { onDisk } from "./files.ts";
 
 /** Another program removed the file, or put something else in its place, since it was listed. */
 const GONE = ["ENOENT", "ENOTDIR", "EISDIR", "ELOOP", "EINVAL"];

@@ -1,5 +1,4 @@
-/** A path with one character for each of its bytes, since a file's name need not be UTF-8. */
-export type RawPath = string;
+import { pathBytes, type RawPath } from "../../../../src/protocol/raw-path.ts";
 
 /** A file as a git tree lists it. */
 export interface Entry {
@@ -11,17 +10,9 @@ export type Files = Map<RawPath, Entry>;
 
 export const MODES = { file: "100644", executable: "100755", link: "120000", submodule: "160000" } as const;
 
-export function rawPath(text: string): RawPath {
-  return Buffer.from(text).toString("latin1");
-}
-
-export function pathText(path: RawPath): string {
-  return Buffer.from(path, "latin1").toString();
-}
-
 /** The form in which `node:fs` takes a path as it is. */
 export function onDisk(...parts: RawPath[]): Buffer {
-  return Buffer.from(parts.join("/"), "latin1");
+  return pathBytes(parts.join("/"));
 }
 
 export function isInside(path: RawPath, folder: RawPath): boolean {

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { onDisk, type RawPath } from "./files.ts";
+import type { RawPath } from "../../../../src/protocol/raw-path.ts";
+import { onDisk } from "./files.ts";
 
 export interface GitFolder {
   /** Has the index. */

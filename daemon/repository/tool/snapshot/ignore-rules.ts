@@ -1,5 +1,6 @@
 import { literalPattern } from "../../../../src/protocol/ignore-pattern.ts";
-import { type Files, named, type RawPath } from "./files.ts";
+import type { RawPath } from "../../../../src/protocol/raw-path.ts";
+import { type Files, named } from "./files.ts";
 import type { Scratch } from "./scratch.ts";
 
 /**

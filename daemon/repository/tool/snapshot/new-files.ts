@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
+import type { RawPath } from "../../../../src/protocol/raw-path.ts";
 import { gitFailure } from "../git.ts";
 import type { Disk } from "./disk.ts";
-import { type Entry, type Files, indexInfo, isInside, MODES, type RawPath } from "./files.ts";
+import { type Entry, type Files, indexInfo, isInside, MODES } from "./files.ts";
 import { gitFolderOf } from "./git-folder.ts";
 import type { Scratch } from "./scratch.ts";
 

@@ -1,9 +1,10 @@
 import { copyFileSync, readFileSync, readlinkSync, type Stats, writeFileSync } from "node:fs";
 import { limits } from "../../../../src/protocol/limits/index.ts";
+import type { RawPath } from "../../../../src/protocol/raw-path.ts";
 import { attributesIn, committedAttributes, withAutocrlf } from "./attributes.ts";
 import { modeOf } from "./commits.ts";
 import type { Disk } from "./disk.ts";
-import { type Files, MODES, type RawPath } from "./files.ts";
+import { type Files, MODES } from "./files.ts";
 import type { Scratch } from "./scratch.ts";
 import { storedForm } from "./stored-form.ts";
 import { UnchangedFiles } from "./unchanged-files.ts";

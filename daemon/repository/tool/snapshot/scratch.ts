@@ -3,8 +3,9 @@ import { appendFileSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "n
 import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { PaddockError } from "../../../../src/protocol/errors.ts";
+import { pathText, type RawPath } from "../../../../src/protocol/raw-path.ts";
 import { Git, TEMPORARY, withFile } from "../git.ts";
-import { type Files, indexInfo, MODES, onDisk, pathText, type RawPath } from "./files.ts";
+import { type Files, indexInfo, MODES, onDisk } from "./files.ts";
 
 export type ObjectFormat = "sha1" | "sha256";
 

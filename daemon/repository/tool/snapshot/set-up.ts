@@ -1,9 +1,10 @@
 import { dirname } from "node:path";
 import type { InstallWatch, Period, SetUpRecord } from "../../../../src/protocol/daemon/diff-rules.ts";
 import { limits } from "../../../../src/protocol/limits/index.ts";
+import type { RawPath } from "../../../../src/protocol/raw-path.ts";
 import { asManyAsFit } from "../as-many-as-fit.ts";
 import { Disk } from "./disk.ts";
-import { differingPaths, type Entry, type Files, isInside, type RawPath, setOrDelete } from "./files.ts";
+import { differingPaths, type Entry, type Files, isInside, setOrDelete } from "./files.ts";
 
 /** What a path holds, as the record of set-up notes it. */
 function stamp(entry: Entry | undefined): string {

@@ -1,9 +1,10 @@
 import type { SetUpRecord } from "../../../../src/protocol/daemon/diff-rules.ts";
 import type { Place } from "../../../../src/protocol/daemon/repository.ts";
+import { type RawPath, rawPath } from "../../../../src/protocol/raw-path.ts";
 import { assumedBase } from "../checkouts.ts";
 import type { Git } from "../git.ts";
 import { Commits } from "./commits.ts";
-import { type Files, type RawPath, rawPath } from "./files.ts";
+import type { Files } from "./files.ts";
 import { type ObjectFormat, type Scratch, withScratch } from "./scratch.ts";
 import { removeSetUp } from "./set-up.ts";
 import { readWorkingTree, type WorkingTree } from "./working-tree.ts";

@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
+import type { RawPath } from "../../../../src/protocol/raw-path.ts";
 import { SYSTEM_PATH } from "../git.ts";
 import type { Attributes } from "./attributes.ts";
-import type { Entry, RawPath } from "./files.ts";
+import type { Entry } from "./files.ts";
 import type { Scratch } from "./scratch.ts";
 
 export interface WorkingFile {

@@ -1,8 +1,8 @@
 import { createHash, createHmac, randomUUID } from "node:crypto";
 import { lstatSync, readFileSync, renameSync, type Stats, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { RawPath } from "../../../../src/protocol/raw-path.ts";
 import { TEMPORARY } from "../git.ts";
-import type { RawPath } from "./files.ts";
 
 /** A write in the same tick of the kernel's clock would leave a file's times as they are. */
 const SETTLED_MS = 100;

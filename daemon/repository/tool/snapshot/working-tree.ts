@@ -1,7 +1,8 @@
 import type { Stats } from "node:fs";
+import { type RawPath, rawPath } from "../../../../src/protocol/raw-path.ts";
 import type { Commits } from "./commits.ts";
 import { Disk } from "./disk.ts";
-import { type Files, isInside, MODES, only, type RawPath, rawPath } from "./files.ts";
+import { type Files, isInside, MODES, only } from "./files.ts";
 import { committedPatterns, leftoverPatterns } from "./ignore-rules.ts";
 import { findNewFiles, indexOf } from "./new-files.ts";
 import { type FileReading, readFiles } from "./read-files.ts";

@@ -12,9 +12,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import type { RawPath } from "../../../../src/protocol/raw-path.ts";
 import type { Attributes } from "./attributes.ts";
 import { Disk } from "./disk.ts";
-import { type Files, MODES, onDisk, only, type RawPath } from "./files.ts";
+import { type Files, MODES, onDisk, only } from "./files.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { workingForm } from "./stored-form.ts";
 
