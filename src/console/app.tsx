@@ -1,28 +1,20 @@
 import { QueryClientProvider } from "@tanstack/preact-query";
 import type { JSX } from "preact";
 import { useErrorBoundary } from "preact/hooks";
-import { Home } from "./home/home.tsx";
 import { SandboxPage } from "./sandbox/page.tsx";
+import { Sections } from "./sections.tsx";
 import { SignIn, SwitchSignIn } from "./sign-in.tsx";
 import { type Account, account, offered, signInProblem, signOut } from "./state/account.ts";
 import { connected } from "./state/connection.ts";
 import { forgetDrafts } from "./state/drafts.ts";
 import { queries } from "./state/query.ts";
-import { link, route, SANDBOXES, TASKS } from "./state/route.ts";
-import { TasksHome } from "./tasks/home.tsx";
+import { route } from "./state/route.ts";
 import { TaskPage } from "./tasks/page.tsx";
 import { Button } from "./ui/button.tsx";
 import { Failure, Notice } from "./ui/states.tsx";
 import { TopBar } from "./ui/top-bar.tsx";
 import { wordsFor } from "./ui/words.ts";
 import { Waiting } from "./waiting.tsx";
-import { Webhooks } from "./webhooks/page.tsx";
-
-const SECTIONS = [
-  { title: "Tasks", href: TASKS, List: TasksHome },
-  { title: "Sandboxes", href: SANDBOXES, List: Home },
-  { title: "Webhooks", href: link(["webhooks"]), List: Webhooks },
-] as const;
 
 export function App(): JSX.Element {
   const current = account.value;
@@ -75,18 +67,5 @@ function Page({ me }: Pick<Account, "me">): JSX.Element {
   if (error) return <Failure error={error} retry={retry} />;
   const sandbox = (section === "sandboxes" && id) || me.sandbox;
   if (sandbox) return <SandboxPage id={sandbox} />;
-  if (section === "tasks" && id) return <TaskPage id={id} />;
-  const current = SECTIONS.find(({ title }) => title.toLowerCase() === section) ?? SECTIONS[0];
-  return (
-    <>
-      <nav class="sections" aria-label="Sections">
-        {SECTIONS.map(({ title, href }) => (
-          <a key={title} href={href} aria-current={title === current.title}>
-            {title}
-          </a>
-        ))}
-      </nav>
-      <current.List />
-    </>
-  );
+  return section === "tasks" && id ? <TaskPage id={id} /> : <Sections />;
 }

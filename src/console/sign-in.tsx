@@ -1,13 +1,14 @@
 import type { JSX } from "preact";
 import { type Account, adopt, offered, rightsOf, signIn, signInProblem } from "./state/account.ts";
-import { useAction } from "./state/action.ts";
 import { Button } from "./ui/button.tsx";
-import { Field, Form } from "./ui/form.tsx";
+import { Field } from "./ui/fields.tsx";
+import { Form, type Submit } from "./ui/form.tsx";
 import { Problem } from "./ui/states.tsx";
 import { TopBar } from "./ui/top-bar.tsx";
 
 export function SignIn(): JSX.Element {
-  const action = useAction();
+  const enter: Submit = ({ token = "" }) => signIn(token);
+
   return (
     <>
       <TopBar>
@@ -18,14 +19,9 @@ export function SignIn(): JSX.Element {
         <p>
           Open the link that <code>npm start</code> prints, or paste a token. It is kept in this browser only.
         </p>
-        <Form action={action} onSubmit={({ token = "" }) => signIn(token)}>
-          <Field label="Token">
-            <input name="token" type="password" autocomplete="off" required autofocus />
-          </Field>
-          <Problem error={action.error ?? signInProblem.value} />
-          <Button kind="primary" type="submit" busy={action.busy}>
-            Sign in
-          </Button>
+        <Form verb="Sign in" kind="primary" onSubmit={enter}>
+          <Field label="Token" name="token" type="password" autocomplete="off" required autofocus />
+          <Problem error={signInProblem.value} />
         </Form>
       </main>
     </>

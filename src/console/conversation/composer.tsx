@@ -1,9 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useAction } from "../state/action.ts";
-import { Button } from "../ui/button.tsx";
-import { Form, type Submit, submitOnEnter } from "../ui/form.tsx";
-import { Select } from "../ui/select.tsx";
-import { Problem } from "../ui/states.tsx";
+import { Select } from "../ui/fields.tsx";
+import { Form, type Submit } from "../ui/form.tsx";
 
 interface Props {
   /** The id of what the prompt is for, under which its draft is kept. */
@@ -17,21 +14,19 @@ interface Props {
 
 /** It never takes the focus unasked: keys that were meant for a shell must not go to an agent. */
 export function Composer({ draft, placeholder, verb, send, children }: Props): JSX.Element {
-  const action = useAction();
   return (
-    <Form key={draft} action={action} draft={`${draft}.prompt`} onSubmit={send} class="composer">
-      <Problem error={action.error} />
-      <div class="prompt-box">
-        <textarea name="prompt" aria-label="Prompt" placeholder={placeholder} required onKeyDown={submitOnEnter} />
-        <div class="controls">
-          {children}
-          <Button kind="primary" type="submit" busy={action.busy}>
-            {verb}
-          </Button>
-        </div>
-      </div>
+    <Form key={draft} verb={verb} kind="primary" draft={`${draft}.prompt`} onSubmit={send} class="composer prompt-box">
+      <textarea name="prompt" aria-label="Prompt" placeholder={placeholder} required onKeyDown={submitOnEnter} />
+      {children}
     </Form>
   );
+}
+
+/** Shift+Enter starts a line. */
+function submitOnEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  if (event.currentTarget.value.trim()) event.currentTarget.form?.requestSubmit();
 }
 
 export function ModeOption({ usual }: { usual: string }): JSX.Element {

@@ -2,12 +2,9 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { visible } from "../../protocol/plain-text.ts";
 import type { AgentRequest, Question, RequestAnswer } from "../../protocol/sessions/request.ts";
-import { signedIn } from "../state/account.ts";
-import { useAction } from "../state/action.ts";
+import { may, signedIn } from "../state/account.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { Button } from "../ui/button.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
-import { Problem } from "../ui/states.tsx";
 import { intentOf, ToolInput } from "./tool-input.tsx";
 
 type Answer = (answer: RequestAnswer, idempotencyKey: string) => Promise<unknown>;
@@ -28,6 +25,7 @@ export function RequestCard({ sandbox, session, request }: Props): JSX.Element {
   }, []);
   const answer: Answer = (given, idempotencyKey) =>
     paddock.sandbox(sandbox).answerRequest({ session, request: request.id, ...given, idempotencyKey });
+  const deny: Submit = ({ message }, key) => answer({ decision: "deny", message }, key);
   return (
     <fieldset class="request" disabled={me.readOnly} ref={card} tabIndex={-1}>
       {request.kind === "question" ? (
@@ -36,18 +34,24 @@ export function RequestCard({ sandbox, session, request }: Props): JSX.Element {
         <>
           <h3>The agent asks to {intentOf(request)}</h3>
           <ToolInput use={request} pendingIn={sandbox} />
-          <div class="row">
-            <ActionButton kind="primary" run={(key) => answer({ decision: "allow" }, key)}>
-              Allow
-            </ActionButton>
-            <ActionButton run={(key) => answer({ decision: "allow", scope: "session" }, key)}>
-              Allow for this session
-            </ActionButton>
+          <div class="row wrap">
+            <ActionButton verb="Allow" kind="primary" run={(key) => answer({ decision: "allow" }, key)} />
+            <ActionButton
+              verb="Allow for this session"
+              run={(key) => answer({ decision: "allow", scope: "session" }, key)}
+            />
           </div>
           <small>“Allow for this session” allows, from now on: {visible(request.sessionScope)}</small>
         </>
       )}
-      <Denial id={request.id} verb={request.kind === "question" ? "Decline" : "Deny"} answer={answer} />
+      <Form
+        verb={request.kind === "question" ? "Decline" : "Deny"}
+        draft={`${request.id}.denial`}
+        onSubmit={deny}
+        class="denial"
+      >
+        <input name="message" class="grow" aria-label="Reason" placeholder="Why not, or what to do instead" />
+      </Form>
     </fieldset>
   );
 }
@@ -58,24 +62,7 @@ function passFocusOn(card: HTMLElement): void {
   others.find((each) => each !== card)?.focus({ preventScroll: true });
 }
 
-function Denial({ id, verb, answer }: { id: string; verb: string; answer: Answer }): JSX.Element {
-  const action = useAction();
-  const deny: Submit = ({ message }, key) => answer({ decision: "deny", message }, key);
-  return (
-    <Form action={action} draft={`${id}.denial`} onSubmit={deny} class="denial">
-      <div class="row">
-        <input name="message" class="grow" aria-label="Reason" placeholder="Why not, or what to do instead" />
-        <Button type="submit" busy={action.busy}>
-          {verb}
-        </Button>
-      </div>
-      <Problem error={action.error} />
-    </Form>
-  );
-}
-
 function Questions({ id, questions, answer }: { id: string; questions: Question[]; answer: Answer }): JSX.Element {
-  const action = useAction();
   const submit: Submit = (values, key, data) => {
     const answers = questions.map(({ id, question }, index) => {
       const given = [...data.getAll(`choice-${index}`).map(String), values[`note-${index}`] ?? []].flat();
@@ -84,28 +71,25 @@ function Questions({ id, questions, answer }: { id: string; questions: Question[
     });
     return answer({ answers: Object.fromEntries(answers) }, key);
   };
-  return (
-    <Form action={action} draft={`${id}.answers`} onSubmit={submit}>
-      {questions.map(({ id, question, options, multiple }, index) => (
-        <fieldset key={id}>
-          <legend>{question}</legend>
-          {options.map(({ label, description }) => (
-            <label key={label} class="check">
-              <input type={multiple ? "checkbox" : "radio"} name={`choice-${index}`} value={label} />
-              <span>
-                {label} {description !== label && <small>{description}</small>}
-              </span>
-            </label>
-          ))}
-          <input name={`note-${index}`} aria-label="Note" placeholder="A note, or an answer in your own words" />
-        </fieldset>
+  const fields = questions.map(({ id, question, options, multiple }, index) => (
+    <fieldset key={id}>
+      <legend>{question}</legend>
+      {options.map(({ label, description }) => (
+        <label key={label} class="check">
+          <input type={multiple ? "checkbox" : "radio"} name={`choice-${index}`} value={label} />
+          <span>
+            {label} {description !== label && <small>{description}</small>}
+          </span>
+        </label>
       ))}
-      <Problem error={action.error} />
-      <div class="row">
-        <Button kind="primary" type="submit" busy={action.busy}>
-          Answer
-        </Button>
-      </div>
+      <input name={`note-${index}`} aria-label="Note" placeholder="A note, or an answer in your own words" />
+    </fieldset>
+  ));
+  // A read-only token sees what is asked, and no way to answer.
+  if (!may("member")) return <>{fields}</>;
+  return (
+    <Form verb="Answer" kind="primary" draft={`${id}.answers`} onSubmit={submit}>
+      {fields}
     </Form>
   );
 }

@@ -3,6 +3,7 @@ import { useRef, useState } from "preact/hooks";
 import { KIB } from "../../protocol/limits/units.ts";
 import { size } from "../../protocol/quantities.ts";
 import { Button } from "../ui/button.tsx";
+import { Checkbox } from "../ui/fields.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Badge } from "../ui/states.tsx";
 import { BinaryFile } from "./binary-file.tsx";
@@ -85,17 +86,14 @@ export function FileCard({ isViewed, mark, ...props }: Props): JSX.Element {
             </Badge>
           ))}
           <Tally {...file} />
-          <label class="check">
-            <input
-              type="checkbox"
-              checked={isViewed}
-              onChange={() => {
-                mark(file.id, !isViewed);
-                setOpen(isViewed || undefined);
-              }}
-            />
-            Viewed
-          </label>
+          <Checkbox
+            label="Viewed"
+            checked={isViewed}
+            onChange={() => {
+              mark(file.id, !isViewed);
+              setOpen(isViewed || undefined);
+            }}
+          />
         </header>
       ) : (
         <header>{title}</header>

@@ -1,33 +1,18 @@
 import type { JSX } from "preact";
 import { limits } from "../../protocol/limits/index.ts";
 import { signedIn } from "../state/account.ts";
-import { useAction } from "../state/action.ts";
 import { go, sandboxLink } from "../state/route.ts";
-import { Button } from "../ui/button.tsx";
-import { Field, Form, type Values } from "../ui/form.tsx";
+import { Field } from "../ui/fields.tsx";
+import { Form, type Values } from "../ui/form.tsx";
 import { count } from "../ui/format.ts";
-import { Problem } from "../ui/states.tsx";
 
 export function SandboxForm(): JSX.Element {
-  const action = useAction();
   return (
-    <Form action={action} draft="sandbox" onSubmit={create} class="sandbox-form card">
-      <Field label="Repository">
-        <input name="repo" placeholder="owner/repo or a URL" spellcheck={false} />
-      </Field>
-      <Field label="Branch">
-        <input name="ref" placeholder="Default" spellcheck={false} />
-      </Field>
-      <Field label="Name">
-        <input name="name" placeholder="Optional" spellcheck={false} />
-      </Field>
-      <Field label="Token budget">
-        <input name="budget" type="number" min={0} placeholder={count(limits.defaultBudgetTokens)} />
-      </Field>
-      <Button kind="primary" type="submit" busy={action.busy}>
-        Create sandbox
-      </Button>
-      <Problem error={action.error} />
+    <Form verb="Create sandbox" kind="primary" draft="sandbox" onSubmit={create} class="card">
+      <Field label="Repository" name="repo" placeholder="owner/repo or a URL" class="wide" />
+      <Field label="Branch" name="ref" placeholder="Default" />
+      <Field label="Name" name="name" placeholder="Optional" />
+      <Field label="Token budget" name="budget" type="number" min={0} placeholder={count(limits.defaultBudgetTokens)} />
     </Form>
   );
 }

@@ -13,7 +13,8 @@ import { NotRunning } from "../sandbox/not-running.tsx";
 import { POLL_MS, queries, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { download } from "../ui/download.ts";
+import { Download } from "../ui/download.tsx";
+import { Picker } from "../ui/fields.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { PushForm } from "./push-form.tsx";
 
@@ -27,7 +28,7 @@ interface Work {
 }
 
 export function Changes(): JSX.Element {
-  const { sandbox, record, session, canWrite } = useSandbox();
+  const { sandbox, record, session } = useSandbox();
   const [chosen, choose] = useParam("checkout");
   const paths = record.checkouts.map((checkout) => checkout.path);
   const cwd = session?.cwd ?? record.cwd;
@@ -49,34 +50,27 @@ export function Changes(): JSX.Element {
     <>
       <div class="toolbar">
         {options.length > 1 ? (
-          <select
-            aria-label="Checkout"
+          <Picker
+            label="Checkout"
+            choices={options.map((each) => [each, each])}
             value={path}
-            onChange={({ currentTarget: { value } }) => choose(value === usual ? undefined : value)}
-          >
-            {options.map((each) => (
-              <option key={each}>{each}</option>
-            ))}
-          </select>
+            choose={(value) => choose(value === usual ? undefined : value)}
+          />
         ) : (
           <code class="clip">{path}</code>
         )}
         <span class="grow" />
-        {!checkout && canWrite && (
-          <ActionButton run={(idempotencyKey) => sandbox.registerCheckout({ path, install: false, idempotencyKey })}>
-            Track changes from now
-          </ActionButton>
+        {!checkout && (
+          <ActionButton
+            verb="Track changes from now"
+            run={(idempotencyKey) => sandbox.registerCheckout({ path, install: false, idempotencyKey })}
+          />
         )}
         {Boolean(work.data?.list.files.length) && (
-          <ActionButton
-            icon="download"
-            run={async () => download(await sandbox.diff({ path }), `${record.name}.patch`)}
-          >
-            Patch
-          </ActionButton>
+          <Download text="Patch" name={`${record.name}.patch`} read={() => sandbox.diff({ path })} />
         )}
       </div>
-      {canWrite && checkout?.url && <PushForm key={path} path={path} />}
+      {checkout?.url && <PushForm key={path} path={path} />}
       <Loaded query={work}>
         {({ status, list }) => (
           <>

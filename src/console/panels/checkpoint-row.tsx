@@ -26,7 +26,7 @@ export function CheckpointRow({ checkpoint, stem, remark, allowedNow, children }
   const { paddock, me } = signedIn();
   const { id, createdAt, sizeBytes } = checkpoint;
   const title = titleOf(checkpoint);
-  const canManage = !me.readOnly && !me.sandbox;
+
   async function fork(idempotencyKey: string): Promise<void> {
     const start = (stem ?? checkpoint.name ?? "sandbox").slice(0, 64).toWellFormed();
     const name = `${start}-fork-${idempotencyKey.slice(0, 4)}`;
@@ -41,27 +41,25 @@ export function CheckpointRow({ checkpoint, stem, remark, allowedNow, children }
           <Time at={createdAt} /> · {size(sizeBytes)} {remark && `· ${remark}`}
         </small>
       </div>
-      {canManage && (
+      {!me.sandbox && (
         <ActionButton
+          verb="Fork"
           icon="branch"
           run={fork}
           confirm={{ question: `Fork ${title}?`, consequence: reach, harmless: true }}
-        >
-          Fork
-        </ActionButton>
+        />
       )}
       {children}
-      {canManage && (
+      {!me.sandbox && (
         <ActionButton
+          verb="Delete"
           kind="quiet"
           run={() => paddock.deleteCheckpoint({ id }).catch(ignoreMissing)}
           confirm={{
             question: `Delete ${title}?`,
             consequence: "Sandboxes that were forked from it are not affected.",
           }}
-        >
-          Delete
-        </ActionButton>
+        />
       )}
     </li>
   );

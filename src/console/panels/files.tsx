@@ -9,10 +9,10 @@ import { size } from "../../protocol/quantities.ts";
 import { useSandbox } from "../sandbox/context.ts";
 import { refresh, useList, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
-import { ActionButton } from "../ui/action-button.tsx";
 import { Button } from "../ui/button.tsx";
-import { download } from "../ui/download.ts";
+import { Download } from "../ui/download.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { Rows } from "../ui/rows.tsx";
 import { Empty, Loaded, Notice } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 
@@ -27,10 +27,7 @@ export function Files(): JSX.Element {
     // What had the focus is about to go.
     trail.current?.focus();
   }
-  const save = async (): Promise<void> =>
-    entry.data?.type === "directory"
-      ? download(await sandbox.downloadFolder({ path }), `${names.at(-1)}.tar`)
-      : download(await sandbox.readFile({ path }), `${names.at(-1)}`);
+  const isFolder = entry.data?.type === "directory";
   return (
     <>
       <div class="toolbar">
@@ -47,13 +44,15 @@ export function Files(): JSX.Element {
         </nav>
         <Button kind="quiet" icon="refresh" label="Refresh" onClick={() => refresh(record.id, "workspace")} />
         {entry.data && (
-          <ActionButton icon="download" run={save}>
-            Download
-          </ActionButton>
+          <Download
+            text="Download"
+            name={`${names.at(-1)}${isFolder ? ".tar" : ""}`}
+            read={() => (isFolder ? sandbox.downloadFolder({ path }) : sandbox.readFile({ path }))}
+          />
         )}
       </div>
       <Loaded key={path} query={entry}>
-        {({ type }) => (type === "directory" ? <Folder path={path} open={open} /> : <Contents path={path} />)}
+        {() => (isFolder ? <Folder path={path} open={open} /> : <Contents path={path} />)}
       </Loaded>
     </>
   );
@@ -69,26 +68,18 @@ function Folder({ path, open }: { path: string; open: (path: string) => void }):
   // An entry's own path has its symlinks resolved, and the way back up should be the way that the user came.
   const nameOf = (entry: FileEntry): string => entry.path.slice(entry.path.lastIndexOf("/") + 1);
   return (
-    <Loaded query={entries}>
-      {(items) =>
-        items.length === 0 ? (
-          <Empty icon="folder" title="This folder is empty" />
-        ) : (
-          <ul class="rows dense">
-            {items.map((entry) => (
-              <li key={entry.path} class="linked">
-                <Icon name={ICONS[entry.type]} />
-                <button type="button" class="grow verbatim" onClick={() => open(`${path}/${nameOf(entry)}`)}>
-                  {visible(nameOf(entry))} {entry.target && <small>→ {visible(entry.target)}</small>}
-                </button>
-                {entry.type === "file" && <small>{size(entry.size)}</small>}
-                <Time at={entry.modifiedAt} />
-              </li>
-            ))}
-          </ul>
-        )
-      }
-    </Loaded>
+    <Rows query={entries} label="Files" class="dense" empty={<Empty icon="folder" title="This folder is empty" />}>
+      {(entry) => (
+        <li key={entry.path} class="linked">
+          <Icon name={ICONS[entry.type]} />
+          <button type="button" class="grow verbatim" onClick={() => open(`${path}/${nameOf(entry)}`)}>
+            {visible(nameOf(entry))} {entry.target && <small>→ {visible(entry.target)}</small>}
+          </button>
+          {entry.type === "file" && <small>{size(entry.size)}</small>}
+          <Time at={entry.modifiedAt} />
+        </li>
+      )}
+    </Rows>
   );
 }
 

@@ -1,14 +1,14 @@
 import type { JSX } from "preact";
 import type { AuditEntry } from "../../protocol/api/egress.ts";
 import { useSandbox } from "../sandbox/context.ts";
-import { POLL_MS, useList, useRead } from "../state/query.ts";
+import { POLLED, useList, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
+import { Checkbox } from "../ui/fields.tsx";
 import { count } from "../ui/format.ts";
 import { Hosts } from "../ui/hosts.tsx";
-import { Badge, Empty, Loaded, Notice } from "../ui/states.tsx";
+import { Rows } from "../ui/rows.tsx";
+import { Badge, Empty, Notice } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
-
-const POLLED = { refetchInterval: POLL_MS };
 
 export function Network(): JSX.Element {
   const { sandbox, record, canManage } = useSandbox();
@@ -19,6 +19,11 @@ export function Network(): JSX.Element {
   const dropped = denials?.dropped?.reduce((sum, each) => sum + each.count, 0);
   // A request that a rule refused, for its method or its path, is no matter of an unknown host.
   const unknown = denials?.items.flatMap(({ rule, host }) => (rule === undefined ? host : [])) ?? [];
+  const none = (
+    <Empty icon="globe" title={decision ? "Nothing was denied" : "No requests yet"}>
+      Only what the sandbox's rules and your allowed hosts cover gets out.
+    </Empty>
+  );
   return (
     <>
       <Hosts allowed={record.egress.allow} denied={unknown.reverse()} changes={canManage && sandbox} />
@@ -26,27 +31,12 @@ export function Network(): JSX.Element {
         <small class="grow">
           Requests to ports 80 and 443. Every other port is closed, and a try at one is not listed.
         </small>
-        <label class="check">
-          <input type="checkbox" checked={!!decision} onChange={() => show(decision ? undefined : "denied")} /> Denied
-          only
-        </label>
+        <Checkbox label="Denied only" checked={!!decision} onChange={() => show(decision ? undefined : "denied")} />
       </div>
       {!!dropped && <Notice tone="warn">The log is full, and has only counted {count(dropped)} more requests.</Notice>}
-      <Loaded query={audit}>
-        {(items) =>
-          items.length === 0 ? (
-            <Empty icon="globe" title={decision ? "Nothing was denied" : "No requests yet"}>
-              Only what the sandbox's rules and your allowed hosts cover gets out.
-            </Empty>
-          ) : (
-            <ul class="rows dense" aria-label="Requests">
-              {items.map((entry) => (
-                <Row key={entry.id} {...entry} />
-              ))}
-            </ul>
-          )
-        }
-      </Loaded>
+      <Rows query={audit} label="Requests" class="dense" empty={none}>
+        {(entry) => <Row key={entry.id} {...entry} />}
+      </Rows>
     </>
   );
 }

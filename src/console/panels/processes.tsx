@@ -1,72 +1,63 @@
 import type { JSX } from "preact";
 import type { ProcessRecord } from "../../protocol/api/commands.ts";
 import { useSandbox } from "../sandbox/context.ts";
-import { POLL_MS, useList } from "../state/query.ts";
+import { POLLED, useList } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { Badge, Empty, Loaded } from "../ui/states.tsx";
+import { Form, type Submit } from "../ui/form.tsx";
+import { Rows } from "../ui/rows.tsx";
+import { Badge, Empty } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 import { ProcessLog } from "./process-log.tsx";
-import { QuickForm } from "./quick-form.tsx";
 
 const STOP_GRACE_MS = 3000;
+const NONE = (
+  <Empty icon="pulse" title="No processes">
+    Servers, watchers and installs run here in the background, with their logs.
+  </Empty>
+);
 
 export function Processes(): JSX.Element {
-  const { sandbox, record, canWrite } = useSandbox();
+  const { sandbox, record } = useSandbox();
   // No event tells of the end of what a process left running.
-  const processes = useList([record.id, "processes"], sandbox.listProcesses, { refetchInterval: POLL_MS });
+  const processes = useList([record.id, "processes"], sandbox.listProcesses, POLLED);
   // One log at a time, as each holds a connection.
   const [shown, show] = useParam("process");
+  const start: Submit = async ({ command }, idempotencyKey) =>
+    show((await sandbox.startProcess({ command, idempotencyKey })).id);
   return (
     <>
-      {canWrite && (
-        <QuickForm
-          verb="Start"
-          run={async ({ command }, idempotencyKey) =>
-            show((await sandbox.startProcess({ command, idempotencyKey })).id)
-          }
-        >
-          <input
-            name="command"
-            class="grow mono"
-            aria-label="Command"
-            placeholder="npm run dev"
-            spellcheck={false}
-            required
-          />
-        </QuickForm>
-      )}
-      <Loaded query={processes}>
-        {(items) =>
-          items.length === 0 ? (
-            <Empty icon="pulse" title="No processes">
-              Servers, watchers and installs run here in the background, with their logs.
-            </Empty>
-          ) : (
-            <ul class="rows">
-              {items.map(({ id, name, command, startedAt, ...status }) => (
-                <li key={id}>
-                  <button
-                    type="button"
-                    class={`grow mono ${id === shown ? "verbatim" : "clip"}`}
-                    aria-expanded={id === shown}
-                    onClick={() => show(id === shown ? undefined : id)}
-                  >
-                    {id === shown && name ? `${name}: ${command}` : (name ?? command)}
-                  </button>
-                  {canWrite && (status.state === "running" || status.leftRunning) && (
-                    <ActionButton run={() => sandbox.killProcess({ id, graceMs: STOP_GRACE_MS })}>Stop</ActionButton>
-                  )}
-                  {status.leftRunning && <Badge tone="good">children running</Badge>}
-                  <Status {...status} />
-                  <Time at={startedAt} />
-                  {id === shown && <ProcessLog id={id} />}
-                </li>
-              ))}
-            </ul>
-          )
-        }
-      </Loaded>
+      <Form verb="Start" class="toolbar" draft={`${record.id}.process`} onSubmit={start}>
+        <input
+          name="command"
+          class="grow mono"
+          aria-label="Command"
+          placeholder="npm run dev"
+          spellcheck={false}
+          required
+        />
+      </Form>
+      <Rows query={processes} label="Processes" empty={NONE}>
+        {({ id, name, command, startedAt, ...status }) => (
+          <li key={id}>
+            <button
+              type="button"
+              class={`grow mono ${id === shown ? "verbatim" : "clip"}`}
+              aria-expanded={id === shown}
+              onClick={() => show(id === shown ? undefined : id)}
+            >
+              {id === shown && name ? `${name}: ${command}` : (name ?? command)}
+            </button>
+            {(status.state === "running" || status.leftRunning) && (
+              <ActionButton verb="Stop" run={() => sandbox.killProcess({ id, graceMs: STOP_GRACE_MS })} />
+            )}
+            {status.leftRunning && <Badge tone="good">children running</Badge>}
+            <Status {...status} />
+            <Time at={startedAt} />
+            {id === shown && <ProcessLog id={id} />}
+          </li>
+        )}
+      </Rows>
     </>
   );
 }

@@ -2,9 +2,9 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useSandbox } from "../sandbox/context.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import type { Values } from "../ui/form.tsx";
+import { Checkbox } from "../ui/fields.tsx";
+import { Form, type Values } from "../ui/form.tsx";
 import { Notice } from "../ui/states.tsx";
-import { QuickForm } from "./quick-form.tsx";
 
 /** Commits a checkout's changes, and pushes that commit to the sandbox's branch. */
 export function PushForm({ path }: { path: string }): JSX.Element {
@@ -20,21 +20,18 @@ export function PushForm({ path }: { path: string }): JSX.Element {
 
   return (
     <>
-      <QuickForm verb="Commit and push" run={push}>
+      <Form verb="Commit and push" class="toolbar" draft={`${record.id}.push`} onSubmit={push}>
         <input name="message" class="grow" aria-label="Commit message" placeholder="Commit message" required />
-        {canManage && (
-          <label class="check">
-            <input type="checkbox" name="ci" /> Allow CI changes
-          </label>
-        )}
-      </QuickForm>
+        {canManage && <Checkbox label="Allow CI changes" name="ci" />}
+      </Form>
       {branch && <Notice tone="idle">Pushed to {branch}.</Notice>}
       {canManage && (
         <div class="toolbar">
           <span class="grow">The agent may {record.agentPush ? "" : "not "}push to its own branches.</span>
-          <ActionButton key={record.agentPush} run={() => sandbox.update({ agentPush: !record.agentPush })}>
-            {record.agentPush ? "Stop it pushing" : "Let it push"}
-          </ActionButton>
+          <ActionButton
+            verb={record.agentPush ? "Stop it pushing" : "Let it push"}
+            run={() => sandbox.update({ agentPush: !record.agentPush })}
+          />
         </div>
       )}
     </>

@@ -1,5 +1,6 @@
 import { type JSX, render } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { Picker } from "../ui/fields.tsx";
 import { Empty, Failure } from "../ui/states.tsx";
 import { TopBar } from "../ui/top-bar.tsx";
 import { Code } from "./code.tsx";
@@ -43,11 +44,12 @@ function Reference({ api }: { api: ApiDocument }): JSX.Element {
             scrollTo(0, 0);
           }}
         />
-        <select aria-label="Language" value={language} onChange={(event) => setLanguage(event.currentTarget.value)}>
-          {Object.keys(SET_UP).map((label) => (
-            <option key={label}>{label}</option>
-          ))}
-        </select>
+        <Picker
+          label="Language"
+          choices={Object.keys(SET_UP).map((each) => [each, each])}
+          value={language}
+          choose={setLanguage}
+        />
         {sections.map(({ name, endpoints }) => (
           <div key={name}>
             <h4>{name}</h4>

@@ -8,6 +8,7 @@ import { Transcript } from "../conversation/transcript.tsx";
 import { allOf, useLog, useRead } from "../state/query.ts";
 import { linkWith, useParam } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
+import { Picker } from "../ui/fields.tsx";
 import type { Submit } from "../ui/form.tsx";
 import { Badge, Loaded } from "../ui/states.tsx";
 import { Tail } from "../ui/tail.tsx";
@@ -19,24 +20,18 @@ export function Conversation(): JSX.Element {
   const { sessions, session, canWrite } = useSandbox();
   const [, choose] = useParam("session");
   const other = sessions.find((each) => each.status === "waiting" && each !== session);
+  const choices = sessions.map(({ id, name, agent }, index): [string, string] => [
+    id,
+    `${AGENTS[agent].title} · ${name ?? `session ${index + 1}`}`,
+  ]);
+  if (canWrite) choices.push([NEW_SESSION, "New session…"]);
   return (
     <section class="conversation" aria-label="Agent">
       <div class="pane-bar">
         {sessions.length === 0 ? (
           <h2>Agent</h2>
         ) : (
-          <select
-            aria-label="Session"
-            value={session?.id ?? NEW_SESSION}
-            onChange={(event) => choose(event.currentTarget.value)}
-          >
-            {sessions.map(({ id, name, agent }, index) => (
-              <option key={id} value={id}>
-                {AGENTS[agent].title} · {name ?? `session ${index + 1}`}
-              </option>
-            ))}
-            {canWrite && <option value={NEW_SESSION}>New session…</option>}
-          </select>
+          <Picker label="Session" choices={choices} value={session?.id ?? NEW_SESSION} choose={choose} />
         )}
         {other && (
           <a class="badge warn" href={linkWith({ session: other.id })}>
@@ -52,7 +47,7 @@ export function Conversation(): JSX.Element {
 }
 
 function SessionView({ id: session, status, mode: usualMode }: Session): JSX.Element {
-  const { sandbox, record, progress, canWrite } = useSandbox();
+  const { sandbox, record, progress } = useSandbox();
   const turns = useRead([record.id, "sessions", session, "turns"], () =>
     allOf((paging) => sandbox.listTurns({ session, ...paging })),
   );
@@ -89,17 +84,17 @@ function SessionView({ id: session, status, mode: usualMode }: Session): JSX.Ele
           <RequestCard key={request.id} sandbox={record.id} session={session} request={request} />
         ))}
       </Tail>
-      {canWrite && (
-        <Composer draft={session} placeholder="Reply, or ask for more" verb={unfinished ? "Queue" : "Send"} send={send}>
-          <ModeOption usual={last?.mode ?? usualMode} />
-          <span class="grow" />
-          {unfinished && (
-            <ActionButton key={unfinished.id} run={() => sandbox.cancelTurn({ session, turn: unfinished.id })}>
-              Stop
-            </ActionButton>
-          )}
-        </Composer>
-      )}
+      <Composer draft={session} placeholder="Reply, or ask for more" verb={unfinished ? "Queue" : "Send"} send={send}>
+        <ModeOption usual={last?.mode ?? usualMode} />
+        <span class="grow" />
+        {unfinished && (
+          <ActionButton
+            verb="Stop"
+            key={unfinished.id}
+            run={() => sandbox.cancelTurn({ session, turn: unfinished.id })}
+          />
+        )}
+      </Composer>
     </>
   );
 }

@@ -6,7 +6,7 @@ import { Notice } from "../ui/states.tsx";
 import { useSandbox } from "./context.ts";
 
 export function InstallNotice({ path, install }: Checkout): JSX.Element | null {
-  const { sandbox, record, canWrite } = useSandbox();
+  const { sandbox, record } = useSandbox();
   if (!install || install.status === "installed" || install.status === "none") return null;
   const failed = install.status === "failed";
   const log = link(["sandboxes", record.id, "processes"], { ...route.value.params, process: install.process });
@@ -18,9 +18,7 @@ export function InstallNotice({ path, install }: Checkout): JSX.Element | null {
           : `The dependencies in ${path} are being installed. The agent starts when they are.`}
       </span>
       {install.process && <a href={log}>See the log</a>}
-      {failed && canWrite && (
-        <ActionButton run={() => sandbox.installDependencies({ path })}>Install again</ActionButton>
-      )}
+      {failed && <ActionButton verb="Install again" run={() => sandbox.installDependencies({ path })} />}
     </Notice>
   );
 }

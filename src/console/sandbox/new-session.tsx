@@ -4,10 +4,10 @@ import { AGENTS, type AgentName, agentName } from "../../protocol/agents.ts";
 import { mode } from "../../protocol/sessions/session.ts";
 import { Composer, ModeOption } from "../conversation/composer.tsx";
 import { isRefusal } from "../state/connection.ts";
-import { POLL_MS, queries, useRead } from "../state/query.ts";
+import { POLLED, queries, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
+import { Checkbox, Select } from "../ui/fields.tsx";
 import type { Submit, Values } from "../ui/form.tsx";
-import { Select } from "../ui/select.tsx";
 import { Empty } from "../ui/states.tsx";
 import { useSandbox } from "./context.ts";
 
@@ -15,9 +15,9 @@ import { useSandbox } from "./context.ts";
 export const NEW_SESSION = "new";
 
 export function NewSession(): JSX.Element {
-  const { sandbox, record, canWrite } = useSandbox();
+  const { sandbox, record } = useSandbox();
   const [, choose] = useParam("session");
-  const agents = useRead([record.id, "agents"], sandbox.listAgents, { refetchInterval: POLL_MS });
+  const agents = useRead([record.id, "agents"], sandbox.listAgents, POLLED);
   const send: Submit = async (values, key) => {
     // The page stays here, with the prompt, until the session has taken it.
     choose(NEW_SESSION, { replace: true });
@@ -30,11 +30,9 @@ export function NewSession(): JSX.Element {
       <Empty icon="chat" title="Give an agent a task">
         It works in this sandbox, holds none of your keys, and reaches only the hosts that you allow.
       </Empty>
-      {canWrite && (
-        <Composer draft={record.id} placeholder="Describe a task" verb="Send" send={send}>
-          <AgentOptions preferred={agents.data?.items.find(({ hasCredential }) => hasCredential)?.agent} />
-        </Composer>
-      )}
+      <Composer draft={record.id} placeholder="Describe a task" verb="Send" send={send}>
+        <AgentOptions preferred={agents.data?.items.find(({ hasCredential }) => hasCredential)?.agent} />
+      </Composer>
     </>
   );
 }
@@ -45,9 +43,7 @@ function AgentOptions({ preferred = "claude" }: { preferred: AgentName | undefin
     <>
       <Select name="agent" label="Agent" choices={titles} usual={preferred} />
       <ModeOption usual="build" />
-      <label class="check">
-        <input type="checkbox" name="ask" /> Ask before acting
-      </label>
+      <Checkbox label="Ask before acting" name="ask" />
     </>
   );
 }

@@ -12,13 +12,7 @@ export function NotRunning(): JSX.Element {
     <Empty
       icon="moon"
       title={record.state === "failed" ? "This sandbox did not start" : "This sandbox is asleep"}
-      action={
-        canWrite && (
-          <ActionButton kind="primary" run={() => sandbox.wake()}>
-            Wake it
-          </ActionButton>
-        )
-      }
+      action={<ActionButton verb="Wake it" kind="primary" run={() => sandbox.wake()} />}
     >
       Its files are saved, and it uses no machine until it is needed.
       {!canWrite && " A read-only token cannot wake it."}

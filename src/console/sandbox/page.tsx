@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
 import { signedIn } from "../state/account.ts";
-import { isMissing } from "../state/connection.ts";
 import { useFeed } from "../state/feed.ts";
 import { allOf, useRead } from "../state/query.ts";
-import { go, link, route, SANDBOXES, useParam } from "../state/route.ts";
+import { go, link, route, useParam } from "../state/route.ts";
 import { useTitle } from "../state/title.ts";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { RecordPage } from "../ui/record-page.tsx";
+import { Loaded } from "../ui/states.tsx";
 import { SandboxContext } from "./context.ts";
 import { Conversation } from "./conversation.tsx";
 import { Header } from "./header.tsx";
@@ -43,34 +43,23 @@ export function SandboxPage({ id }: { id: string }): JSX.Element {
     else if (session && !chosen && path[1] === id) choose(session.id, { replace: true });
   }, [foundId, session?.id, chosen]);
 
-  if (isMissing(details.error)) {
-    return (
-      <main class="sandbox">
-        <Empty icon="fence" title="There is no such sandbox" action={<a href={SANDBOXES}>All sandboxes</a>}>
-          It was deleted, or it belongs to another owner.
-        </Empty>
-      </main>
-    );
-  }
   const rights = { canWrite: !me.readOnly, canManage: !me.readOnly && !me.sandbox };
   return (
-    <main class="sandbox">
-      <Loaded query={details}>
-        {(record) => (
-          <Loaded query={sessions}>
-            {(all) => (
-              <SandboxContext.Provider value={{ sandbox, record, sessions: all, session, progress, ...rights }}>
-                <Header />
-                <Notices />
-                <div class="panes">
-                  <Conversation />
-                  <Tabs />
-                </div>
-              </SandboxContext.Provider>
-            )}
-          </Loaded>
-        )}
-      </Loaded>
-    </main>
+    <RecordPage of="sandbox" query={details}>
+      {(record) => (
+        <Loaded query={sessions}>
+          {(all) => (
+            <SandboxContext.Provider value={{ sandbox, record, sessions: all, session, progress, ...rights }}>
+              <Header />
+              <Notices />
+              <div class="panes">
+                <Conversation />
+                <Tabs />
+              </div>
+            </SandboxContext.Provider>
+          )}
+        </Loaded>
+      )}
+    </RecordPage>
   );
 }

@@ -12,23 +12,15 @@ interface Props {
 
 /** What can be done next about a turn. Each key is made from the turn's id, so two windows also act once. */
 export function TurnActions({ turn, isLast, entries }: Props): JSX.Element | null {
-  const { sandbox, canWrite } = useSandbox();
+  const { sandbox } = useSandbox();
   const { id, session, status, mode } = turn;
-  if (!canWrite || status === "running") return null;
+  if (status === "running") return null;
   if (status === "queued") {
-    return (
-      <ActionButton key="withdraw" run={() => sandbox.cancelTurn({ session, turn: id })}>
-        Withdraw
-      </ActionButton>
-    );
+    return <ActionButton verb="Withdraw" key="withdraw" run={() => sandbox.cancelTurn({ session, turn: id })} />;
   }
   if (isLast && status === "done" && mode === "plan") {
     const build = { session, mode: "build", prompt: "Carry out the plan.", idempotencyKey: `build-${id}` } as const;
-    return (
-      <ActionButton kind="primary" run={() => sandbox.submitTurn(build)}>
-        Carry out the plan
-      </ActionButton>
-    );
+    return <ActionButton verb="Carry out the plan" kind="primary" run={() => sandbox.submitTurn(build)} />;
   }
 
   const first = entries.find((entry) => entry.turn === id);
@@ -42,9 +34,5 @@ export function TurnActions({ turn, isLast, entries }: Props): JSX.Element | nul
       throw new Error("This prompt has been sent again already, further down.");
     }
   }
-  return canResend ? (
-    <ActionButton icon="refresh" run={resend}>
-      Send again
-    </ActionButton>
-  ) : null;
+  return canResend ? <ActionButton verb="Send again" icon="refresh" run={resend} /> : null;
 }

@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
 import { createClient, type PaddockClient } from "../../client/client.ts";
 import { PaddockError } from "../../protocol/errors.ts";
+import { hasRole, type Role } from "../../protocol/roles.ts";
 
 // Local storage belongs to one origin and is sent nowhere by itself. A cookie would be shared with
 // other ports, and sent with requests that a preview makes.
@@ -23,7 +24,13 @@ export function signedIn(): Account {
   return account.value;
 }
 
+/** Whether the user has that role or a stronger one. */
+export function may(role: Role): boolean {
+  return hasRole(account.value?.me.role, role);
+}
+
 export async function signIn(token: string): Promise<void> {
+  signInProblem.value = undefined;
   adopt(await accountOf(token));
 }
 

@@ -5,8 +5,9 @@ import type { Page } from "../../protocol/fields.ts";
 import { account, signOutIfRefused } from "./account.ts";
 import { connected, isRefusal, isUnanswered, retryDelayMs } from "./connection.ts";
 
-/** For `refetchInterval`, where the server sends no event. */
 export const POLL_MS = 3000;
+/** The options of a read for which the server sends no event. */
+export const POLLED = { refetchInterval: POLL_MS };
 
 const SERVER_ERROR_RETRIES = 2;
 

@@ -5,7 +5,7 @@ import { hasSettled } from "../../protocol/tasks/task.ts";
 import { asFollowUp, useComments } from "../diff/comments.ts";
 import { TaskDiff } from "../diff/task-diff.tsx";
 import { ActionButton } from "../ui/action-button.tsx";
-import { download } from "../ui/download.ts";
+import { Download } from "../ui/download.tsx";
 import { Empty } from "../ui/states.tsx";
 import { useTask } from "./context.ts";
 import { Flags } from "./flags.tsx";
@@ -43,12 +43,7 @@ export function Changes(): JSX.Element {
           {task.tries.length > 1 && `Try ${index + 1}. `}
           {canComment ? "Click a line’s number to comment on it." : canWrite && "Only the best try takes comments."}
         </small>
-        <ActionButton
-          icon="download"
-          run={async () => download(await paddock.taskDiff({ id, try: index }), `${id}.patch`)}
-        >
-          Patch
-        </ActionButton>
+        <Download text="Patch" name={`${id}.patch`} read={() => paddock.taskDiff({ id, try: index })} />
       </div>
       <Flags flags={shown.flags} />
       <TaskDiff
@@ -58,9 +53,7 @@ export function Changes(): JSX.Element {
         actions={
           canComment &&
           written.length > 0 && (
-            <ActionButton kind="primary" run={send}>
-              Send {plural(written.length, "comment")}
-            </ActionButton>
+            <ActionButton verb={`Send ${plural(written.length, "comment")}`} kind="primary" run={send} />
           )
         }
       />

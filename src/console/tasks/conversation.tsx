@@ -12,6 +12,7 @@ import type { Progress } from "../state/feed.ts";
 import { useLog } from "../state/query.ts";
 import { linkWith, sandboxLink, useParam } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
+import { Picker } from "../ui/fields.tsx";
 import type { Submit } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Tail } from "../ui/tail.tsx";
@@ -24,7 +25,7 @@ interface Props {
 }
 
 export function Conversation(props: Props): JSX.Element {
-  const { paddock, task, shown, index, isBest, canWrite } = useTask();
+  const { paddock, task, shown, index, isBest } = useTask();
   const { id, tries, best } = task;
   const [, choose] = useParam("try");
   // A try that lost has had its sandbox deleted.
@@ -33,37 +34,32 @@ export function Conversation(props: Props): JSX.Element {
     await paddock.followUpTask({ id, prompt, mode: mode.parse(chosen), idempotencyKey });
     if (!isBest && best !== undefined && location.hash.includes(id)) choose(undefined);
   };
+  const choices = tries.map(
+    (each, place) => [`${place + 1}`, `Try ${place + 1} · ${agentOf(each)}${place === best ? " (best)" : ""}`] as const,
+  );
   return (
     <section class="conversation" aria-label="Agent">
       <div class="pane-bar">
         {tries.length === 1 ? (
           <h2 class="clip">{agentOf(shown)}</h2>
         ) : (
-          <select aria-label="Try" value={index + 1} onChange={(event) => choose(event.currentTarget.value)}>
-            {tries.map((each, place) => (
-              <option key={place} value={place + 1}>
-                Try {place + 1} · {agentOf(each)} {place === best && "(best)"}
-              </option>
-            ))}
-          </select>
+          <Picker label="Try" choices={choices} value={String(index + 1)} choose={choose} />
         )}
         {sandbox && <a href={sandboxLink(sandbox, { session: shown.session })}>Sandbox</a>}
       </div>
       <Tail key={index} label="Transcript" jumpOn={props.sent.at(-1)?.id}>
         <Turns {...props} />
         <Requests />
-        {canWrite && isBest && task.status === "done" && task.mode === "plan" && <CarryOut />}
+        {isBest && task.status === "done" && task.mode === "plan" && <CarryOut />}
       </Tail>
-      {canWrite && (
-        <Composer
-          draft={id}
-          placeholder={isBest ? "Send a follow-up" : "Send a follow-up to the best try"}
-          verb={hasSettled(task) ? "Send" : "Queue"}
-          send={send}
-        >
-          <ModeOption usual={task.mode} />
-        </Composer>
-      )}
+      <Composer
+        draft={id}
+        placeholder={isBest ? "Send a follow-up" : "Send a follow-up to the best try"}
+        verb={hasSettled(task) ? "Send" : "Queue"}
+        send={send}
+      >
+        <ModeOption usual={task.mode} />
+      </Composer>
     </section>
   );
 }
@@ -131,9 +127,7 @@ function CarryOut(): JSX.Element {
   const build = { id: task.id, mode: "build", prompt: "Carry out the plan.", idempotencyKey } as const;
   return (
     <div class="row end">
-      <ActionButton kind="primary" run={() => paddock.followUpTask(build)}>
-        Carry out the plan
-      </ActionButton>
+      <ActionButton verb="Carry out the plan" kind="primary" run={() => paddock.followUpTask(build)} />
     </div>
   );
 }

@@ -1,10 +1,8 @@
 import type { JSX } from "preact";
 import { hasSettled } from "../../protocol/tasks/task.ts";
-import { useAction } from "../state/action.ts";
-import { Button } from "../ui/button.tsx";
-import { Field, Form, type Submit } from "../ui/form.tsx";
-import { Select } from "../ui/select.tsx";
-import { Empty, Notice, Problem } from "../ui/states.tsx";
+import { Checkbox, Field, Select } from "../ui/fields.tsx";
+import { Form, type Submit } from "../ui/form.tsx";
+import { Empty, Notice } from "../ui/states.tsx";
 import { useTask } from "./context.ts";
 import { Flags } from "./flags.tsx";
 import { PullRequestLink } from "./links.tsx";
@@ -41,7 +39,7 @@ export function Delivery(): JSX.Element {
 function ByHand(): JSX.Element {
   const { paddock, task, shown, index } = useTask();
   const { id, delivery, tries } = task;
-  const action = useAction();
+
   const isUnproven = task.check && !shown.checks.find((check) => check.id === shown.check)?.passed;
   const deliver: Submit = ({ kind, branch, message, draft }, idempotencyKey) =>
     paddock.deliverTask({
@@ -55,7 +53,13 @@ function ByHand(): JSX.Element {
       idempotencyKey,
     });
   return (
-    <Form action={action} draft={`${id}.${index}.delivery`} onSubmit={deliver} class="by-hand">
+    <Form
+      verb={isUnproven ? "Deliver anyway" : "Deliver"}
+      kind="primary"
+      draft={`${id}.${index}.delivery`}
+      onSubmit={deliver}
+      class="by-hand"
+    >
       <h3>Deliver {tries.length > 1 ? `try ${index + 1}` : "this diff"} by hand</h3>
       {isUnproven && <Notice tone="warn">This diff has not passed the check.</Notice>}
       <Flags flags={shown.flags} />
@@ -67,25 +71,9 @@ function ByHand(): JSX.Element {
           usual={task.deliver === "branch" ? "branch" : "pull_request"}
         />
       </Field>
-      {!delivery && (
-        <Field label="Branch">
-          <input name="branch" placeholder="The task's own" spellcheck={false} autocapitalize="off" />
-        </Field>
-      )}
-      <Field label="Commit message">
-        <input name="message" placeholder="Written from the work" />
-      </Field>
-      {!delivery?.pullRequest && (
-        <label class="check">
-          <input type="checkbox" name="draft" /> Open the pull request as a draft
-        </label>
-      )}
-      <Problem error={action.error} />
-      <div class="row">
-        <Button kind="primary" type="submit" busy={action.busy}>
-          {isUnproven ? "Deliver anyway" : "Deliver"}
-        </Button>
-      </div>
+      {!delivery && <Field label="Branch" name="branch" placeholder="The task's own" />}
+      <Field label="Commit message" name="message" placeholder="Written from the work" />
+      {!delivery?.pullRequest && <Checkbox label="Open the pull request as a draft" name="draft" />}
     </Form>
   );
 }

@@ -6,14 +6,11 @@ import { deliveryKind } from "../../protocol/tasks/creation.ts";
 import type { Task } from "../../protocol/tasks/task.ts";
 import { ModeOption } from "../conversation/composer.tsx";
 import { signedIn } from "../state/account.ts";
-import { useAction } from "../state/action.ts";
 import { go, route, taskLink } from "../state/route.ts";
-import { Button } from "../ui/button.tsx";
-import { Field, Form, type Values } from "../ui/form.tsx";
+import { Checkbox, Field, Select } from "../ui/fields.tsx";
+import { Form, type Values } from "../ui/form.tsx";
 import { count } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
-import { Select } from "../ui/select.tsx";
-import { Problem } from "../ui/states.tsx";
 
 const EVERY_AGENT = "every";
 const AGENT_CHOICES = {
@@ -25,99 +22,79 @@ const TRY_CHOICES = Object.fromEntries(
   Array.from({ length: limits.tries / agentName.options.length }, (_, n) => [n + 1, n ? `${n + 1} tries` : "1 try"]),
 );
 const DELIVERY_CHOICES = { diff: "A diff", branch: "A branch", pull_request: "A pull request" };
-const CODE = { spellcheck: false, autocapitalize: "off", autocorrect: "off" } as const;
 
 /** With `like`, it begins as a copy of that task. */
 export function TaskForm({ like }: { like?: Task }): JSX.Element {
-  const action = useAction();
   const agents = [...new Set(like?.tries.map(({ agent }) => agent))];
   return (
-    <Form action={action} draft={like ? `${like.id}.copy` : "task"} onSubmit={start} class="task-form">
-      {/* biome-ignore lint/a11y/noStaticElementInteractions: the keys come from its fields */}
-      <div class="prompt-box" onKeyDown={startOnlyDeliberately}>
-        <textarea
-          name="prompt"
-          aria-label="Task"
-          placeholder="Describe a task, as you would to a colleague"
-          defaultValue={like?.prompt}
-          required
-        />
-        <div class="fields">
-          <Field label="Repository">
-            <input name="repo" placeholder="owner/repo or a URL" defaultValue={like?.repo?.url} {...CODE} />
-          </Field>
-          <Field label="Branch">
-            <input name="ref" placeholder="Default" defaultValue={like?.repo?.ref} {...CODE} />
-          </Field>
-          <Field label="Check">
-            <input name="check" placeholder="Such as npm test" defaultValue={like?.check?.command} {...CODE} />
-          </Field>
-          <Field label="Deliver">
-            <Select name="deliver" label="Deliver" choices={DELIVERY_CHOICES} usual={like?.deliver ?? "diff"} />
-          </Field>
-        </div>
-        <details>
-          <summary>
-            <Icon name="chevron" /> Budget, model, install and hosts
-          </summary>
-          <div class="fields">
-            <Field label="Token budget">
-              <input
-                name="budget"
-                type="number"
-                min={1}
-                placeholder={count(limits.defaultBudgetTokens)}
-                defaultValue={like?.budget?.tokens.toString()}
-                onInvalid={({ currentTarget }) => currentTarget.closest("details")?.toggleAttribute("open", true)}
-              />
-            </Field>
-            <Field label="Model">
-              <input name="model" placeholder="Default" defaultValue={like?.tries[0]?.model} {...CODE} />
-            </Field>
-            <Field label="Install command">
-              <input name="install" placeholder="From the lockfile" {...CODE} />
-            </Field>
-            <Field label="Allowed hosts">
-              <input name="hosts" placeholder="No others" defaultValue={like?.egress.allow?.join(" ")} {...CODE} />
-            </Field>
-            <label class="check">
-              <input type="checkbox" name="skipInstall" /> Skip the install
-            </label>
-          </div>
-        </details>
-        <div class="controls">
-          <Select
-            name="agent"
-            label="Agent"
-            choices={AGENT_CHOICES}
-            usual={agents[1] ? EVERY_AGENT : (agents[0] ?? "")}
-          />
-          <Select
-            name="tries"
-            label="Tries"
-            choices={TRY_CHOICES}
-            usual={String(like ? like.tries.length / agents.length : 1)}
-          />
-          <ModeOption usual={like?.mode ?? "build"} />
-          <label class="check">
-            <input type="checkbox" name="ask" /> Ask before acting
-          </label>
-          <Button kind="primary" type="submit" busy={action.busy}>
-            Start task
-          </Button>
-        </div>
+    <Form
+      verb="Start task"
+      kind="primary"
+      draft={like ? `${like.id}.copy` : "task"}
+      onSubmit={start}
+      onKeyDown={startOnlyDeliberately}
+      class="task-form prompt-box"
+    >
+      <textarea
+        name="prompt"
+        aria-label="Task"
+        placeholder="Describe a task, as you would to a colleague"
+        defaultValue={like?.prompt}
+        required
+      />
+      <div class="fields">
+        <Field label="Repository" name="repo" placeholder="owner/repo or a URL" defaultValue={like?.repo?.url} />
+        <Field label="Branch" name="ref" placeholder="Default" defaultValue={like?.repo?.ref} />
+        <Field label="Check" name="check" placeholder="Such as npm test" defaultValue={like?.check?.command} />
+        <Field label="Deliver">
+          <Select name="deliver" label="Deliver" choices={DELIVERY_CHOICES} usual={like?.deliver ?? "diff"} />
+        </Field>
       </div>
-      <Problem error={action.error} />
+      <details>
+        <summary>
+          <Icon name="chevron" /> Budget, model, install and hosts
+        </summary>
+        <div class="fields">
+          <Field
+            label="Token budget"
+            name="budget"
+            type="number"
+            min={1}
+            placeholder={count(limits.defaultBudgetTokens)}
+            defaultValue={like?.budget?.tokens.toString()}
+            onInvalid={({ currentTarget }) => currentTarget.closest("details")?.toggleAttribute("open", true)}
+          />
+          <Field label="Model" name="model" placeholder="Default" defaultValue={like?.tries[0]?.model} />
+          <Field label="Install command" name="install" placeholder="From the lockfile" />
+          <Field
+            label="Allowed hosts"
+            name="hosts"
+            placeholder="No others"
+            defaultValue={like?.egress.allow?.join(" ")}
+          />
+          <Checkbox label="Skip the install" name="skipInstall" />
+        </div>
+      </details>
+
+      <Select name="agent" label="Agent" choices={AGENT_CHOICES} usual={agents[1] ? EVERY_AGENT : (agents[0] ?? "")} />
+      <Select
+        name="tries"
+        label="Tries"
+        choices={TRY_CHOICES}
+        usual={String(like ? like.tries.length / agents.length : 1)}
+      />
+      <ModeOption usual={like?.mode ?? "build"} />
+      <Checkbox label="Ask before acting" name="ask" />
     </Form>
   );
 }
 
 /** A plain Enter would start the task before its other fields are filled in. */
-function startOnlyDeliberately(event: KeyboardEvent & { currentTarget: HTMLElement }): void {
+function startOnlyDeliberately(event: KeyboardEvent & { currentTarget: HTMLFormElement }): void {
   if (event.key !== "Enter" || event.isComposing) return;
   const isDeliberate = event.ctrlKey || event.metaKey;
   if (isDeliberate || event.target instanceof HTMLInputElement) event.preventDefault();
-  if (isDeliberate) event.currentTarget.closest("form")?.requestSubmit();
+  if (isDeliberate) event.currentTarget.requestSubmit();
 }
 
 async function start(values: Values, idempotencyKey: string): Promise<void> {

@@ -4,8 +4,7 @@ import { ignoreMissing } from "../state/connection.ts";
 import { go, TASKS } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Usage } from "../ui/budget.tsx";
-import { repositoryName } from "../ui/format.ts";
-import { Icon } from "../ui/icon.tsx";
+import { Heading } from "../ui/record-page.tsx";
 import { Time } from "../ui/time.tsx";
 import { useTask } from "./context.ts";
 import { PullRequestLink } from "./links.tsx";
@@ -20,51 +19,35 @@ export function Header(): JSX.Element {
     go(TASKS);
   }
   return (
-    <div class="sandbox-header">
-      <div class="grow">
-        <div class="row title">
-          <a href={TASKS}>Tasks</a> <span aria-hidden="true">/</span> <h1 class="verbatim">{title}</h1>
-        </div>
-        <small class="facts">
-          <StatusBadge of={task} />
-          {repo && <span>{repositoryName(repo.url)}</span>}
-          {branch && (
-            <span>
-              <Icon name="branch" /> {branch}
-            </span>
-          )}
-          {delivery?.pullRequest && <PullRequestLink {...delivery.pullRequest} />}
-          <span>
-            Started <Time at={task.createdAt} />
-          </span>
-        </small>
-      </div>
+    <header>
+      <Heading of="task" title={title} badge={<StatusBadge of={task} />} repo={repo?.url} branch={branch}>
+        {delivery?.pullRequest && <PullRequestLink {...delivery.pullRequest} />}
+        <span>
+          Started <Time at={task.createdAt} />
+        </span>
+      </Heading>
       <Usage of={task} update={canWrite && ((changes) => paddock.updateTask({ id, ...changes }))} />
-      {canWrite && (
-        <div class="row">
-          {!hasSettled(task) && (
-            <ActionButton
-              run={() => paddock.cancelTask({ id })}
-              confirm={{
-                question: "Stop this task?",
-                consequence:
-                  "Its diff so far is kept, and queued follow-ups are not sent. A follow-up takes it up again.",
-              }}
-            >
-              Stop
-            </ActionButton>
-          )}
+      <div class="row">
+        {!hasSettled(task) && (
           <ActionButton
-            run={remove}
+            verb="Stop"
+            run={() => paddock.cancelTask({ id })}
             confirm={{
-              question: "Delete this task?",
-              consequence: "Its sandboxes, diffs and conversations go for good. A branch or a pull request stays.",
+              question: "Stop this task?",
+              consequence:
+                "Its diff so far is kept, and queued follow-ups are not sent. A follow-up takes it up again.",
             }}
-          >
-            Delete
-          </ActionButton>
-        </div>
-      )}
-    </div>
+          />
+        )}
+        <ActionButton
+          verb="Delete"
+          run={remove}
+          confirm={{
+            question: "Delete this task?",
+            consequence: "Its sandboxes, diffs and conversations go for good. A branch or a pull request stays.",
+          }}
+        />
+      </div>
+    </header>
   );
 }

@@ -1,13 +1,12 @@
 import type { ComponentChildren, JSX } from "preact";
 import { plain } from "../../protocol/plain-text.ts";
-import { useAction, type Work } from "../state/action.ts";
+import type { Work } from "../state/action.ts";
 import { link } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { BudgetForm } from "../ui/budget.tsx";
-import { Button } from "../ui/button.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
 import { duration } from "../ui/format.ts";
-import { Notice, Problem } from "../ui/states.tsx";
+import { Notice } from "../ui/states.tsx";
 import { wordsFor } from "../ui/words.ts";
 import { useTask } from "./context.ts";
 import { TabLink } from "./links.tsx";
@@ -58,14 +57,13 @@ export function NextStep(): JSX.Element | null {
             Review the diff
           </TabLink>
           <ActionButton
+            verb="Allow CI changes"
             run={(idempotencyKey) => paddock.deliverTask({ id, allowCiChanges: true, idempotencyKey })}
             confirm={{
               question: "Push changes to CI?",
               consequence: "CI runs them with the repository's secrets. This holds for the task's follow-ups too.",
             }}
-          >
-            Allow CI changes
-          </ActionButton>
+          />
         </>,
       );
     case "check_not_found":
@@ -81,9 +79,7 @@ export function NextStep(): JSX.Element | null {
     case "delivery_failed":
       return notice(
         cause,
-        <ActionButton run={(idempotencyKey) => paddock.deliverTask({ id, idempotencyKey })}>
-          Deliver again
-        </ActionButton>,
+        <ActionButton verb="Deliver again" run={(idempotencyKey) => paddock.deliverTask({ id, idempotencyKey })} />,
       );
     case "timed_out": {
       const goOnWithin = (limit: number | null) => async (key: string) => {
@@ -94,9 +90,9 @@ export function NextStep(): JSX.Element | null {
         "The task ran out of time. Its diff so far is kept.",
         <>
           {timeoutMs > 0 && (
-            <ActionButton run={goOnWithin(workedMs + timeoutMs)}>Go on for another {duration(timeoutMs)}</ActionButton>
+            <ActionButton verb={`Go on for another ${duration(timeoutMs)}`} run={goOnWithin(workedMs + timeoutMs)} />
           )}
-          <ActionButton run={goOnWithin(null)}>Go on with no time limit</ActionButton>
+          <ActionButton verb="Go on with no time limit" run={goOnWithin(null)} />
         </>,
       );
     }
@@ -105,7 +101,7 @@ export function NextStep(): JSX.Element | null {
         cause,
         <>
           <a href={link([], { like: id })}>Edit a copy</a>
-          <ActionButton run={goOn}>Try again</ActionButton>
+          <ActionButton verb="Try again" run={goOn} />
         </>,
       );
   }
@@ -113,18 +109,14 @@ export function NextStep(): JSX.Element | null {
 
 function CheckForm({ goOn }: { goOn: Work }): JSX.Element {
   const { paddock, task } = useTask();
-  const action = useAction();
+
   const change: Submit = async ({ command = "" }, key) => {
     await paddock.updateTask({ id: task.id, check: { ...task.check, command } });
     await goOn(key);
   };
   return (
-    <Form action={action} draft={`${task.id}.check`} onSubmit={change} class="row wrap">
-      <Problem error={action.error} />
+    <Form verb="Go on with this check" draft={`${task.id}.check`} onSubmit={change}>
       <input name="command" aria-label="Check" defaultValue={task.check?.command} spellcheck={false} required />
-      <Button type="submit" busy={action.busy}>
-        Go on with this check
-      </Button>
     </Form>
   );
 }

@@ -1,12 +1,11 @@
 import type { JSX } from "preact";
 import type { Task } from "../../protocol/tasks/task.ts";
 import { signedIn } from "../state/account.ts";
-import { isMissing } from "../state/connection.ts";
 import { useFeed } from "../state/feed.ts";
 import { useRead } from "../state/query.ts";
-import { TASKS, useParam } from "../state/route.ts";
+import { useParam } from "../state/route.ts";
 import { useTitle } from "../state/title.ts";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { RecordPage } from "../ui/record-page.tsx";
 import { TabbedPane } from "../ui/tabbed-pane.tsx";
 import { Changes } from "./changes.tsx";
 import { Checks } from "./checks.tsx";
@@ -65,14 +64,8 @@ export function TaskPage({ id }: { id: string }): JSX.Element {
   }
 
   return (
-    <main class="sandbox task">
-      {isMissing(record.error) ? (
-        <Empty icon="fence" title="There is no such task" action={<a href={TASKS}>All tasks</a>}>
-          It was deleted, or it belongs to another owner.
-        </Empty>
-      ) : (
-        <Loaded query={record}>{show}</Loaded>
-      )}
-    </main>
+    <RecordPage of="task" query={record}>
+      {show}
+    </RecordPage>
   );
 }

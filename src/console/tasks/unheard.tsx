@@ -28,7 +28,7 @@ export function useSentMessages(): [sent: SentMessage[], noting: (events: Events
 
 /** The prompts that are queued, are on their way to the agent, or were withdrawn or dropped. */
 export function Unheard({ sent, entries }: { sent: SentMessage[]; entries: TaskTranscriptEntry[] }): JSX.Element {
-  const { paddock, task, canWrite } = useTask();
+  const { paddock, task } = useTask();
   const { id, mode, queuedMessages } = task;
   const isHeard = ({ prompt, at }: SentMessage): boolean =>
     entries.some(
@@ -63,17 +63,13 @@ export function Unheard({ sent, entries }: { sent: SentMessage[]; entries: TaskT
         const again = { id, mode, prompt: message.prompt, idempotencyKey: `again-${message.id}` };
         return (
           <Message key={message.id} prompt={message.prompt} standing={standing}>
-            {canWrite && !isOnItsWay && (
-              <ActionButton icon="refresh" run={() => paddock.followUpTask(again)}>
-                Send again
-              </ActionButton>
-            )}
+            {!isOnItsWay && <ActionButton verb="Send again" icon="refresh" run={() => paddock.followUpTask(again)} />}
           </Message>
         );
       })}
       {queuedMessages.map((message) => (
         <Message key={message.id} prompt={message.prompt} standing="Queued">
-          {canWrite && <ActionButton run={() => withdraw(message.id)}>Withdraw</ActionButton>}
+          <ActionButton verb="Withdraw" run={() => withdraw(message.id)} />
         </Message>
       ))}
     </>

@@ -4,14 +4,15 @@ import type { TerminalRecord } from "../../protocol/api/terminals.ts";
 import { useSandbox } from "../sandbox/context.ts";
 import { signOutIfRefused } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
-import { POLL_MS, refresh, useRead } from "../state/query.ts";
+import { POLLED, refresh, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
+import { Picker } from "../ui/fields.tsx";
 import { Empty, Loaded, Notice, Problem } from "../ui/states.tsx";
 
 export function Terminals(): JSX.Element {
   const { sandbox, record, canWrite } = useSandbox();
-  const terminals = useRead([record.id, "terminals"], sandbox.listTerminals, { refetchInterval: POLL_MS });
+  const terminals = useRead([record.id, "terminals"], sandbox.listTerminals, POLLED);
   const [chosen, choose] = useParam("terminal");
   async function create(idempotencyKey: string): Promise<void> {
     const { id } = await sandbox.createTerminal({ idempotencyKey });
@@ -30,11 +31,7 @@ export function Terminals(): JSX.Element {
             <Empty
               icon="terminal"
               title="No terminal is open"
-              action={
-                <ActionButton kind="primary" run={create}>
-                  Open a terminal
-                </ActionButton>
-              }
+              action={<ActionButton verb="Open a terminal" kind="primary" run={create} />}
             >
               It runs bash as the agent's user, and goes on when you leave this page.
             </Empty>
@@ -43,27 +40,25 @@ export function Terminals(): JSX.Element {
         return (
           <>
             <div class="toolbar terminals">
-              <select aria-label="Terminal" value={current.id} onChange={(event) => choose(event.currentTarget.value)}>
-                {all.map(({ id, name, command, state }, index) => (
-                  <option key={id} value={id}>
-                    {`${index + 1}: ${name ?? command.slice(0, 40)}${state === "ended" ? " (ended)" : ""}`}
-                  </option>
-                ))}
-              </select>
+              <Picker
+                label="Terminal"
+                choices={all.map((each, index) => [each.id, titleOf(each, index)])}
+                value={current.id}
+                choose={choose}
+              />
               <small class="grow clip">
                 <kbd>F6</kbd> leaves the terminal
               </small>
-              <ActionButton run={create}>New</ActionButton>
+              <ActionButton verb="New" run={create} />
               <ActionButton
+                verb="Close"
                 key={current.id}
                 run={() => sandbox.deleteTerminal({ id: current.id }).catch(ignoreMissing)}
                 confirm={{
                   question: `Close terminal ${all.indexOf(current) + 1}?`,
                   consequence: "Whatever was started in it and still runs is ended, also in the background.",
                 }}
-              >
-                Close
-              </ActionButton>
+              />
             </div>
             <Attached key={`screen ${current.id}`} {...current} />
           </>
@@ -71,6 +66,10 @@ export function Terminals(): JSX.Element {
       }}
     </Loaded>
   );
+}
+
+function titleOf({ name, command, state }: TerminalRecord, index: number): string {
+  return `${index + 1}: ${name ?? command.slice(0, 40)}${state === "ended" ? " (ended)" : ""}`;
 }
 
 function Attached({ id, state, exitCode, signal }: TerminalRecord): JSX.Element {

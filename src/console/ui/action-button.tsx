@@ -1,5 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Role } from "../../protocol/roles.ts";
+import { may } from "../state/account.ts";
 import { useAction, type Work } from "../state/action.ts";
 import { Button, type ButtonProps } from "./button.tsx";
 import { wordsFor } from "./words.ts";
@@ -11,32 +13,39 @@ interface Confirmation {
   readonly harmless?: true;
 }
 
-interface Props extends Omit<ButtonProps, "onClick" | "busy" | "type"> {
+interface Props extends Pick<ButtonProps, "kind" | "icon" | "label"> {
+  readonly verb: string;
   readonly run: Work;
   /** For what cannot be undone. */
   readonly confirm?: Confirmation | false | undefined;
+  /** The weakest role that gets it. By default a member. */
+  readonly needs?: Role;
 }
 
 /**
- * A button that calls the API: it shows that it is busy, and says why if it fails. Where what it acts on can
- * change, give it that thing's id as its `key`, so that it counts as a new button.
+ * A button that calls the API: it shows that it is busy, and says why if it fails.
+ * Where what it acts on can change while its verb stays, give it that thing's id as its `key`, so that it counts as new.
  */
-export function ActionButton({ run, confirm, ...button }: Props): JSX.Element {
+export function ActionButton({ verb, run, confirm, needs = "member", ...button }: Props): JSX.Element | null {
   const action = useAction();
   // As they were at the click, since the page goes on changing behind the dialog.
-  const [asked, ask] = useState<Confirmation & { run: Work }>();
+  const [asked, ask] = useState<Confirmation & { run: Work; verb: string }>();
+  if (!may(needs)) return null;
   return (
     <>
       <Button
         {...button}
+        key={verb}
         busy={action.busy}
-        onClick={() => (confirm && !action.busy ? ask({ ...confirm, run }) : action.run(run))}
-      />
+        onClick={() => (confirm && !action.busy ? ask({ ...confirm, run, verb }) : action.run(run))}
+      >
+        {verb}
+      </Button>
       {asked && (
         <Dialog
           title={asked.question}
           dismiss="Cancel"
-          agree={{ kind: asked.harmless ? "primary" : "danger", children: button.children ?? button.label }}
+          agree={{ kind: asked.harmless ? "primary" : "danger", children: asked.verb }}
           onClose={(agreed) => {
             ask(undefined);
             if (agreed) action.run(asked.run);

@@ -1,10 +1,9 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { useAction } from "../state/action.ts";
+import { ActionButton } from "./action-button.tsx";
 import { Button } from "./button.tsx";
 import { Form } from "./form.tsx";
 import { count } from "./format.ts";
-import { Problem } from "./states.tsx";
 
 type Budget = { readonly tokens: number } | null;
 
@@ -57,30 +56,23 @@ interface FormProps extends Props {
 }
 
 export function BudgetForm({ of, update, verb, done }: FormProps): JSX.Element {
-  const action = useAction();
   async function change(budget: Budget): Promise<void> {
     await update({ budget });
     done?.();
   }
   return (
-    <Form action={action} onSubmit={({ tokens }) => change({ tokens: Number(tokens) })} class="row wrap">
-      <Problem error={action.error} />
-      <input
-        name="tokens"
-        type="number"
-        aria-label="New budget"
-        min={of.usage.tokens + 1}
-        placeholder="Tokens in all"
-        required
-      />
-      <Button type="submit" busy={action.busy}>
-        {verb}
-      </Button>
-      {of.budget && (
-        <Button busy={false} onClick={() => action.run(() => change(null))}>
-          Lift budget
-        </Button>
-      )}
-    </Form>
+    <div class="row wrap">
+      <Form verb={verb} onSubmit={({ tokens }) => change({ tokens: Number(tokens) })}>
+        <input
+          name="tokens"
+          type="number"
+          aria-label="New budget"
+          min={of.usage.tokens + 1}
+          placeholder="Tokens in all"
+          required
+        />
+      </Form>
+      {of.budget && <ActionButton verb="Lift budget" run={() => change(null)} />}
+    </div>
   );
 }

@@ -1,27 +1,43 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { randomId } from "../../protocol/ids.ts";
-import { account } from "../state/account.ts";
-import type { Action } from "../state/action.ts";
+import type { Role } from "../../protocol/roles.ts";
+import { account, may } from "../state/account.ts";
+import { useAction } from "../state/action.ts";
 import { isRefusal } from "../state/connection.ts";
 import { type Draft, readDraft, writeDraft } from "../state/drafts.ts";
+import { Button, type ButtonProps } from "./button.tsx";
+import { Problem } from "./states.tsx";
 
 /** A form's text fields by name, without those that are blank. */
 export type Values = Partial<Record<string, string>>;
 
 export type Submit = (values: Values, idempotencyKey: string, data: FormData) => Promise<unknown>;
 
-interface FormProps {
-  readonly action: Action;
+interface FormProps extends Pick<ButtonProps, "kind"> {
+  /** What its button says. */
+  readonly verb: string;
+  /** The weakest role that gets it, once signed in. By default a member. */
+  readonly needs?: Role;
   readonly class?: string;
   /** A name under which the browser keeps what is entered, until it has been sent. Leave the fields uncontrolled. */
   readonly draft?: string;
   readonly onSubmit: Submit;
+  readonly onKeyDown?: (event: KeyboardEvent & { currentTarget: HTMLFormElement }) => void;
   readonly children: ComponentChildren;
 }
 
-/** It is emptied once it has been sent, unless the user has gone on typing. */
-export function Form({ action, draft, onSubmit, ...rest }: FormProps): JSX.Element {
+/** Fields, a button, and why it failed. It is emptied once it has been sent, unless the user has gone on typing. */
+export function Form({
+  verb,
+  kind = "plain",
+  needs = "member",
+  draft,
+  onSubmit,
+  children,
+  ...rest
+}: FormProps): JSX.Element | null {
+  const action = useAction();
   const element = useRef<HTMLFormElement>(null);
   const name = draft && `${account.value?.me.owner}.${draft}`;
   const entered = useRef<Draft | undefined>(undefined);
@@ -62,7 +78,16 @@ export function Form({ action, draft, onSubmit, ...rest }: FormProps): JSX.Eleme
     });
   }
 
-  return <form {...rest} ref={element} onInputCapture={onInput} onSubmit={submit} />;
+  if (account.value && !may(needs)) return null;
+  return (
+    <form {...rest} ref={element} onInputCapture={onInput} onSubmit={submit}>
+      {children}
+      <Button kind={kind} type="submit" busy={action.busy}>
+        {verb}
+      </Button>
+      <Problem error={action.error} />
+    </form>
+  );
 }
 
 function isField(target: unknown): target is HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement {
@@ -76,21 +101,4 @@ function restore(form: HTMLFormElement | null, draft: Draft | undefined): void {
     if ("checked" in field && /^(checkbox|radio)$/.test(field.type)) field.checked = values.includes(field.value);
     else if (field.value !== values[0]) field.value = values[0] ?? "";
   }
-}
-
-export function Field({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {
-  return (
-    // biome-ignore lint/a11y/noLabelWithoutControl: the control is its child
-    <label class="field">
-      <span>{label}</span>
-      {children}
-    </label>
-  );
-}
-
-/** For a text area: Enter submits, and Shift+Enter starts a line. */
-export function submitOnEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-  event.preventDefault();
-  if (event.currentTarget.value.trim()) event.currentTarget.form?.requestSubmit();
 }

@@ -22,19 +22,17 @@ export function Hosts({ allowed = [], denied, changes }: Props): JSX.Element | n
     <ul class="rows dense hosts" aria-label="Hosts">
       {[...hosts].map((host) => {
         const isAllowed = allowed.includes(host);
-        const verb = isAllowed ? "Stop allowing" : "Allow";
+
         return (
           <li key={host}>
             <code class="grow verbatim">{host}</code>
             <Badge tone={isAllowed ? "good" : "idle"}>{isAllowed ? "allowed" : "not allowed"}</Badge>
             {changes && (
               <ActionButton
-                key={verb}
-                label={`${verb} ${host}`}
+                verb={isAllowed ? "Stop allowing" : "Allow"}
+                label={`${isAllowed ? "Stop allowing" : "Allow"} ${host}`}
                 run={() => changes[isAllowed ? "disallowHosts" : "allowHosts"]({ hosts: [host] })}
-              >
-                {verb}
-              </ActionButton>
+              />
             )}
           </li>
         );

@@ -2,10 +2,11 @@ import type { JSX } from "preact";
 import type { WebhookDelivery } from "../../protocol/api/webhooks.ts";
 import { plural } from "../../protocol/quantities.ts";
 import { signedIn } from "../state/account.ts";
-import { POLL_MS, useList } from "../state/query.ts";
+import { POLLED, useList } from "../state/query.ts";
 import { taskLink } from "../state/route.ts";
 import { moment } from "../ui/format.ts";
-import { Badge, Loaded } from "../ui/states.tsx";
+import { Rows } from "../ui/rows.tsx";
+import { Badge } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 
 const TONES = { pending: "warn", delivered: "good", failed: "bad" } as const;
@@ -16,23 +17,12 @@ export function Deliveries({ name }: { name: string }): JSX.Element {
   const deliveries = useList(
     ["webhooks", name],
     (paging) => paddock.listWebhookDeliveries({ name, limit: AT_A_TIME, ...paging }),
-    { refetchInterval: POLL_MS },
+    POLLED,
   );
   return (
-    <Loaded query={deliveries}>
-      {(items) => (
-        <ul class="rows dense" aria-label="Deliveries">
-          {items.map((delivery) => (
-            <Row key={delivery.id} {...delivery} />
-          ))}
-          {items.length === 0 && (
-            <li>
-              <small class="grow">Nothing has been sent yet.</small>
-            </li>
-          )}
-        </ul>
-      )}
-    </Loaded>
+    <Rows query={deliveries} label="Deliveries" class="dense" empty={<p class="more">Nothing has been sent yet.</p>}>
+      {(delivery) => <Row key={delivery.id} {...delivery} />}
+    </Rows>
   );
 }
 

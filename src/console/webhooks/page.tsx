@@ -2,14 +2,12 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { type Webhook, type WebhookInput, type WebhookWithSecret, webhookEvent } from "../../protocol/api/webhooks.ts";
 import { signedIn } from "../state/account.ts";
-import { useAction } from "../state/action.ts";
 import { ignoreMissing } from "../state/connection.ts";
-import { POLL_MS, useRead } from "../state/query.ts";
-import { useTitle } from "../state/title.ts";
+import { POLLED, useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { Button } from "../ui/button.tsx";
-import { Field, Form, type Submit } from "../ui/form.tsx";
-import { Empty, Loaded, Notice, Problem } from "../ui/states.tsx";
+import { Checkbox, Field } from "../ui/fields.tsx";
+import { Form, type Submit } from "../ui/form.tsx";
+import { Empty, Loaded, Notice } from "../ui/states.tsx";
 import { Deliveries } from "./deliveries.tsx";
 
 const USUAL_EVENTS = ["task.waiting", "task.done", "task.failed"];
@@ -17,37 +15,33 @@ const USUAL_EVENTS = ["task.waiting", "task.done", "task.failed"];
 type Put = (webhook: WebhookInput, idempotencyKey: string) => Promise<void>;
 
 export function Webhooks(): JSX.Element {
-  const { paddock, me } = signedIn();
-  const webhooks = useRead(["webhooks"], () => paddock.listWebhooks(), { refetchInterval: POLL_MS });
+  const { paddock } = signedIn();
+  const webhooks = useRead(["webhooks"], () => paddock.listWebhooks(), POLLED);
   const [made, setMade] = useState<WebhookWithSecret>();
   const put: Put = async ({ name, url, events }, idempotencyKey) =>
     setMade(await paddock.putWebhook({ name, url, events, idempotencyKey }));
-  useTitle("Webhooks");
+
   return (
-    <main class="home webhooks">
-      <h1>Webhooks</h1>
-      <Loaded query={webhooks}>
-        {({ items }) => (
-          <>
-            {!me.readOnly && <WebhookForm taken={items.map(({ name }) => name)} put={put} />}
-            {items.length === 0 && (
-              <Empty icon="bell" title="No webhooks">
-                Paddock posts to a webhook, with a signature, whenever one of your tasks changes its status.
-              </Empty>
-            )}
-            {items.map((webhook) => {
-              const isMade = made?.name === webhook.name && made.updatedAt === webhook.updatedAt;
-              return <Card key={webhook.name} webhook={webhook} secret={isMade ? made.secret : undefined} put={put} />;
-            })}
-          </>
-        )}
-      </Loaded>
-    </main>
+    <Loaded query={webhooks}>
+      {({ items }) => (
+        <>
+          <WebhookForm taken={items.map(({ name }) => name)} put={put} />
+          {items.length === 0 && (
+            <Empty icon="bell" title="No webhooks">
+              Paddock posts to a webhook, with a signature, whenever one of your tasks changes its status.
+            </Empty>
+          )}
+          {items.map((webhook) => {
+            const isMade = made?.name === webhook.name && made.updatedAt === webhook.updatedAt;
+            return <Card key={webhook.name} webhook={webhook} secret={isMade ? made.secret : undefined} put={put} />;
+          })}
+        </>
+      )}
+    </Loaded>
   );
 }
 
 function WebhookForm({ taken, put }: { taken: string[]; put: Put }): JSX.Element {
-  const action = useAction();
   const add: Submit = ({ name = "", url = "" }, key, data) => {
     const events = webhookEvent.array().parse(data.getAll("events"));
     if (events.length === 0) throw new Error("Choose at least one status.");
@@ -55,61 +49,49 @@ function WebhookForm({ taken, put }: { taken: string[]; put: Put }): JSX.Element
     return put({ name, url, events }, key);
   };
   return (
-    <Form action={action} draft="webhook" onSubmit={add} class="card stack">
-      <div class="fields">
-        <Field label="Name">
-          <input name="name" placeholder="ci" required spellcheck={false} autocapitalize="off" />
-        </Field>
-        <Field label="URL">
-          <input name="url" type="url" placeholder="https://ci.example.com/paddock" required />
-        </Field>
-      </div>
+    <Form verb="Add webhook" needs="admin" kind="primary" draft="webhook" onSubmit={add} class="card">
+      <Field label="Name" name="name" placeholder="ci" required />
+      <Field label="URL" name="url" type="url" placeholder="https://ci.example.com/paddock" class="wide" required />
       <fieldset class="row wrap" aria-label="When a task is">
         <small>When a task is</small>
         {webhookEvent.options.map((event) => (
-          <label key={event} class="check">
-            <input type="checkbox" name="events" value={event} defaultChecked={USUAL_EVENTS.includes(event)} />
-            {event.replace("task.", "")}
-          </label>
+          <Checkbox
+            key={event}
+            label={event.replace("task.", "")}
+            name="events"
+            value={event}
+            defaultChecked={USUAL_EVENTS.includes(event)}
+          />
         ))}
       </fieldset>
-      <Problem error={action.error} />
-      <div class="row end">
-        <Button kind="primary" type="submit" busy={action.busy}>
-          Add webhook
-        </Button>
-      </div>
     </Form>
   );
 }
 
 function Card({ webhook, secret, put }: { webhook: Webhook; secret: string | undefined; put: Put }): JSX.Element {
-  const { paddock, me } = signedIn();
+  const { paddock } = signedIn();
   const { name, url, events } = webhook;
   return (
     <section class="card" aria-label={name}>
       <div class="stack">
         <div class="row wrap">
           <h2 class="grow verbatim">{name}</h2>
-          {!me.readOnly && (
-            <>
-              <ActionButton
-                run={(key) => put(webhook, key)}
-                confirm={{
-                  question: `Replace the secret of ${name}?`,
-                  consequence: "Its receiver cannot verify a request until it has the new one.",
-                }}
-              >
-                New secret
-              </ActionButton>
-              <ActionButton
-                run={() => paddock.deleteWebhook({ name }).catch(ignoreMissing)}
-                confirm={{ question: `Delete ${name}?`, consequence: "Its pending deliveries are dropped." }}
-              >
-                Delete
-              </ActionButton>
-            </>
-          )}
+
+          <ActionButton
+            verb="New secret"
+            needs="admin"
+            run={(key) => put(webhook, key)}
+            confirm={{
+              question: `Replace the secret of ${name}?`,
+              consequence: "Its receiver cannot verify a request until it has the new one.",
+            }}
+          />
+          <ActionButton
+            verb="Delete"
+            needs="admin"
+            run={() => paddock.deleteWebhook({ name }).catch(ignoreMissing)}
+            confirm={{ question: `Delete ${name}?`, consequence: "Its pending deliveries are dropped." }}
+          />
         </div>
         <small class="verbatim">
           {url} · {events?.join(", ") ?? "every status"}

@@ -89,7 +89,7 @@ test("a double click on any control that acts makes one call", async () => {
   await dialog.getByText("two.test (you have since stopped allowing this)").waitFor();
   await once("Fork", /sandboxes$/, { within: dialog });
   await page.getByRole("heading", { name: /^twice-fork-/ }).waitFor();
-  await once("Delete", /^DELETE .*sandboxes/, { within: page.locator(".sandbox-header"), asks: true });
+  await once("Delete", /^DELETE .*sandboxes/, { within: page.locator("main > header"), asks: true });
 
   await sandbox.delete();
   await page.goto("/#/sandboxes");

@@ -176,7 +176,7 @@ test("a checkpoint is rolled back to and forked, and the fork deleted", async ()
   await press("Fork", dialog);
   await page.getByRole("heading", { name: /^visit-fork-/ }).waitFor();
   await see("and the rest.");
-  await press("Delete", page.locator(".sandbox-header"));
+  await press("Delete", page.locator("main > header"));
   await press("Delete", dialog);
   await page.getByRole("list", { name: "Sandboxes" }).waitFor();
   expect((await paddock.listSandboxes()).items).toMatchObject([{ name: "visit" }]);

@@ -15,7 +15,7 @@ const PHONE = { viewport: { width: 390, height: 800 } };
 async function visit({ paddock }, { readOnly = false, ...options } = {}) {
   const opened = await browser(`/#token=${(await paddock.createToken({ readOnly })).token}`, options);
   const { page, doubleClick } = opened;
-  await page.getByRole("link", { name: "Webhooks" }).waitFor();
+  await page.getByRole("link", { name: "Settings" }).waitFor();
   return {
     ...opened,
     follow: (name) => page.getByRole("link", { name }).first().click(),
@@ -216,7 +216,7 @@ test("a task that cannot start is copied with a mended repository, given another
 test("a webhook is added, given a new secret and deleted, and a read-only token only looks", async () => {
   const team = await newTeam();
   const { page, see, fill, doubleClick, follow, confirm } = await visit(team, { network: "lossy" });
-  await follow("Webhooks");
+  await follow("Settings");
   await fill("Name", "CI");
   await fill("URL", "https://hooks.example.test/secret-path");
   await doubleClick("Add webhook");
@@ -228,7 +228,7 @@ test("a webhook is added, given a new secret and deleted, and a read-only token 
   ]);
 
   const watcher = await visit(team, { readOnly: true });
-  await watcher.follow("Webhooks");
+  await watcher.follow("Settings");
   await watcher.see("Nothing has been sent yet.");
   expect(await watcher.page.locator("main :is(button, input)").count()).toBe(0);
 

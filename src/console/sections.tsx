@@ -1,0 +1,52 @@
+import type { ComponentType, JSX } from "preact";
+import type { Role } from "../protocol/roles.ts";
+import { Sandboxes } from "./home/home.tsx";
+import { may } from "./state/account.ts";
+import { link, route } from "./state/route.ts";
+import { useTitle } from "./state/title.ts";
+import { Tasks } from "./tasks/home.tsx";
+import { Webhooks } from "./webhooks/page.tsx";
+
+/** A page of the owner's. Its address is its title: `#/signing-key` for "Signing key". */
+interface Section {
+  readonly title: string;
+  readonly Screen: ComponentType;
+  /** The weakest role that has a link to it. */
+  readonly needs?: Role;
+}
+
+const WORK: readonly [Section, ...Section[]] = [
+  { title: "Tasks", Screen: Tasks },
+  { title: "Sandboxes", Screen: Sandboxes },
+];
+
+const SETTINGS: readonly [Section, ...Section[]] = [
+  // The first is the one that "Settings" opens.
+  { title: "Webhooks", Screen: Webhooks },
+];
+
+const nameOf = ({ title }: Section): string => title.toLowerCase().replaceAll(" ", "-");
+
+export function Sections(): JSX.Element {
+  const current = [...WORK, ...SETTINGS].find((each) => nameOf(each) === route.value.path[0]) ?? WORK[0];
+  const isSetting = SETTINGS.includes(current);
+  const linkTo = (section: Section, text = section.title, isCurrent = section === current): JSX.Element => (
+    <a key={text} href={link([nameOf(section)])} aria-current={isCurrent}>
+      {text}
+    </a>
+  );
+  const linksTo = (all: readonly Section[]): JSX.Element[] =>
+    all.filter(({ needs = "viewer" }) => may(needs)).map((each) => linkTo(each));
+  useTitle(current.title);
+  return (
+    <main class="section">
+      <nav aria-label="Sections">
+        {linksTo(WORK)}
+        {linkTo(SETTINGS[0], "Settings", isSetting)}
+      </nav>
+      {isSetting && <nav aria-label="Settings">{linksTo(SETTINGS)}</nav>}
+      <h1>{current.title}</h1>
+      <current.Screen />
+    </main>
+  );
+}

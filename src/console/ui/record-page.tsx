@@ -1,0 +1,60 @@
+import type { ComponentChildren, JSX } from "preact";
+import { isMissing } from "../state/connection.ts";
+import type { Read } from "../state/query.ts";
+import { SANDBOXES, TASKS } from "../state/route.ts";
+import { repositoryName } from "./format.ts";
+import { Icon } from "./icon.tsx";
+import { Empty, Loaded } from "./states.tsx";
+
+const LISTS = { sandbox: ["Sandboxes", SANDBOXES], task: ["Tasks", TASKS] } as const;
+
+interface PageProps<T> {
+  readonly of: keyof typeof LISTS;
+  readonly query: Read<T>;
+  readonly children: (record: T) => ComponentChildren;
+}
+
+/** The page of one sandbox or task. */
+export function RecordPage<T>({ of, query, children }: PageProps<T>): JSX.Element {
+  const [list, href] = LISTS[of];
+  return (
+    <main class="record">
+      {isMissing(query.error) ? (
+        <Empty icon="fence" title={`There is no such ${of}`} action={<a href={href}>All {list.toLowerCase()}</a>}>
+          It was deleted, or it belongs to another owner.
+        </Empty>
+      ) : (
+        <Loaded query={query}>{children}</Loaded>
+      )}
+    </main>
+  );
+}
+
+interface HeadingProps {
+  readonly of: keyof typeof LISTS;
+  readonly title: string;
+  readonly badge: JSX.Element;
+  readonly repo: string | undefined;
+  readonly branch: string | undefined;
+  /** More facts, an element each. */
+  readonly children: ComponentChildren;
+}
+
+export function Heading({ of, title, badge, repo, branch, children }: HeadingProps): JSX.Element {
+  const [list, href] = LISTS[of];
+  return (
+    <div class="heading grow">
+      <a href={href}>{list}</a> <span aria-hidden="true">/</span> <h1 class="verbatim">{title}</h1>
+      <small>
+        {badge}
+        {repo && <span>{repositoryName(repo)}</span>}
+        {branch && (
+          <span>
+            <Icon name="branch" /> {branch}
+          </span>
+        )}
+        {children}
+      </small>
+    </div>
+  );
+}
