@@ -4,15 +4,18 @@ ARG BASE_IMAGE=node:24-trixie-slim
 ARG SHIM_IMAGE=cloudflare/sandbox:1.0.3
 # It is published for this platform alone. On another, only its one static program runs under emulation.
 ARG SHIM_PLATFORM=linux/amd64
+ARG MICROMAMBA_IMAGE=mambaorg/micromamba:2.9.0
 
 FROM --platform=${SHIM_PLATFORM} ${SHIM_IMAGE} AS shim
+FROM ${MICROMAMBA_IMAGE} AS micromamba
 
 FROM ${BASE_IMAGE}
 
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-      build-essential ca-certificates curl git jq less procps python3 python3-pip python3-venv \
-      ripgrep tini unzip util-linux zstd \
+      build-essential ca-certificates curl file git git-lfs jq less nano patch pkg-config procps \
+      python-is-python3 python3 python3-dev python3-pip python3-venv \
+      ripgrep tini unzip util-linux vim-tiny wget zip zstd \
  && rm -rf /var/lib/apt/lists/* \
  && node --version | grep '^v24\.'
 
@@ -22,6 +25,7 @@ COPY package.json package-lock.json install-agents.sh ./
 RUN sh install-agents.sh
 
 COPY --from=shim /usr/local/bin/sandbox-shim /usr/local/bin/sandbox-shim
+COPY --from=micromamba /bin/micromamba /usr/local/bin/micromamba
 COPY launch.c entrypoint.sh ./
 RUN gcc -O2 -Wall -Wextra -Werror -static -pthread -o launch launch.c \
  && groupadd --gid 10001 agent \

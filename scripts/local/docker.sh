@@ -18,6 +18,7 @@ for argument; do
 done
 if [ -n "$PADDOCK_BASE_IMAGE" ]; then
   set -- "$@" --build-arg "BASE_IMAGE=$PADDOCK_BASE_IMAGE" --build-arg "SHIM_IMAGE=$PADDOCK_SHIM_IMAGE" \
+    --build-arg "MICROMAMBA_IMAGE=$PADDOCK_MICROMAMBA_IMAGE" \
     --build-arg "SHIM_PLATFORM=$PADDOCK_DOCKER_PLATFORM" --build-arg "NPM_CONFIG_REGISTRY=$PADDOCK_NPM_REGISTRY"
 fi
 exec docker "$@"

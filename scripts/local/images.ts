@@ -42,7 +42,12 @@ async function buildImage(engine: Engine, image: ImageConfig, standIns: StandIns
   const dockerfile = resolve(projectRoot, image.dockerfile);
   const context = resolve(projectRoot, image.build_context ?? dirname(dockerfile));
   const buildArguments = {
-    ...(standIns && { BASE_IMAGE: standIns.base, SHIM_IMAGE: standIns.shim, SHIM_PLATFORM: engine.platform }),
+    ...(standIns && {
+      BASE_IMAGE: standIns.base,
+      SHIM_IMAGE: standIns.shim,
+      SHIM_PLATFORM: engine.platform,
+      MICROMAMBA_IMAGE: standIns.micromamba,
+    }),
     ...image.build_vars,
   };
   const tag = `paddock-image:${await hashInputs(context, [image.dockerfile, engine.platform, buildArguments])}`;

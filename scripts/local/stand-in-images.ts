@@ -6,7 +6,7 @@ import { debianMirror, installMissing } from "./debian.ts";
 import { type Engine, hasImage } from "./engine.ts";
 import { hashInputs } from "./folder-hash.ts";
 import { npmCaBundle, npmRegistry } from "./npm.ts";
-import { run, SetupError, step } from "./shell.ts";
+import { isInstalled, run, SetupError, step } from "./shell.ts";
 
 const BASE_IMAGE = "paddock-stand-in/base:trixie-node24";
 
@@ -14,17 +14,19 @@ export interface StandIns {
   readonly base: string;
   readonly sidecar: string;
   readonly shim: string;
+  readonly micromamba: string;
   /** Where builds on them get npm packages. */
   readonly npmRegistry: string;
 }
 
-/** Builds, from Debian's packages, a stand-in for each of the three images that cannot be pulled. */
+/** Builds, from Debian's packages and this machine's programs, a stand-in for each of the images that cannot be pulled. */
 export async function buildStandIns(engine: Engine): Promise<StandIns> {
   if (!(await hasImage(engine, BASE_IMAGE))) await buildBase(engine);
   return {
     base: BASE_IMAGE,
     sidecar: await buildOnBase(engine, "sidecar"),
     shim: await buildOnBase(engine, "shim"),
+    micromamba: await buildMicromamba(engine),
     npmRegistry: await npmRegistry(),
   };
 }
@@ -78,6 +80,24 @@ async function trustRegistry(root: string): Promise<void> {
   if (!bundle) return;
   await cp(bundle, join(root, "usr/local/share/ca-certificates/npm-registry.crt"), { dereference: true });
   await run(["chroot", root, "update-ca-certificates"]);
+}
+
+/** Holds only this machine's `micromamba`, at the path that its makers' image has it. */
+async function buildMicromamba(engine: Engine): Promise<string> {
+  if (!isInstalled("micromamba")) {
+    throw new SetupError("The image of micromamba cannot be pulled here. Put micromamba on PATH to stand in for it.");
+  }
+  const image = `paddock-stand-in/micromamba:${await run(["micromamba", "--version"])}`;
+  if (await hasImage(engine, image)) return image;
+  const work = await mkdtemp(join(tmpdir(), "paddock-micromamba-"));
+  try {
+    await run(["sh", "-c", 'install -D "$(command -v micromamba)" "$0/bin/micromamba"', work]);
+    await run(["tar", "--create", "--file", join(work, "image.tar"), "--directory", work, "bin"]);
+    await engine.docker("import", join(work, "image.tar"), image);
+    return image;
+  } finally {
+    await rm(work, { recursive: true, force: true });
+  }
 }
 
 async function buildOnBase(engine: Engine, name: string): Promise<string> {

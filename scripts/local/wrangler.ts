@@ -31,6 +31,7 @@ export function wranglerEnv(engine: Engine, standIns: StandIns | undefined): Nod
       MINIFLARE_CONTAINER_EGRESS_IMAGE: standIns.sidecar,
       PADDOCK_BASE_IMAGE: standIns.base,
       PADDOCK_SHIM_IMAGE: standIns.shim,
+      PADDOCK_MICROMAMBA_IMAGE: standIns.micromamba,
       PADDOCK_NPM_REGISTRY: standIns.npmRegistry,
     }),
   };

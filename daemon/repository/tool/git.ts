@@ -26,6 +26,8 @@ const VARIABLES = {
   LC_ALL: "C.UTF-8",
   LANGUAGE: "",
   GIT_TERMINAL_PROMPT: "0",
+  // A checkout must not fail with the LFS server.
+  GIT_LFS_SKIP_SMUDGE: "1",
   GIT_OPTIONAL_LOCKS: "0",
   GIT_NO_REPLACE_OBJECTS: "1",
   GIT_GRAFT_FILE: "/dev/null/none",
