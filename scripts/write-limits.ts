@@ -10,6 +10,7 @@ const SECTIONS = {
   core: "Requests, owners and sandboxes",
   tasks: "Tasks",
   webhooks: "Webhooks",
+  automations: "GitHub and schedules",
   commands: "Commands, processes and terminals",
   files: "Files and previews",
   sessions: "Agent sessions",

@@ -8,7 +8,7 @@ import { sandboxOf } from "../sandbox/sandbox.ts";
 import type { Sender } from "./audit-trail.ts";
 import { type CodeRule, withCodeRules } from "./code-rules.ts";
 import { Exchange } from "./exchange.ts";
-import { send } from "./forward.ts";
+import { send, sendAsGranted } from "./forward.ts";
 import { sendOwnRequest } from "./own-request.ts";
 
 /**
@@ -54,7 +54,7 @@ export class Egress extends WorkerEntrypoint<Env, { owner: string; sandboxId: st
 
   async #deliver(request: Request, grant: Grant): Promise<Response> {
     const rule = grant.handled && this.rules.find(({ name }) => name.toLowerCase() === grant.rule);
-    if (!rule) return send(request, grant.credentials);
+    if (!rule) return sendAsGranted(request, grant);
     const { owner, sandboxId: id } = this.ctx.props;
     return rule.handle({
       request,

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { withToken } from "../github/app.ts";
 import { headerValue } from "../policy/credentials.ts";
 import type { Grant } from "../policy/decide.ts";
 import type { Credential } from "../protocol/api/egress.ts";
@@ -32,6 +33,12 @@ export function outbound(request: Request, grant: Grant, body: ReadableStream | 
   }
   // The zone's cache is shared by all owners, and would serve one a reply that another's credential fetched.
   return new Request(grant.target, { method: request.method, headers, body, redirect: "manual", cache: "no-store" });
+}
+
+export function sendAsGranted(request: Request, { credentials, token: order }: Grant): Promise<Response> {
+  if (!order) return send(request, credentials);
+  const scheme = order.use === "api" ? "bearer" : "basic";
+  return withToken(order, (value) => send(request, value ? [{ header: "authorization", scheme, value }] : credentials));
 }
 
 export async function send(request: Request, credentials: readonly Credential[] = []): Promise<Response> {

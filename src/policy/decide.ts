@@ -3,11 +3,12 @@ import type { ErrorCode } from "../protocol/errors.ts";
 import { hostOf, isPublicHost } from "./addresses.ts";
 import { conflict } from "./carried-rules.ts";
 import { gitAccess, isGuarded, mayBePush, type Remote } from "./git-access.ts";
+import { type TokenOrder, tokenOrderFor } from "./github-app.ts";
 import { GO_PROXY, goRefusal, isGoDownload } from "./go-proxy.ts";
 import { asksForNpmAccount, isNpmAudit } from "./npm-requests.ts";
 import { hidesParentSegment, matchesGlob, matchesHost } from "./patterns.ts";
 import { isModelCall, reachesProvider } from "./providers.ts";
-import { claims, holdsCredential, type Rule } from "./rule.ts";
+import { claims, holdsCredential, type Rule, targetOf } from "./rule.ts";
 
 export interface Policy {
   readonly rules: readonly Rule[];
@@ -32,6 +33,8 @@ export interface Grant {
   readonly target: string;
   /** Where present, even empty, they replace the container's own. */
   readonly credentials?: readonly Credential[] | undefined;
+  /** The GitHub App's token that is minted for it as it leaves. */
+  readonly token?: TokenOrder | undefined;
   /** The rule's own `handle` sends it. */
   readonly handled?: boolean;
   /** It is a push, whose ref updates must pass this. */
@@ -89,12 +92,12 @@ export function decideOwn(rules: readonly Rule[], checkoutHosts: readonly string
 
 /** What a rule does with a request that it takes. */
 function grantOf(rule: Rule, url: URL): Grant {
-  const base = rule.upstream?.replace(/\/+$/, "") ?? `https://${hostOf(url)}`;
   return {
     decision: "allowed",
     rule: rule.name,
-    target: `${base}${url.pathname.slice(rule.upstreamPrefix?.length)}${url.search}`,
+    target: targetOf(rule, url),
     credentials: holdsCredential(rule) ? rule.credentials : undefined,
+    token: rule.app && tokenOrderFor(rule.app, url),
     handled: rule.source === "code",
     grantAdvice: rule.grantAdvice,
     providerFetches: rule.providerFetches,
@@ -151,7 +154,7 @@ function byRule(rule: Rule, method: string, url: URL, { remotes, checkoutHosts }
   const access = gitAccess(method, url, remotes);
   if (access.kind === "refused") return deny(access.reason);
   if (access.kind === "anonymous")
-    return { ...grant, credentials: [], handled: false, anonymous: true, grantAdvice: undefined };
+    return { ...grant, credentials: [], token: undefined, handled: false, anonymous: true, grantAdvice: undefined };
   return { ...grant, push: access.kind === "push" ? (rule.git ?? DEFAULT_GIT_POLICY) : undefined };
 }
 

@@ -1,10 +1,22 @@
 import type { Credential, EgressRule, RuleScope } from "../protocol/api/egress.ts";
+import { hostOf } from "./addresses.ts";
 import { matchesHost } from "./patterns.ts";
+
+export interface GitHubApp {
+  readonly id: string;
+  /** In PKCS#8. */
+  readonly privateKey: string;
+  readonly host: string;
+  /** Of its GitHub's API, at the rule's upstream. */
+  readonly root: string;
+}
 
 /** A rule from any source, ready to use. */
 export interface Rule extends RuleScope, Pick<EgressRule, "source" | "byDefault"> {
   /** An owner's rule has at most one. A built-in rule has a second for a gateway. */
   readonly credentials: readonly Credential[];
+  /** Mints tokens in place of its credentials. */
+  readonly app?: GitHubApp;
   /** The variables that stand for its credential. No caller may set them. */
   readonly variables: readonly string[];
   /** Variables that point a client at the rule's host. */
@@ -28,7 +40,13 @@ export function claims(rule: Pick<Rule, "hosts">, host: string): boolean {
 
 /** A rule from code is taken to bring its own. */
 export function holdsCredential(rule: Rule): boolean {
-  return rule.source === "code" || rule.credentials.length > 0;
+  return rule.source === "code" || rule.app !== undefined || rule.credentials.length > 0;
+}
+
+/** Where the rule sends a request. */
+export function targetOf(rule: Rule, url: URL): string {
+  const base = rule.upstream?.replace(/\/+$/, "") ?? `https://${hostOf(url)}`;
+  return `${base}${url.pathname.slice(rule.upstreamPrefix?.length)}${url.search}`;
 }
 
 /** Clients stay pointed at a host for as long as the rule that takes another's place still serves it. */

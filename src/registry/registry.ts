@@ -3,6 +3,7 @@ import type { Env } from "../env.ts";
 import { Database } from "../objects/database.ts";
 import { callFeature, type RemoteFeatures, type Reply, remoteFeatures } from "../objects/features.ts";
 import { CheckpointIndex } from "./checkpoints.ts";
+import { GitHubAppRecord } from "./github-app.ts";
 import { IdempotencyKeys } from "./idempotency.ts";
 import { Rules } from "./rules.ts";
 import { SandboxIndex } from "./sandboxes.ts";
@@ -23,6 +24,7 @@ interface Features {
   readonly taskQueue: TaskQueue;
   readonly taskBases: TaskBases;
   readonly rules: Rules;
+  readonly gitHubApp: GitHubAppRecord;
   readonly idempotency: IdempotencyKeys;
 }
 
@@ -55,6 +57,7 @@ export class Registry extends DurableObject<Env> {
       taskBases: new TaskBases({ ...services, checkpoints }),
       warmStarts: new WarmStarts({ ...services, saves }),
       rules: new Rules(services),
+      gitHubApp: new GitHubAppRecord(services),
       idempotency: new IdempotencyKeys(services),
     };
   }

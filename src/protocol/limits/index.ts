@@ -1,3 +1,4 @@
+import { automationLimits } from "./automations.ts";
 import { commandLimits } from "./commands.ts";
 import { coreLimits } from "./core.ts";
 import { egressLimits } from "./egress.ts";
@@ -18,6 +19,7 @@ export const limits = {
   ...taskLimits,
   ...egressLimits,
   ...webhookLimits,
+  ...automationLimits,
   ...repositoryLimits,
   ...environmentLimits,
   ...frontDoorLimits,

@@ -1,0 +1,25 @@
+import { inTime } from "../objects/deadline.ts";
+import { forApi, headerValue } from "../policy/credentials.ts";
+import type { Credential } from "../protocol/api/egress.ts";
+import { PaddockError } from "../protocol/errors.ts";
+import { limits } from "../protocol/limits/index.ts";
+import type { GitHubApi } from "./ask.ts";
+
+export function bearer(value: string): Credential {
+  return { header: "authorization", scheme: "bearer", value };
+}
+
+/** GitHub's API, as the Worker calls it for no sandbox. `root` has the rule's upstream in it already. */
+export function directApi(root: string, credentials: readonly Credential[]): GitHubApi {
+  return { root, send: (request) => sendDirectly(request, credentials) };
+}
+
+export async function sendDirectly(request: Request, credentials: readonly Credential[]): Promise<Response> {
+  const leaving = new Request(request, { redirect: "manual", cache: "no-store" });
+  for (const each of credentials) leaving.headers.set(each.header, headerValue(forApi(each)));
+  try {
+    return await inTime(limits.gitHubReplyMs, (signal) => fetch(new Request(leaving, { signal })));
+  } catch (cause) {
+    throw new PaddockError("upstream_failed", "Paddock got no reply from GitHub.", { cause });
+  }
+}
