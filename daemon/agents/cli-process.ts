@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { USERS, type User } from "../../src/protocol/daemon/control.ts";
 import { WORKSPACE } from "../../src/protocol/fields.ts";
 import { MIB } from "../../src/protocol/limits/units.ts";
-import { descendantsOf, terminateAll } from "../launch/descendants.ts";
+import { descendantsOf, signalAll, terminateAll } from "../launch/descendants.ts";
 import { type Launched, launch } from "../launch/launch.ts";
 import type { Program } from "../launch/program.ts";
 import { homesOf } from "./home.ts";
@@ -69,6 +69,14 @@ export class CliProcess {
       const kept = new Set([pid, ...spared, ...spared.flatMap(descendantsOf)]);
       return living.filter((each) => !kept.has(each));
     });
+  }
+
+  /** Stops the CLI itself, and not what it has started. Resolves with the way to let it go on. */
+  async pause(): Promise<() => void> {
+    const pid = await this.#child.started.catch(() => undefined);
+    const cli = (): number[] => this.#child.living().filter((each) => each === pid);
+    signalAll(cli(), "SIGSTOP");
+    return () => signalAll(cli(), "SIGCONT");
   }
 
   /** Lets it exit. A server that it has detached runs on, as it would after a command. */

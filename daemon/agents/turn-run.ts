@@ -66,17 +66,26 @@ export class TurnRun {
     const outcome = await Promise.race([finished, this.turn.stopped.then(() => undefined)]);
     if (outcome) return outcome;
 
-    const windingDown = Promise.all([running.call((agent) => agent.interrupt()), finished]).then(
+    await this.#windDown(running, finished, earlier);
+    return this.turn.stopped;
+  }
+
+  /** Ends the turn's work and its processes. Those in `earlier` were there before it, and stay. */
+  async #windDown(running: RunningAgent, finished: Promise<unknown>, earlier: readonly number[]): Promise<void> {
+    const cli = await running.process();
+    // An interrupted CLI may kill a command outright, and git then leaves its lock. So the commands end first, and
+    // the CLI hears of that together with the interrupt.
+    const resume = await cli?.pause();
+    const interrupted = Promise.all([running.call((agent) => agent.interrupt()), finished]).then(
       () => true,
       () => false,
     );
-    const obeyed = await Promise.race([windingDown, delay(INTERRUPT_MS, false)]);
-    if (obeyed && earlier.length > 0) {
-      await (await running.process())?.terminateDescendants(earlier);
-      // That may have ended a helper process of the CLI's too, so the CLI is kept only if it has background tasks.
-      if (!(await running.hasTasks())) await this.#supervisor.close();
-    } else await this.#supervisor.kill();
-    return this.turn.stopped;
+    await cli?.terminateDescendants(earlier).finally(resume);
+    const obeyed = await Promise.race([interrupted, delay(INTERRUPT_MS, false)]);
+    if (!obeyed || earlier.length === 0) return this.#supervisor.kill();
+    await cli?.terminateDescendants(earlier);
+    // That may have ended a helper process of the CLI's too, so the CLI is kept only if it has background tasks.
+    if (!(await running.hasTasks())) await this.#supervisor.close();
   }
 
   /**

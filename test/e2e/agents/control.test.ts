@@ -44,7 +44,8 @@ describe.each(AGENTS)("%s", (agent) => {
       chmod +x .git/hooks/pre-commit`);
     const session = await newSession(sandbox, { agent, cwd });
     const turn = await session.submit(script({ run: "git commit -am Second" }));
-    await expect.poll(() => running(sandbox, "sleep 7300")).toHaveLength(1);
+    // At once: a CLI may treat a command that has only just started in another way.
+    await sandbox.sh("until pgrep -fx 'sleep 7300'; do sleep 0.01; done");
     await session.cancel(turn);
     expect(await sandbox.sh(`cd ${cwd}; ls; find .git -name '*.lock'`)).toBe("cleaned\nfile");
   });
