@@ -14,6 +14,7 @@ const workerd = cloudflareTest({
       SANDBOXES: { className: "Sandbox", useSQLite: true },
       REGISTRIES: { className: "Registry", useSQLite: true },
       TASKS: { className: "Task", useSQLite: true },
+      TRAILS: { className: "Trail", useSQLite: true },
       WEBHOOKS: { className: "Webhooks", useSQLite: true },
     },
     r2Buckets: ["BACKUPS"],

@@ -11,6 +11,7 @@ const SECTIONS = {
   tasks: "Tasks",
   webhooks: "Webhooks",
   automations: "GitHub and schedules",
+  activity: "The trail and the policy",
   commands: "Commands, processes and terminals",
   files: "Files and previews",
   sessions: "Agent sessions",

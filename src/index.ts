@@ -7,4 +7,5 @@ export type { Env } from "./env.ts";
 export { Registry } from "./registry/registry.ts";
 export { Sandbox } from "./sandbox/sandbox.ts";
 export { Task } from "./tasks/task.ts";
+export { Trail } from "./trail/trail.ts";
 export { Webhooks } from "./webhooks/webhooks.ts";

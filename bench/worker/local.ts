@@ -9,7 +9,7 @@ import { sandboxOf } from "../../src/sandbox/sandbox.ts";
 import bench from "./index.ts";
 import type { BenchEnv } from "./sides.ts";
 
-export { DirectoryBackupGateway, Egress, Paddock, Registry, Sandbox, Task, Webhooks } from "../../src/index.ts";
+export { DirectoryBackupGateway, Egress, Paddock, Registry, Sandbox, Task, Trail, Webhooks } from "../../src/index.ts";
 export { Bare, Forward, StockContainer, StockHarness } from "./index.ts";
 
 /** Gives an owner many sandboxes without starting a container for each, which would take a quarter of an hour. */

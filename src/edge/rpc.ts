@@ -4,13 +4,20 @@ import type { Env } from "../env.ts";
 import { paddockUseCases, sandboxUseCases } from "../operations/index.ts";
 import { invoke } from "../operations/invoke.ts";
 import type { Caller, UseCase } from "../operations/operation.ts";
+import { actor } from "../protocol/actor.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { name as nameField } from "../protocol/fields.ts";
 import type { PaddockRpc } from "../protocol/rpc.ts";
 import { validate } from "../protocol/validate.ts";
 import { api } from "./http/api.ts";
 
-const bindingProps = z.strictObject({ owner: nameField, readOnly: z.boolean().default(false) });
+const bindingProps = z.strictObject({
+  owner: nameField,
+  readOnly: z.boolean().default(false),
+  // Tasks and automations say whom they act for.
+  actor: actor.optional(),
+  task: z.string().optional(),
+});
 
 /** RPC finds methods only on a prototype. */
 function defineMethods<Self>(
@@ -65,6 +72,7 @@ export class Paddock extends WorkerEntrypoint<Env> {
     const reply = api.fetch(request, {
       env: this.env,
       exports: this.ctx.exports,
+      via: "rpc",
       identify: async () => this.#caller().principal,
     });
     // If the caller is reset meanwhile, a sandbox that is half made would hold on to its name until its lease lapses.
@@ -77,9 +85,9 @@ export class Paddock extends WorkerEntrypoint<Env> {
     if (!props.success) {
       throw new PaddockError("unauthorized", 'Give the service binding an owner: `"props": { "owner": "acme" }`.');
     }
-    const { owner, readOnly } = props.data;
-    const principal = { owner, admin: false, role: readOnly ? "viewer" : "admin" } as const;
-    return { env: this.env, exports: this.ctx.exports, principal };
+    const { readOnly, ...given } = props.data;
+    const principal = { ...given, admin: false, role: readOnly ? "viewer" : "admin" } as const;
+    return { env: this.env, exports: this.ctx.exports, principal, via: "rpc" };
   }
 }
 

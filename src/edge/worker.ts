@@ -10,7 +10,7 @@ export const worker: ExportedHandler<Env> = {
       // First, so that nothing else is ever served on a preview's hostname.
       servePreview(request, env) ??
       serveConsole(request, env) ??
-      api.fetch(request, { env, exports: ctx.exports, identify: () => identify(request, env) })
+      api.fetch(request, { env, exports: ctx.exports, via: "http", identify: () => identify(request, env) })
     );
   },
 };

@@ -1,3 +1,4 @@
+import { type Actor, ADMIN_TOKEN } from "../protocol/actor.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { hasRole, type Role } from "../protocol/roles.ts";
 
@@ -26,6 +27,10 @@ export interface Principal {
   readonly terminal?: string;
   /** Absent for the admin token and for a service binding. */
   readonly token?: TokenInUse | undefined;
+  /** Whom it acts for, where a task, an automation or a ticket stands in for them. It adds no authority. */
+  readonly actor?: Actor | undefined;
+  /** The id of the task that makes the call. */
+  readonly task?: string | undefined;
 }
 
 interface TokenInUse {
@@ -45,6 +50,13 @@ export function authorize(principal: Principal, { scope, role }: Access): void {
     const held = principal.role === "viewer" ? "viewer, which is read-only" : principal.role;
     throw new PaddockError("forbidden", `This needs the role ${role}, and you have the role ${held}.`);
   }
+}
+
+/** Who is on record for what this caller does. */
+export function actorOf({ actor, admin, person, personName, token }: Principal): Actor {
+  if (actor) return actor;
+  if (token) return { person, personName, token: token.id, tokenName: token.name };
+  return admin ? { token: ADMIN_TOKEN } : { binding: true };
 }
 
 /** Whether this caller's reads leave a sleeping sandbox asleep, and let a running one fall asleep. */

@@ -13,6 +13,7 @@ export const ownerCheckpointOperations: Operations<typeof ownerCheckpointRoutes>
   deleteCheckpoint: {
     scope: "owner",
     role: "member",
+    trail: ({ id }) => `Delete checkpoint ${id}`,
     handle: ({ registry }, { id }) => registry.checkpoints.remove(id),
   },
   listSnapshots: {
@@ -34,6 +35,7 @@ export const checkpointOperations: SandboxOperations<typeof checkpointRoutes> = 
   createCheckpoint: {
     scope: "sandbox",
     role: "member",
+    trail: ({ name }, made) => `Create checkpoint ${made?.id ?? name ?? ""}`,
     async handle({ principal, registry, sandbox }, creation) {
       // Asked first, so that a refusal costs no save.
       await registry.checkpoints.requireRoom(principal.sandbox);
@@ -48,6 +50,7 @@ export const checkpointOperations: SandboxOperations<typeof checkpointRoutes> = 
   rollBack: {
     scope: "sandbox",
     role: "member",
+    trail: ({ checkpoint }) => `Roll back to checkpoint ${checkpoint}`,
     async handle({ principal, registry, sandbox }, { checkpoint }) {
       // Another sandbox's checkpoint would show its files to a token that is for this one alone.
       if (principal.sandbox && (await registry.checkpoints.get(checkpoint)).sandbox !== principal.sandbox) {

@@ -1,11 +1,18 @@
 import type { commandRoutes } from "../protocol/api/commands.ts";
+import { outlineOf } from "./command-outline.ts";
 import type { SandboxOperations } from "./operation.ts";
 
 export const commandOperations: SandboxOperations<typeof commandRoutes> = {
-  exec: { scope: "sandbox", role: "member", handle: ({ sandbox }, request) => sandbox.commands.exec(request) },
+  exec: {
+    scope: "sandbox",
+    role: "member",
+    trail: (program) => `Run ${outlineOf(program)}`,
+    handle: ({ sandbox }, request) => sandbox.commands.exec(request),
+  },
   execStream: {
     scope: "sandbox",
     role: "member",
+    trail: (program) => `Run ${outlineOf(program)}`,
     handle: async ({ sandbox }, request) =>
       sandbox.processes.stream(request, await sandbox.repository.commandAdvisories()),
   },

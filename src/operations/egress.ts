@@ -4,7 +4,7 @@ import { checkDestination, refusePrivateHosts } from "../policy/destinations.ts"
 import { ownerRule } from "../policy/owner-rule.ts";
 import type { Rule, RuleBook } from "../policy/rule.ts";
 import { GRANTABLE_RULES, grantsOf } from "../policy/worker-secrets.ts";
-import type { EgressRule, egressRoutes, RuleGrant, ruleRoutes } from "../protocol/api/egress.ts";
+import type { EgressRule, egressRoutes, RuleGrant, RuleInput, ruleRoutes } from "../protocol/api/egress.ts";
 import { DEFAULT_OWNER } from "../protocol/api/owners.ts";
 import type { Settings } from "../protocol/api/sandboxes.ts";
 import { PaddockError } from "../protocol/errors.ts";
@@ -14,6 +14,7 @@ import { loadRuleBook } from "../registry/rule-book.ts";
 import { type RemoteSandbox, sandboxOf } from "../sandbox/sandbox.ts";
 import { actingOwner } from "./authority.ts";
 import type { Context, Operations, SandboxContext, SandboxOperations } from "./operation.ts";
+import { listed } from "./trail-lines.ts";
 
 /** Refuses a sandbox's settings before they are stored. */
 export async function checkEgressSettings(
@@ -44,6 +45,7 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
   putEgressRule: {
     scope: "owner",
     role: "admin",
+    trail: ruleLine,
     async handle(context, input) {
       if (input.upstream === undefined) refusePrivateHosts("hosts", input.hosts);
       else checkDestination("upstream", input.upstream, context.principal.admin);
@@ -65,6 +67,7 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
   deleteEgressRule: {
     scope: "owner",
     role: "admin",
+    trail: ({ name }) => `Delete rule ${name}`,
     async handle(context, { name }) {
       try {
         await context.registry.rules.remove(name);
@@ -77,6 +80,7 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
   grantEgressRule: {
     scope: "deployment",
     role: "admin",
+    trail: ({ owner, rule }) => ({ owner, summary: `Grant the Worker's secrets for rule ${rule}` }),
     async handle({ env }, grant) {
       await changeGrant(env, grant, (rules) => rules.grant(grant.rule));
       return grant;
@@ -85,6 +89,7 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
   revokeEgressGrant: {
     scope: "deployment",
     role: "admin",
+    trail: ({ owner, rule }) => ({ owner, summary: `Take back the Worker's secrets for rule ${rule}` }),
     handle: ({ env }, grant) => changeGrant(env, grant, (rules) => rules.revokeGrant(grant.rule)),
   },
   listEgressGrants: {
@@ -103,6 +108,7 @@ export const egressOperations: SandboxOperations<typeof egressRoutes> = {
   allowHosts: {
     scope: "owner",
     role: "member",
+    trail: ({ hosts }) => `Allow ${listed(hosts)}`,
     handle({ sandbox }, { hosts }) {
       refusePrivateHosts("hosts", hosts);
       return sandbox.egress.allowHosts(hosts);
@@ -111,6 +117,7 @@ export const egressOperations: SandboxOperations<typeof egressRoutes> = {
   disallowHosts: {
     scope: "owner",
     role: "member",
+    trail: ({ hosts }) => `Disallow ${listed(hosts)}`,
     handle: ({ sandbox }, { hosts }) => sandbox.egress.disallowHosts(hosts),
   },
   audit: { scope: "sandbox", role: "viewer", handle: ({ sandbox }, query) => sandbox.egress.audit(query) },
@@ -142,6 +149,19 @@ async function readRule(context: Context, name: string): Promise<EgressRule> {
   const rule = book.get(name);
   if (!rule) throw new PaddockError("not_found", noSuchRule(name, book));
   return describe(rule);
+}
+
+function ruleLine({ name, hosts, git, upstream, methods, credential }: RuleInput): string {
+  const parts = [
+    `Set rule ${name} for ${listed(hosts)}`,
+    git &&
+      `pushes to ${listed([...git.branches, ...(git.tags ? ["tags"] : [])])}${git.deletions ? ", with deletions" : ""}`,
+    // Its path may be a secret.
+    upstream && `upstream ${new URL(upstream).origin}`,
+    methods && `methods ${listed(methods)}`,
+    credential && `${credential.value === undefined ? "the same" : "a new"} credential`,
+  ];
+  return parts.filter(Boolean).join("; ");
 }
 
 function noSuchRule(name: string, book: RuleBook): string {

@@ -26,21 +26,61 @@ function answered<Call extends FileCall>(call: Call): Handler<FileOutput<Call>> 
   };
 }
 
+function placeOf(root: string, path: string): string {
+  return path.startsWith("/") ? path : `${root}/${path}`.replace(/\/\.$/, "");
+}
+
 export const fileOperations: SandboxOperations<typeof fileRoutes> = {
-  readFile: { scope: "sandbox", role: "viewer", handle: streamed("readFile") },
+  readFile: {
+    scope: "sandbox",
+    role: "viewer",
+    trail: ({ root, path }) => `Download ${placeOf(root, path)}`,
+    handle: streamed("readFile"),
+  },
   writeFile: {
     scope: "sandbox",
     role: "member",
+    trail: ({ root, path }) => `Write ${placeOf(root, path)}`,
     handle: answered("writeFile"),
     headersOf: ({ sha256 }) => ({ etag: `"${sha256}"` }),
   },
-  removeFile: { scope: "sandbox", role: "member", handle: answered("removeFile") },
+  removeFile: {
+    scope: "sandbox",
+    role: "member",
+    trail: ({ root, path }) => `Remove ${placeOf(root, path)}`,
+    handle: answered("removeFile"),
+  },
   statFile: { scope: "sandbox", role: "viewer", handle: answered("statFile") },
   listFiles: { scope: "sandbox", role: "viewer", handle: answered("listFiles") },
-  makeFolder: { scope: "sandbox", role: "member", handle: answered("makeFolder") },
-  moveFile: { scope: "sandbox", role: "member", handle: answered("moveFile") },
-  searchFiles: { scope: "sandbox", role: "viewer", handle: answered("searchFiles") },
+  makeFolder: {
+    scope: "sandbox",
+    role: "member",
+    trail: ({ root, path }) => `Make folder ${placeOf(root, path)}`,
+    handle: answered("makeFolder"),
+  },
+  moveFile: {
+    scope: "sandbox",
+    role: "member",
+    trail: ({ root, from, to }) => `Move ${placeOf(root, from)} to ${placeOf(root, to)}`,
+    handle: answered("moveFile"),
+  },
+  searchFiles: {
+    scope: "sandbox",
+    role: "viewer",
+    trail: ({ root, path }) => `Search ${placeOf(root, path)}`,
+    handle: answered("searchFiles"),
+  },
   watchFiles: { scope: "sandbox", role: "viewer", handle: streamed("watchFiles") },
-  downloadFolder: { scope: "sandbox", role: "viewer", handle: streamed("downloadFolder") },
-  uploadFolder: { scope: "sandbox", role: "member", handle: answered("uploadFolder") },
+  downloadFolder: {
+    scope: "sandbox",
+    role: "viewer",
+    trail: ({ root, path }) => `Download folder ${placeOf(root, path)}`,
+    handle: streamed("downloadFolder"),
+  },
+  uploadFolder: {
+    scope: "sandbox",
+    role: "member",
+    trail: ({ root, path }) => `Upload into ${placeOf(root, path)}`,
+    handle: answered("uploadFolder"),
+  },
 };

@@ -1,5 +1,6 @@
 import { paddockRoutes, sandboxRoutes } from "../protocol/api/index.ts";
 import type { Routes } from "../protocol/route.ts";
+import { activityOperations } from "./activity.ts";
 import { checkpointOperations, ownerCheckpointOperations } from "./checkpoints.ts";
 import { commandOperations } from "./commands.ts";
 import { egressOperations, ruleOperations } from "./egress.ts";
@@ -21,6 +22,7 @@ const paddockOperations: Operations<typeof paddockRoutes> = {
   ...sandboxCollectionOperations,
   ...ownerCheckpointOperations,
   ...ruleOperations,
+  ...activityOperations,
   ...webhookOperations,
 };
 

@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { logInfo } from "../objects/log.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits/index.ts";
@@ -10,10 +9,9 @@ import { findSandbox } from "./find-sandbox.ts";
 import { once } from "./idempotency.ts";
 import { handleByIdOrName } from "./names.ts";
 import type { Caller, Context, SandboxContext, UseCase } from "./operation.ts";
-import { parseInput } from "./parse-input.ts";
+import { parseCall } from "./parse-input.ts";
+import { Recording } from "./recording.ts";
 import { whileTokenLives } from "./token-lifetime.ts";
-
-const keyed = z.looseObject({ idempotencyKey: z.string().min(1).max(limits.nameChars).optional() });
 
 /** An id or a name as a caller gave it, or an id that an earlier call has found to be this owner's. */
 type SandboxReference = string | { readonly found: string };
@@ -25,8 +23,8 @@ interface Outcome {
 }
 
 /**
- * The one way in, for every edge: authorises, finds the sandbox, validates and runs the use case.
- * It throws only `PaddockError`.
+ * The one way in, for every edge: authorises, finds the sandbox, validates, runs the use case and puts it in the trail.
+ * `input` may be a promise, so that what cannot be read is on record too. It throws only `PaddockError`.
  */
 export async function invoke(
   caller: Caller,
@@ -34,16 +32,26 @@ export async function invoke(
   input: unknown,
   sandbox?: SandboxReference,
 ): Promise<Outcome> {
+  const recording = new Recording(caller, useCase, typeof sandbox === "object" ? sandbox.found : sandbox);
   try {
-    return await run(caller, useCase, input, sandbox);
+    const outcome = await run(caller, useCase, await input, sandbox, recording);
+    await recording.succeed(outcome.result);
+    return outcome;
   } catch (error) {
     const failure = explain(error, useCase.name);
     logInfo("call refused", { operation: useCase.name, owner: caller.principal.owner, code: failure.code });
+    await recording.fail(failure, input);
     throw failure;
   }
 }
 
-async function run(caller: Caller, useCase: UseCase, input: unknown, sandbox?: SandboxReference): Promise<Outcome> {
+async function run(
+  caller: Caller,
+  useCase: UseCase,
+  input: unknown,
+  sandbox: SandboxReference | undefined,
+  recording: Recording,
+): Promise<Outcome> {
   const { name, route, operation } = useCase;
   const { principal } = caller;
   authorize(principal, operation);
@@ -53,10 +61,11 @@ async function run(caller: Caller, useCase: UseCase, input: unknown, sandbox?: S
   const owned = { ...caller, registry: registryOf(caller.env, principal.owner) };
   const context =
     sandbox === undefined ? owned : await whileTokenLives(caller, () => enterSandbox(owned, sandbox, operation));
-  const { idempotencyKey, ...fields } = route.idempotent ? parseInput(keyed, input) : {};
-  const valid = parseInput(route.input, route.idempotent ? fields : input);
+  const sandboxId = "sandboxId" in context ? context.sandboxId : undefined;
+  const { idempotencyKey, valid } = parseCall(route, input);
+  recording.start(valid, sandboxId);
   const work = (): Promise<unknown> => handleByIdOrName(useCase, context as SandboxContext, valid);
-  const request = [name, "sandboxId" in context && context.sandboxId, valid];
+  const request = [name, sandboxId ?? false, valid];
   const whole = await whileTokenLives(caller, () =>
     idempotencyKey === undefined ? work() : once(context, idempotencyKey, request, work),
   );

@@ -7,6 +7,11 @@ import { registryOf } from "../registry/registry.ts";
 import { mintToken } from "./authentication.ts";
 import { actingOwner, authorize } from "./authority.ts";
 import type { Operations } from "./operation.ts";
+import { withFields } from "./trail-lines.ts";
+
+function ownerInTokenId(id: string): string {
+  return Buffer.from(/-(.+)/.exec(id)?.[1] ?? "", "base64url").toString();
+}
 
 export const ownerOperations: Operations<typeof ownerRoutes> = {
   whoAmI: {
@@ -27,6 +32,10 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
   createToken: {
     scope: "owner",
     role: "member",
+    trail: ({ owner, ...asked }, made) => {
+      const { name, person, role, sandbox } = made ?? asked;
+      return { owner, summary: withFields(`Create token ${made?.id ?? ""}`, { name, person, role, sandbox }) };
+    },
     async handle({ env, principal }, input) {
       const owner = actingOwner(principal, input.owner);
       const registry = registryOf(env, owner);
@@ -69,15 +78,16 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
   revokeToken: {
     scope: "owner",
     role: "member",
+    trail: ({ id }) => ({ owner: ownerInTokenId(id), summary: `Revoke token ${id}` }),
     handle({ env, principal }, { id }) {
-      const named = Buffer.from(/-(.+)/.exec(id)?.[1] ?? "", "base64url").toString();
-      return registryOf(env, principal.admin && named ? named : principal.owner).tokens.revoke(id);
+      return registryOf(env, (principal.admin && ownerInTokenId(id)) || principal.owner).tokens.revoke(id);
     },
   },
 
   setLocation: {
     scope: "owner",
     role: "admin",
+    trail: ({ location }) => `Set the location to ${location ?? "any"}`,
     async handle({ registry }, { location }) {
       await registry.sandboxes.setLocation(location);
       return { location };
@@ -87,6 +97,7 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
   setQuota: {
     scope: "deployment",
     role: "admin",
+    trail: ({ owner, ...quota }) => ({ owner, summary: withFields("Set the quota", quota) }),
     handle: ({ env }, { owner, ...quota }) => registryOf(env, owner).sandboxes.setQuota(quota),
   },
 };

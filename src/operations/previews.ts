@@ -22,6 +22,7 @@ export const previewOperations: SandboxOperations<typeof previewRoutes> = {
   createPreview: {
     scope: "sandbox",
     role: "member",
+    trail: ({ port, public: isPublic }) => `Open a ${isPublic ? "public" : "private"} preview of port ${port}`,
     async handle(context, creation) {
       const withLink = linker(context);
       return withLink(await context.sandbox.previews.create(creation, context.principal.token));
@@ -35,5 +36,10 @@ export const previewOperations: SandboxOperations<typeof previewRoutes> = {
       return { ...page, items: await Promise.all(page.items.map((stored) => linker(context)(stored))) };
     },
   },
-  revokePreview: { scope: "sandbox", role: "member", handle: ({ sandbox }, { id }) => sandbox.previews.revoke(id) },
+  revokePreview: {
+    scope: "sandbox",
+    role: "member",
+    trail: ({ id }) => `Revoke preview ${id}`,
+    handle: ({ sandbox }, { id }) => sandbox.previews.revoke(id),
+  },
 };

@@ -2,16 +2,24 @@ import type { gitRoutes } from "../protocol/api/git.ts";
 import type { repositoryRoutes } from "../protocol/api/repository.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { authorize, isPassive } from "./authority.ts";
+import { outlineOf } from "./command-outline.ts";
 import { withEndMark } from "./end-mark.ts";
 import type { SandboxOperations } from "./operation.ts";
 import { openPullRequest, push } from "./pull-requests.ts";
+import { withFields } from "./trail-lines.ts";
 
 // Naming a repository points the owner's git token at it, which a token for one sandbox may not do.
 export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & typeof gitRoutes> = {
-  addCheckout: { scope: "owner", role: "member", handle: ({ sandbox }, addition) => sandbox.repository.add(addition) },
+  addCheckout: {
+    scope: "owner",
+    role: "member",
+    trail: ({ url, path }) => `Clone ${url} into ${path}`,
+    handle: ({ sandbox }, addition) => sandbox.repository.add(addition),
+  },
   registerCheckout: {
     scope: "sandbox",
     role: "member",
+    trail: ({ url, path }) => `Make ${path} a checkout${url ? ` of ${url}` : ""}`,
     async handle({ principal, sandbox }, registration) {
       if (registration.url || registration.alsoRead.length > 0)
         authorize(principal, { scope: "owner", role: "member" });
@@ -27,16 +35,19 @@ export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & t
   removeCheckout: {
     scope: "sandbox",
     role: "member",
+    trail: ({ path }) => `Forget the checkout in ${path}`,
     handle: ({ sandbox }, { path }) => sandbox.repository.remove(path),
   },
   installDependencies: {
     scope: "sandbox",
     role: "member",
+    trail: ({ command }) => `Install dependencies${command ? ` with ${outlineOf({ command })}` : ""}`,
     handle: ({ sandbox }, request) => sandbox.repository.install(request),
   },
   diff: {
     scope: "sandbox",
     role: "viewer",
+    trail: () => "Download the diff",
     handle: ({ principal, sandbox }, comparison) =>
       sandbox.repository.diff(comparison, { passive: isPassive(principal) }),
   },
@@ -49,6 +60,7 @@ export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & t
   readDiffFile: {
     scope: "sandbox",
     role: "viewer",
+    trail: () => "Download one file's diff",
     handle: ({ principal, sandbox }, request) =>
       sandbox.repository.diffFile(request, { passive: isPassive(principal) }),
   },
@@ -58,10 +70,16 @@ export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & t
     handle: ({ principal, sandbox }, comparison) =>
       sandbox.repository.status(comparison, { passive: isPassive(principal) }),
   },
-  gitCommit: { scope: "sandbox", role: "member", handle: ({ sandbox }, request) => sandbox.repository.commit(request) },
+  gitCommit: {
+    scope: "sandbox",
+    role: "member",
+    trail: (_, made) => `Commit ${made?.commit ?? ""}`,
+    handle: ({ sandbox }, request) => sandbox.repository.commit(request),
+  },
   applyPatch: {
     scope: "sandbox",
     role: "member",
+    trail: () => "Apply a patch",
     async handle({ sandbox }, { body, ...target }) {
       const url = `http://sandbox/?${encodeURIComponent(JSON.stringify(target))}`;
       const response = await sandbox.repository.fetch(
@@ -73,13 +91,33 @@ export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & t
   gitFetch: {
     scope: "sandbox",
     role: "member",
+    trail: ({ branch }) => `Fetch ${branch}`,
     handle: ({ sandbox }, request) => sandbox.repository.fetchBranch(request),
   },
-  gitMerge: { scope: "sandbox", role: "member", handle: ({ sandbox }, request) => sandbox.repository.merge(request) },
-  gitPush: { scope: "sandbox", role: "member", handle: push },
+  gitMerge: {
+    scope: "sandbox",
+    role: "member",
+    trail: ({ to }) => `Merge ${to}`,
+    handle: ({ sandbox }, request) => sandbox.repository.merge(request),
+  },
+  gitPush: {
+    scope: "sandbox",
+    role: "member",
+    trail: ({ branch, commit, force, allowCiChanges }, pushed) =>
+      withFields(`${force ? "Force-push" : "Push"} ${pushed?.commit ?? commit ?? "HEAD"}`, {
+        branch: pushed?.branch ?? branch,
+        allowCiChanges: allowCiChanges || undefined,
+      }),
+    handle: push,
+  },
   openPullRequest: {
     scope: "sandbox",
     role: "member",
+    trail: ({ branch, allowCiChanges }, opened) =>
+      withFields(`Push and open pull request ${opened?.url ?? ""}`, {
+        branch: opened?.branch ?? branch,
+        allowCiChanges: allowCiChanges || undefined,
+      }),
     handle: openPullRequest,
     statusOf: (_, { created }) => (created ? 201 : 200),
   },

@@ -21,6 +21,7 @@ import { findSandbox } from "./find-sandbox.ts";
 import { hideSandboxValues } from "./hidden-values.ts";
 import { sessionId } from "./names.ts";
 import type { Context, Operations, SandboxOperations } from "./operation.ts";
+import { withFields } from "./trail-lines.ts";
 
 export const DEFAULT_SETTINGS: Settings = {
   image: "default",
@@ -82,11 +83,17 @@ async function createSandbox(context: Context, creation: SandboxCreation): Promi
 }
 
 export const sandboxCollectionOperations: Operations<typeof sandboxCollectionRoutes> = {
-  createSandbox: { scope: "owner", role: "member", handle: createSandbox },
+  createSandbox: {
+    scope: "owner",
+    role: "member",
+    trail: (creation, sandbox) => ({ sandbox, summary: withFields("Create a sandbox", creation) }),
+    handle: createSandbox,
+  },
   listSandboxes: { scope: "owner", role: "viewer", handle: ({ registry }, filter) => registry.sandboxes.list(filter) },
   sleepAll: {
     scope: "deployment",
     role: "admin",
+    trail: () => "Put every owner's sandboxes to sleep",
     async handle({ env }) {
       const slept: string[] = [];
       const failed: { sandbox: string; message: string }[] = [];
@@ -116,6 +123,7 @@ export const lifecycleOperations: SandboxOperations<typeof lifecycleRoutes & typ
     // Not for a token of this sandbox alone, which could else give itself more hosts or a larger budget.
     scope: "owner",
     role: "member",
+    trail: (changes, sandbox) => ({ sandbox, summary: withFields("Change the sandbox", changes) }),
     async handle(context, changes) {
       const { profile } = context.sandbox;
       if (changes.egress || changes.env)
@@ -126,13 +134,20 @@ export const lifecycleOperations: SandboxOperations<typeof lifecycleRoutes & typ
   delete: {
     scope: "owner",
     role: "member",
+    trail: () => "Delete the sandbox",
     duringCreation: true,
     handle: ({ sandbox }) => sandbox.existence.destroy(),
   },
-  sleep: { scope: "sandbox", role: "member", handle: ({ sandbox }) => sandbox.profile.sleep() },
+  sleep: {
+    scope: "sandbox",
+    role: "member",
+    trail: () => "Put the sandbox to sleep",
+    handle: ({ sandbox }) => sandbox.profile.sleep(),
+  },
   wake: {
     scope: "sandbox",
     role: "member",
+    trail: ({ from }) => withFields("Wake the sandbox", { from }),
     async handle({ sandbox }, { from }) {
       if (from) await sandbox.machine.restoreFromBackup();
       return sandbox.profile.wake();

@@ -2,9 +2,11 @@ import type { sessionRoutes } from "../protocol/api/sessions.ts";
 import { MINUTE_MS } from "../protocol/limits/units.ts";
 import { hasEnded, type Turn } from "../protocol/sessions/turn.ts";
 import type { RemoteSandbox } from "../sandbox/sandbox.ts";
+import { actorOf } from "./authority.ts";
 import { explain } from "./explain.ts";
 import { hideSessionValues } from "./hidden-values.ts";
 import type { SandboxOperations } from "./operation.ts";
+import { withFields } from "./trail-lines.ts";
 
 const WAIT_MS = 2 * MINUTE_MS;
 const RESETS_IN_A_ROW = 10;
@@ -34,6 +36,8 @@ export const sessionOperations: SandboxOperations<typeof sessionRoutes> = {
   createSession: {
     scope: "sandbox",
     role: "member",
+    trail: ({ agent, model, approvals }, made) =>
+      withFields(`Create session ${made?.id ?? ""}`, { agent, model, approvals }),
     handle: ({ sandbox }, creation) => sandbox.sessions.create(creation),
   },
   listSessions: {
@@ -51,21 +55,25 @@ export const sessionOperations: SandboxOperations<typeof sessionRoutes> = {
   updateSession: {
     scope: "sandbox",
     role: "member",
+    trail: ({ session, ...changes }) => withFields(`Change session ${session}`, changes),
     handle: ({ sandbox }, { session, ...changes }) => sandbox.sessions.update(session, changes),
   },
   deleteSession: {
     scope: "sandbox",
     role: "member",
+    trail: ({ session }) => `Delete session ${session}`,
     handle: ({ sandbox }, { session }) => sandbox.sessions.delete(session),
   },
   forkSession: {
     scope: "sandbox",
     role: "member",
+    trail: ({ session }) => `Fork session ${session}`,
     handle: ({ sandbox }, { session, ...choices }) => sandbox.sessions.fork(session, choices),
   },
   submitTurn: {
     scope: "sandbox",
     role: "member",
+    trail: ({ session }) => `Prompt session ${session}`,
     async handle({ sandbox }, { session, wait, ...submission }) {
       const turn = await sandbox.sessions.submit(session, submission);
       return wait ? untilEnded(sandbox, turn) : turn;
@@ -88,6 +96,7 @@ export const sessionOperations: SandboxOperations<typeof sessionRoutes> = {
   cancelTurn: {
     scope: "sandbox",
     role: "member",
+    trail: ({ turn }) => `Cancel turn ${turn}`,
     handle: ({ sandbox }, { session, turn }) => sandbox.sessions.cancel(session, turn),
   },
   readTranscript: {
@@ -103,15 +112,18 @@ export const sessionOperations: SandboxOperations<typeof sessionRoutes> = {
   answerRequest: {
     scope: "sandbox",
     role: "member",
-    handle: async ({ sandbox }, { session, request, ...answer }) => ({
+    trail: ({ request, decision, scope }) =>
+      `${{ allow: "Allow", deny: "Deny", answer: "Answer" }[decision ?? "answer"]} request ${request}${scope === "session" ? " for the session" : ""}`,
+    handle: async ({ principal, sandbox }, { session, request, ...answer }) => ({
       id: request,
-      outcome: await sandbox.sessions.answer(session, request, answer),
+      outcome: await sandbox.sessions.answer(session, request, answer, actorOf(principal)),
     }),
   },
   // It wakes the sandbox and starts a process there, which a token that only reads may not.
   listModels: {
     scope: "sandbox",
     role: "member",
+    trail: ({ session }) => `List the models of session ${session}`,
     handle: async ({ sandbox }, { session }) => ({ items: await sandbox.sessions.models(session) }),
   },
   listTasks: {
@@ -122,6 +134,7 @@ export const sessionOperations: SandboxOperations<typeof sessionRoutes> = {
   stopTask: {
     scope: "sandbox",
     role: "member",
+    trail: ({ task }) => `Stop background job ${task}`,
     handle: ({ sandbox }, { session, task }) => sandbox.sessions.stopTask(session, task),
   },
 };

@@ -14,6 +14,7 @@ import { loadRuleBook } from "../registry/rule-book.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
 import type { TaskSpec } from "../tasks/spec.ts";
 import { taskOf } from "../tasks/task.ts";
+import { actorOf } from "./authority.ts";
 import { despiteResets } from "./despite-resets.ts";
 import { checkEgressSettings } from "./egress.ts";
 import { findSandbox } from "./find-sandbox.ts";
@@ -58,6 +59,7 @@ export async function createTask(context: Context, creation: TaskCreation): Prom
     id,
     owner: principal.owner,
     createdAt: isoTime(Date.now()),
+    createdBy: actorOf(principal),
     source: { repo, checkpoint },
     tries,
     session: { approvals, requestTimeoutMs, instructions, mcpServers },

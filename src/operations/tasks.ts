@@ -6,6 +6,7 @@ import { despiteResets } from "./despite-resets.ts";
 import { checkEgressSettings } from "./egress.ts";
 import type { Context, Operations } from "./operation.ts";
 import { createTask } from "./task-creation.ts";
+import { withFields } from "./trail-lines.ts";
 
 /** The task, if it is this owner's. */
 async function ownTask({ env, registry }: Context, id: string): Promise<RemoteTask> {
@@ -14,7 +15,15 @@ async function ownTask({ env, registry }: Context, id: string): Promise<RemoteTa
 }
 
 export const taskOperations: Operations<typeof taskRoutes> = {
-  createTask: { scope: "owner", role: "member", handle: createTask },
+  createTask: {
+    scope: "owner",
+    role: "member",
+    trail: ({ prompt: _, images: __, ...settings }, task) => ({
+      task: task?.id,
+      summary: withFields("Create a task", settings),
+    }),
+    handle: createTask,
+  },
   listTasks: { scope: "owner", role: "viewer", handle: ({ registry }, filter) => registry.tasks.list(filter) },
   getTask: {
     scope: "owner",
@@ -24,6 +33,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
   updateTask: {
     scope: "owner",
     role: "member",
+    trail: ({ id: _, ...changes }) => withFields("Change the task", changes),
     async handle(context, { id, ...changes }) {
       const task = await ownTask(context, id);
       if (changes.egress) await checkEgressSettings(context, { egress: changes.egress, env: {} });
@@ -33,6 +43,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
   deleteTask: {
     scope: "owner",
     role: "member",
+    trail: () => "Delete the task",
     async handle(context, { id }) {
       const { existence } = await ownTask(context, id);
       // A creation that died may have left only its row in the index.
@@ -50,6 +61,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
   taskDiff: {
     scope: "owner",
     role: "viewer",
+    trail: () => "Download the task's diff",
     handle: async (context, input) => (await ownTask(context, input.id)).results.diff(input.try, input.originals),
   },
   listTaskChanges: {
@@ -60,6 +72,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
   readTaskChange: {
     scope: "owner",
     role: "viewer",
+    trail: () => "Download one file's diff",
     handle: async (context, { id, try: index, ...request }) =>
       (await ownTask(context, id)).results.change(index, request),
   },
@@ -72,11 +85,13 @@ export const taskOperations: Operations<typeof taskRoutes> = {
   readCheckOutput: {
     scope: "owner",
     role: "viewer",
+    trail: () => "Download a check's output",
     handle: async (context, { id, check }) => (await ownTask(context, id)).results.checkOutput(check),
   },
   followUpTask: {
     scope: "owner",
     role: "member",
+    trail: () => "Send a follow-up",
     async handle(context, { id, ...message }) {
       const { control } = await ownTask(context, id);
       const messageId = randomId();
@@ -86,21 +101,25 @@ export const taskOperations: Operations<typeof taskRoutes> = {
   withdrawFollowUp: {
     scope: "owner",
     role: "member",
+    trail: () => "Take back a follow-up",
     handle: async (context, { id, message }) => (await ownTask(context, id)).control.withdraw(message),
   },
   deliverTask: {
     scope: "owner",
     role: "member",
+    trail: ({ id: _, ...request }) => withFields("Deliver the task", request),
     handle: async (context, { id, ...request }) => (await ownTask(context, id)).control.deliver(request),
   },
   cancelTask: {
     scope: "owner",
     role: "member",
+    trail: () => "Cancel the task",
     handle: async (context, { id }) => (await ownTask(context, id)).control.cancel(),
   },
   closeTask: {
     scope: "owner",
     role: "member",
+    trail: () => "Close the task",
     handle: async (context, { id }) => (await ownTask(context, id)).control.close(),
   },
 };

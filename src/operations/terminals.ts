@@ -1,5 +1,6 @@
 import { type Attachment, TERMINAL_PROTOCOL, type terminalRoutes } from "../protocol/api/terminals.ts";
 import { errorBody, PaddockError } from "../protocol/errors.ts";
+import { outlineOf } from "./command-outline.ts";
 import type { SandboxContext, SandboxOperations } from "./operation.ts";
 import { issueTicket } from "./tickets.ts";
 
@@ -22,16 +23,28 @@ export const terminalOperations: SandboxOperations<typeof terminalRoutes> = {
   createTerminal: {
     scope: "sandbox",
     role: "member",
+    trail: (program, made) => `Open terminal ${made?.id ?? ""} with ${outlineOf(program) || "bash"}`,
     handle: ({ sandbox }, request) => sandbox.terminals.create(request),
   },
   listTerminals: { scope: "sandbox", role: "viewer", handle: ({ sandbox }) => sandbox.terminals.list() },
   // A GET, but whoever is attached can type.
-  attachTerminal: { scope: "sandbox", role: "member", handle: attach },
-  createTerminalTicket: { scope: "sandbox", role: "member", handle: (context, { id }) => issueTicket(context, id) },
+  attachTerminal: { scope: "sandbox", role: "member", trail: ({ id }) => `Attach to terminal ${id}`, handle: attach },
+  createTerminalTicket: {
+    scope: "sandbox",
+    role: "member",
+    trail: ({ id }) => `Get a ticket for terminal ${id}`,
+    handle: (context, { id }) => issueTicket(context, id),
+  },
   resizeTerminal: {
     scope: "sandbox",
     role: "member",
+    trail: ({ id }) => `Resize terminal ${id}`,
     handle: ({ sandbox }, resizing) => sandbox.terminals.resize(resizing),
   },
-  deleteTerminal: { scope: "sandbox", role: "member", handle: ({ sandbox }, { id }) => sandbox.terminals.delete(id) },
+  deleteTerminal: {
+    scope: "sandbox",
+    role: "member",
+    trail: ({ id }) => `Close terminal ${id}`,
+    handle: ({ sandbox }, { id }) => sandbox.terminals.delete(id),
+  },
 };

@@ -4,7 +4,7 @@ import type { TerminalTicket } from "../protocol/api/terminals.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
-import type { Principal } from "./authority.ts";
+import { actorOf, type Principal } from "./authority.ts";
 import type { SandboxContext } from "./operation.ts";
 
 // A browser must send a WebSocket's token as a subprotocol, which proxies may log. A ticket goes there instead.
@@ -19,7 +19,8 @@ interface Contents {
 }
 
 export async function issueTicket(context: SandboxContext, terminal: string): Promise<TerminalTicket> {
-  const principal = { ...context.principal, admin: false, sandbox: context.sandboxId, terminal };
+  const actor = actorOf(context.principal);
+  const principal = { ...context.principal, actor, admin: false, sandbox: context.sandboxId, terminal };
   const expiresAt = Date.now() + limits.socketTokenMs;
   const sealed = await seal(context.env, PURPOSE, JSON.stringify({ principal, expiresAt } satisfies Contents));
   return { ticket: `${PREFIX}${sealed}`, expiresAt: isoTime(expiresAt) };

@@ -8,6 +8,7 @@ export const webhookOperations: Operations<typeof webhookRoutes> = {
   putWebhook: {
     scope: "owner",
     role: "admin",
+    trail: ({ name, url }) => `Set webhook ${name} to ${new URL(url).origin}`,
     handle({ env, principal }, input) {
       checkDestination("url", input.url, principal.admin);
       return webhooksOf(env, principal.owner).receivers.put(input);
@@ -30,6 +31,7 @@ export const webhookOperations: Operations<typeof webhookRoutes> = {
   deleteWebhook: {
     scope: "owner",
     role: "admin",
+    trail: ({ name }) => `Delete webhook ${name}`,
     handle: ({ env, principal }, { name }) => webhooksOf(env, principal.owner).receivers.remove(name),
   },
   listWebhookDeliveries: {

@@ -6,6 +6,7 @@ import { EventLog } from "../objects/event-log.ts";
 import { Jobs } from "../objects/jobs.ts";
 import { Stored } from "../objects/stored.ts";
 import { Transcripts } from "../objects/transcripts.ts";
+import type { Actor } from "../protocol/actor.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { type TaskEventBody, type TaskTranscriptEntry, taskTranscriptEntry } from "../protocol/tasks/events.ts";
 import type { Task } from "../protocol/tasks/task.ts";
@@ -43,7 +44,7 @@ interface Host {
 }
 
 interface WorkerExports {
-  Paddock(options: { props: { owner: string } }): Fetcher;
+  Paddock(options: { props: { owner: string; actor: Actor; task: string } }): Fetcher;
 }
 
 /** Builds a task's parts and gives each what it asks for. `initial` is given only at its creation. */
@@ -55,14 +56,15 @@ export function wireTask({ ctx, env, lifecycle }: Host, initial?: { spec: TaskSp
     spec.update(initial.spec);
     stored.update(initial.state);
   }
-  const { id, owner } = spec.value;
+  const { id, owner, createdBy } = spec.value;
   const registry = registryOf(env, owner);
   const events = new EventLog<TaskEventBody>(database);
   const transcripts = new Transcripts<TaskTranscriptEntry>(database, (entry) => String(entry.try));
   const jobs = new Jobs();
 
   // A task is a caller like any other: it reaches its sandboxes as a Worker with a service binding would.
-  const binding = (): Fetcher => (ctx.exports as unknown as WorkerExports).Paddock({ props: { owner } });
+  const binding = (): Fetcher =>
+    (ctx.exports as unknown as WorkerExports).Paddock({ props: { owner, actor: createdBy, task: id } });
   const base: TaskServices = {
     paddock: createClient({
       url: "https://paddock.invalid",

@@ -1,12 +1,15 @@
 import type { Database } from "../objects/database.ts";
 import { limits } from "../protocol/limits/index.ts";
+import { shortened } from "../protocol/plain-text.ts";
 import type { AgentRequest } from "../protocol/sessions/request.ts";
+import type { AnsweredRequest } from "../protocol/tasks/task.ts";
 
 const MIGRATIONS = [
   `CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
    CREATE TABLE messages (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, prompt TEXT NOT NULL, has_images INTEGER NOT NULL);
    CREATE TABLE requests (id TEXT NOT NULL, try INTEGER NOT NULL, request TEXT NOT NULL, PRIMARY KEY (try, id));
    CREATE TABLE hosts (host TEXT NOT NULL, decision TEXT NOT NULL, PRIMARY KEY (decision, host))`,
+  "CREATE TABLE answered_requests (seq INTEGER PRIMARY KEY, answer TEXT NOT NULL)",
 ];
 
 /** What steps leave for later steps and for readers, by kind. Each is about one turn, check, try or sandbox. */
@@ -83,6 +86,23 @@ export class TaskRecords {
   requests(index: number): AgentRequest[] {
     const query = "SELECT request FROM requests WHERE try = ? ORDER BY rowid";
     return this.#database.all<{ request: string }>(query, index).map(({ request }) => JSON.parse(request));
+  }
+
+  /** Call it while the request is still open. */
+  noteAnswer(answer: Omit<AnsweredRequest, "summary">): void {
+    const request = this.requests(answer.try).find(({ id }) => id === answer.id);
+    const asked = request?.kind === "question" ? request.questions[0]?.question : request?.summary;
+    const summary = shortened(asked ?? "", limits.activitySummaryChars);
+    this.#database.run("INSERT INTO answered_requests (answer) VALUES (?)", JSON.stringify({ ...answer, summary }));
+    this.#database.run(
+      "DELETE FROM answered_requests WHERE seq <= last_insert_rowid() - ?",
+      limits.taskAnsweredRequests,
+    );
+  }
+
+  answeredRequests(): AnsweredRequest[] {
+    const rows = this.#database.all<{ answer: string }>("SELECT answer FROM answered_requests ORDER BY seq");
+    return rows.map(({ answer }) => JSON.parse(answer));
   }
 
   /** Returns whether the host is new to its list. */

@@ -1,3 +1,4 @@
+import type { Actor } from "../protocol/actor.ts";
 import type { AgentName } from "../protocol/agents.ts";
 import type { RepositorySource } from "../protocol/api/repository.ts";
 import type { Settings } from "../protocol/api/sandboxes.ts";
@@ -9,6 +10,7 @@ export interface TaskSpec {
   readonly id: string;
   readonly owner: string;
   readonly createdAt: string;
+  readonly createdBy: Actor;
   /** With neither, it starts from an empty repository. */
   readonly source: {
     readonly repo?: RepositorySource | undefined;

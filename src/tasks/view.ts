@@ -15,7 +15,7 @@ const QUEUED_PROMPT_CHARS = 2000;
 type Sources = Pick<TaskServices, "spec" | "state" | "records">;
 
 export function summaryOf({ spec, state, records }: Sources): TaskSummary {
-  const { id, source, sandbox, createdAt } = spec();
+  const { id, source, sandbox, createdAt, createdBy } = spec();
   const { shown, delivery, tries, changedAt } = state();
   const [firstLine = ""] = records.firstPrompt().trim().split(/\r?\n/, 1);
   return {
@@ -27,6 +27,7 @@ export function summaryOf({ spec, state, records }: Sources): TaskSummary {
     usage: { tokens: tries.reduce((total, { tokens }) => total + tokens, 0), usd: null },
     labels: sandbox.labels,
     createdAt,
+    createdBy,
     updatedAt: isoTime(changedAt),
   };
 }
@@ -51,6 +52,7 @@ export function recordOf(sources: Sources, cursor: number): Task {
     queuedMessages: queued
       .filter(({ id }) => messages.some((each) => each.id === id))
       .map(({ id, prompt }) => ({ id, prompt })),
+    answeredRequests: records.answeredRequests(),
     reachedHosts: records.hosts("allowed"),
     blockedHosts: records.hosts("denied"),
     cursor,

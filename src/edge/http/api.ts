@@ -14,6 +14,7 @@ import { readInput } from "./read-input.ts";
 interface Bindings {
   readonly env: Env;
   readonly exports: unknown;
+  readonly via: Caller["via"];
   identify(): Promise<Principal>;
 }
 
@@ -22,11 +23,11 @@ export const api = new Hono<{ Bindings: Bindings }>();
 api.get("/healthz", (c) => c.json({ ok: true }));
 api.get("/openapi.json", (c) => c.json(openApiDocument(new URL(c.req.url).origin)));
 
-api.all("/mcp", async (c) => serveMcp(c.req.raw, await callerOf(c)));
+api.all("/mcp", async (c) => serveMcp(c.req.raw, { ...(await callerOf(c)), via: "mcp" }));
 
 async function callerOf({ env: bindings, req }: Context<{ Bindings: Bindings }>): Promise<Caller> {
-  const { env, exports, identify } = bindings;
-  return { env, exports, principal: await identify(), origin: new URL(req.url).origin };
+  const { env, exports, via, identify } = bindings;
+  return { env, exports, principal: await identify(), via, origin: new URL(req.url).origin };
 }
 
 function serve(useCase: UseCase, prefix: string): void {
@@ -34,7 +35,7 @@ function serve(useCase: UseCase, prefix: string): void {
   api.on(route.method, `${prefix}${route.path}`.replaceAll(/\{(\w+)\}/g, ":$1"), async (c) => {
     const caller = await callerOf(c);
     const { sandbox, ...params } = c.req.param() as Record<string, string>;
-    const { result, ...init } = await invoke(caller, useCase, await readInput(route, c.req.raw, params), sandbox);
+    const { result, ...init } = await invoke(caller, useCase, readInput(route, c.req.raw, params), sandbox);
     if (result instanceof Response) return result;
     return result === undefined ? new Response(null, init) : Response.json(result, init);
   });

@@ -1,3 +1,4 @@
+import { activityRoutes } from "./activity.ts";
 import { checkpointRoutes, ownerCheckpointRoutes } from "./checkpoints.ts";
 import { commandRoutes } from "./commands.ts";
 import { egressRoutes, ruleRoutes } from "./egress.ts";
@@ -21,6 +22,7 @@ export const paddockRoutes = {
   ...sandboxCollectionRoutes,
   ...ownerCheckpointRoutes,
   ...ruleRoutes,
+  ...activityRoutes,
   ...webhookRoutes,
 } as const;
 

@@ -1,4 +1,5 @@
 import { automationLimits } from "./automations.ts";
+import { activityLimits } from "./activity.ts";
 import { commandLimits } from "./commands.ts";
 import { coreLimits } from "./core.ts";
 import { egressLimits } from "./egress.ts";
@@ -20,6 +21,7 @@ export const limits = {
   ...egressLimits,
   ...webhookLimits,
   ...automationLimits,
+  ...activityLimits,
   ...repositoryLimits,
   ...environmentLimits,
   ...frontDoorLimits,

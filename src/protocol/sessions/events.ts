@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { actor } from "../actor.ts";
 import { agentName } from "../agents.ts";
 import { id, timestamp } from "../fields.ts";
 import { agentRequest, requestOutcome, toolUse, verdict } from "./request.ts";
@@ -46,7 +47,13 @@ export const agentEvent = z.discriminatedUnion("type", [
     text: z.string(),
   }),
   z.object({ type: z.literal("request.opened"), ...inTurn, request: agentRequest }),
-  z.object({ type: z.literal("request.closed"), ...inTurn, request: id, outcome: requestOutcome }),
+  z.object({
+    type: z.literal("request.closed"),
+    ...inTurn,
+    request: id,
+    outcome: requestOutcome,
+    by: actor.optional().describe("Who answered it."),
+  }),
   z.object({ type: z.literal("turn.usage"), ...inTurn, usage }),
   z.object({ type: z.literal("turn.retrying"), ...inTurn, reason: z.string() }),
 ]);

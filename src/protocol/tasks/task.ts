@@ -1,9 +1,10 @@
 import * as z from "zod";
+import { actor } from "../actor.ts";
 import { agentName } from "../agents.ts";
 import { sandboxSettings } from "../api/sandboxes.ts";
 import { id, labels, timestamp } from "../fields.ts";
 import { objectId } from "../git-fields.ts";
-import { agentRequest } from "../sessions/request.ts";
+import { agentRequest, requestOutcome } from "../sessions/request.ts";
 import { mode } from "../sessions/session.ts";
 import { failureCode } from "../sessions/turn.ts";
 import { checkSettings, deliveryKind, taskBudget, tryChoice } from "./creation.ts";
@@ -110,6 +111,16 @@ export const delivery = z.object({
 });
 export type Delivery = z.infer<typeof delivery>;
 
+const answeredRequest = z.object({
+  id,
+  try: z.int(),
+  summary: z.string().describe("What the agent asked, cut if long."),
+  outcome: requestOutcome,
+  by: actor,
+  at: timestamp,
+});
+export type AnsweredRequest = z.infer<typeof answeredRequest>;
+
 export const taskSummary = z
   .object({
     id,
@@ -122,6 +133,7 @@ export const taskSummary = z
     usage: taskUsage,
     labels,
     createdAt: timestamp,
+    createdBy: actor.describe("Who asked for it."),
     updatedAt: timestamp,
   })
   .meta({ id: "TaskSummary" });
@@ -141,6 +153,7 @@ export const task = taskSummary
     tries: z.array(taskTry),
     best: z.int().optional().describe("The index of the try whose diff is the result."),
     queuedMessages: z.array(z.object({ id, prompt: z.string() })).describe("Follow-ups not yet taken up, cut if long."),
+    answeredRequests: z.array(answeredRequest).describe("Who answered each approval and question, oldest first."),
     reachedHosts: z.array(z.string()),
     blockedHosts: z.array(z.string()).describe("What its sandboxes asked for and were denied."),
     cursor: z.int().describe("Of its newest event. Follow the events after it to stay up to date."),

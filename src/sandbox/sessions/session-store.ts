@@ -1,4 +1,5 @@
 import { Transcripts } from "../../objects/transcripts.ts";
+import type { Actor } from "../../protocol/actor.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import type { AgentEvent } from "../../protocol/sessions/events.ts";
 import { ConversationTable } from "./conversation-table.ts";
@@ -17,6 +18,8 @@ export class SessionStore {
   readonly conversations: ConversationTable;
   readonly transcripts: Transcripts;
   readonly requests: RequestTable;
+  /** Who is answering each request just now. The daemon may report the answer before its call returns. */
+  readonly answerers = new Map<string, Actor>();
   readonly #events: Dependencies["events"];
 
   constructor({ database, events }: Pick<Dependencies, "database" | "events">) {
@@ -35,7 +38,7 @@ export class SessionStore {
     const open = this.turns.open(event.turn);
     if (open?.turn.session !== event.session) return;
     if (event.type === "request.closed" && !this.requests.close(event.request, event.outcome)) return;
-    this.#events.emit(event);
+    this.#events.emit(event.type === "request.closed" ? { ...event, by: this.#answererOf(event) } : event);
     switch (event.type) {
       case "message":
       case "reasoning":
@@ -50,6 +53,11 @@ export class SessionStore {
         this.turns.put({ ...open.turn, usage: event.usage }, open.progress);
         break;
     }
+  }
+
+  /** Never the container's word for it. */
+  #answererOf({ request, outcome }: { request: string; outcome: string }): Actor | undefined {
+    return outcome === "expired" || outcome === "withdrawn" ? undefined : this.answerers.get(request);
   }
 
   remove(session: string): void {

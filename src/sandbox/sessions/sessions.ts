@@ -1,3 +1,4 @@
+import type { Actor } from "../../protocol/actor.ts";
 import { AGENTS, type AgentName, agentName, defaultAgent } from "../../protocol/agents.ts";
 import type { AgentStatus, TranscriptPage } from "../../protocol/api/sessions.ts";
 import { PaddockError } from "../../protocol/errors.ts";
@@ -125,16 +126,24 @@ export class Sessions {
     return this.#store.requests.countWaiting();
   }
 
-  async answer(session: string, id: string, given: RequestAnswer): Promise<ReturnType<typeof outcomeOf>> {
+  async answer(session: string, id: string, given: RequestAnswer, by: Actor): Promise<ReturnType<typeof outcomeOf>> {
     const request = this.#store.requests.get(this.#existingId(session), id);
     const body = validateAnswer(request, given);
-    const daemon = await this.#deps.machine.ifRunning();
-    if (!(await daemon?.call("agents/answer", { session, request: id, answer: body })))
-      throw new PaddockError("conflict", "This request is no longer waiting.");
-    // The daemon sends this event too, but the caller may list the requests before it has arrived.
-    const outcome = outcomeOf(body);
-    this.#store.record({ type: "request.closed", session, turn: request.turn, request: id, outcome });
-    return outcome;
+    const { answerers } = this.#store;
+    if (answerers.has(id))
+      throw new PaddockError("conflict", "This request is no longer waiting: it is being answered.");
+    answerers.set(id, by);
+    try {
+      const daemon = await this.#deps.machine.ifRunning();
+      if (!(await daemon?.call("agents/answer", { session, request: id, answer: body })))
+        throw new PaddockError("conflict", "This request is no longer waiting.");
+      // The daemon sends this event too, but the caller may list the requests before it has arrived.
+      const outcome = outcomeOf(body);
+      this.#store.record({ type: "request.closed", session, turn: request.turn, request: id, outcome });
+      return outcome;
+    } finally {
+      answerers.delete(id);
+    }
   }
 
   models(session: string): Promise<AgentModel[]> {

@@ -84,11 +84,15 @@ export async function* passOnEvents(
   const { session, sandbox: id = "" } = tryAt(state(), step.try);
   for await (const event of await sandbox.events({ session, follow, after: records.note("cursor", id) }, { signal })) {
     signal.throwIfAborted();
-    const { cursor, at: _, ...body } = event;
+    const { cursor, at, ...body } = event;
     emit({ ...body, try: step.try } as TaskEventBody);
     records.setNote("cursor", id, cursor);
     if (event.type === "request.opened") records.openRequest(step.try, event.request);
-    if (event.type === "request.closed") records.closeRequests(step.try, event.request);
+    if (event.type === "request.closed") {
+      const { request, outcome, by } = event;
+      if (by) records.noteAnswer({ id: request, try: step.try, outcome, by, at });
+      records.closeRequests(step.try, request);
+    }
     if (event.type === "turn.ended") records.closeRequests(step.try);
     if (event.type.startsWith("request.")) {
       const [request] = records.requests(step.try);
