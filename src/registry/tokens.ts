@@ -4,6 +4,7 @@ import { Changes } from "../protocol/changes.ts";
 import { PaddockError, tokenEnded } from "../protocol/errors.ts";
 import type { Page, Paging } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
+import { LIST_POSSIBLE_MAKERS, tokensBehind } from "./unknown-makers.ts";
 
 const MIGRATIONS = [
   `CREATE TABLE tokens (
@@ -14,6 +15,7 @@ const MIGRATIONS = [
    CREATE INDEX tokens_by_expiry ON tokens (expires_at)`,
   // A token that was made before there were roles could do all that its owner could, unless it was read-only.
   `UPDATE tokens SET token = json_set(token, '$.role', iif(token ->> 'readOnly', 'viewer', 'admin'))`,
+  LIST_POSSIBLE_MAKERS,
 ];
 
 const LIVE = "(expires_at IS NULL OR expires_at > ?)";
@@ -62,13 +64,7 @@ export class Tokens {
   async ended(ids: readonly string[], waitMs = 0): Promise<string[]> {
     const given = JSON.stringify(ids);
     const ended = (): string[] =>
-      this.#database
-        .all<{ value: string }>(
-          `SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM tokens WHERE tokens.id = value AND ${LIVE})`,
-          given,
-          Date.now(),
-        )
-        .map(({ value }) => value);
+      ids.filter((id) => tokensBehind(this.#database, id).some((each) => !this.#isLive(each)));
     if (waitMs > 0) {
       const firstExpiry = "SELECT min(expires_at) FROM tokens WHERE id IN (SELECT value FROM json_each(?))";
       const untilExpiryMs = (this.#database.number(firstExpiry, given) || Number.POSITIVE_INFINITY) - Date.now();
@@ -101,5 +97,9 @@ export class Tokens {
   revokeForSandbox(sandboxId: string): void {
     this.#database.run("DELETE FROM tokens WHERE sandbox = ?", sandboxId);
     this.#revocations.announce();
+  }
+
+  #isLive(id: string): boolean {
+    return this.#database.first(`SELECT 1 FROM tokens WHERE id = ? AND ${LIVE}`, id, Date.now()) !== undefined;
   }
 }

@@ -4,6 +4,7 @@ import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime, type Page, type Paging } from "../../protocol/fields.ts";
 import { randomId } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import { standInPrefix } from "../../registry/unknown-makers.ts";
 import type { DaemonClient } from "../machine/daemon-client.ts";
 import type { Services } from "../services.ts";
 import type { TokenWatch } from "../token-watch.ts";
@@ -38,7 +39,7 @@ interface Row {
   token_id: string | null;
 }
 
-type Dependencies = Pick<Services, "database" | "machine" | "env" | "events"> & {
+type Dependencies = Pick<Services, "database" | "machine" | "env" | "events" | "record"> & {
   tokens: Pick<TokenWatch, "ended" | "follow">;
 };
 
@@ -48,7 +49,11 @@ export class Previews {
 
   constructor(deps: Dependencies) {
     this.#deps = deps;
-    deps.database.migrate("previews", MIGRATIONS);
+    const { database, record } = deps;
+    database.migrate("previews", [
+      ...MIGRATIONS,
+      () => database.run("UPDATE previews SET token_id = ? || created_at", standInPrefix(record.value.id)),
+    ]);
     deps.machine.observe({ environment: async () => allowedHosts(previewDomain(deps.env)?.hostname) });
   }
 

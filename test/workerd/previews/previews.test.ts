@@ -5,6 +5,7 @@ import { previewAt, previewOrigins } from "../../../src/operations/preview-links
 import { DAEMON_PORT } from "../../../src/protocol/daemon/control.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
+import { LIST_POSSIBLE_MAKERS } from "../../../src/registry/unknown-makers.ts";
 import { ADMIN, call, newToken, sleepingSandbox } from "../support/api.ts";
 
 const PAGE = { accept: "text/html" };
@@ -110,6 +111,36 @@ test("a link to someone else's preview ends with the token that was shown it", a
   expect([await statusOf(shown.url), await statusOf(preview.url)]).toEqual([404, LET_IN]);
 });
 
+async function asTheFirstReleaseStoredIt(sandbox) {
+  const object = env.SANDBOXES.getByName(sandbox.id);
+  await runInDurableObject(object, (_, { storage }) => {
+    storage.sql.exec("ALTER TABLE previews DROP COLUMN token_id");
+    storage.sql.exec("UPDATE schema_versions SET version = 1 WHERE feature = 'previews'");
+  });
+  await evictDurableObject(object);
+}
+
+test("a preview that the first release stored ends with any token that could have made it, and with no other", async () => {
+  const { api, owner, sandbox } = await setUp();
+  const maker = await newToken({ owner, sandbox: sandbox.id });
+  const others = [
+    await newToken({ owner, readOnly: true }),
+    await newToken({ owner, sandbox: (await sleepingSandbox(owner)).id }),
+  ];
+  const { url, createdAt } = await api("POST", "", { port: 3000 }, maker.token);
+  await expect.poll(() => Date.now(), { interval: 1 }).toBeGreaterThan(Date.parse(createdAt));
+  others.push(await newToken({ owner }));
+  await asTheFirstReleaseStoredIt(sandbox);
+  await runInDurableObject(env.REGISTRIES.getByName(owner), (_, { storage }) => {
+    storage.sql.exec(`DROP TABLE possible_makers; ${LIST_POSSIBLE_MAKERS}`);
+  });
+
+  for (const { id } of others) await call(ADMIN, "DELETE", `/v1/tokens/${id}`);
+  expect(await statusOf(url)).toBe(LET_IN);
+  await call(ADMIN, "DELETE", `/v1/tokens/${maker.id}`);
+  expect([await statusOf(url), await api("GET")]).toEqual([404, { items: [] }]);
+});
+
 test("a visitor to a public preview does not wake the sandbox, even if the first release stored the preview", async () => {
   const { create, sandbox } = await setUp();
   const { url } = await create({ public: true });
@@ -120,12 +151,7 @@ test("a visitor to a public preview does not wake the sandbox, even if the first
   };
   await expectAsleep();
 
-  const object = env.SANDBOXES.getByName(sandbox.id);
-  await runInDurableObject(object, (_, { storage }) => {
-    storage.sql.exec("ALTER TABLE previews DROP COLUMN token_id");
-    storage.sql.exec("UPDATE schema_versions SET version = 1 WHERE feature = 'previews'");
-  });
-  await evictDurableObject(object);
+  await asTheFirstReleaseStoredIt(sandbox);
   await expectAsleep();
 });
 
