@@ -16,6 +16,7 @@ import { addRules } from "./commands/rules.ts";
 import { addRun } from "./commands/run.ts";
 import { addSandboxes } from "./commands/sandboxes.ts";
 import { addShell } from "./commands/shell.ts";
+import { addSigningKey } from "./commands/signing-key.ts";
 import { addTasks } from "./commands/tasks.ts";
 import { addTokens } from "./commands/tokens.ts";
 import { addCancel, addTurns } from "./commands/turns.ts";
@@ -25,7 +26,7 @@ const GROUPS = {
   "Give an agent a task:": [addRun, addTasks, addContinue, addTurns, addCancel, addDiff, addApply, addPush],
   "Sandboxes:": [addSandboxes, addRemove, addCheckpoints],
   "Work in a sandbox:": [addExec, addShell, addCp, addLogs, addPreview],
-  "Access:": [addAudit, addAllow, addBudget, addRules, addTokens, addWebhooks],
+  "Access:": [addAudit, addAllow, addBudget, addRules, addTokens, addWebhooks, addSigningKey],
   "The service:": [addLocation, addDoctor],
 };
 

@@ -19,6 +19,7 @@ export type { LogPage } from "../protocol/api/processes.ts";
 export type { Advisory, Checkout, Install } from "../protocol/api/repository.ts";
 export type { Rollback, SandboxDetails, SandboxState, SandboxSummary } from "../protocol/api/sandboxes.ts";
 export type { AgentStatus, TranscriptPage } from "../protocol/api/sessions.ts";
+export type { SigningKey } from "../protocol/api/signing-key.ts";
 export type { TaskChangeList } from "../protocol/api/tasks.ts";
 export type { TerminalNotice, TerminalRecord, TerminalTicket } from "../protocol/api/terminals.ts";
 export type { Webhook, WebhookDelivery, WebhookEvent, WebhookWithSecret } from "../protocol/api/webhooks.ts";

@@ -12,6 +12,7 @@ import { processOperations } from "./processes.ts";
 import { repositoryOperations } from "./repository.ts";
 import { lifecycleOperations, sandboxCollectionOperations } from "./sandboxes.ts";
 import { sessionOperations } from "./sessions.ts";
+import { signingKeyOperations } from "./signing-key.ts";
 import { taskOperations } from "./tasks.ts";
 import { terminalOperations } from "./terminals.ts";
 import { webhookOperations } from "./webhooks.ts";
@@ -24,6 +25,7 @@ const paddockOperations: Operations<typeof paddockRoutes> = {
   ...ruleOperations,
   ...activityOperations,
   ...webhookOperations,
+  ...signingKeyOperations,
 };
 
 const sandboxOperations: SandboxOperations<typeof sandboxRoutes> = {

@@ -18,6 +18,11 @@ export const url = z
   .describe("`owner/repo` on GitHub, or an https or `git@host:` URL. It may hold no token.");
 
 export const gitName = z.string().trim().min(1).max(limits.gitNameChars);
+/** git would take any of these for the end of a name or an address. */
+const identityPart = gitName.pipe(systemText).refine((text) => !/[<>\n]/.test(text), "may hold no <, > or line break");
+/** Who wrote a commit, or made it. */
+export const gitIdentity = z.strictObject({ name: identityPart, email: identityPart });
+export type GitIdentity = z.output<typeof gitIdentity>;
 export const ref = gitName.refine(
   (text) => !/^[-+]|[\p{Cc} ~^:?*[\\]|\.\.|@\{/u.test(text),
   "is not a name that git allows",

@@ -8,6 +8,7 @@ import { IdempotencyKeys } from "./idempotency.ts";
 import { Rules } from "./rules.ts";
 import { SandboxIndex } from "./sandboxes.ts";
 import { SaveHolds } from "./saves.ts";
+import { CommitSigner } from "./signing-key.ts";
 import { TaskBases } from "./task-bases.ts";
 import { TaskQueue } from "./task-queue.ts";
 import { TaskIndex } from "./tasks.ts";
@@ -25,6 +26,7 @@ interface Features {
   readonly taskBases: TaskBases;
   readonly rules: Rules;
   readonly gitHubApp: GitHubAppRecord;
+  readonly signingKey: CommitSigner;
   readonly idempotency: IdempotencyKeys;
 }
 
@@ -58,6 +60,7 @@ export class Registry extends DurableObject<Env> {
       warmStarts: new WarmStarts({ ...services, saves }),
       rules: new Rules(services),
       gitHubApp: new GitHubAppRecord(services),
+      signingKey: new CommitSigner(services),
       idempotency: new IdempotencyKeys(services),
     };
   }

@@ -11,6 +11,7 @@ import { processRoutes } from "./processes.ts";
 import { repositoryRoutes } from "./repository.ts";
 import { lifecycleRoutes, sandboxCollectionRoutes } from "./sandboxes.ts";
 import { sessionRoutes } from "./sessions.ts";
+import { signingKeyRoutes } from "./signing-key.ts";
 import { taskRoutes } from "./tasks.ts";
 import { terminalRoutes } from "./terminals.ts";
 import { webhookRoutes } from "./webhooks.ts";
@@ -24,6 +25,7 @@ export const paddockRoutes = {
   ...ruleRoutes,
   ...activityRoutes,
   ...webhookRoutes,
+  ...signingKeyRoutes,
 } as const;
 
 /** What one does with a sandbox. Each key is a method of a sandbox's handle. */
