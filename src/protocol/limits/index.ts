@@ -1,5 +1,5 @@
-import { automationLimits } from "./automations.ts";
 import { activityLimits } from "./activity.ts";
+import { automationLimits } from "./automations.ts";
 import { commandLimits } from "./commands.ts";
 import { coreLimits } from "./core.ts";
 import { egressLimits } from "./egress.ts";
