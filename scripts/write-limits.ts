@@ -8,6 +8,7 @@ export const limitsPage: string = join(projectRoot, "docs/limits.md");
 
 const SECTIONS = {
   core: "Requests, owners and sandboxes",
+  people: "People and sign-in",
   tasks: "Tasks",
   webhooks: "Webhooks",
   automations: "GitHub and schedules",

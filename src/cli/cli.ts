@@ -25,16 +25,20 @@ export class Cli {
     this.#program = program;
   }
 
+  get given(): GlobalOptions {
+    return this.#program.opts();
+  }
+
   get json(): boolean {
-    return this.#program.opts<GlobalOptions>().json === true;
+    return this.given.json === true;
   }
 
   get service(): Service {
-    return findService(this.#program.opts<GlobalOptions>().url);
+    return findService(this.given);
   }
 
   get paddock(): PaddockClient {
-    this.#paddock ??= createClient({ ...this.service, owner: this.#program.opts<GlobalOptions>().owner });
+    this.#paddock ??= createClient({ ...this.service, owner: this.given.owner });
     return this.#paddock;
   }
 

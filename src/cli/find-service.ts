@@ -2,24 +2,41 @@ import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
+import { PaddockError } from "../protocol/errors.ts";
 import { misuse } from "./input/misuse.ts";
+import { type SignIn, savedSignIns } from "./sign-in/saved.ts";
 
 const service = z.object({ url: z.string(), token: z.string() });
 export type Service = z.infer<typeof service>;
 
-/** The service that the user names, or else the one that `npm start` runs. */
-export function findService(givenUrl: string | undefined): Service {
-  const url = (givenUrl ?? process.env.PADDOCK_URL)?.trim();
+/** The service that the user names, or else the one that `npm start` runs, or else the last that they signed in to. */
+export function findUrl(given: string | undefined): string {
+  const named = (given ?? process.env.PADDOCK_URL)?.trim().replace(/\/+$/, "");
+  const url = named || localService()?.url || savedSignIns()[0]?.url;
+  if (url) return url;
+  const ways = "Run `paddock auth --url <url>`, set PADDOCK_URL and PADDOCK_TOKEN, or run `npm start` in its checkout";
+  throw misuse(`No Paddock was found. ${ways}.`);
+}
+
+export function findSignIn(url: string, owner?: string): SignIn | undefined {
+  return savedSignIns().find((each) => each.url === url && (owner ?? each.owner) === each.owner);
+}
+
+/** A token that was kept for one service is sent to no other. */
+export function findService(given: { url?: string; owner?: string }): Service {
+  const url = findUrl(given.url);
   const token = process.env.PADDOCK_TOKEN?.trim();
-  if (url && token) return { url, token };
+  if (token) return { url, token };
+
+  const signIn = findSignIn(url, given.owner);
+  if (signIn?.expiresAt && Date.parse(signIn.expiresAt) <= Date.now()) {
+    throw new PaddockError("unauthorized", `Your sign-in to ${url} has expired. Run \`paddock auth\`.`);
+  }
+  if (signIn) return { url, token: signIn.token };
 
   const local = localService();
-  // The local server's token is sent to no other.
-  if (local && (!url || url.replace(/\/$/, "").replace("//localhost:", "//127.0.0.1:") === local.url)) {
-    return { url: local.url, token: token || local.token };
-  }
-  if (url) throw misuse(`Set PADDOCK_TOKEN to a token for ${url}.`);
-  throw misuse("No Paddock was found. Set PADDOCK_URL and PADDOCK_TOKEN, or run `npm start` in Paddock's checkout.");
+  if (url.replace("//localhost:", "//127.0.0.1:") === local?.url) return local;
+  throw misuse(`Set PADDOCK_TOKEN to a token for ${url}, or sign in with \`paddock auth\`.`);
 }
 
 /** Never looks in the working folder: a repository there could name a server of its own, and be sent secrets. */

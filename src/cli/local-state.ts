@@ -5,12 +5,16 @@ import { join, resolve } from "node:path";
 import { messageOf } from "../protocol/errors.ts";
 import { screen } from "./output/screen.ts";
 
+export function statePath(...parts: string[]): string {
+  return resolve(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "paddock", ...parts);
+}
+
 /** The number is the version of the layout below it. */
-const FOLDER = "paddock/sandboxes-1";
+const FOLDER = "sandboxes-1";
 
 /** Where this computer keeps what it knows about a task or a sandbox. In the sandbox, the agent could forge it. */
 export function stateFolderOf(id: string): string {
-  return resolve(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), FOLDER, encodeURIComponent(id));
+  return statePath(FOLDER, encodeURIComponent(id));
 }
 
 /** The command works without this state, so a home folder that cannot be written to is only worth a note. */

@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { Cli } from "./cli.ts";
+import { addAuth } from "./commands/auth.ts";
 import { addApply, addDiff, addPush } from "./commands/changes.ts";
 import { addCheckpoints } from "./commands/checkpoints.ts";
 import { addContinue } from "./commands/continue.ts";
@@ -10,6 +11,7 @@ import { addAllow, addAudit, addBudget } from "./commands/egress.ts";
 import { addExec } from "./commands/exec.ts";
 import { addLocation } from "./commands/location.ts";
 import { addLogs } from "./commands/logs.ts";
+import { addOwners, addPeople } from "./commands/people.ts";
 import { addPreview } from "./commands/preview.ts";
 import { addRemove } from "./commands/remove.ts";
 import { addRules } from "./commands/rules.ts";
@@ -26,8 +28,9 @@ const GROUPS = {
   "Give an agent a task:": [addRun, addTasks, addContinue, addTurns, addCancel, addDiff, addApply, addPush],
   "Sandboxes:": [addSandboxes, addRemove, addCheckpoints],
   "Work in a sandbox:": [addExec, addShell, addCp, addLogs, addPreview],
-  "Access:": [addAudit, addAllow, addBudget, addRules, addTokens, addWebhooks, addSigningKey],
-  "The service:": [addLocation, addDoctor],
+  "Access:": [addAudit, addAllow, addBudget, addRules, addWebhooks, addSigningKey],
+  "Your team:": [addAuth, addPeople, addTokens],
+  "The service:": [addOwners, addLocation, addDoctor],
 };
 
 const program = new Command("paddock")
@@ -35,7 +38,7 @@ const program = new Command("paddock")
   .version(manifest.version)
   .option("--json", "print the result as JSON")
   .option("--url <url>", "the service, instead of PADDOCK_URL")
-  .option("--owner <owner>", "with the admin token, the owner to act as")
+  .option("--owner <owner>", "the owner to sign in to, or to act as")
   .configureHelp({ showGlobalOptions: true, subcommandTerm: (each) => `${each.name()} ${operandsOf(each)}` })
   .showHelpAfterError("(add --help to see how it is used)")
   .addHelpText(
@@ -44,8 +47,8 @@ const program = new Command("paddock")
 Start with:
   paddock run . "Make the failing test pass" --apply
 
-PADDOCK_URL and PADDOCK_TOKEN name the service. In Paddock's checkout, the one
-that \`npm start\` runs is found without them.`,
+Sign in with \`paddock auth --url <url>\`, or set PADDOCK_URL and PADDOCK_TOKEN. In
+Paddock's checkout, the service that \`npm start\` runs is found without either.`,
   );
 
 function operandsOf(command: Command): string {

@@ -13,7 +13,8 @@ export type {
 export type { SandboxEvent } from "../protocol/api/events.ts";
 export type { FileChange, FileEntry, SearchMatch } from "../protocol/api/files.ts";
 export type { CommitResult, GitStatus, PullRequest, Pushed } from "../protocol/api/git.ts";
-export type { Quota, Token } from "../protocol/api/owners.ts";
+export type { Owner, Quota, Token } from "../protocol/api/owners.ts";
+export type { Person } from "../protocol/api/people.ts";
 export type { Preview } from "../protocol/api/previews.ts";
 export type { LogPage } from "../protocol/api/processes.ts";
 export type { Advisory, Checkout, Install } from "../protocol/api/repository.ts";
@@ -25,7 +26,8 @@ export type { TerminalNotice, TerminalRecord, TerminalTicket } from "../protocol
 export type { Webhook, WebhookDelivery, WebhookEvent, WebhookWithSecret } from "../protocol/api/webhooks.ts";
 export { type ErrorCode, PaddockError } from "../protocol/errors.ts";
 export type { Page } from "../protocol/fields.ts";
-export type { PaddockRpc, SandboxRpc } from "../protocol/rpc.ts";
+export type { Role } from "../protocol/roles.ts";
+export type { OwnerRpc, PaddockRpc, SandboxRpc } from "../protocol/rpc.ts";
 export type { TranscriptEntry } from "../protocol/sessions/events.ts";
 export type { AgentRequest, Question } from "../protocol/sessions/request.ts";
 export type { AgentModel, BackgroundTask, Session } from "../protocol/sessions/session.ts";

@@ -3,9 +3,15 @@ import { explain } from "../operations/explain.ts";
 import { type PreviewAddress, previewAt } from "../operations/preview-links.ts";
 import { Visitor } from "../operations/preview-visits.ts";
 import { PREVIEW_TOKEN_HEADER, PREVIEW_TOKEN_PARAMETER } from "../protocol/api/previews.ts";
-import { PaddockError } from "../protocol/errors.ts";
+import { type ErrorCode, PaddockError } from "../protocol/errors.ts";
+import { errorPage, wantsPage } from "./error-page.ts";
 import { confineCookies, cookieMayCount, takeTokenCookies, tokenCookies } from "./preview-cookies.ts";
-import { errorPage } from "./preview-page.ts";
+
+const TITLES: Partial<Record<ErrorCode, string>> = {
+  unauthorized: "This preview is private",
+  not_found: "There is no such preview",
+  upstream_failed: "The app is not answering",
+};
 
 /** Answers a request for a preview's hostname, and no other. */
 export function servePreview(request: Request, env: Env): Promise<Response> | undefined {
@@ -13,7 +19,8 @@ export function servePreview(request: Request, env: Env): Promise<Response> | un
   if (!address) return undefined;
   return serve(request, env, address).catch((cause: unknown) => {
     const error = explain(cause, "preview");
-    return wantsPage(request) ? errorPage(error) : error.toResponse();
+    const title = TITLES[error.code] ?? "This preview cannot be shown just now";
+    return wantsPage(request) ? errorPage(title, error) : error.toResponse();
   });
 }
 
@@ -47,10 +54,6 @@ async function serve(request: Request, env: Env, address: PreviewAddress): Promi
     response.headers.set("cache-control", "private, no-cache");
   }
   return response;
-}
-
-function wantsPage({ method, headers }: Request): boolean {
-  return method === "GET" && !headers.has("upgrade") && (headers.get("accept") ?? "").includes("text/html");
 }
 
 /** The rest of the query stays as it was written: dev servers tell `?raw` from `?raw=`. */

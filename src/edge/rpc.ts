@@ -4,20 +4,13 @@ import type { Env } from "../env.ts";
 import { paddockUseCases, sandboxUseCases } from "../operations/index.ts";
 import { invoke } from "../operations/invoke.ts";
 import type { Caller, UseCase } from "../operations/operation.ts";
-import { actor } from "../protocol/actor.ts";
-import { PaddockError } from "../protocol/errors.ts";
+import type { PaddockError } from "../protocol/errors.ts";
 import { name as nameField } from "../protocol/fields.ts";
 import type { PaddockRpc } from "../protocol/rpc.ts";
 import { validate } from "../protocol/validate.ts";
+import { bindingPrincipal } from "./binding.ts";
 import { api } from "./http/api.ts";
-
-const bindingProps = z.strictObject({
-  owner: nameField,
-  readOnly: z.boolean().default(false),
-  // Tasks and automations say whom they act for.
-  actor: actor.optional(),
-  task: z.string().optional(),
-});
+import { namedOwner } from "./http/identify.ts";
 
 /** RPC finds methods only on a prototype. */
 function defineMethods<Self>(
@@ -51,21 +44,49 @@ class SandboxHandle extends RpcTarget {
   }
 }
 
-/** The entrypoint for other Workers; `PaddockRpc` is its type. A binding acts as the owner in its `props`. */
+type Settings = Parameters<PaddockRpc["sandbox"]>[1];
+
+async function openSandbox(caller: Caller, name: string, settings: Settings = {}): Promise<SandboxHandle> {
+  validate(z.object({ name: nameField }), { name });
+  const get = (): Promise<{ result: unknown }> => invoke(caller, sandboxUseCases.get, {}, name);
+  const create = (): Promise<{ result: unknown }> =>
+    invoke(caller, paddockUseCases.createSandbox, { ...settings, name });
+  // A conflict means that another caller created it first.
+  const { result } = await get().catch(on("not_found", () => create().catch(on("conflict", get))));
+  return new SandboxHandle(caller, (result as { id: string }).id);
+}
+
+class OwnerHandle extends RpcTarget {
+  readonly #caller: Caller;
+
+  constructor(caller: Caller) {
+    super();
+    this.#caller = caller;
+  }
+
+  static {
+    defineMethods(OwnerHandle.prototype, paddockUseCases, (self, useCase, input) =>
+      invoke(self.#caller, useCase, input),
+    );
+  }
+
+  sandbox(name: string, settings?: Settings): Promise<SandboxHandle> {
+    return openSandbox(this.#caller, name, settings);
+  }
+}
+
+/** The entrypoint for other Workers; `PaddockRpc` is its type. A binding's `props` say for whom it acts. */
 export class Paddock extends WorkerEntrypoint<Env> {
   static {
     defineMethods(Paddock.prototype, paddockUseCases, (self, useCase, input) => invoke(self.#caller(), useCase, input));
   }
 
-  async sandbox(name: string, settings: Parameters<PaddockRpc["sandbox"]>[1] = {}): Promise<SandboxHandle> {
-    const caller = this.#caller();
-    validate(z.object({ name: nameField }), { name });
-    const get = (): Promise<{ result: unknown }> => invoke(caller, sandboxUseCases.get, {}, name);
-    const create = (): Promise<{ result: unknown }> =>
-      invoke(caller, paddockUseCases.createSandbox, { ...settings, name });
-    // A conflict means that another caller created it first.
-    const { result } = await get().catch(on("not_found", () => create().catch(on("conflict", get))));
-    return new SandboxHandle(caller, (result as { id: string }).id);
+  sandbox(name: string, settings?: Settings): Promise<SandboxHandle> {
+    return openSandbox(this.#caller(), name, settings);
+  }
+
+  owner(owner: string): OwnerHandle {
+    return new OwnerHandle(this.#caller(validate(z.object({ owner: nameField }), { owner }).owner));
   }
 
   override async fetch(request: Request): Promise<Response> {
@@ -73,20 +94,15 @@ export class Paddock extends WorkerEntrypoint<Env> {
       env: this.env,
       exports: this.ctx.exports,
       via: "rpc",
-      identify: async () => this.#caller().principal,
+      identify: async () => this.#caller(namedOwner(request.headers)).principal,
     });
     // If the caller is reset meanwhile, a sandbox that is half made would hold on to its name until its lease lapses.
     this.ctx.waitUntil(Promise.resolve(reply));
     return reply;
   }
 
-  #caller(): Caller {
-    const props = bindingProps.safeParse(this.ctx.props);
-    if (!props.success) {
-      throw new PaddockError("unauthorized", 'Give the service binding an owner: `"props": { "owner": "acme" }`.');
-    }
-    const { readOnly, ...given } = props.data;
-    const principal = { ...given, admin: false, role: readOnly ? "viewer" : "admin" } as const;
+  #caller(owner?: string): Caller {
+    const principal = bindingPrincipal(this.ctx.props, owner);
     return { env: this.env, exports: this.ctx.exports, principal, via: "rpc" };
   }
 }

@@ -2,11 +2,13 @@ import { Buffer } from "node:buffer";
 import { timingSafeEqual } from "node:crypto";
 import type { Env } from "../env.ts";
 import { deriveKey } from "../objects/sealing.ts";
+import type { Actor } from "../protocol/actor.ts";
 import { DEFAULT_OWNER } from "../protocol/api/owners.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { randomId, sha256Hex } from "../protocol/ids.ts";
 import { registryOf } from "../registry/registry.ts";
-import type { Principal } from "./authority.ts";
+import { record } from "../trail/recorder.ts";
+import { actingOwner, actorOf, type Principal } from "./authority.ts";
 import { isTicket, redeemTicket } from "./tickets.ts";
 
 // A token names its owner, so that checking it needs no global object. It is also signed, so that
@@ -39,13 +41,30 @@ export async function authenticate(env: Env, token: string | undefined): Promise
 
   const [, encodedOwner, signed] = TOKEN.exec(token) ?? [];
   if (encodedOwner && signed && same(signed, await signature(env, token.slice(0, -signed.length - 1)))) {
-    const found = await registryOf(env, Buffer.from(encodedOwner, "base64url").toString()).tokens.find(hash);
+    const owner = Buffer.from(encodedOwner, "base64url").toString();
+    const found = await registryOf(env, owner).tokens.use(hash);
     if (found) {
-      const { id, name, owner, person, role, sandbox, expiresAt } = found;
-      return { owner, admin: false, role, person, sandbox, token: { id, name, expiresAt, checkedAt: Date.now() } };
+      const { id, name, signIn, expiresAt, role, person, personName, sandbox } = found;
+      const inUse = { id, name, signIn, expiresAt, checkedAt: Date.now() };
+      return { owner, admin: false, role, person, personName, sandbox, token: inUse };
     }
+    recordRefusal(env, owner, {}, "Use a token that was revoked or has expired");
   }
   throw new PaddockError("unauthorized", "This token is unknown, revoked or expired.");
+}
+
+/** The same caller, for the owner that its request names. */
+export function actingFor(env: Env, principal: Principal, named: string | undefined): Principal {
+  try {
+    return { ...principal, owner: actingOwner(principal, named) };
+  } catch (error) {
+    recordRefusal(env, principal.owner, actorOf(principal), `Act for the owner ${named}`, "forbidden");
+    throw error;
+  }
+}
+
+function recordRefusal(env: Env, owner: string, actor: Actor, summary: string, code = "unauthorized"): void {
+  record(env, owner, { actor, via: "http", operation: "authenticate", summary, outcome: "refused", code });
 }
 
 /** Compares secrets in a time that says nothing of where they differ. */

@@ -36,6 +36,7 @@ export interface Principal {
 interface TokenInUse {
   readonly id: string;
   readonly name?: string | undefined;
+  readonly signIn?: true | undefined;
   readonly expiresAt?: string | undefined;
   /** When its owner's registry last said that it is valid, in epoch milliseconds. */
   readonly checkedAt: number;

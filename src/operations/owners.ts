@@ -1,27 +1,25 @@
-import { Buffer } from "node:buffer";
-import type { ownerRoutes } from "../protocol/api/owners.ts";
+import type { Env } from "../env.ts";
+import type { Owner, ownerRoutes } from "../protocol/api/owners.ts";
 import { PaddockError } from "../protocol/errors.ts";
-import { isoTime } from "../protocol/fields.ts";
-import { randomId, sha256Hex } from "../protocol/ids.ts";
+import { noteOwner, pageOfOwners } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
-import { mintToken } from "./authentication.ts";
-import { actingOwner, authorize } from "./authority.ts";
+import { actingOwner } from "./authority.ts";
 import type { Operations } from "./operation.ts";
+import { peopleOperations } from "./people.ts";
+import { createToken, ownerOfToken } from "./token-creation.ts";
 import { withFields } from "./trail-lines.ts";
 
-function ownerInTokenId(id: string): string {
-  return Buffer.from(/-(.+)/.exec(id)?.[1] ?? "", "base64url").toString();
-}
-
 export const ownerOperations: Operations<typeof ownerRoutes> = {
+  ...peopleOperations,
   whoAmI: {
     scope: "sandbox",
     role: "viewer",
-    handle: async ({ principal: { owner, admin, role, person, sandbox }, registry }) => ({
+    handle: async ({ principal: { owner, admin, role, person, sandbox, token }, registry }) => ({
       owner,
       admin,
       role,
       person,
+      signIn: token?.signIn === true,
       readOnly: role === "viewer",
       sandbox,
       quota: await registry.sandboxes.quota(),
@@ -36,51 +34,38 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
       const { name, person, role, sandbox } = made ?? asked;
       return { owner, summary: withFields(`Create token ${made?.id ?? ""}`, { name, person, role, sandbox }) };
     },
-    async handle({ env, principal }, input) {
-      const owner = actingOwner(principal, input.owner);
-      const registry = registryOf(env, owner);
-      const sandbox = input.sandbox && (await registry.sandboxes.find(input.sandbox))?.id;
-      if (input.sandbox && !sandbox) {
-        throw new PaddockError("not_found", `${owner} has no sandbox ${JSON.stringify(input.sandbox)}.`);
-      }
-      const now = Date.now();
-      // A token never outlives the one that made it.
-      const ends = [input.expiresInMs && isoTime(now + input.expiresInMs), principal.token?.expiresAt];
-      const expiresAt = ends.filter((end) => typeof end === "string").sort()[0];
-      // The id names the owner too, so that the admin can revoke by it alone.
-      const id = `${randomId()}-${Buffer.from(owner).toString("base64url")}`;
-      const { name, person = principal.person, role = input.readOnly ? "viewer" : principal.role } = input;
-      authorize(principal, { scope: "owner", role: person === principal.person ? role : "admin" });
-      const record = {
-        id,
-        name,
-        owner,
-        person,
-        role,
-        sandbox,
-        readOnly: role === "viewer",
-        createdAt: isoTime(now),
-        expiresAt,
-      };
-      const token = await mintToken(env, owner);
-      await registry.tokens.add(record, await sha256Hex(token), principal.token?.id);
-      return { ...record, token };
-    },
+    handle: createToken,
   },
 
   listTokens: {
     scope: "owner",
     role: "viewer",
-    handle: ({ env, principal }, { owner, ...paging }) =>
-      registryOf(env, actingOwner(principal, owner)).tokens.list(paging),
+    handle({ env, principal }, { owner, ...paging }) {
+      const person = principal.role === "admin" ? undefined : principal.person;
+      return registryOf(env, actingOwner(principal, owner)).tokens.list(paging, person);
+    },
   },
 
   revokeToken: {
     scope: "owner",
     role: "member",
-    trail: ({ id }) => ({ owner: ownerInTokenId(id), summary: `Revoke token ${id}` }),
-    handle({ env, principal }, { id }) {
-      return registryOf(env, (principal.admin && ownerInTokenId(id)) || principal.owner).tokens.revoke(id);
+    trail: ({ id }) => ({ owner: ownerOfToken(id), summary: `Revoke token ${id}` }),
+    async handle({ env, principal }, { id }) {
+      const { tokens } = registryOf(env, (principal.admin && ownerOfToken(id)) || principal.owner);
+      if (principal.role !== "admin" && !(await tokens.belongsTo(id, principal.person, principal.token?.id))) {
+        throw new PaddockError("forbidden", "This is not one of your tokens. Only an admin may revoke another's.");
+      }
+      await tokens.revoke(id);
+    },
+  },
+
+  signOut: {
+    scope: "owner",
+    role: "viewer",
+    trail: () => "Sign out",
+    handle({ principal: { token }, registry }) {
+      if (!token?.signIn) throw new PaddockError("forbidden", "This token is not from a sign-in. Revoke it to end it.");
+      return registry.tokens.revoke(token.id);
     },
   },
 
@@ -94,10 +79,28 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
     },
   },
 
+  listOwners: {
+    scope: "deployment",
+    role: "admin",
+    async handle({ env }, paging) {
+      const page = await pageOfOwners(env, paging);
+      return { ...page, items: await Promise.all(page.items.map((name) => describeOwner(env, name))) };
+    },
+  },
+
   setQuota: {
     scope: "deployment",
     role: "admin",
     trail: ({ owner, ...quota }) => ({ owner, summary: withFields("Set the quota", quota) }),
-    handle: ({ env }, { owner, ...quota }) => registryOf(env, owner).sandboxes.setQuota(quota),
+    async handle({ env }, { owner, ...quota }) {
+      await noteOwner(env, owner);
+      return registryOf(env, owner).sandboxes.setQuota(quota);
+    },
   },
 };
+
+async function describeOwner(env: Env, name: string): Promise<Owner> {
+  const { sandboxes } = registryOf(env, name);
+  const [quota, room] = await Promise.all([sandboxes.quota(), sandboxes.room()]);
+  return { name, quota, used: { sandboxes: quota.sandboxes - room.sandboxes, running: quota.running - room.running } };
+}

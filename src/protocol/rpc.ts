@@ -6,6 +6,12 @@ export type SandboxRpc = Methods<typeof sandboxRoutes>;
 
 type Creation = Omit<NonNullable<Arguments<typeof paddockRoutes.createSandbox>[0]>, "name" | "idempotencyKey">;
 
+/** An owner, as another Worker sees it. */
+export interface OwnerRpc extends Methods<typeof paddockRoutes> {
+  /** Gets the sandbox with this id or name, or creates one of this name with these settings. */
+  sandbox(name: string, settings?: Creation): Promise<SandboxRpc>;
+}
+
 /**
  * The type of a service binding to the `Paddock` entrypoint.
  *
@@ -13,9 +19,9 @@ type Creation = Omit<NonNullable<Arguments<typeof paddockRoutes.createSandbox>[0
  * const sandbox = await env.PADDOCK.sandbox("acme/site");
  * const { stdout } = await sandbox.exec({ command: "npm test" });
  */
-export interface PaddockRpc extends Methods<typeof paddockRoutes> {
-  /** Gets the sandbox with this id or name, or creates one of this name with these settings. */
-  sandbox(name: string, settings?: Creation): Promise<SandboxRpc>;
-  /** The HTTP API, as the binding's owner and with no token. WebSockets need it, as RPC carries none. */
+export interface PaddockRpc extends OwnerRpc {
+  /** Acts for one of the `owners` in the binding's `props`. */
+  owner(name: string): Promise<OwnerRpc>;
+  /** The HTTP API, with no token, for the binding's owner or the one in `Paddock-Owner`. WebSockets need it, as RPC carries none. */
   fetch(request: Request): Promise<Response>;
 }

@@ -1,20 +1,38 @@
 import type { Env } from "../env.ts";
+import { PaddockError } from "../protocol/errors.ts";
+import { name, type Page, type Paging } from "../protocol/fields.ts";
+import { limits } from "../protocol/limits/index.ts";
 
 // Objects cannot be listed, and a global one would be a bottleneck, so each owner leaves a mark in R2.
 const PREFIX = "owners/";
 
 type Bucket = Pick<Env, "BACKUPS">;
 
-export async function noteOwner(env: Bucket, owner: string): Promise<void> {
-  await env.BACKUPS.put(`${PREFIX}${owner}`, "");
+/** Whether it has, or has had, a sandbox, a token, a person or a quota. */
+export async function isOwner(env: Bucket, owner: string): Promise<boolean> {
+  return (await env.BACKUPS.head(`${PREFIX}${owner}`)) !== null;
 }
 
-/** Every owner that has, or has had, a sandbox. */
+export async function noteOwner(env: Bucket, owner: string): Promise<void> {
+  // R2 takes one write a second for a key.
+  if (!(await isOwner(env, owner))) await env.BACKUPS.put(`${PREFIX}${owner}`, "");
+}
+
+/** In the order of their names. The cursor is the last name of the page before. */
+export async function pageOfOwners(env: Bucket, { cursor, limit }: Paging): Promise<Page<string>> {
+  if (!name.optional().safeParse(cursor).success) {
+    throw new PaddockError("invalid_argument", "cursor: is not one that this list gave out.");
+  }
+  const { objects, truncated } = await env.BACKUPS.list({ prefix: PREFIX, startAfter: PREFIX + (cursor ?? ""), limit });
+  const items = objects.map(({ key }) => key.slice(PREFIX.length));
+  return { items, ...(truncated && { cursor: items.at(-1) }) };
+}
+
 export async function* ownersWithSandboxes(env: Bucket): AsyncGenerator<string> {
   let cursor: string | undefined;
   do {
-    const page = await env.BACKUPS.list({ prefix: PREFIX, cursor });
-    for (const { key } of page.objects) yield key.slice(PREFIX.length);
-    cursor = page.truncated ? page.cursor : undefined;
+    const page = await pageOfOwners(env, { cursor, limit: limits.pageItems });
+    yield* page.items;
+    cursor = page.cursor;
   } while (cursor);
 }

@@ -5,6 +5,7 @@ import { callFeature, type RemoteFeatures, type Reply, remoteFeatures } from "..
 import { CheckpointIndex } from "./checkpoints.ts";
 import { GitHubAppRecord } from "./github-app.ts";
 import { IdempotencyKeys } from "./idempotency.ts";
+import { People } from "./people.ts";
 import { Rules } from "./rules.ts";
 import { SandboxIndex } from "./sandboxes.ts";
 import { SaveHolds } from "./saves.ts";
@@ -17,6 +18,7 @@ import { WarmStarts } from "./warm-starts.ts";
 
 interface Features {
   readonly tokens: Tokens;
+  readonly people: People;
   readonly sandboxes: SandboxIndex;
   readonly saves: SaveHolds;
   readonly checkpoints: CheckpointIndex;
@@ -51,6 +53,7 @@ export class Registry extends DurableObject<Env> {
     const tasks = new TaskIndex(services);
     this.#features = {
       tokens,
+      people: new People({ database, tokens }),
       saves,
       checkpoints,
       sandboxes,

@@ -2,8 +2,9 @@ import type { Database } from "../objects/database.ts";
 import type { Token } from "../protocol/api/owners.ts";
 import { Changes } from "../protocol/changes.ts";
 import { PaddockError, tokenEnded } from "../protocol/errors.ts";
-import type { Page, Paging } from "../protocol/fields.ts";
+import { isoTime, type Page, type Paging } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
+import { ROLES, type Role } from "../protocol/roles.ts";
 import { LIST_POSSIBLE_MAKERS, tokensBehind } from "./unknown-makers.ts";
 
 const MIGRATIONS = [
@@ -13,12 +14,27 @@ const MIGRATIONS = [
    CREATE INDEX tokens_by_parent ON tokens (parent);
    CREATE INDEX tokens_by_sandbox ON tokens (sandbox);
    CREATE INDEX tokens_by_expiry ON tokens (expires_at)`,
-  // A token that was made before there were roles could do all that its owner could, unless it was read-only.
-  `UPDATE tokens SET token = json_set(token, '$.role', iif(token ->> 'readOnly', 'viewer', 'admin'))`,
+  // A token that was made before there were roles could do all that its owner could, unless it was narrowed.
+  `UPDATE tokens SET token = json_set(token, '$.role',
+     CASE WHEN token ->> 'readOnly' THEN 'viewer' WHEN sandbox NOT NULL THEN 'member' ELSE 'admin' END)`,
   LIST_POSSIBLE_MAKERS,
+  `ALTER TABLE tokens ADD COLUMN person TEXT;
+   ALTER TABLE tokens ADD COLUMN made_by TEXT;
+   CREATE INDEX tokens_by_person ON tokens (person);
+   CREATE INDEX tokens_by_maker ON tokens (made_by)`,
 ];
 
 const LIVE = "(expires_at IS NULL OR expires_at > ?)";
+const SIGN_IN = "token ->> 'signIn' NOT NULL";
+
+/** The token with which another is made, and its person. */
+export type Maker = Pick<Token, "id" | "person" | "signIn">;
+
+export interface NewToken {
+  readonly token: Token;
+  readonly hash: string;
+  readonly maker?: Maker | undefined;
+}
 
 /** An owner's tokens. Only the hash of each is ever here. */
 export class Tokens {
@@ -30,34 +46,55 @@ export class Tokens {
     database.migrate("tokens", MIGRATIONS);
   }
 
-  /** `parent` is the token that it was made with, if any. */
-  add(token: Token, hash: string, parent: string | undefined): void {
+  add({ token, hash, maker }: NewToken): void {
     this.#database.run("DELETE FROM tokens WHERE expires_at <= ?", Date.now());
     // It was live when the request began, but a request can be held open past a revocation.
-    if (parent && !this.#database.first("SELECT 1 FROM tokens WHERE id = ?", parent)) {
-      throw tokenEnded();
-    }
-    if (this.#database.number("SELECT count(*) FROM tokens") >= limits.tokensPerOwner) {
-      throw new PaddockError("limit_exceeded", `An owner may have ${limits.tokensPerOwner} tokens. Revoke one first.`);
-    }
+    if (maker && !this.#isLive(maker.id)) throw tokenEnded();
+    this.#makeRoom(token);
     this.#database.run(
-      "INSERT INTO tokens (id, hash, parent, sandbox, expires_at, token) VALUES (?, ?, ?, ?, ?, ?)",
+      "INSERT INTO tokens (id, hash, parent, sandbox, expires_at, person, made_by, token) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
       token.id,
       hash,
-      parent ?? null,
+      maker && !maker.signIn ? maker.id : null,
       token.sandbox ?? null,
       token.expiresAt === undefined ? null : Date.parse(token.expiresAt),
+      token.person ?? null,
+      maker?.person === token.person ? null : (maker?.person ?? null),
       JSON.stringify(token),
     );
   }
 
-  find(hash: string): Token | undefined {
+  /** Sign-ins are counted apart, so that no number of other tokens locks a person out. */
+  #makeRoom({ person = "", signIn }: Token): void {
+    if (signIn) {
+      const oldest = `SELECT id FROM tokens WHERE person = ? AND ${SIGN_IN} ORDER BY seq DESC LIMIT -1 OFFSET ?`;
+      this.#revokeAll(`SELECT id FROM (${oldest})`, person, limits.signInsPerPerson - 1);
+      return;
+    }
+    const count = `SELECT count(*) FROM tokens WHERE NOT (${SIGN_IN})`;
+    if (this.#database.number(count) >= limits.tokensPerOwner) {
+      throw new PaddockError("limit_exceeded", `An owner may have ${limits.tokensPerOwner} tokens. Revoke one first.`);
+    }
+    if (this.#database.number(`${count} AND person = ?`, person) >= limits.tokensPerPerson) {
+      throw new PaddockError("limit_exceeded", `A person may have ${limits.tokensPerPerson} tokens. Revoke one first.`);
+    }
+  }
+
+  /** The live token with this hash. Its use is noted only now and then, as the reply waits for a write. */
+  use(hash: string): Token | undefined {
+    const now = Date.now();
     const row = this.#database.first<{ token: string }>(
       `SELECT token FROM tokens WHERE hash = ? AND ${LIVE}`,
       hash,
-      Date.now(),
+      now,
     );
-    return row && JSON.parse(row.token);
+    if (!row) return undefined;
+    const token: Token = JSON.parse(row.token);
+    if (!token.lastUsedAt || now - Date.parse(token.lastUsedAt) >= limits.tokenUseMs) {
+      const update = "UPDATE tokens SET token = json_set(token, '$.lastUsedAt', ?) WHERE hash = ?";
+      this.#database.run(update, isoTime(now), hash);
+    }
+    return token;
   }
 
   /** Which of these tokens have been revoked or have expired. If none has, it waits up to `waitMs` for the first. */
@@ -73,33 +110,59 @@ export class Tokens {
     return ended();
   }
 
-  list(paging: Paging): Page<Token> {
+  list(paging: Paging, person?: string): Page<Token> {
     return this.#database.page({
-      query: `SELECT seq, token FROM tokens WHERE ${LIVE}`,
-      bindings: [Date.now()],
+      query: `SELECT seq, token FROM tokens WHERE ${LIVE} ${person ? "AND person = ?" : ""}`,
+      bindings: [Date.now(), ...(person ? [person] : [])],
       order: "newest",
       paging,
       toItem: (row: { token: string }): Token => JSON.parse(row.token),
     });
   }
 
-  /** Takes its descendants with it, or a leaked token could outlive its revocation by making another. */
+  /** The strongest role among a person's tokens. */
+  strongestOf(person: string): Role | undefined {
+    const query = `SELECT DISTINCT token ->> 'role' AS role FROM tokens WHERE person = ? AND ${LIVE}`;
+    const held = this.#database.all<{ role: Role }>(query, person, Date.now());
+    return ROLES.findLast((role) => held.some((row) => row.role === role));
+  }
+
+  /** Whether the token `id` is this person's, or is the token `ancestor` or one of its descendants. */
+  belongsTo(id: string, person: string | undefined, ancestor: string | undefined): boolean {
+    const query = `${withDescendants("SELECT ?")} SELECT 1 FROM tokens WHERE id = ? AND (person = ? OR id IN family)`;
+    return this.#database.first(query, ancestor ?? null, id, person ?? null) !== undefined;
+  }
+
   revoke(id: string): void {
-    const revoked = this.#database.all(
-      `WITH RECURSIVE doomed(id) AS (SELECT ? UNION SELECT tokens.id FROM tokens JOIN doomed ON parent = doomed.id)
-       DELETE FROM tokens WHERE id IN doomed RETURNING id`,
-      id,
-    );
-    if (revoked.length === 0) throw new PaddockError("not_found", `There is no token ${id}.`);
-    this.#revocations.announce();
+    if (!this.#revokeAll("SELECT ?", id)) throw new PaddockError("not_found", `There is no token ${id}.`);
   }
 
   revokeForSandbox(sandboxId: string): void {
-    this.#database.run("DELETE FROM tokens WHERE sandbox = ?", sandboxId);
-    this.#revocations.announce();
+    this.#revokeAll("SELECT id FROM tokens WHERE sandbox = ?", sandboxId);
+  }
+
+  /** A person's tokens of these roles. One who is no longer an admin has also seen those that they made for others. */
+  revokeForPerson(person: string, roles: readonly Role[]): void {
+    if (roles.length === 0) return;
+    const own = "SELECT id FROM tokens WHERE person = ? AND token ->> 'role' IN (SELECT value FROM json_each(?))";
+    this.#revokeAll(own, person, JSON.stringify(roles));
+    if (roles.includes("admin")) this.#revokeAll("SELECT id FROM tokens WHERE made_by = ?", person);
+  }
+
+  /** Takes their descendants with them, or a leaked token could outlive its revocation by making another. */
+  #revokeAll(ids: string, ...bindings: SqlStorageValue[]): boolean {
+    const query = `${withDescendants(ids)} DELETE FROM tokens WHERE id IN family RETURNING id`;
+    const some = this.#database.all(query, ...bindings).length > 0;
+    if (some) this.#revocations.announce();
+    return some;
   }
 
   #isLive(id: string): boolean {
     return this.#database.first(`SELECT 1 FROM tokens WHERE id = ? AND ${LIVE}`, id, Date.now()) !== undefined;
   }
+}
+
+/** Defines `family` as the ids that a query selects, and those of all the tokens that were made with them. */
+function withDescendants(ids: string): string {
+  return `WITH RECURSIVE family(id) AS (${ids} UNION SELECT tokens.id FROM tokens JOIN family ON parent = family.id)`;
 }

@@ -10,6 +10,7 @@ import { SANDBOX_PATH } from "../../protocol/route.ts";
 import { serveMcp } from "../mcp/server.ts";
 import { openApiDocument } from "./openapi.ts";
 import { readInput } from "./read-input.ts";
+import { signIn } from "./sign-in.ts";
 
 interface Bindings {
   readonly env: Env;
@@ -22,6 +23,7 @@ export const api = new Hono<{ Bindings: Bindings }>();
 
 api.get("/healthz", (c) => c.json({ ok: true }));
 api.get("/openapi.json", (c) => c.json(openApiDocument(new URL(c.req.url).origin)));
+api.route("/", signIn);
 
 api.all("/mcp", async (c) => serveMcp(c.req.raw, { ...(await callerOf(c)), via: "mcp" }));
 

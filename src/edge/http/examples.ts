@@ -24,6 +24,8 @@ export const examples: Partial<Record<string, { request: object; reply?: unknown
   updateTask: { request: { budget: { tokens: 5_000_000 } } },
   followUpTask: { request: { prompt: "Add a test for the empty list too" } },
   putWebhook: { request: { url: "https://hooks.example.com/paddock" } },
+  putPerson: { request: { who: "ann@example.com", role: "member" } },
+  removePerson: { request: { who: "ann@example.com" } },
   setLocation: { request: { location: "weur" } },
   setQuota: { request: { sandboxes: 100, running: 10 } },
   createSandbox: {

@@ -1,8 +1,8 @@
 import { unescape as percentDecode } from "node:querystring";
 import * as z from "zod";
 import type { Env } from "../../env.ts";
-import { authenticate } from "../../operations/authentication.ts";
-import { actingOwner, type Principal } from "../../operations/authority.ts";
+import { actingFor, authenticate } from "../../operations/authentication.ts";
+import type { Principal } from "../../operations/authority.ts";
 import { OWNER_HEADER } from "../../protocol/api/owners.ts";
 import { name } from "../../protocol/fields.ts";
 import { WAKE_HEADER } from "../../protocol/route.ts";
@@ -21,7 +21,11 @@ const ownHeaders = z.object({
 export async function identify({ headers }: Request, env: Env): Promise<Principal> {
   const principal = await authenticate(env, bearerToken(headers) ?? socketToken(headers));
   const { [OWNER_HEADER]: named, [WAKE_HEADER]: wake } = validate(ownHeaders, Object.fromEntries(headers));
-  return { ...principal, owner: actingOwner(principal, named), passive: wake === "false" };
+  return { ...actingFor(env, principal, named), passive: wake === "false" };
+}
+
+export function namedOwner(headers: Headers): string | undefined {
+  return validate(ownHeaders, Object.fromEntries(headers))[OWNER_HEADER];
 }
 
 function bearerToken(headers: Headers): string | undefined {

@@ -3,6 +3,7 @@ import { id, name, nothing, page, paging, timestamp } from "../fields.ts";
 import { limits } from "../limits/index.ts";
 import { role } from "../roles.ts";
 import type { Routes } from "../route.ts";
+import { emailAddress, peopleRoutes } from "./people.ts";
 
 export const DEFAULT_OWNER = "default";
 
@@ -15,14 +16,20 @@ const token = z
     name: name.optional(),
     owner: name,
     person: z.string().optional(),
+    personName: z.string().optional(),
     role,
+    signIn: z.literal(true).optional().describe("It was made by signing in."),
     sandbox: id.optional(),
     readOnly: z.boolean(),
     createdAt: timestamp,
     expiresAt: timestamp.optional(),
+    lastUsedAt: timestamp.optional(),
   })
   .meta({ id: "Token" });
 export type Token = z.infer<typeof token>;
+
+export const createdToken = token.extend({ token: z.string() });
+export type CreatedToken = z.infer<typeof createdToken>;
 
 const quota = z.strictObject({ sandboxes: z.int().min(0), running: z.int().min(0) });
 export type Quota = z.infer<typeof quota>;
@@ -49,7 +56,24 @@ const location = z
 
 const owner = name.optional().describe("The caller's own, unless the admin token names another.");
 
+const tokenCreation = z.strictObject({
+  owner,
+  name: name.optional().describe("What it is for."),
+  person: emailAddress.optional().describe("Who acts through it: the caller, unless an admin names someone else."),
+  role: role.optional().describe("By default its person's, or else the caller's. It is never above the caller's."),
+  sandbox: id.optional().describe("The id or name of the one sandbox that it reaches."),
+  readOnly: z.boolean().default(false).describe("The same as the role `viewer`."),
+  expiresInMs: z.int().min(1).max(limits.maxLifetimeMs).optional(),
+});
+export type TokenCreation = z.infer<typeof tokenCreation>;
+
+const ownerSummary = z
+  .object({ name, quota, used: quota.describe("How many sandboxes it has, and how many of them run.") })
+  .meta({ id: "Owner" });
+export type Owner = z.infer<typeof ownerSummary>;
+
 export const ownerRoutes = {
+  ...peopleRoutes,
   whoAmI: {
     method: "GET",
     path: "/v1/me",
@@ -60,6 +84,7 @@ export const ownerRoutes = {
       admin: z.boolean().describe("Whether this is the admin token, which manages the whole deployment."),
       role,
       person: z.string().optional(),
+      signIn: z.boolean().describe("Whether the token was made by signing in."),
       readOnly: z.boolean(),
       sandbox: id.optional(),
       quota,
@@ -72,21 +97,13 @@ export const ownerRoutes = {
     summary: "Create a token. Its value is shown only here",
     status: 201,
     idempotent: true,
-    input: z.strictObject({
-      owner,
-      name: name.optional().describe("What it is for."),
-      person: z.email().toLowerCase().optional().describe("The email address of the person who acts through it."),
-      role: role.optional(),
-      sandbox: id.optional().describe("The id or name of the one sandbox that it reaches."),
-      readOnly: z.boolean().default(false),
-      expiresInMs: z.int().min(1).max(limits.maxLifetimeMs).optional(),
-    }),
-    output: token.extend({ token: z.string() }),
+    input: tokenCreation,
+    output: createdToken,
   },
   listTokens: {
     method: "GET",
     path: "/v1/tokens",
-    summary: "List tokens",
+    summary: "List tokens. A person who is no admin sees only their own",
     input: z.strictObject({ owner, ...paging }),
     output: page(token),
   },
@@ -97,12 +114,26 @@ export const ownerRoutes = {
     input: z.strictObject({ id: z.string().max(2048) }),
     output: nothing,
   },
+  signOut: {
+    method: "POST",
+    path: "/v1/me/sign-out",
+    summary: "End the sign-in that makes this call",
+    input: z.strictObject({}),
+    output: nothing,
+  },
   setLocation: {
     method: "PUT",
     path: "/v1/location",
     summary: "Choose the region of the owner's new sandboxes",
     input: z.strictObject({ location }),
     output: z.object({ location }),
+  },
+  listOwners: {
+    method: "GET",
+    path: "/v1/owners",
+    summary: "List the deployment's owners",
+    input: z.strictObject(paging),
+    output: page(ownerSummary),
   },
   setQuota: {
     method: "PUT",

@@ -6,6 +6,7 @@ import { egressLimits } from "./egress.ts";
 import { environmentLimits } from "./environments.ts";
 import { fileLimits } from "./files.ts";
 import { frontDoorLimits } from "./front-doors.ts";
+import { peopleLimits } from "./people.ts";
 import { repositoryLimits } from "./repository.ts";
 import { sessionLimits } from "./sessions.ts";
 import { taskLimits } from "./tasks.ts";
@@ -14,6 +15,7 @@ import { webhookLimits } from "./webhooks.ts";
 /** Every stated bound. `docs/limits.md` is generated from these files and their comments. */
 export const limits = {
   ...coreLimits,
+  ...peopleLimits,
   ...commandLimits,
   ...fileLimits,
   ...sessionLimits,

@@ -1,15 +1,12 @@
 import { html } from "hono/html";
-import type { ErrorCode, PaddockError } from "../protocol/errors.ts";
+import type { PaddockError } from "../protocol/errors.ts";
 
-const TITLES: Partial<Record<ErrorCode, string>> = {
-  unauthorized: "This preview is private",
-  not_found: "There is no such preview",
-  upstream_failed: "The app is not answering",
-};
+export function wantsPage({ method, headers }: Request): boolean {
+  return method === "GET" && !headers.has("upgrade") && (headers.get("accept") ?? "").includes("text/html");
+}
 
-/** What a browser is shown in place of the app. */
-export function errorPage({ code, message, status }: PaddockError): Response {
-  const title = TITLES[code] ?? "This preview cannot be shown just now";
+/** An error, for a person at a browser. */
+export function errorPage(title: string, { message, status }: PaddockError): Response {
   const page = html`<!doctype html>
 <html lang="en">
 <meta name="viewport" content="width=device-width">

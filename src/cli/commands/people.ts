@@ -1,0 +1,70 @@
+import { Argument, type Command } from "commander";
+import { itemsOf, type Owner, type Person, type Role } from "../../client/index.ts";
+import { ROLES } from "../../protocol/roles.ts";
+import type { Cli } from "../cli.ts";
+import { collect } from "../collect.ts";
+import { relativeTime } from "../output/format.ts";
+import { oneLine } from "../output/plain.ts";
+import { screen } from "../output/screen.ts";
+import { type Columns, table } from "../output/table.ts";
+
+const WHO = "an address such as ann@example.com, a domain such as @example.com, or group:<name>";
+
+const COLUMNS: Columns<Person> = {
+  WHO: ({ who }) => who,
+  NAME: ({ name }) => name,
+  ROLE: ({ role }) => role ?? "removed",
+  THROUGH: ({ through }) => through,
+  "SIGNED IN": ({ signedInAt }) => relativeTime(signedInAt),
+};
+
+const OWNER_COLUMNS: Columns<Owner> = {
+  NAME: ({ name }) => name,
+  SANDBOXES: ({ used, quota }) => `${used.sandboxes} of ${quota.sandboxes}`,
+  RUNNING: ({ used, quota }) => `${used.running} of ${quota.running}`,
+};
+
+export function addPeople(program: Command, cli: Cli): void {
+  const people = program.command("people").description("list, add or remove the people who may sign in");
+
+  people
+    .command("ls", { isDefault: true })
+    .alias("list")
+    .description("list who belongs to the owner")
+    .action(async () => {
+      const items = await collect(itemsOf(cli.paddock.listPeople));
+      await cli.result({ items }, table(items, COLUMNS, "Nobody yet. `paddock people set <who> <role>` adds someone."));
+    });
+
+  people
+    .command("set")
+    .alias("add")
+    .description("add someone, or change their role")
+    .argument("<who>", WHO)
+    .addArgument(new Argument("<role>").choices(ROLES))
+    .action(async (who: string, role: Role) => {
+      const person = await cli.paddock.putPerson({ who, role });
+      screen.say(oneLine(`${person.who} has the role ${role}.`));
+      await cli.result(person);
+    });
+
+  people
+    .command("rm")
+    .description("remove someone, and end their tokens, terminals and previews. Their work stays")
+    .argument("<who>", WHO)
+    .action(async (who: string) => {
+      await cli.paddock.removePerson({ who });
+      screen.say(oneLine(`Removed ${who}.`));
+      await cli.result({ deleted: [who] });
+    });
+}
+
+export function addOwners(program: Command, cli: Cli): void {
+  program
+    .command("owners")
+    .description("list the deployment's owners. It needs the admin token")
+    .action(async () => {
+      const items = await collect(itemsOf(cli.paddock.listOwners));
+      await cli.result({ items }, table(items, OWNER_COLUMNS, "No owner has a sandbox, a token or a person yet."));
+    });
+}

@@ -1,0 +1,183 @@
+import type { Database } from "../objects/database.ts";
+import { kindOf, type Person } from "../protocol/api/people.ts";
+import { PaddockError } from "../protocol/errors.ts";
+import { isoTime, type Page, type Paging } from "../protocol/fields.ts";
+import { limits } from "../protocol/limits/index.ts";
+import { hasRole, ROLES, type Role } from "../protocol/roles.ts";
+import { couldBeAdmitted, type Known, type SharedRoles, type Standing, standingOf } from "./standing.ts";
+import type { NewToken, Tokens } from "./tokens.ts";
+
+const MIGRATIONS = [
+  `CREATE TABLE people (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, who TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, role TEXT,
+    groups TEXT NOT NULL DEFAULT '[]', name TEXT, signed_in_at INTEGER);
+   CREATE INDEX people_by_kind ON people (kind)`,
+];
+
+interface Row extends Omit<Known, "groups"> {
+  readonly groups: string;
+  readonly name: string | null;
+  readonly signed_in_at: number | null;
+}
+
+/** What an identity provider vouches for. */
+export interface Identity {
+  readonly address: string;
+  readonly name?: string | undefined;
+  readonly groups: readonly string[];
+}
+
+/**
+ * Who belongs to an owner: the addresses, domains and groups that an admin has named, and the people who have signed in
+ * or hold a token. A change ends tokens in the same write, so a call needs to check only its token.
+ */
+export class People {
+  readonly #database: Database;
+  readonly #tokens: Tokens;
+
+  constructor({ database, tokens }: { database: Database; tokens: Tokens }) {
+    this.#database = database;
+    this.#tokens = tokens;
+    database.migrate("people", MIGRATIONS);
+  }
+
+  list(paging: Paging): Page<Person> {
+    if (paging.cursor === undefined) this.#forgetStrangers();
+    const shared = this.#shared();
+    const toItem = (row: Row): Person => this.#describe(row, shared);
+    return this.#database.page({ query: "SELECT * FROM people", order: "oldest", paging, toItem });
+  }
+
+  put(who: string, role: Role): Person {
+    this.#change(who, role);
+    return this.#describe(this.#row(who) as Row, this.#shared());
+  }
+
+  remove(who: string): void {
+    const isAddress = kindOf(who) === "address";
+    // Someone who has yet to sign in can be kept out of their domain or group.
+    if (!this.#row(who) && !(isAddress && couldBeAdmitted(who, this.#shared()))) {
+      throw new PaddockError("not_found", `${who} is not among this owner's people.`);
+    }
+    this.#change(who, isAddress ? "removed" : null);
+  }
+
+  /** The role with which this person may sign in. */
+  roleOf(address: string): Role | undefined {
+    return standingOf(this.#known(address), this.#shared())?.role;
+  }
+
+  /** Takes in what the provider now says. Someone who has left a group loses the tokens that it gave them. */
+  noteSignIn({ address, name, groups }: Identity): void {
+    const before = this.roleOf(address);
+    const after = standingOf({ ...this.#known(address), groups }, this.#shared())?.role;
+    if (!before && !after) return;
+    this.#database.transaction(() => {
+      this.#enter(address);
+      const update = "UPDATE people SET groups = ?, name = ?, signed_in_at = ? WHERE who = ?";
+      this.#database.run(update, JSON.stringify(groups), name ?? null, Date.now(), address);
+      this.#tokens.revokeForPerson(address, rolesLost(before, after));
+    });
+  }
+
+  /** Stores a token. An admin may make one for someone who cannot sign in, but none above the role of their address. */
+  addToken({ token, ...rest }: NewToken): void {
+    const { person, role, signIn } = token;
+    if (person === undefined) {
+      this.#tokens.add({ token, ...rest });
+      return;
+    }
+    const row = this.#row(person);
+    const allowed = signIn || row?.role ? this.roleOf(person) : role;
+    if (!hasRole(allowed, role)) {
+      const state = allowed ? `has the role ${allowed}, and no token of theirs is stronger` : "has been removed";
+      throw new PaddockError("forbidden", `${person} ${state}. An admin can change that with \`paddock people set\`.`);
+    }
+    this.#database.transaction(() => {
+      this.#enter(person);
+      this.#tokens.add({ ...rest, token: { ...token, personName: row?.name ?? undefined } });
+    });
+  }
+
+  #change(who: string, role: Row["role"]): void {
+    this.#database.transaction(() => {
+      const [before, adminsBefore] = [this.#shared(), this.#admins()];
+      this.#enter(who);
+      this.#database.run("UPDATE people SET role = ? WHERE who = ?", role, who);
+      const after = this.#shared();
+      for (const person of this.#addresses().map(toKnown)) {
+        const was = person.who === who ? "admin" : standingOf(person, before)?.role;
+        this.#tokens.revokeForPerson(person.who, rolesLost(was, standingOf(person, after)?.role));
+      }
+      if (this.#admins() < adminsBefore) {
+        throw new PaddockError("conflict", "That would remove the last admin. Make someone else an admin first.");
+      }
+      this.#forgetStrangers();
+    });
+  }
+
+  /** 2 if some person is an admin, 1 if only a domain or group that nobody has come in by is, and otherwise 0. */
+  #admins(): number {
+    const shared = this.#shared();
+    if (this.#addresses().some((row) => this.#strongest(row, shared)?.role === "admin")) return 2;
+    return Number(shared.values().some((role) => role === "admin"));
+  }
+
+  #enter(who: string): void {
+    if (this.#row(who)) return;
+    const isFull = (): boolean => this.#database.number("SELECT count(*) FROM people") >= limits.peoplePerOwner;
+    if (isFull()) this.#forgetStrangers();
+    if (isFull()) {
+      throw new PaddockError("limit_exceeded", `An owner may list ${limits.peoplePerOwner} people. Remove one first.`);
+    }
+    this.#database.run("INSERT INTO people (who, kind) VALUES (?, ?)", who, kindOf(who));
+  }
+
+  /** Drops those who have no role and no token, and a removal that nothing could undo any more. */
+  #forgetStrangers(): void {
+    this.#database.run("DELETE FROM people WHERE kind != 'address' AND role IS NULL");
+    const shared = this.#shared();
+    for (const row of this.#addresses()) {
+      const isKept = row.role === "removed" ? couldBeAdmitted(row.who, shared) : this.#strongest(row, shared);
+      if (!isKept) this.#database.run("DELETE FROM people WHERE who = ?", row.who);
+    }
+  }
+
+  #describe(row: Row, shared: SharedRoles): Person {
+    const signedInAt = row.signed_in_at === null ? undefined : isoTime(row.signed_in_at);
+    return { who: row.who, role: null, ...this.#strongest(row, shared), name: row.name ?? undefined, signedInAt };
+  }
+
+  /** The most that a person can do, by signing in or with a token that an admin made for them. */
+  #strongest(row: Row, shared: SharedRoles): Standing | undefined {
+    const standing = standingOf(toKnown(row), shared);
+    const held = this.#tokens.strongestOf(row.who);
+    return held && !hasRole(standing?.role, held) ? { role: held, through: "token" } : standing;
+  }
+
+  #shared(): SharedRoles {
+    const query = "SELECT who, role FROM people WHERE kind IN ('domain', 'group') AND role NOT NULL";
+    return new Map(this.#database.all<{ who: string; role: Role }>(query).map(({ who, role }) => [who, role]));
+  }
+
+  #addresses(): Row[] {
+    return this.#database.all("SELECT * FROM people WHERE kind = 'address'");
+  }
+
+  #row(who: string): Row | undefined {
+    return this.#database.first("SELECT * FROM people WHERE who = ?", who);
+  }
+
+  #known(address: string): Known {
+    const row = this.#row(address);
+    return row ? toKnown(row) : { who: address, role: null, groups: [] };
+  }
+}
+
+function toKnown({ who, role, groups }: Row): Known {
+  return { who, role, groups: JSON.parse(groups) };
+}
+
+function rolesLost(before: Role | undefined, after: Role | undefined): Role[] {
+  return ROLES.filter((role) => hasRole(before, role) && !hasRole(after, role));
+}
