@@ -48,8 +48,10 @@ async function reply(host: Host, { method, url, headers, body }: SeenRequest): P
     const pull = own.find((each) => each.number === Number(number));
     return pull ? [200, Object.assign(pull, fields)] : [404, { message: "Not Found" }];
   }
-  if (method === "GET")
-    return [200, open(searchParams.get("head")?.split(":")[1], searchParams.get("base") ?? undefined)];
+  if (method === "GET") {
+    const found = open(searchParams.get("head")?.split(":")[1], searchParams.get("base") ?? undefined);
+    return [200, found.map((pull) => ({ ...pull, head: { ref: pull.head }, base: { ref: pull.base } }))];
+  }
 
   const field = ["base", "head"].find((each) => !branches.includes(fields[each]));
   if (field) return invalid({ field, code: "invalid" });

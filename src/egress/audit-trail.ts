@@ -1,3 +1,4 @@
+import { despiteResets } from "../objects/calls.ts";
 import { logError } from "../objects/log.ts";
 import { hostOf } from "../policy/addresses.ts";
 import type { AuditEntry } from "../protocol/api/egress.ts";
@@ -6,7 +7,6 @@ import { isoTime } from "../protocol/fields.ts";
 import type { RemoteSandbox } from "../sandbox/sandbox.ts";
 import { statedLength } from "./counting.ts";
 
-const ATTEMPTS = 5;
 /** Requests that end within this time share a call to their sandbox's object. */
 const SHARE_MS = 5;
 
@@ -14,19 +14,6 @@ const SHARE_MS = 5;
 export interface Sender {
   readonly sandboxId: string;
   readonly policy: RemoteSandbox["egress"];
-}
-
-/** A sandbox's object can be reset at any moment, and is back a moment later. */
-export async function despiteResets<T>(call: () => Promise<T>): Promise<T> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await call();
-    } catch (error) {
-      const overloaded = error instanceof Error && "overloaded" in error;
-      if (attempt === ATTEMPTS || overloaded || error instanceof PaddockError) throw error;
-      await scheduler.wait(50 * attempt ** 2);
-    }
-  }
 }
 
 /** By sandbox. The first of their requests to end its wait sends them all, so none depends on another that may be cut off. */

@@ -1,10 +1,11 @@
+import { despiteResets } from "../objects/calls.ts";
 import { logError } from "../objects/log.ts";
 import type { Grant } from "../policy/decide.ts";
 import { isModelCall } from "../policy/providers.ts";
 import type { PushAttempt } from "../policy/push-rules.ts";
 import { type ErrorCode, PaddockError } from "../protocol/errors.ts";
 import type { CallProgress } from "../sandbox/egress/token-usage.ts";
-import { AuditTrail, despiteResets, type Sender } from "./audit-trail.ts";
+import { AuditTrail, type Sender } from "./audit-trail.ts";
 import { asByteStream, counted, statedLength } from "./counting.ts";
 import { outbound } from "./forward.ts";
 import { inspectPush } from "./git-guard.ts";

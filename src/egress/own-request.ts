@@ -1,7 +1,8 @@
+import { despiteResets } from "../objects/calls.ts";
 import { forApi } from "../policy/credentials.ts";
 import type { Grant } from "../policy/decide.ts";
 import { type ErrorBody, PaddockError } from "../protocol/errors.ts";
-import { AuditTrail, despiteResets, type Sender } from "./audit-trail.ts";
+import { AuditTrail, type Sender } from "./audit-trail.ts";
 import { outbound } from "./forward.ts";
 
 /**

@@ -1,4 +1,5 @@
 import type { Env } from "../env.ts";
+import { allOf, unlessMissing } from "../objects/calls.ts";
 import { carriedRules, refuseConflicts, refuseKeysInEnv } from "../policy/carried-rules.ts";
 import { checkDestination, refusePrivateHosts } from "../policy/destinations.ts";
 import { ownerRule } from "../policy/owner-rule.ts";
@@ -182,7 +183,5 @@ async function inEachAwake(
   work: (egress: RemoteSandbox["egress"]) => Promise<void>,
 ): Promise<void> {
   const ids = await registry.sandboxes.awakeIds();
-  for (const result of await Promise.allSettled(ids.map((id) => work(sandboxOf(env, id).egress)))) {
-    if (result.status === "rejected" && PaddockError.from(result.reason)?.code !== "not_found") throw result.reason;
-  }
+  await allOf(ids.map((id) => unlessMissing(work(sandboxOf(env, id).egress))));
 }

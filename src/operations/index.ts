@@ -13,7 +13,7 @@ import { repositoryOperations } from "./repository.ts";
 import { lifecycleOperations, sandboxCollectionOperations } from "./sandboxes.ts";
 import { sessionOperations } from "./sessions.ts";
 import { signingKeyOperations } from "./signing-key.ts";
-import { taskOperations } from "./tasks.ts";
+import { sandboxTaskOperations, taskOperations } from "./tasks.ts";
 import { terminalOperations } from "./terminals.ts";
 import { webhookOperations } from "./webhooks.ts";
 
@@ -37,6 +37,7 @@ const sandboxOperations: SandboxOperations<typeof sandboxRoutes> = {
   ...fileOperations,
   ...previewOperations,
   ...sessionOperations,
+  ...sandboxTaskOperations,
   ...repositoryOperations,
   ...egressOperations,
 };

@@ -1,7 +1,14 @@
 import * as z from "zod";
 import { askGitHub, type GitHubApi, type Write } from "../github/ask.ts";
 import { apiRoot, isOnGitHub } from "../policy/github-site.ts";
-import type { PullRequest, PullRequestCreation, Pushed, PushRequest } from "../protocol/api/git.ts";
+import type {
+  FetchRequest,
+  OpenForBranch,
+  PullRequest,
+  PullRequestCreation,
+  Pushed,
+  PushRequest,
+} from "../protocol/api/git.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { loadRuleBook } from "../registry/rule-book.ts";
 import { authorize } from "./authority.ts";
@@ -11,6 +18,7 @@ import { bodyWithReceipt, replaceReceipt } from "./receipt-section.ts";
 
 const repository = z.object({ default_branch: z.string() });
 const pull = z.object({ number: z.int(), html_url: z.string(), body: z.string().nullish() });
+const pullWithBase = pull.extend({ base: z.object({ ref: z.string() }) });
 
 export function push({ principal, sandbox }: SandboxContext, request: PushRequest): Promise<Pushed> {
   // CI runs with the repository's secrets, which are beyond a token for one sandbox.
@@ -22,16 +30,7 @@ export function push({ principal, sandbox }: SandboxContext, request: PushReques
 export async function openPullRequest(context: SandboxContext, creation: PullRequestCreation): Promise<PullRequest> {
   const { title, body, receipt, draft, base: chosenBase, ...request } = creation;
   const checkout = await context.sandbox.repository.pushable(request.path);
-  if (!isOnGitHub(checkout.url, await loadRuleBook(context, context.principal.owner))) {
-    const way = "Push the branch, and open one on its host.";
-    throw new PaddockError(
-      "unsupported",
-      `Pull requests are opened only on GitHub, and this is ${checkout.url}. ${way}`,
-    );
-  }
-  const { hostname, pathname } = new URL(checkout.url);
-  const [, owner] = pathname.split("/");
-  const api: GitHubApi = { root: apiRoot(hostname), send: (leaving) => fetchWithCredential(context, leaving) };
+  const { api, pathname, owner } = await gitHubOf(context, checkout.url);
   const pushed = await push(context, request);
   const ask = <Reply extends z.ZodType>(path: string, reply: Reply, write?: Write): Promise<z.output<Reply>> =>
     askGitHub(api, `/repos${pathname}${path}`, reply, write).catch((error: unknown) => {
@@ -55,4 +54,28 @@ export async function openPullRequest(context: SandboxContext, creation: PullReq
   const json = { title, body: text, draft, base, head: pushed.branch };
   const opened = await ask("/pulls", pull, { method: "POST", json });
   return { ...pushed, number: opened.number, url: opened.html_url, created: true };
+}
+
+export async function listPullRequests(
+  context: SandboxContext,
+  { path, branch }: FetchRequest,
+): Promise<{ items: OpenForBranch[] }> {
+  const { api, pathname, owner } = await gitHubOf(context, (await context.sandbox.repository.pushable(path)).url);
+  const query = new URLSearchParams({ head: `${owner}:${branch}` });
+  const open = await askGitHub(api, `/repos${pathname}/pulls?${query}`, z.array(pullWithBase));
+  return { items: open.map(({ number, html_url: url, base }) => ({ number, url, base: base.ref })) };
+}
+
+async function gitHubOf(
+  context: SandboxContext,
+  url: string,
+): Promise<{ api: GitHubApi; pathname: string; owner: string | undefined }> {
+  if (!isOnGitHub(url, await loadRuleBook(context, context.principal.owner))) {
+    const way = "Push the branch, and open one on its host.";
+    throw new PaddockError("unsupported", `Pull requests are opened only on GitHub, and this is ${url}. ${way}`);
+  }
+  const { hostname, pathname } = new URL(url);
+  const [, owner] = pathname.split("/");
+  const api: GitHubApi = { root: apiRoot(hostname), send: (leaving) => fetchWithCredential(context, leaving) };
+  return { api, pathname, owner };
 }

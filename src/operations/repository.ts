@@ -5,7 +5,7 @@ import { authorize, isPassive } from "./authority.ts";
 import { outlineOf } from "./command-outline.ts";
 import { withEndMark } from "./end-mark.ts";
 import type { SandboxOperations } from "./operation.ts";
-import { openPullRequest, push } from "./pull-requests.ts";
+import { listPullRequests, openPullRequest, push } from "./pull-requests.ts";
 import { withFields } from "./trail-lines.ts";
 
 // Naming a repository points the owner's git token at it, which a token for one sandbox may not do.
@@ -110,6 +110,7 @@ export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & t
       }),
     handle: push,
   },
+  listPullRequests: { scope: "sandbox", role: "member", handle: listPullRequests },
   openPullRequest: {
     scope: "sandbox",
     role: "member",

@@ -1,3 +1,4 @@
+import { despiteResets } from "../objects/calls.ts";
 import { carriedRules } from "../policy/carried-rules.ts";
 import { isOnGitHub } from "../policy/github-site.ts";
 import { statusOf } from "../policy/providers.ts";
@@ -15,7 +16,6 @@ import { sandboxOf } from "../sandbox/sandbox.ts";
 import type { TaskSpec } from "../tasks/spec.ts";
 import { taskOf } from "../tasks/task.ts";
 import { actorOf } from "./authority.ts";
-import { despiteResets } from "./despite-resets.ts";
 import { checkEgressSettings } from "./egress.ts";
 import { findSandbox } from "./find-sandbox.ts";
 import type { Context } from "./operation.ts";
@@ -24,7 +24,7 @@ import { DEFAULT_SETTINGS } from "./sandboxes.ts";
 /** Refuses all that can be known to be wrong now, so that it costs no container and no token. */
 export async function createTask(context: Context, creation: TaskCreation): Promise<Task> {
   const { env, principal, registry } = context;
-  const { repo, from, check, deliver, branch, message, draft, allowCiChanges, timeoutMs = null } = creation;
+  const { repo, from, upload, check, deliver, branch, message, draft, allowCiChanges, timeoutMs = null } = creation;
   const {
     budget = { tokens: limits.defaultBudgetTokens },
     approvals,
@@ -32,7 +32,8 @@ export async function createTask(context: Context, creation: TaskCreation): Prom
     instructions,
     mcpServers,
   } = creation;
-  if ([repo, from, creation.sandbox].filter(Boolean).length > 1) throw invalid("Give one of repo, from and sandbox.");
+  if ([repo, from, upload, creation.sandbox].filter(Boolean).length > 1)
+    throw invalid("Give one of repo, from, sandbox and upload.");
   const prepared = creation.sandbox === undefined ? undefined : await sandboxNamed(context, creation.sandbox);
   if (deliver !== "diff" && !repo && !from && !prepared?.checkouts.some(({ url }) => url)) {
     throw invalid(`deliver: "${deliver}" needs a repository to push to. Give repo, or take the diff.`);
@@ -60,7 +61,7 @@ export async function createTask(context: Context, creation: TaskCreation): Prom
     owner: principal.owner,
     createdAt: isoTime(Date.now()),
     createdBy: actorOf(principal),
-    source: { repo, checkpoint },
+    source: { repo, checkpoint, upload },
     tries,
     session: { approvals, requestTimeoutMs, instructions, mcpServers },
     check,
@@ -76,9 +77,7 @@ export async function createTask(context: Context, creation: TaskCreation): Prom
   };
   const { prompt, images, mode } = creation;
   const create = (checkpoint = from): Promise<Task> =>
-    despiteResets("creating a task", () =>
-      taskOf(env, id).existence.create(spec(checkpoint), settings, { prompt, images, mode }),
-    );
+    despiteResets(() => taskOf(env, id).existence.create(spec(checkpoint), settings, { prompt, images, mode }));
   if (!prepared) return create();
 
   // Taken now, so that the caller may go on using the sandbox, or delete it.
@@ -110,7 +109,7 @@ async function requireFreeName({ registry }: Context, name: string, tries: numbe
 }
 
 /** The caller's choices, then the source's settings, then the defaults. Labels are the task's own. */
-function settingsFor(creation: TaskCreation, inherited: Partial<Settings>): TaskSpec["sandbox"] {
+export function settingsFor(creation: Partial<TaskCreation>, inherited: Partial<Settings>): TaskSpec["sandbox"] {
   const pick = <Key extends keyof Settings & keyof TaskCreation>(key: Key): Settings[Key] =>
     (creation[key] as Settings[Key] | undefined) ?? inherited[key] ?? DEFAULT_SETTINGS[key];
   const { name, idleTimeoutMs = limits.defaultIdleTimeoutMs, agentPush = false, allowCiChanges = false } = creation;

@@ -1,16 +1,18 @@
-import type { taskRoutes } from "../protocol/api/tasks.ts";
+import { despiteResets } from "../objects/calls.ts";
+import type { sandboxTaskRoutes, taskRoutes } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
 import { type RemoteTask, taskOf } from "../tasks/task.ts";
-import { despiteResets } from "./despite-resets.ts";
 import { checkEgressSettings } from "./egress.ts";
-import type { Context, Operations } from "./operation.ts";
+import type { Context, Operations, SandboxOperations } from "./operation.ts";
 import { createTask } from "./task-creation.ts";
+import { createTaskInPlace } from "./task-in-place.ts";
 import { withFields } from "./trail-lines.ts";
 
-/** The task, if it is this owner's. */
-async function ownTask({ env, registry }: Context, id: string): Promise<RemoteTask> {
-  if ((await registry.tasks.position(id)) !== undefined) return taskOf(env, id);
+/** The task, if it is this owner's. A token for one sandbox reaches only those that work in place there. */
+async function ownTask({ env, principal, registry }: Context, id: string): Promise<RemoteTask> {
+  const place = await registry.tasks.placeOf(id);
+  if (place !== undefined && (principal.sandbox ?? place) === place) return taskOf(env, id);
   throw new PaddockError("not_found", `There is no task ${JSON.stringify(id)}.`);
 }
 
@@ -24,9 +26,27 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     }),
     handle: createTask,
   },
+  uploadToTask: {
+    scope: "owner",
+    role: "member",
+    trail: ({ path }) => `Upload files to ${path}`,
+    async handle(context, { id, path, body }) {
+      await (await ownTask(context, id)).upload.add(path, new Response(body).body ?? new Blob([]).stream());
+    },
+  },
+  startTask: {
+    scope: "owner",
+    role: "member",
+    trail: () => "Start the task",
+    async handle(context, { id, ...folder }) {
+      const { upload, record } = await ownTask(context, id);
+      await despiteResets(() => upload.finish(folder));
+      return record.get();
+    },
+  },
   listTasks: { scope: "owner", role: "viewer", handle: ({ registry }, filter) => registry.tasks.list(filter) },
   getTask: {
-    scope: "owner",
+    scope: "sandbox",
     role: "viewer",
     handle: async (context, { id }) => (await ownTask(context, id)).record.get(),
   },
@@ -41,7 +61,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     },
   },
   deleteTask: {
-    scope: "owner",
+    scope: "sandbox",
     role: "member",
     trail: () => "Delete the task",
     async handle(context, { id }) {
@@ -54,52 +74,52 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     },
   },
   taskEvents: {
-    scope: "owner",
+    scope: "sandbox",
     role: "viewer",
     handle: async (context, { id, ...query }) => (await ownTask(context, id)).events.read(query),
   },
   taskDiff: {
-    scope: "owner",
+    scope: "sandbox",
     role: "viewer",
     trail: () => "Download the task's diff",
     handle: async (context, input) => (await ownTask(context, input.id)).results.diff(input.try, input.originals),
   },
   listTaskChanges: {
-    scope: "owner",
+    scope: "sandbox",
     role: "viewer",
     handle: async (context, input) => (await ownTask(context, input.id)).results.changes(input.try),
   },
   readTaskChange: {
-    scope: "owner",
+    scope: "sandbox",
     role: "viewer",
     trail: () => "Download one file's diff",
     handle: async (context, { id, try: index, ...request }) =>
       (await ownTask(context, id)).results.change(index, request),
   },
   readTaskTranscript: {
-    scope: "owner",
+    scope: "sandbox",
     role: "viewer",
     handle: async (context, { id, try: index, ...paging }) =>
       (await ownTask(context, id)).results.transcript(index, paging),
   },
   readCheckOutput: {
-    scope: "owner",
+    scope: "sandbox",
     role: "viewer",
     trail: () => "Download a check's output",
     handle: async (context, { id, check }) => (await ownTask(context, id)).results.checkOutput(check),
   },
   followUpTask: {
-    scope: "owner",
+    scope: "sandbox",
     role: "member",
     trail: () => "Send a follow-up",
     async handle(context, { id, ...message }) {
       const { control } = await ownTask(context, id);
       const messageId = randomId();
-      return despiteResets("sending a follow-up", () => control.followUp(messageId, message));
+      return despiteResets(() => control.followUp(messageId, message));
     },
   },
   withdrawFollowUp: {
-    scope: "owner",
+    scope: "sandbox",
     role: "member",
     trail: () => "Take back a follow-up",
     handle: async (context, { id, message }) => (await ownTask(context, id)).control.withdraw(message),
@@ -111,7 +131,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     handle: async (context, { id, ...request }) => (await ownTask(context, id)).control.deliver(request),
   },
   cancelTask: {
-    scope: "owner",
+    scope: "sandbox",
     role: "member",
     trail: () => "Cancel the task",
     handle: async (context, { id }) => (await ownTask(context, id)).control.cancel(),
@@ -121,5 +141,17 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     role: "member",
     trail: () => "Close the task",
     handle: async (context, { id }) => (await ownTask(context, id)).control.close(),
+  },
+};
+
+export const sandboxTaskOperations: SandboxOperations<typeof sandboxTaskRoutes> = {
+  createTaskInPlace: {
+    scope: "sandbox",
+    role: "member",
+    trail: ({ prompt: _, images: __, ...settings }, task) => ({
+      task: task?.id,
+      summary: withFields("Create a task in place", settings),
+    }),
+    handle: createTaskInPlace,
   },
 };

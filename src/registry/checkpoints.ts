@@ -15,6 +15,7 @@ const MIGRATIONS = [
   "ALTER TABLE checkpoints ADD COLUMN share TEXT",
   // Until this step `budget: null` was the default and not a choice, so forks of these get today's default.
   "UPDATE checkpoints SET settings = json_remove(settings, '$.budget') WHERE settings ->> 'budget' IS NULL",
+  `CREATE INDEX checkpoints_by_task ON checkpoints (checkpoint ->> '$.metadata."paddock/task"')`,
 ];
 
 type Row = Record<"checkpoint" | "save" | "settings", string>;
@@ -88,6 +89,13 @@ export class CheckpointIndex {
       paging,
       toItem: toCheckpoint,
     });
+  }
+
+  /** The ids of those that are still there and that a task has taken, or that are among `ids`. */
+  ofTask(task: string, ids: readonly string[]): string[] {
+    const query = `SELECT id FROM checkpoints WHERE checkpoint ->> '$.metadata."paddock/task"' = ?
+      UNION SELECT id FROM checkpoints WHERE id IN (SELECT value FROM json_each(?))`;
+    return this.#database.all<{ id: string }>(query, task, JSON.stringify(ids)).map(({ id }) => id);
   }
 
   async remove(id: string): Promise<void> {

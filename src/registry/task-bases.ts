@@ -1,6 +1,5 @@
 import type { Database } from "../objects/database.ts";
 import { limits } from "../protocol/limits/index.ts";
-import { TASK_LABEL } from "../protocol/tasks/task.ts";
 import type { CheckpointIndex } from "./checkpoints.ts";
 
 const MIGRATIONS = [
@@ -13,7 +12,7 @@ const MIGRATIONS = [
 
 interface Services {
   readonly database: Database;
-  readonly checkpoints: Pick<CheckpointIndex, "list" | "remove">;
+  readonly checkpoints: Pick<CheckpointIndex, "ofTask" | "remove">;
 }
 
 /** The checkpoints that tasks have taken. Tasks with the same `key` share one, and it goes with the last of them. */
@@ -55,9 +54,8 @@ export class TaskBases {
       .map(({ checkpoint }) => checkpoint);
     // A reset can come between taking a checkpoint and holding it, so its label counts too.
     const unheld = checkpoints
-      .list({ limit: Number.MAX_SAFE_INTEGER - 1 })
-      .items.filter(({ id, metadata }) => id !== kept && (held.includes(id) || metadata[TASK_LABEL] === task))
-      .filter(({ id }) => !this.#database.first("SELECT 1 FROM task_bases WHERE checkpoint = ?", id));
-    await Promise.all(unheld.map(({ id }) => checkpoints.remove(id)));
+      .ofTask(task, held)
+      .filter((id) => id !== kept && !this.#database.first("SELECT 1 FROM task_bases WHERE checkpoint = ?", id));
+    await Promise.all(unheld.map((id) => checkpoints.remove(id)));
   }
 }

@@ -9,6 +9,7 @@ const MIGRATIONS = [
   `CREATE TABLE tasks (
     seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, status TEXT NOT NULL, summary TEXT NOT NULL);
    CREATE INDEX tasks_by_status ON tasks (status, seq)`,
+  "CREATE INDEX tasks_by_sandbox ON tasks (summary ->> 'sandbox')",
 ];
 
 /** An owner's tasks. Each sends its summary here, so a list wakes no object. */
@@ -23,6 +24,16 @@ export class TaskIndex {
   /** Its place in the order of creation, or undefined if the owner has no such task. */
   position(id: string): number | undefined {
     return this.#database.first<{ seq: number }>("SELECT seq FROM tasks WHERE id = ?", id)?.seq;
+  }
+
+  /** The sandbox in which a task works in place: null if there is none, and undefined if there is no such task. */
+  placeOf(id: string): string | null | undefined {
+    const query = "SELECT summary ->> 'sandbox' AS sandbox FROM tasks WHERE id = ?";
+    return this.#database.first<{ sandbox: string | null }>(query, id)?.sandbox;
+  }
+
+  countIn(sandbox: string): number {
+    return this.#database.number("SELECT count(*) FROM tasks WHERE summary ->> 'sandbox' = ?", sandbox);
   }
 
   add(summary: TaskSummary): void {

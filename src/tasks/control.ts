@@ -1,14 +1,13 @@
+import { allOf, unlessMissing } from "../objects/calls.ts";
 import type { Stored } from "../objects/stored.ts";
 import type { DeliveryByHand } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits/index.ts";
 import type { TaskChanges, TaskMessage } from "../protocol/tasks/creation.ts";
 import type { Task } from "../protocol/tasks/task.ts";
-import { unlessMissing } from "./job.ts";
 import { stepOfTry } from "./machine/rounds.ts";
 import type { StepServices } from "./sandboxes.ts";
 import type { TaskSpec } from "./spec.ts";
-import { allOf } from "./steps/release.ts";
 
 /** What a caller can tell a task. Each returns the task as it is just afterwards. */
 export class Control {
@@ -41,6 +40,12 @@ export class Control {
 
   async update({ budget, timeoutMs, egress, check, message, ...delivery }: TaskChanges): Promise<Task> {
     const { sandboxes, tell, emit, state } = this.#services;
+    if (this.#spec.value.source.place && (budget !== undefined || egress)) {
+      throw new PaddockError(
+        "invalid_argument",
+        "This task works in place, with its sandbox's budget and hosts. Change those.",
+      );
+    }
     if (delivery.deliver && delivery.deliver !== "diff") this.#requireRepository();
     if (check) {
       tell({ type: "check", fixes: check.fixes, isNewCommand: check.command !== this.#spec.value.check?.command });
@@ -97,6 +102,12 @@ export class Control {
 
   #requireRepository(): void {
     const { state, spec } = this.#services;
+    if (spec().source.place) {
+      throw new PaddockError(
+        "invalid_argument",
+        "This task works in place, and delivers nothing. Push from its sandbox.",
+      );
+    }
     if (state().base?.url ?? spec().source.repo) return;
     throw new PaddockError(
       "invalid_argument",

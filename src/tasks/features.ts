@@ -23,11 +23,13 @@ import { TaskRecords } from "./records.ts";
 import { Results } from "./results.ts";
 import { type StepServices, TaskSandboxes } from "./sandboxes.ts";
 import type { TaskSpec } from "./spec.ts";
+import { Upload } from "./upload.ts";
 import { recordOf, summaryOf } from "./view.ts";
 
 export interface Features {
   readonly record: { get(): Task };
   readonly control: Control;
+  readonly upload: Pick<Upload, "add" | "finish">;
   readonly results: Results;
   readonly events: EventLog<TaskEventBody>;
 }
@@ -84,7 +86,7 @@ export function wireTask({ ctx, env, lifecycle }: Host, initial?: { spec: TaskSp
       if (entry) transcripts.append(entry);
     },
   };
-  const services = { ...base, sandboxes: new TaskSandboxes(base, database) };
+  const services = { ...base, sandboxes: new TaskSandboxes(base, database), upload: new Upload(base) };
   const get = (): Task => recordOf(services, events.latest());
   const announcements = new Announcements(database, {
     record: get,
@@ -100,6 +102,7 @@ export function wireTask({ ctx, env, lifecycle }: Host, initial?: { spec: TaskSp
     driver,
     events,
     record: { get },
+    upload: services.upload,
     control: new Control(services, spec, get),
     results: new Results(services, transcripts),
   };

@@ -1,8 +1,9 @@
 import type { Env } from "../env.ts";
+import { allOf } from "../objects/calls.ts";
 import { PaddockError } from "../protocol/errors.ts";
 
-/** A task's objects in R2, each of one revision, check or message. Reading them wakes nothing. */
-type FileName = `${string}.${"patch" | "originals" | "changes.json" | "output" | "images.json"}`;
+/** A task's objects in R2, each of one revision, check or message, or of its upload. Reading them wakes nothing. */
+export type FileName = `${string}.${"piece" | "patch" | "originals" | "changes.json" | "output" | "images.json"}`;
 
 /** The `1` is the version of the format. */
 const PREFIX = "tasks/1";
@@ -17,7 +18,7 @@ export class TaskFiles {
   }
 
   /** A stream must be of a known length. */
-  async put(name: FileName, contents: ReadableStream | string | null): Promise<void> {
+  async put(name: FileName, contents: ReadableStream | Blob | string | null): Promise<void> {
     await this.#bucket.put(this.#prefix + name, contents);
   }
 
@@ -25,6 +26,10 @@ export class TaskFiles {
     const object = await this.#bucket.get(this.#prefix + name);
     if (!object) throw new PaddockError("not_found", `This task has no ${JSON.stringify(name)} in the bucket.`);
     return object;
+  }
+
+  async delete(names: readonly FileName[]): Promise<void> {
+    await allOf(names.map((name) => this.#bucket.delete(this.#prefix + name)));
   }
 
   /** Deletes every object but those of the revisions, checks and messages in `kept`. */

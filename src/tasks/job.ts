@@ -1,6 +1,5 @@
 import type { PaddockClient } from "../client/client.ts";
 import type { RuleBook } from "../policy/rule.ts";
-import { PaddockError } from "../protocol/errors.ts";
 import type { TaskEventBody } from "../protocol/tasks/events.ts";
 import type { TaskCode } from "../protocol/tasks/task.ts";
 import type { RemoteRegistry } from "../registry/registry.ts";
@@ -47,10 +46,14 @@ export function baseOf({ base }: TaskState): Base {
   return base;
 }
 
-/** Undefined where the call's subject is not there. */
-export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
-  return call.catch((error: unknown) => {
-    if (PaddockError.from(error)?.code === "not_found") return undefined;
-    throw error;
-  });
+export function checkpointOf(state: TaskState): string {
+  const { checkpoint } = baseOf(state);
+  if (!checkpoint) throw new Error("A step that needs a copy of the base was started for a task that has none.");
+  return checkpoint;
+}
+
+/** The branch that the task delivers to. */
+export function branchOf({ state, spec }: TaskServices): string {
+  const { delivery, settings } = state();
+  return delivery?.branch ?? settings.delivery.branch?.replace(/^refs\/heads\//, "") ?? `paddock/${spec().id}`;
 }

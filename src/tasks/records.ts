@@ -3,6 +3,8 @@ import { limits } from "../protocol/limits/index.ts";
 import { shortened } from "../protocol/plain-text.ts";
 import type { AgentRequest } from "../protocol/sessions/request.ts";
 import type { AnsweredRequest } from "../protocol/tasks/task.ts";
+import type { UploadedFolder } from "../protocol/tasks/upload.ts";
+import type { FileName } from "./files.ts";
 
 const MIGRATIONS = [
   `CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -12,12 +14,30 @@ const MIGRATIONS = [
   "CREATE TABLE answered_requests (seq INTEGER PRIMARY KEY, answer TEXT NOT NULL)",
 ];
 
+/** One tar stream of an upload. */
+export interface Archive {
+  readonly path: string;
+  readonly pieces: FileName[];
+}
+
+export interface Received {
+  readonly archives: readonly Archive[];
+  readonly bytes: number;
+  readonly heardAt: number;
+  /** Present once the upload is complete. */
+  readonly folder?: UploadedFolder;
+}
+
 /** What steps leave for later steps and for readers, by kind. Each is about one turn, check, try or sandbox. */
 interface Notes {
   /** A prompt has left the queue for a try. One that was withdrawn or cancelled before that never has this. */
   takenUp: true;
   /** A turn may have been handed to its session. */
   submitted: true;
+  /** The id of a try's latest turn. */
+  turn: string;
+  /** What the caller has uploaded so far. */
+  upload: Received;
   /** The agent's last message in a turn. */
   answer: string;
   /** The end of a check's output. */

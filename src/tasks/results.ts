@@ -8,7 +8,7 @@ import type { TaskTranscriptEntry } from "../protocol/tasks/events.ts";
 import type { TaskServices } from "./job.ts";
 import { bestTry, revisionOf } from "./machine/ranking.ts";
 import { tryAt } from "./machine/rounds.ts";
-import { NO_REVISION, type Revision } from "./machine/state.ts";
+import { NO_COMMIT, NO_REVISION, type Revision } from "./machine/state.ts";
 
 /** What a task has made. Reading it wakes no sandbox. */
 export class Results {
@@ -28,7 +28,8 @@ export class Results {
   async changes(index: number | undefined): Promise<TaskChangeList> {
     const revision = this.#revision(index);
     const list = await this.#patchFiles.list(this.#opener(revision));
-    const changes = { base: revision?.lineage.base ?? null, revision: revision?.id ?? null, ...list };
+    const base = revision?.lineage.base ?? NO_COMMIT;
+    const changes = { base: base === NO_COMMIT ? null : base, revision: revision?.id ?? null, ...list };
     if (!revision || revision.id === NO_REVISION) return changes;
     const stored = await this.#services.files.get(`${revision.id}.changes.json`);
     const { setUp } = await stored.json<Pick<TaskChangeList, "setUp">>();
@@ -62,9 +63,9 @@ export class Results {
 
   #index(index: number | undefined): number {
     const state = this.#services.state();
-    if (index === undefined) return state.best ?? bestTry(state) ?? 0;
-    if (index < state.tries.length) return index;
-    throw new PaddockError("invalid_argument", `try: this task's tries are 0 to ${state.tries.length - 1}.`);
+    const chosen = index ?? state.best ?? bestTry(state) ?? 0;
+    tryAt(state, chosen);
+    return chosen;
   }
 }
 

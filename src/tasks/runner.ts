@@ -9,6 +9,7 @@ import type { StepServices } from "./sandboxes.ts";
 import { baseline, check } from "./steps/check.ts";
 import { collect } from "./steps/collect.ts";
 import { compare, deliver } from "./steps/deliver.ts";
+import { openInPlace, prepareInPlace } from "./steps/in-place.ts";
 import { prepare } from "./steps/prepare.ts";
 import { expire, release } from "./steps/release.ts";
 import { turn } from "./steps/turn.ts";
@@ -16,6 +17,7 @@ import { merge, open } from "./steps/workspace.ts";
 
 type Actions = { [Kind in Step["do"]]: (services: StepServices, job: Job<Kind>) => Promise<Results[Kind]> };
 const ACTIONS: Actions = { prepare, open, merge, turn, collect, baseline, check, compare, deliver, release, expire };
+const IN_PLACE: Actions = { ...ACTIONS, prepare: prepareInPlace, open: openInPlace };
 
 /** The pauses before another attempt. A step that has run for longer than the last starts them over. */
 const RETRY_MS = [0.2, 1, 2, 5, 10, 20, 40, 60].map((seconds) => seconds * SECOND_MS);
@@ -67,7 +69,8 @@ export class Runner {
 
   async #attempt(job: Job): Promise<Report> {
     const { step, signal } = job;
-    const action = ACTIONS[step.do] as (services: StepServices, job: Job) => Promise<unknown>;
+    const actions = this.#services.spec().source.place ? IN_PLACE : ACTIONS;
+    const action = actions[step.do] as (services: StepServices, job: Job) => Promise<unknown>;
     for (let failures = 0; ; failures++) {
       signal.throwIfAborted();
       const startedAt = Date.now();

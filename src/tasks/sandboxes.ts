@@ -1,13 +1,18 @@
 import { Mutex } from "async-mutex";
 import type { SandboxClient } from "../client/client.ts";
 import { itemsOf } from "../client/pages.ts";
+import { unlessMissing } from "../objects/calls.ts";
 import type { Database } from "../objects/database.ts";
 import type { SandboxCreation, SandboxDetails } from "../protocol/api/sandboxes.ts";
+import { isoTime } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { TASK_LABEL } from "../protocol/tasks/task.ts";
-import { baseOf, type Job, StepFailure, type TaskServices, unlessMissing } from "./job.ts";
+import { endTurns } from "./end-turns.ts";
+import { checkpointOf, type Job, StepFailure, type TaskServices } from "./job.ts";
 import { stepOfTry } from "./machine/rounds.ts";
 import { withinQuota } from "./quota.ts";
+import type { Place } from "./spec.ts";
+import type { Upload } from "./upload.ts";
 
 // A row is written before its sandbox is made, so that one which a reset cut off is still found, by its name.
 // A deleted sandbox's row stays, without its role, for its tokens.
@@ -15,6 +20,7 @@ const MIGRATIONS = [
   `CREATE TABLE sandboxes (
     role TEXT UNIQUE, id TEXT, try INTEGER, awake INTEGER NOT NULL DEFAULT 1,
     tokens INTEGER NOT NULL DEFAULT 0, audited_to TEXT)`,
+  "ALTER TABLE sandboxes ADD COLUMN tokens_before INTEGER NOT NULL DEFAULT 0",
 ];
 
 /** A try's own sandbox, or the clean fork that one step makes for itself. */
@@ -36,7 +42,7 @@ export interface Awake extends SandboxClient {
 /** During these a try's sandbox is in use. */
 const USES_SANDBOX = ["open", "merge", "turn", "collect"];
 
-/** The sandboxes that a task has made. It touches no other, whatever its labels say. */
+/** The sandboxes that a task has made, or was given to work in. It touches no other, whatever its labels say. */
 export class TaskSandboxes {
   readonly #services: TaskServices;
   readonly #database: Database;
@@ -90,9 +96,17 @@ export class TaskSandboxes {
     );
   }
 
+  /** Makes the caller's own sandbox the try's, until `delete` gives it back. Only what it uses meanwhile is counted. */
+  async borrow(id: string): Promise<void> {
+    const record = await unlessMissing(this.#services.paddock.sandbox(id).get());
+    if (!record) throw new StepFailure("sandbox_failed", "The sandbox in which this task works was deleted.");
+    const insert = "INSERT OR IGNORE INTO sandboxes (role, try, id, tokens_before, audited_to) VALUES (?, 0, ?, ?, ?)";
+    this.#database.run(insert, "try-0", id, record.usage.tokens, isoTime(Date.now()));
+  }
+
   /** As `create`, from the task's base. */
   async fork(job: Job, role: Role, fields: SandboxCreation = {}): Promise<Awake> {
-    const from = baseOf(this.#services.state()).checkpoint;
+    const from = checkpointOf(this.#services.state());
     const fork = await unlessMissing(this.create(job, role, async () => ({ ...fields, from })));
     if (fork) return fork;
     throw new StepFailure(
@@ -103,15 +117,17 @@ export class TaskSandboxes {
 
   async sleep(role: Role): Promise<void> {
     const sandbox = this.find(role);
-    if (sandbox && this.#row(role)?.awake) await unlessMissing(sandbox.sleep());
+    if (sandbox && this.#row(role)?.awake && !this.#borrowed(role)) await unlessMissing(sandbox.sleep());
     this.#database.run("UPDATE sandboxes SET awake = 0 WHERE role = ?", role);
     await this.meter(role);
   }
 
   async delete(role: Role): Promise<void> {
     const sandbox = this.find(role);
+    const place = this.#borrowed(role);
     await this.meter(role);
-    if (sandbox) await unlessMissing(sandbox.delete());
+    if (sandbox)
+      await unlessMissing(place ? endTurns(sandbox, place.session, this.#services.spec().id) : sandbox.delete());
     this.#database.run("UPDATE sandboxes SET role = NULL WHERE role = ?", role);
     this.#database.run("DELETE FROM sandboxes WHERE role IS NULL AND tokens = 0");
   }
@@ -122,7 +138,7 @@ export class TaskSandboxes {
     const record = sandbox && (await unlessMissing(sandbox.get()));
     if (!record) return 0;
     await unlessMissing(this.#readAudit(role, sandbox));
-    const update = "UPDATE sandboxes SET tokens = max(tokens, ?) WHERE role = ? RETURNING try";
+    const update = "UPDATE sandboxes SET tokens = max(tokens, ? - tokens_before) WHERE role = ? RETURNING try";
     const index = this.#database.first<Row>(update, record.usage.tokens, role)?.try;
     if (typeof index === "number") {
       const tokens = this.#database.number("SELECT sum(tokens) FROM sandboxes WHERE try = ?", index);
@@ -169,6 +185,10 @@ export class TaskSandboxes {
     return { ...this.#services.paddock.sandbox(record.id), record };
   }
 
+  #borrowed(role: Role): Place | undefined {
+    return role === "try-0" ? this.#services.spec().source.place : undefined;
+  }
+
   #row(role: Role): Row | undefined {
     return this.#database.first<Row>("SELECT * FROM sandboxes WHERE role = ?", role);
   }
@@ -181,4 +201,5 @@ export class TaskSandboxes {
 /** What the steps stand on. */
 export interface StepServices extends TaskServices {
   readonly sandboxes: TaskSandboxes;
+  readonly upload: Upload;
 }

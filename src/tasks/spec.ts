@@ -4,6 +4,12 @@ import type { RepositorySource } from "../protocol/api/repository.ts";
 import type { Settings } from "../protocol/api/sandboxes.ts";
 import type { CheckSettings, TaskCreation } from "../protocol/tasks/creation.ts";
 
+/** The caller's sandbox and conversation, in which a task works in place. */
+export interface Place {
+  readonly sandbox: string;
+  readonly session: string;
+}
+
 /** What a task was asked to do, with every default filled in. Only `check` and `sandbox.egress` change afterwards. */
 export interface TaskSpec {
   readonly format: 1;
@@ -11,10 +17,12 @@ export interface TaskSpec {
   readonly owner: string;
   readonly createdAt: string;
   readonly createdBy: Actor;
-  /** With neither, it starts from an empty repository. */
+  /** With none of these, it starts from an empty repository. */
   readonly source: {
     readonly repo?: RepositorySource | undefined;
     readonly checkpoint?: string | undefined;
+    readonly upload?: boolean | undefined;
+    readonly place?: Place | undefined;
   };
   readonly tries: readonly (Pick<TaskCreation, "model" | "effort"> & { readonly agent: AgentName })[];
   readonly session: Pick<TaskCreation, "approvals" | "requestTimeoutMs" | "instructions" | "mcpServers">;

@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { Lifecycle } from "agents/lifecycle";
 import type { Env } from "../env.ts";
+import { allOf } from "../objects/calls.ts";
 import { callFeature, type RemoteFeatures, type Reply, remoteFeatures } from "../objects/features.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
@@ -10,7 +11,6 @@ import { type Features, type Wired, wireTask } from "./features.ts";
 import { initialState } from "./machine/next.ts";
 import type { Settings } from "./machine/state.ts";
 import type { TaskSpec } from "./spec.ts";
-import { allOf } from "./steps/release.ts";
 import { summaryOf } from "./view.ts";
 
 /** Written once the task is in its owner's index, and gone with everything else at deletion. */

@@ -1,5 +1,5 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startGitHost } from "../../scripts/mocks/git-host.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import { containing, ownerWithModel, pause } from "./support/agents.ts";
@@ -15,11 +15,16 @@ const data = async (name, input) => (await call(name, input)).structuredContent;
 const texts = async (name, input) => (await call(name, input)).content.map(({ text }) => text);
 const codeOf = async (name, input) => (await data(name, input)).error?.code;
 
+async function connect(to, token) {
+  const headers = { authorization: `Bearer ${(await paddock.createToken(token)).token}` };
+  await to.connect(new StreamableHTTPClientTransport(new URL("/mcp", platform.url), { requestInit: { headers } }));
+  return to;
+}
+
 beforeAll(async () => {
   await git.create("acme/site");
   await paddock.putEgressRule(git.rule());
-  const headers = { authorization: `Bearer ${(await paddock.createToken()).token}` };
-  await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", platform.url), { requestInit: { headers } }));
+  await connect(client);
   const created = await client.callTool({ name: "create_sandbox", arguments: { name: "tools", repo: "acme/site" } });
   expect(created.structuredContent).toMatchObject({ state: "running", checkouts: [{ branch: "main" }] });
 });
@@ -33,22 +38,29 @@ test("a delegated task ends with an answer and a diff, and can be followed up", 
   expect(task.status).toMatch(/queued|running/);
   await expect
     .poll(() => data("get_task", { session, turn }))
-    .toMatchObject({ status: "done", text: "I added a line." });
+    .toMatchObject({ status: "done", text: "I added a line.", task: task.task, usage: { outputTokens: 20 } });
   expect(await texts("get_diff")).toEqual([containing("\n+more\n")]);
+  expect(await texts("get_diff", { task: task.task })).toEqual(await texts("get_diff"));
+  expect((await paddock.listTasks()).items).toMatchObject([{ id: task.task, status: "done" }]);
 
   const { step, reached, go } = pause();
   const followUp = script(step);
-  const next = await data("delegate_task", { prompt: followUp, session, waitMs: 50 });
+  const narrow = await connect(new Client({ name: "narrow", version: "1" }), { sandbox: "tools" });
+  onTestFinished(() => narrow.close());
+  const ask = async (name, input) =>
+    (await narrow.callTool({ name, arguments: { sandbox: "tools", ...input } })).structuredContent;
+  const next = await ask("delegate_task", { prompt: followUp, session, waitMs: 50 });
   expect(next.status).toMatch(/queued|running/);
   await reached;
   expect(callWith(followUp).body).toContain(prompt);
-  expect(await data("cancel_task", { session, turn: next.turn })).toMatchObject({ status: "cancelled" });
+  expect(await ask("cancel_task", { session, turn: next.turn })).toMatchObject({ status: "cancelled" });
+  expect([(await sandbox.get()).state, (await sandbox.getSession({ session })).status]).toEqual(["running", "idle"]);
   go();
 });
 
-test("with a check and delivery it is a task, which works in a copy of the sandbox and ends as a pull request", async () => {
+test("with a check a task works in a copy of the sandbox, and can be delivered as a pull request", async () => {
   const prompt = script({ run: "echo new > made" }, { say: "I made it." });
-  const fields = { prompt, agent: "codex", check: { command: "test -f made" }, deliver: "pull_request" };
+  const fields = { prompt, agent: "codex", check: { command: "test -f made" } };
   const { task } = await data("delegate_task", { ...fields, waitMs: 0 });
   await expect
     .poll(() => data("get_task", { task }), { timeout: 120_000 })
@@ -57,8 +69,11 @@ test("with a check and delivery it is a task, which works in a copy of the sandb
       text: "I made it.",
       baseline: { passed: false },
       check: { passed: true },
-      delivery: { pullRequest: { number: 1 } },
     });
+  await data("deliver_task", { sandbox: undefined, task, deliver: "pull_request", waitMs: 0 });
+  await expect
+    .poll(() => data("get_task", { task }), { timeout: 120_000 })
+    .toMatchObject({ status: "done", delivery: { pullRequest: { number: 1 } } });
   expect(await texts("get_diff", { task })).toEqual([containing("\n+new\n")]);
   expect(await sandbox.sh("ls")).toBe("README.md");
   await paddock.deleteTask({ id: task });

@@ -1,3 +1,4 @@
+import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { ADMIN, call, newToken } from "./support/api.ts";
 
@@ -22,7 +23,7 @@ test.for([
   [{ check: { command: " " } }, "invalid_argument", "check.command"],
   [{ check: { command: "true", retries: 1 } }, "invalid_argument", "retries"],
   [{ deliver: "pull_request" }, "invalid_argument", "needs a repository"],
-  [{ repo: { url: "acme/site" }, from: "x" }, "invalid_argument", "one of repo, from and sandbox"],
+  [{ repo: { url: "acme/site" }, from: "x" }, "invalid_argument", "one of repo, from"],
   [{ repo: { url: "https://user:token@git.test/a/b" } }, "invalid_argument", "repo.url"],
   [{ repo: { url: "https://git.test/a/b" }, deliver: "pull_request" }, "invalid_argument", "only on GitHub"],
   [{ from: "missing" }, "not_found", "missing"],
@@ -74,4 +75,18 @@ test("a name belongs to one task at a time, and a task at work keeps its check",
   expect(await change({ check: { command: "true" } })).toContain("still at work");
   expect(await change({ deliver: "branch" })).toContain("no repository");
   await call(own, "DELETE", `/v1/tasks/${id}`);
+});
+
+test("a task takes files until it is started, with no room in the quota, and they go with it", async () => {
+  const own = await ownerWithKeys("uploader", ["openai"]);
+  await call(ADMIN, "PUT", "/v1/owners/uploader/quota", { running: 0 });
+  const { id } = (await call(own, "POST", "/v1/tasks", { prompt: "Fix it.", upload: true })).body;
+  const path = `/v1/tasks/${id}`;
+  const send = async (query = "") => (await call(own, "PUT", `${path}/upload${query}`, { any: "bytes" })).status;
+  const stored = async () => (await env.BACKUPS.list({ prefix: `tasks/1/${id}/` })).objects.length;
+  expect([await send(), await send("?path=/etc")]).toEqual([204, 400]);
+  expect((await call(own, "POST", `${path}/start`, {})).body.status).toBe("queued");
+  expect([await send(), await stored()]).toEqual([409, 1]);
+  await call(own, "DELETE", path);
+  expect(await stored()).toBe(0);
 });

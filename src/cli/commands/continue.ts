@@ -3,9 +3,9 @@ import type { Cli } from "../cli.ts";
 import { type ContinuationOptions, withDeliveryOptions, withFolderOption } from "../delivery/options.ts";
 import { promptOf, withTaskArgument } from "../input/task-argument.ts";
 import { type AgentOptions, withAgentOptions } from "../run/agent.ts";
-import { continueInSandbox } from "../run/in-sandbox.ts";
 import { findSubject, SUBJECT } from "../subject.ts";
 import { followUp } from "../tasks/follow-up.ts";
+import { continueInPlace } from "../tasks/in-place.ts";
 
 export function addContinue(program: Command, cli: Cli): void {
   const command = program
@@ -17,7 +17,7 @@ export function addContinue(program: Command, cli: Cli): void {
     async (name: string, task: string, options: AgentOptions & ContinuationOptions) => {
       const prompt = await promptOf(task, options);
       const subject = await findSubject(cli.paddock, name);
-      await (subject.task ? followUp(cli, subject, prompt, options) : continueInSandbox(cli, subject, prompt, options));
+      await (subject.task ? followUp(cli, subject, prompt, options) : continueInPlace(cli, subject, prompt, options));
     },
   );
 }

@@ -53,8 +53,11 @@ async function copyIn(sandbox: SandboxClient, from: string, to: string): Promise
   const stats = statSync(from);
   const isInto = to.endsWith("/") || (await isFolder(sandbox, to));
   const path = isInto ? posix.join(to, basename(from)) : to;
-  if (stats.isDirectory()) await upload(sandbox, { folder: from, entries: [...listAll(from)], to: path });
-  else {
+  if (stats.isDirectory()) {
+    // An empty folder makes no archive.
+    await sandbox.makeFolder({ path });
+    await upload(sandbox.uploadFolder, { folder: from, entries: [...listAll(from)], to: path });
+  } else {
     const file = {
       path,
       mode: (stats.mode & 0o777).toString(8).padStart(3, "0"),

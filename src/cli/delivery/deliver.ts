@@ -18,6 +18,9 @@ import { type PushOptions, pushFrom } from "./push-folder.ts";
 /** A push, and the pull request that a task opened for it. */
 export type Published = Pushed & Pick<Delivery, "pullRequest">;
 
+/** As a rule, by the repository's hooks. */
+export class CommitRefused extends PaddockError {}
+
 export async function isCloned({ sandbox, status }: Pick<SandboxChanges, "sandbox" | "status">): Promise<boolean> {
   return (await sandbox.listCheckouts()).items.some(({ path, url }) => path === status.path && url);
 }
@@ -48,7 +51,14 @@ export async function commitInSandbox(changes: SandboxChanges, options: PushOpti
   if (head && !uncommitted) return head;
   const { files } = head && head !== base ? await sandbox.gitStatus({ path, base: head }) : status;
   const message = options.message ?? commitMessageFor(files);
-  return (await sandbox.gitCommit({ path, message, skipHooks: options.skipHooks })).commit ?? undefined;
+  const { commit } = await sandbox
+    .gitCommit({ path, message, skipHooks: options.skipHooks })
+    .catch((error: unknown) => {
+      throw error instanceof PaddockError && error.code === "git_failed"
+        ? new CommitRefused(error.code, error.message)
+        : error;
+    });
+  return commit ?? undefined;
 }
 
 export async function pushFromSandbox(

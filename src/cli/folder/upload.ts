@@ -10,11 +10,13 @@ export const BATCH_BYTES = 64_000_000;
 /** An entry's headers and padding, at most. */
 const OVERHEAD_BYTES = 2048;
 
+/** Takes a tar stream that is to be unpacked into a folder. */
+export type Receiver = (archive: { path: string; body: ReadableStream<Uint8Array> }) => Promise<unknown>;
+
 interface Upload {
   readonly folder: string;
   readonly entries: readonly Entry[];
   readonly to: string;
-  readonly signal?: AbortSignal | undefined;
   /** What the user is told that it is, instead of a count of files. */
   readonly title?: string;
 }
@@ -23,9 +25,15 @@ export function summaryOf(entries: readonly Entry[]): string {
   return `${plural(entries.length, "file")}, ${size(entries.reduce((sum, entry) => sum + entry.size, 0))}`;
 }
 
-export function upload(sandbox: SandboxClient, { folder, entries, to, signal, title }: Upload): Promise<void> {
+export function intoSandbox(sandbox: SandboxClient, signal?: AbortSignal): Receiver {
+  return async (archive) => {
+    await sandbox.makeFolder({ path: archive.path }, { signal });
+    await sandbox.uploadFolder(archive, { signal });
+  };
+}
+
+export function upload(receive: Receiver, { folder, entries, to, title }: Upload): Promise<void> {
   return screen.during(`Uploading ${title ?? summaryOf(entries)}`, async (progress) => {
-    await sandbox.makeFolder({ path: to }, { signal });
     let sent = 0;
     async function* counted(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
       for await (const chunk of chunks) {
@@ -42,7 +50,7 @@ export function upload(sandbox: SandboxClient, { folder, entries, to, signal, ti
       archive.on("error", (error) => {
         unreadable ??= "syscall" in error ? error : undefined;
       });
-      await sandbox.uploadFolder({ path: to, body: Readable.toWeb(archive) }, { signal }).catch((error: unknown) => {
+      await receive({ path: to, body: Readable.toWeb(archive) }).catch((error: unknown) => {
         throw unreadable ?? error;
       });
     }

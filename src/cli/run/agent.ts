@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { itemsOf, PaddockError, type SandboxClient } from "../../client/index.ts";
-import { type AgentName, effort } from "../../protocol/agents.ts";
+import { effort } from "../../protocol/agents.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Session } from "../../protocol/sessions/session.ts";
 import { collect } from "../collect.ts";
@@ -57,9 +57,9 @@ export async function busySessions(sandbox: SandboxClient): Promise<Session[]> {
   return (await collect(itemsOf(sandbox.listSessions))).filter(({ status }) => status !== "idle");
 }
 
-/** Says how to store a key, unless the agent that was asked for has one, or else any agent has. */
-export async function requireKey(sandbox: SandboxClient, wanted: AgentName | undefined): Promise<void> {
-  const candidates = (await sandbox.listAgents()).items.filter(({ agent }) => agent === (wanted ?? agent));
+/** Says how to store a key, unless some agent has one. */
+export async function requireKey(sandbox: SandboxClient): Promise<void> {
+  const { items: candidates } = await sandbox.listAgents();
   if (candidates.some(({ hasCredential }) => hasCredential)) return;
   const ways = candidates.map(({ title, rule, advice }) =>
     rule ? `  For ${title}: paddock rules set ${rule} --secret-stdin` : `  For ${title}: ${advice}`,

@@ -28,9 +28,12 @@ export async function awaitInstall(sandbox: SandboxClient, signal: AbortSignal):
       }
     });
   }
-  if (install?.status === "installed")
-    screen.say(err.dim(`Installed dependencies (${oneLine(install.command ?? "")})`));
-  if (install?.status !== "failed") return;
+  if (install) reportInstall(install);
+}
+
+export function reportInstall(install: Install): void {
+  if (install.status === "installed") screen.say(err.dim(`Installed dependencies (${oneLine(install.command ?? "")})`));
+  if (install.status !== "failed") return;
   screen.warn(`Dependencies are not installed. ${oneLine(install.reason ?? "")}`);
   const lines = plain(install.untrustedOutput ?? "").split("\n");
   for (const line of lines.filter(Boolean).slice(-FAILURE_LINES)) screen.say(err.dim(`  │ ${line}`));

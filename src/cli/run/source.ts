@@ -2,17 +2,16 @@ import { statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import type { Command } from "commander";
 import type { PaddockClient, SandboxClient, SandboxDetails } from "../../client/index.ts";
+import { registerFolder } from "../../client/register-folder.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { repositoryUrl } from "../../protocol/repository-url.ts";
 import { type Selection, type SelectionOptions, selectFiles } from "../folder/selection.ts";
-import { sendFolder, WHOLE_REPO_LABEL } from "../folder/send-folder.ts";
-import { summaryOf } from "../folder/upload.ts";
+import { cwdFor, sendFolder, WHOLE_REPO_LABEL } from "../folder/send-folder.ts";
+import { intoSandbox } from "../folder/upload.ts";
 import { misuse } from "../input/misuse.ts";
 import type { Creation } from "../input/settings.ts";
 import { asList } from "../input/values.ts";
-import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
-import { err } from "../output/style.ts";
 
 export interface SourceOptions extends SelectionOptions {
   readonly ref?: string;
@@ -72,21 +71,19 @@ export function createFrom(
 
 export async function uploadSource(sandbox: SandboxClient, source: Source, signal: AbortSignal): Promise<void> {
   if (source.folder === undefined) return;
-  await sendFolder(sandbox, source, signal);
-  await sandbox.registerCheckout({ install: source.install, ignore: source.ignore }, { signal });
-  screen.say(err.dim(`Uploaded ${oneLine(source.folder)} (${summaryOf(source.entries)})`));
+  await registerFolder(sandbox, await sendFolder(intoSandbox(sandbox, signal), source), signal);
+  const cwd = cwdFor(source);
+  if (cwd === undefined) return;
+  await sandbox.makeFolder({ path: cwd }, { signal });
+  await sandbox.update({ cwd }, { signal });
 }
 
-/** Deletes the sandbox if `work` fails. Use it only while the sandbox holds nothing that would be lost. */
-export async function deleteOnFailure<T>(sandbox: SandboxClient, work: () => Promise<T>): Promise<T> {
+/** Deletes a sandbox or a task if `work` fails. Use it only while that holds nothing that would be lost. */
+export async function deleteOnFailure<T>(made: { delete(): Promise<void> }, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    await discard(sandbox);
+    await made.delete().catch((cause) => screen.warn(`What was made so far could not be deleted: ${messageOf(cause)}`));
     throw error;
   }
-}
-
-export function discard(sandbox: SandboxClient): Promise<void> {
-  return sandbox.delete().catch((cause) => screen.warn(`A sandbox could not be deleted: ${messageOf(cause)}`));
 }

@@ -3,8 +3,8 @@ import { quoted } from "../output/format.ts";
 import { nameOf } from "../subject.ts";
 
 /** The commands that get a task going again. Its own `reason` speaks in the API's terms. */
-export function adviceFor(task: TaskSummary): string | undefined {
-  const name = quoted(nameOf(task));
+export function adviceFor(task: TaskSummary, called = task.sandbox ?? nameOf(task)): string | undefined {
+  const name = quoted(called);
   const thenAttach = `, then paddock tasks attach ${name}`;
   switch (task.code) {
     case undefined:
@@ -13,7 +13,10 @@ export function adviceFor(task: TaskSummary): string | undefined {
     case "answer_needed":
       return `To go on: paddock answer ${name}`;
     case "budget_exceeded":
-      return `To go on: paddock budget ${name} <tokens>${thenAttach}`;
+      // In place, the budget is the sandbox's, and the task has failed.
+      return task.sandbox
+        ? `To go on: paddock budget ${name} <tokens>, then paddock continue`
+        : `To go on: paddock budget ${name} <tokens>${thenAttach}`;
     case "egress_denied":
       return `To go on: paddock allow ${name} <host>${thenAttach}`;
     case "ci_changes":

@@ -1,14 +1,21 @@
-import { type PaddockClient, PaddockError, type Task, type TaskCode, type TaskTry } from "../../client/index.ts";
+import { PaddockError, type Task, type TaskCode, type TaskTry } from "../../client/index.ts";
 import type { Cli } from "../cli.ts";
-import { changesOfTask } from "../delivery/changes.ts";
-import { announce, ciRefusal, type Published, requireDeliverable } from "../delivery/deliver.ts";
+import { type Changes, changesInSandbox, changesOfTask } from "../delivery/changes.ts";
+import {
+  announce,
+  ciRefusal,
+  commitInSandbox,
+  type Published,
+  pushFromSandbox,
+  requireDeliverable,
+} from "../delivery/deliver.ts";
 import type { DeliveryOptions, Target } from "../delivery/options.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { finish } from "../run/finish.ts";
 import { showOutcome } from "../run/outcome.ts";
 import { type Attempt, reportDenials, succeeded } from "../run/report.ts";
-import { nameOf, tryName } from "../subject.ts";
+import { nameOf, type SandboxSubject, tryName } from "../subject.ts";
 import { adviceFor } from "./advice.ts";
 import { checkRunOf, Progress } from "./progress.ts";
 import { type Watch, watch, withWayBack } from "./watch.ts";
@@ -17,6 +24,8 @@ interface Viewing extends Omit<Watch, "progress"> {
   readonly target: Target;
   /** The one try that has a part in this work, as after a follow-up. */
   readonly only?: number | undefined;
+  /** The user's own sandbox and its checkout, for a task that works in place. The work is applied or pushed from there. */
+  readonly place?: SandboxSubject & { readonly path: string };
 }
 
 /** With these the agent did its part, and it is the delivery that cannot happen. */
@@ -29,14 +38,19 @@ export async function seeThrough(
   viewing: Viewing,
   given: DeliveryOptions,
 ): Promise<Task | undefined> {
-  const { only, target, signal } = viewing;
+  const { only, target, signal, place } = viewing;
   const indices = only === undefined ? [...begun.tries.keys()] : [only];
   const progress = new Progress(begun, { isTagged: indices.length > 1 });
   const task = await watch(cli.paddock, begun, { ...viewing, progress });
-  const advice = adviceFor(task);
+  const advice = adviceFor(task, place?.name);
 
   const hasStarted = task.tries.some(({ sandbox }) => sandbox);
-  const reading = hasStarted ? indices.map((index) => attemptOf(cli.paddock, task, index, progress)) : [];
+  const live = place && hasStarted ? await changesInSandbox(place.sandbox, place.path, place.record) : undefined;
+  const read = async (index: number): Promise<Attempt> => ({
+    ...attemptOf(task, index, live ?? (await changesOfTask(cli.paddock, task, index)), progress),
+    name: place?.name ?? tryName(task, index),
+  });
+  const reading = hasStarted ? indices.map(read) : [];
   const [first, ...others] = await Promise.all(reading).catch(withWayBack(task));
   if (!first) {
     const message = [task.reason ?? "The task was cancelled.", advice].filter(Boolean).join("\n");
@@ -55,14 +69,16 @@ export async function seeThrough(
   const json = { task: task.id, ...(await showOutcome(cli, { attempts, best }, options)) };
   if (!isUndelivered) explain(task, attempts, advice);
   reportDenials(
-    nameOf(task),
+    place?.name ?? task.sandbox ?? nameOf(task),
     task.blockedHosts.filter((host) => !task.reachedHosts.includes(host)),
   );
 
   if (task.status !== "done" || (!best && !isChosenByUser)) process.exitCode ||= 1;
   const pushByService = async (): Promise<Published | undefined> => {
     if (best) requireDeliverable(best.changes, "pushed");
-    return publishedBy(task);
+    if (!live) return publishedBy(task);
+    const commit = await commitInSandbox(live, options);
+    return commit === undefined ? undefined : pushFromSandbox(live, commit, options);
   };
   await finish(cli, { best, json, pushByService }, target, options);
   return task;
@@ -89,9 +105,8 @@ function explain({ code, reason }: Task, attempts: readonly Attempt[], advice: s
   if (advice) screen.warn(advice);
 }
 
-async function attemptOf(paddock: PaddockClient, task: Task, index: number, progress: Progress): Promise<Attempt> {
+function attemptOf(task: Task, index: number, changes: Changes, progress: Progress): Omit<Attempt, "name"> {
   const each = task.tries[index] as TaskTry;
-  const changes = await changesOfTask(paddock, task, index);
   const status = statusOf(task, each);
   const turns = progress.turnsOf(index).map((turn) => ({
     ...turn,
@@ -102,7 +117,6 @@ async function attemptOf(paddock: PaddockClient, task: Task, index: number, prog
   const isUnchanged = status === "done" && task.mode === "build" && changes.patch.isEmpty;
   const check = each.checks.find(({ id }) => id === each.check) ?? (isUnchanged ? task.baseline : undefined);
   return {
-    name: tryName(task, index),
     status,
     reason: status === "done" ? undefined : each.reason,
     text: each.text,

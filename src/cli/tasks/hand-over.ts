@@ -2,19 +2,16 @@ import { type PaddockClient, PaddockError, type Task } from "../../client/index.
 import { AGENTS, type AgentName } from "../../protocol/agents.ts";
 import { randomId } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
-import { DAY_MS } from "../../protocol/limits/units.ts";
 import { type TaskCreation, taskCreation } from "../../protocol/tasks/creation.ts";
 import { validate } from "../../protocol/validate.ts";
 import { type DeliveryOptions, deliverySettingsOf } from "../delivery/options.ts";
 import type { Selection } from "../folder/selection.ts";
+import { cwdFor, sendFolder } from "../folder/send-folder.ts";
 import { misuse } from "../input/misuse.ts";
 import { type SettingOptions, settingsOf } from "../input/settings.ts";
 import { rememberSourceFolder } from "../local-state.ts";
-import { screen } from "../output/screen.ts";
-import { type AgentOptions, approvalsOf, requireKey } from "../run/agent.ts";
-import { awaitInstall } from "../run/install.ts";
-import { createFrom, discard, labelsFor, type Source, uploadSource } from "../run/source.ts";
-import { ifFound } from "../subject.ts";
+import { type AgentOptions, approvalsOf } from "../run/agent.ts";
+import { deleteOnFailure, labelsFor, type Source } from "../run/source.ts";
 
 export interface TaskOptions extends AgentOptions, SettingOptions, DeliveryOptions {
   readonly tries?: number;
@@ -46,7 +43,7 @@ export async function handOver(
     check: checkSettingsOf(options),
     ...(options.push && source.folder === undefined && deliverySettingsOf(options)),
   });
-  if (source.folder !== undefined) return handOverFolder(paddock, source, creation, signal);
+  if (source.folder !== undefined) return handOverFolder(paddock, source, creation, signal).catch(withKeyAdvice(agent));
   const { url, ref, install } = source;
   return paddock.createTask({ ...creation, repo: { url, ref, install } }).catch(withKeyAdvice(agent));
 }
@@ -63,32 +60,20 @@ export function checkSettingsOf(
   return { ...earlier, command, ...(fixes !== undefined && { fixes }), ...(timeoutMs && { timeoutMs }) };
 }
 
-/** The folder goes to a sandbox, which the task copies. */
+/** The task is made first, so that whatever the service refuses costs no upload. */
 async function handOverFolder(
   paddock: PaddockClient,
   source: Source & Selection,
   creation: TaskCreation,
   signal: AbortSignal,
 ): Promise<Task> {
-  const { name, agent, env, egress, image, instance } = creation;
-  // The service would refuse a name that is taken, and a missing key, only after the upload.
-  if (name && (await ifFound(paddock.sandbox(name).get()))) {
-    throw new PaddockError("conflict", `There is already a sandbox called ${JSON.stringify(name)}.`);
-  }
-  // The lifetime clears up after a program that was killed.
-  const { id } = await createFrom(paddock, source, { env, egress, image, instance, lifetimeMs: DAY_MS });
-  const sandbox = paddock.sandbox(id);
-  try {
-    await requireKey(sandbox, agent);
-    await uploadSource(sandbox, source, signal);
-    await awaitInstall(sandbox, signal);
-    const labels = { ...labelsFor(source, creation), [FOLDER_LABEL]: "true" };
-    const task = await screen.during("Handing over", () => paddock.createTask({ ...creation, labels, sandbox: id }));
-    await rememberSourceFolder(task.id, source.folder);
-    return task;
-  } finally {
-    await discard(sandbox);
-  }
+  const labels = { ...labelsFor(source, creation), [FOLDER_LABEL]: "true" };
+  const { id } = await paddock.createTask({ ...creation, labels, cwd: cwdFor(source), upload: true });
+  return deleteOnFailure({ delete: () => paddock.deleteTask({ id }) }, async () => {
+    const folder = await sendFolder((archive) => paddock.uploadToTask({ id, ...archive }, { signal }), source);
+    await rememberSourceFolder(id, source.folder);
+    return paddock.startTask({ id, ...folder });
+  });
 }
 
 function withKeyAdvice(agent: AgentName = "claude"): (error: unknown) => never {

@@ -4,6 +4,7 @@ import { limits } from "../../protocol/limits/index.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
 import { Transcript, tagOf } from "../output/transcript.ts";
+import { reportInstall } from "../run/install.ts";
 import { type CheckRun, verdictOf } from "../run/report.ts";
 
 /** Shows a task's events as they come, and keeps the turns that they tell of. */
@@ -30,7 +31,8 @@ export class Progress {
   take(event: TaskEvent): void {
     this.#keepTurn(event);
     const note = this.#noteOn(event);
-    if (note) screen.write(this.#transcript.aside(err.dim(note)));
+    if (event.type === "task.installed") reportInstall(event.install);
+    else if (note) screen.write(this.#transcript.aside(err.dim(note)));
     else if (event.type === "message" && event.role === "user") return;
     else screen.write(this.#isTagged ? this.#transcript.taggedTextOf(event) : this.#transcript.textOf(event));
   }

@@ -7,7 +7,6 @@ import { taskCreation } from "../../protocol/tasks/creation.ts";
 import type { Task } from "../../protocol/tasks/task.ts";
 import { taskResult } from "./task-result.ts";
 import { inSandbox, type PaddockMethods, waitMs } from "./tool.ts";
-import { turnResult } from "./turn-result.ts";
 
 const { check, tries, budget, deliver, branch } = taskCreation.shape;
 
@@ -37,10 +36,7 @@ export const delegation = turnSubmission.pick({ prompt: true, mode: true, model:
   waitMs,
 });
 
-/**
- * Starts a task, or follows one up. With a sandbox and nothing that only a task can do, it is a turn in that sandbox:
- * the caller goes on working there, and a token for one sandbox may make no others.
- */
+/** Starts a task, or follows one up. Given only a sandbox, it works in place, where the caller's other tools see its changes. */
 export async function delegate(paddock: PaddockMethods, input: z.output<typeof delegation>): Promise<object> {
   const { prompt, mode, model, agent, sandbox: name, repo, ref, task, session, tries, waitMs, ...settings } = input;
   if (task !== undefined) {
@@ -57,8 +53,8 @@ export async function delegate(paddock: PaddockMethods, input: z.output<typeof d
     refuse({ allowHosts }, "work in the sandbox itself. Call allow_hosts");
     if (agent && session) throw new PaddockError("invalid_argument", "Give agent or session, not both.");
     const sandbox = paddock.sandbox(name);
-    const submission = { prompt, mode, model, session: session ?? (await sandbox.createSession({ agent })).id };
-    return turnResult(sandbox, await sandbox.submitTurn(submission), waitMs);
+    const creation = { prompt, mode, model, session: session ?? (await sandbox.createSession({ agent })).id };
+    return taskResult(paddock, await sandbox.createTaskInPlace(creation), waitMs);
   }
 
   refuse({ session }, "a new task, which has conversations of its own");

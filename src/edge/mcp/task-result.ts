@@ -1,3 +1,5 @@
+import { unlessMissing } from "../../objects/calls.ts";
+import { limits } from "../../protocol/limits/index.ts";
 import type { TaskEvent } from "../../protocol/tasks/events.ts";
 import { hasSettled, type Task, type TaskStatus, type TaskTry } from "../../protocol/tasks/task.ts";
 import { eventsUntil } from "./events-until.ts";
@@ -14,15 +16,39 @@ export async function taskResult(
   waitMs: number,
   isOver = needsCaller,
 ): Promise<object> {
-  if (isOver(begun) || waitMs === 0) return report(begun);
-  const { id, cursor } = begun;
   const deadline = Date.now() + waitMs;
+  let task = begun;
+  // Work in place can also be named by its turn, so even a call that does not wait returns that.
+  if (task.sandbox && !task.tries[0]?.turn && !isOver(task)) {
+    const hasTurn = (event: TaskEvent): boolean => event.type === "turn.queued";
+    task = await after(paddock, task, Date.now() + limits.defaultToolWaitMs, isOver, hasTurn);
+  }
+  if (!isOver(task) && Date.now() < deadline) task = await after(paddock, task, deadline, isOver);
+  return { ...report(task), ...(await turnOf(paddock, task)) };
+}
+
+/** The task once it `isOver`, or an event `isEnough`, or it is `deadline`. */
+async function after(
+  paddock: PaddockMethods,
+  { id, cursor }: Task,
+  deadline: number,
+  isOver: (task: Standing) => boolean,
+  isEnough?: (event: TaskEvent) => boolean,
+): Promise<Task> {
   // From the newest event on, since the wait begins with the first event.
   const events = await paddock.taskEvents({ id, after: cursor - 1 });
   for await (const event of eventsUntil<TaskEvent>(events, deadline, "The task's events broke off. Call get_task.")) {
-    if (event.type === "task.status" && isOver(event)) break;
+    if ((event.type === "task.status" && isOver(event)) || isEnough?.(event)) break;
   }
-  return report(await paddock.getTask({ id }));
+  return paddock.getTask({ id });
+}
+
+/** What a task that works in place says of its latest turn. */
+async function turnOf(paddock: PaddockMethods, { sandbox, tries, usage, code }: Task): Promise<object> {
+  const { session, turn } = tries[0] ?? {};
+  if (!sandbox || !session || !turn) return {};
+  const record = await unlessMissing(paddock.sandbox(sandbox).getTurn({ session, turn }));
+  return { session, turn, usage: { ...record?.usage, ...usage }, ...(code === "timed_out" && { status: code }) };
 }
 
 /** One word stands for all the stages of work, as for a turn, so that one rule says when to wait again. */

@@ -5,16 +5,15 @@ import { PaddockError } from "../../protocol/errors.ts";
 import { id } from "../../protocol/fields.ts";
 import { leadingText } from "../../protocol/leading-text.ts";
 import { limits } from "../../protocol/limits/index.ts";
-import { hasSettled } from "../../protocol/tasks/task.ts";
+import { hasSettled, taskOfTurn } from "../../protocol/tasks/task.ts";
 import { changeTask, delegate, delegation, refuse, taskId, taskSettings } from "./delegation.ts";
 import { standingOf, taskResult } from "./task-result.ts";
-import { inSandbox, tool, waitMs } from "./tool.ts";
-import { turnResult } from "./turn-result.ts";
+import { inSandbox, type PaddockMethods, tool, waitMs } from "./tool.ts";
 
 const { toolResultBytes } = limits;
 
 const taskOrSandbox = { task: taskId.optional(), sandbox: inSandbox.sandbox.optional() };
-const fromResult = id.optional().describe("With `sandbox`, if delegate_task gave no `task`.");
+const fromResult = id.optional().describe("With `sandbox`, instead of `task`.");
 const handle = z.strictObject({ ...taskOrSandbox, session: fromResult, turn: fromResult });
 
 export const taskTools = {
@@ -22,9 +21,9 @@ export const taskTools = {
     title: "Delegate a task",
     description:
       "Give a coding agent a job to do by itself. It knows only what `prompt` tells it. " +
-      "With just a `sandbox`, it works in that sandbox, and the result has a `session` and a `turn`. " +
+      "With just a `sandbox`, it works in that sandbox, and `session` in the result lets you go on with that conversation. " +
       "With `repo`, `check`, `tries`, `budget` or `deliver`, it works in copies and leaves the sandbox as it is. " +
-      "The result then has a `task`, which the other tools take instead. " +
+      "The other task tools take the result's `task`. " +
       "`text` is the agent's last message, and get_diff shows what it changed. " +
       "If `status` is still queued or running, the agent works on: call get_task.",
     effect: "changes",
@@ -39,12 +38,8 @@ export const taskTools = {
       "Tell the user of any `flags`: the diff may pass its check only because it changes the tests.",
     effect: "reads",
     input: handle.extend({ waitMs }),
-    async run(paddock, { task, waitMs, ...rest }) {
-      if (task !== undefined) return taskResult(paddock, await paddock.getTask({ id: task }), waitMs);
-      const { sandbox: name, ...turn } = turnIn(rest);
-      const sandbox = paddock.sandbox(name);
-      return turnResult(sandbox, await sandbox.getTurn(turn), waitMs);
-    },
+    run: async (paddock, { waitMs, ...named }) =>
+      taskResult(paddock, await paddock.getTask({ id: await taskIn(paddock, named) }), waitMs),
   }),
 
   cancel_task: tool({
@@ -52,12 +47,9 @@ export const taskTools = {
     description: "Stop delegated work. What it has changed so far stays.",
     effect: "changes",
     input: handle,
-    async run(paddock, { task, ...rest }) {
-      if (task !== undefined)
-        return taskResult(paddock, await paddock.cancelTask({ id: task }), limits.defaultToolWaitMs, hasSettled);
-      const { sandbox: name, ...turn } = turnIn(rest);
-      const sandbox = paddock.sandbox(name);
-      return turnResult(sandbox, await sandbox.cancelTurn(turn), 0);
+    async run(paddock, named) {
+      const cancelled = await paddock.cancelTask({ id: await taskIn(paddock, named) });
+      return taskResult(paddock, cancelled, limits.defaultToolWaitMs, hasSettled);
     },
   }),
 
@@ -121,13 +113,17 @@ export const taskTools = {
   }),
 };
 
-function turnIn({ sandbox, session, turn }: z.output<typeof handle>): {
-  sandbox: string;
-  session: string;
-  turn: string;
-} {
-  if (sandbox && session && turn) return { sandbox, session, turn };
-  throw new PaddockError("invalid_argument", "Give task, or else sandbox, session and turn.");
+async function taskIn(
+  paddock: PaddockMethods,
+  { task, sandbox, session, turn }: z.output<typeof handle>,
+): Promise<string> {
+  if (task !== undefined) return task;
+  if (!sandbox || !session || !turn)
+    throw new PaddockError("invalid_argument", "Give task, or else sandbox, session and turn.");
+  const found = taskOfTurn(await paddock.sandbox(sandbox).getTurn({ session, turn }));
+  if (found === undefined)
+    throw new PaddockError("not_found", "That turn is of no task: delegate_task did not start it.");
+  return found;
 }
 
 async function patchResult(patch: Response, wayToRest: string): Promise<string[]> {

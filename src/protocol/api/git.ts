@@ -124,6 +124,11 @@ const pullRequest = pushed.extend({
 });
 export type PullRequest = z.infer<typeof pullRequest>;
 
+const openForBranch = pullRequest
+  .pick({ number: true, url: true })
+  .extend({ base: z.string().describe("The branch that it is to be merged into.") });
+export type OpenForBranch = z.infer<typeof openForBranch>;
+
 /** How work leaves a checkout. */
 export const gitRoutes = {
   diff: {
@@ -190,6 +195,13 @@ export const gitRoutes = {
     summary: "Push the current commit to a branch",
     input: pushRequest,
     output: pushed,
+  },
+  listPullRequests: {
+    method: "GET",
+    path: "/git/pull-requests",
+    summary: "The pull requests that are open for a branch on GitHub",
+    input: fetchRequest,
+    output: z.object({ items: z.array(openForBranch) }),
   },
   openPullRequest: {
     method: "POST",

@@ -12,7 +12,7 @@ import { repositoryRoutes } from "./repository.ts";
 import { lifecycleRoutes, sandboxCollectionRoutes } from "./sandboxes.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { signingKeyRoutes } from "./signing-key.ts";
-import { taskRoutes } from "./tasks.ts";
+import { sandboxTaskRoutes, taskRoutes } from "./tasks.ts";
 import { terminalRoutes } from "./terminals.ts";
 import { webhookRoutes } from "./webhooks.ts";
 
@@ -39,6 +39,7 @@ export const sandboxRoutes = {
   ...fileRoutes,
   ...previewRoutes,
   ...sessionRoutes,
+  ...sandboxTaskRoutes,
   ...repositoryRoutes,
   ...gitRoutes,
   ...egressRoutes,

@@ -32,7 +32,7 @@ export const repositorySource = source.extend({
 });
 export type RepositorySource = z.output<typeof repositorySource>;
 
-const install = z.object({
+export const install = z.object({
   status: z.enum(["pending", "running", "installed", "failed", "none"]),
   command: z.string().optional(),
   fingerprint: z.string().optional().describe("Of all that decides what the command installs."),

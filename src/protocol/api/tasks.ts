@@ -1,13 +1,15 @@
 import * as z from "zod";
-import { id, nothing, page, paging } from "../fields.ts";
+import { id, nothing, page, paging, WORKSPACE, workspaceFolder } from "../fields.ts";
 import { gitName, objectId } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
-import { deliverySettings, taskChanges, taskCreation, taskMessage } from "../tasks/creation.ts";
+import { deliverySettings, taskChanges, taskCreation, taskInPlace, taskMessage } from "../tasks/creation.ts";
 import { taskEvent, taskTranscriptEntry } from "../tasks/events.ts";
 import { task, taskStatus, taskSummary } from "../tasks/task.ts";
+import { uploadedFolder } from "../tasks/upload.ts";
 import { diffFileList, diffFileRequest } from "./diff-files.ts";
 import { eventQuery } from "./events.ts";
+import { body } from "./files.ts";
 import { diffRequest, gitStatus } from "./git.ts";
 import { labelFilter } from "./sandboxes.ts";
 
@@ -59,6 +61,22 @@ export const taskRoutes = {
     idempotent: true,
     largeBody: true,
     input: taskCreation,
+    output: task,
+  },
+  uploadToTask: {
+    method: "PUT",
+    path: `${TASK_PATH}/upload`,
+    summary: "Add a tar stream to the files that a task starts from",
+    input: ofTask.extend({ path: workspaceFolder.default(WORKSPACE).describe("Where it is unpacked."), body }),
+    output: nothing,
+  },
+  startTask: {
+    method: "POST",
+    path: `${TASK_PATH}/start`,
+    summary: "End a task's upload, so that it starts once the quota has room",
+    status: 202,
+    idempotent: true,
+    input: uploadedFolder.extend(ofTask.shape),
     output: task,
   },
   listTasks: {
@@ -170,6 +188,19 @@ export const taskRoutes = {
     summary: "Cancel a task if it is at work, and delete its sandboxes now. Its record and diff stay",
     status: 202,
     input: ofTask,
+    output: task,
+  },
+} as const satisfies Routes;
+
+export const sandboxTaskRoutes = {
+  createTaskInPlace: {
+    method: "POST",
+    path: "/tasks",
+    summary: "Hand over a task that works in this very sandbox, in one of its sessions",
+    status: 202,
+    idempotent: true,
+    largeBody: true,
+    input: taskInPlace,
     output: task,
   },
 } as const satisfies Routes;

@@ -3,6 +3,14 @@ import { DAY_MS, HOUR_MS, KIB, MIB, MINUTE_MS } from "./units.ts";
 export const taskLimits = {
   /** Tasks of one owner. */
   tasksPerOwner: 10_000,
+  /** Tasks in one sandbox, beyond which its own tokens can start no more. */
+  tasksPerSandboxTokens: 1000,
+  /** The files uploaded to one task. */
+  uploadBytes: 8192 * MIB,
+  /** The tar streams in which they come. */
+  uploadArchives: 1000,
+  /** How long a task waits for more of its upload. */
+  uploadPauseMs: 30 * MINUTE_MS,
   /** Tries of one task. */
   tries: 10,
   /** How often a failure goes back to the agent, unless `check.fixes` says otherwise. */
@@ -31,6 +39,8 @@ export const taskLimits = {
   resumptions: 5,
   /** How often one delivery takes in a branch that has moved. */
   catchUps: 5,
+  /** The latest pushes by other people that a diff is flagged for undoing. */
+  watchedPushes: 5,
   /** How long the base of one task serves later tasks that start from the same commit with the same settings. */
   sharedBaseMs: 24 * HOUR_MS,
   /** How long a task keeps its sandbox once it has settled. Its record, transcript and diff stay. */

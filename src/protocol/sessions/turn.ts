@@ -93,6 +93,7 @@ export const turn = turnEnding
       .optional()
       .describe("In a list, if `prompt` is only its start. The turn itself has it all."),
     images: z.int().optional().describe("How many the prompt carried. They are not kept after its end."),
+    idempotencyKey: id.optional().describe("As it was submitted."),
     createdAt: timestamp,
     startedAt: timestamp.optional(),
     endedAt: timestamp.optional(),

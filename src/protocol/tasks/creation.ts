@@ -63,6 +63,7 @@ export const taskCreation = z.strictObject({
   repo: repositorySource.optional(),
   from: id.optional().describe("A checkpoint to start from."),
   sandbox: id.optional().describe("A sandbox to start from, as it is now. The task works in copies of it."),
+  upload: z.boolean().optional().describe("It starts from files that you send with `uploadToTask`, then `startTask`."),
   ...tryChoice.shape,
   ...sessionSettings.pick({ approvals: true, requestTimeoutMs: true, instructions: true, mcpServers: true }).partial()
     .shape,
@@ -80,6 +81,11 @@ export const taskCreation = z.strictObject({
   timeoutMs: taskTimeoutMs.optional(),
 });
 export type TaskCreation = z.output<typeof taskCreation>;
+
+export const taskInPlace = taskCreation
+  .pick({ prompt: true, images: true, mode: true, model: true, effort: true, check: true, timeoutMs: true })
+  .extend({ session: id.describe("The conversation in which its agent works.") });
+export type TaskInPlace = z.output<typeof taskInPlace>;
 
 export const taskChanges = z.strictObject({
   budget: taskBudget.optional(),

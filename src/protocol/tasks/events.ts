@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { install } from "../api/repository.ts";
 import { id, timestamp } from "../fields.ts";
 import { sessionEvents, transcriptEntry } from "../sessions/events.ts";
 import { checkResult, delivery, taskCode, taskStatus } from "./task.ts";
@@ -15,6 +16,7 @@ const ownEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("task.updated") }).describe("Its record has changed in a way that no other event tells."),
   z.object({ type: z.literal("task.message"), id, prompt: z.string() }),
   z.object({ type: z.literal("task.withdrawn"), id }).describe("A queued follow-up was taken back."),
+  z.object({ type: z.literal("task.installed"), install }).describe("The install of its base has ended."),
   z.object({ type: z.literal("task.baseline"), check: checkResult }),
   z.object({ type: z.literal("task.delivered"), delivery }),
   z.object({ type: z.literal("try.started"), ...ofTry, sandbox: id, session: id }),

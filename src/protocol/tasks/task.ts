@@ -6,7 +6,7 @@ import { id, labels, timestamp } from "../fields.ts";
 import { objectId } from "../git-fields.ts";
 import { agentRequest, requestOutcome } from "../sessions/request.ts";
 import { mode } from "../sessions/session.ts";
-import { failureCode } from "../sessions/turn.ts";
+import { failureCode, type Turn } from "../sessions/turn.ts";
 import { checkSettings, deliveryKind, taskBudget, tryChoice } from "./creation.ts";
 
 /** Every sandbox that a task makes carries the task's id under this label. */
@@ -17,6 +17,15 @@ export const NAME_LABEL = "paddock/name";
 /** What the sandbox of a named task's try is called. */
 export function nameOfTry(name: string, index: number, tries: number): string {
   return tries === 1 ? name : `${name}-${index + 1}`;
+}
+
+/** The idempotency key of the turn that a task's step submits. */
+export function turnKeyOf(task: string, step: string): string {
+  return `task:${task}:${step}`;
+}
+
+export function taskOfTurn({ idempotencyKey = "" }: Pick<Turn, "idempotencyKey">): string | undefined {
+  return /^task:(\w+):/.exec(idempotencyKey)?.[1];
 }
 
 export const taskStatus = z.enum([
@@ -69,7 +78,7 @@ export type CheckResult = z.infer<typeof checkResult>;
 
 const flag = z
   .object({
-    kind: z.enum(["test_deleted", "test_changed", "check_changed", "fewer_tests"]),
+    kind: z.enum(["test_deleted", "test_changed", "check_changed", "fewer_tests", "push_undone"]),
     path: z.string().optional(),
     message: z.string(),
   })
@@ -90,12 +99,13 @@ const taskTry = z
     agent: agentName,
     sandbox: id.optional().describe("Absent until it starts. A try that lost has had its sandbox deleted."),
     session: id.optional(),
+    turn: id.optional().describe("Its latest."),
     status: z.enum(["queued", "working", "checking", "waiting", "done", "failed", "cancelled"]),
     code: taskCode.optional(),
     reason: z.string().optional(),
     text: z.string().optional().describe("The agent's last message."),
     changes: changeCounts.optional().describe("The size of its diff."),
-    flags: z.array(flag).describe("What in its diff could make the check pass for the wrong reason."),
+    flags: z.array(flag).describe("What in its diff a reviewer should look at first."),
     checks: z.array(checkResult).describe("Oldest first."),
     check: z.string().optional().describe("The id of the check that its diff had. A later one may have been worse."),
     requests: z.array(agentRequest).describe("What waits for an answer, which goes to its sandbox and session."),
@@ -129,6 +139,7 @@ export const taskSummary = z
     code: taskCode.optional().describe("Why it failed or waits."),
     reason: z.string().optional().describe("The same in words, with the way out."),
     repo: z.object({ url: z.string(), ref: z.string().optional() }).optional(),
+    sandbox: id.optional().describe("Present if it works in place, in this sandbox."),
     delivery: delivery.optional(),
     usage: taskUsage,
     labels,

@@ -98,6 +98,7 @@ export class Submissions {
       mode,
       prompt,
       images: images.length || undefined,
+      idempotencyKey: key?.key,
       createdAt: isoTime(Date.now()),
     };
 

@@ -57,8 +57,7 @@ function deliverByHand(state: TaskState, command: Extract<Command, { type: "deli
   const { round, settings, delivery } = state;
   if (round && (round.outcome || round.blocked?.code !== "ci_changes")) throw stillAtWork();
   const index = command.try ?? state.best ?? 0;
-  const each = state.tries[index];
-  if (!each) throw new PaddockError("invalid_argument", `try: this task's tries are 0 to ${state.tries.length - 1}.`);
+  const each = tryAt(state, index);
   const revision = revisionOf(each);
   if (!revision || (revision.changes.files === 0 && !delivery)) {
     throw new PaddockError("conflict", `Try ${index} changed nothing, so there is nothing to deliver.`);

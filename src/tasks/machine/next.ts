@@ -19,6 +19,7 @@ export function initialState(fields: { settings: Settings; tries: number; messag
     mode: fields.message.mode,
     tries: Array.from({ length: fields.tries }, newTry),
     branchIsShared: false,
+    pushes: [],
     messages: [fields.message],
     steps: [],
     stepCount: 0,
@@ -79,7 +80,7 @@ function takeResult(state: TaskState, step: Step, done: Extract<Report, { type: 
 
   const each = tryAt(state, step.try);
   if (done.do === "compare") catchUpWith(state, each, done.result.catchUp);
-  if (done.do === "open") opened(each, done.result);
+  if (done.do === "open") opened(state, each, done.result);
   if (done.do === "merge") merged(each, done.result);
   if (done.do === "turn") turnEnded(state, round, each, step.id, done.result);
   if (done.do === "collect") collected(state, round, each, done.result);
@@ -165,7 +166,9 @@ function rest(state: TaskState, round: Round, now: number): void {
       state.best === undefined ? tokens > 0 : index === state.best;
     const keep = state.tries.flatMap((each, index) => (!round.outcome || isNeeded(each, index) ? [index] : []));
     round.isReleased = round.outcome !== undefined;
-    start(state, { do: "release", keep });
+    // A follow-up in place starts from the sandbox as it is by then.
+    if (state.settings.inPlace) state.base = undefined;
+    start(state, { do: "release", keep: state.settings.inPlace ? [] : keep });
   } else if (round.outcome) {
     if (round.outcome.status === "failed" && round.outcome.code === "setup_failed") state.base = undefined;
     Object.assign(state, { shown: round.outcome, round: undefined, changedAt: now });

@@ -52,6 +52,9 @@ export function delivered(state: TaskState, round: Round, each: Try, result: Res
 
 export function catchUpWith(state: TaskState, each: Try, catchUp: CatchUp | undefined): void {
   state.branchIsShared ||= catchUp !== undefined;
+  if (catchUp?.of === "branch") {
+    state.pushes = [...state.pushes, { from: catchUp.from, to: catchUp.to }].slice(-limits.watchedPushes);
+  }
   Object.assign(each, { catchUp, stage: "open" });
 }
 

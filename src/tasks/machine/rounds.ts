@@ -1,3 +1,4 @@
+import { PaddockError } from "../../protocol/errors.ts";
 import { revisionOf } from "./ranking.ts";
 import type { Lineage, Message, Outcome, Round, Step, TaskState, Try, Work } from "./state.ts";
 
@@ -14,7 +15,7 @@ export function stepOfTry({ steps }: TaskState, index: number): Step | undefined
 
 export function tryAt({ tries }: TaskState, index: number): Try {
   const found = tries[index];
-  if (!found) throw new RangeError(`There is no try ${index}.`);
+  if (!found) throw new PaddockError("invalid_argument", `try: this task's tries are 0 to ${tries.length - 1}.`);
   return found;
 }
 

@@ -4,9 +4,13 @@ import type { ChangeCounts, CheckResult, Delivery, Flag, TaskCode, TaskStatus } 
 // All that the state machine remembers. It is stored as one JSON value, so prompts, diffs and output are kept
 // elsewhere and only named here.
 
+/** The commit of a base that is in no repository, or in an empty one. */
+export const NO_COMMIT = "0".repeat(40);
+
 /** The prepared machine that every try, check and delivery is a fork of. */
 export interface Base {
-  readonly checkpoint: string;
+  /** A task that works in place takes one only for its check. */
+  readonly checkpoint?: string | undefined;
   /** The checkout's top folder. */
   readonly path: string;
   readonly commit: string;
@@ -43,8 +47,15 @@ export interface Review {
   readonly flags: readonly Flag[];
 }
 
-/** The id of the revision of a try that has only planned. Nothing is stored under it. */
+/** The id of the revision of a try that has no diff, as after a plan. Nothing is stored under it. */
 export const NO_REVISION = "none";
+
+export const NO_WORK = {
+  id: NO_REVISION,
+  changes: { files: 0, additions: 0, deletions: 0 },
+  weight: { binaryFiles: 0, lines: 0 },
+  flags: [],
+} as const;
 
 /** A try's work at one moment. Its patch is in R2, under its id. */
 export interface Revision extends Review {
@@ -139,6 +150,8 @@ export interface Round {
 }
 
 export interface Settings {
+  /** Its one try works in the caller's own sandbox, which it may not put to sleep, wake again or roll back. */
+  readonly inPlace?: boolean;
   hasCheck: boolean;
   fixes: number;
   budgetTokens: number | null;
@@ -176,6 +189,8 @@ export interface TaskState {
   delivery?: Delivery | undefined;
   /** The branch has commits of other people's. */
   branchIsShared: boolean;
+  /** What people have lately pushed to the branch, which the work has taken in. */
+  pushes: Pick<CatchUp, "from" | "to">[];
   /** Prompts that have not been taken up, oldest first. */
   messages: Message[];
   round?: Round | undefined;

@@ -3,7 +3,7 @@ import type { TaskCode } from "../../protocol/tasks/task.ts";
 import type { Results } from "./facts.ts";
 import { betterOf, isAcceptable } from "./ranking.ts";
 import { lineageOf, start, stepOfTry } from "./rounds.ts";
-import { type Failure, NO_REVISION, type Revision, type Round, type TaskState, type Try } from "./state.ts";
+import { type Failure, NO_WORK, type Revision, type Round, type TaskState, type Try } from "./state.ts";
 
 // One try's way through a round: open its sandbox, take in others' commits, a turn, collect the diff, check it.
 
@@ -56,9 +56,9 @@ function shareOfBudget(state: TaskState): number | null {
   return Math.ceil(free / Math.max(waiting, 1));
 }
 
-export function opened(each: Try, { sandbox, session, wasRestored }: Results["open"]): void {
+export function opened({ settings }: TaskState, each: Try, { sandbox, session, wasRestored }: Results["open"]): void {
   if (wasRestored && each.prompt && each.latest?.changes.files) each.prompt = { ...each.prompt, wasRestored };
-  each.isNewSession ||= session !== each.session;
+  each.isNewSession = !settings.inPlace && (each.isNewSession || session !== each.session);
   Object.assign(each, { sandbox, session, needsRestore: false });
   each.stage = each.catchUp ? "merge" : each.prompt ? "turn" : "collect";
 }
@@ -79,34 +79,28 @@ export function turnEnded(state: TaskState, round: Round, each: Try, turn: strin
   const failure: Failure = { code, reason: ending.reason ?? "The agent's turn was cancelled." };
 
   if (ending.status === "done") each.isNewSession = false;
-  else if (PASSING_FAILURES.includes(code) && resume(each, failure)) return;
-  else if (code === "budget_exceeded") each.prompt = { ...each.prompt, resumedAfter: code };
+  else if (PASSING_FAILURES.includes(code) && resume(state, each, failure)) return;
+  else if (code === "budget_exceeded" && !state.settings.inPlace) each.prompt = { ...each.prompt, resumedAfter: code };
   else if (ending.status === "cancelled") each.cancelled = true;
   else each.failure = failure;
 
-  each.stage = "collect";
+  // Collecting would wake a sandbox that its user has put to sleep, or that has no room to wake.
+  each.stage = state.settings.inPlace && PASSING_FAILURES.includes(code) ? "finished" : "collect";
   if (round.mode === "plan") planEnded(state, each, ending);
   else each.completedPrompt = ending.status === "done";
 }
 
 /** Nothing is collected of a plan but the agent's words. */
 function planEnded(state: TaskState, each: Try, { status, code, endedAt }: Results["turn"]): void {
-  each.stage = code === "budget_exceeded" ? "open" : "finished";
+  each.stage = code === "budget_exceeded" && !each.failure ? "open" : "finished";
   if (status !== "done") return;
-  const unchanged: Revision = each.latest ?? {
-    id: NO_REVISION,
-    at: endedAt,
-    changes: { files: 0, additions: 0, deletions: 0 },
-    weight: { binaryFiles: 0, lines: 0 },
-    flags: [],
-    lineage: lineageOf(state, each),
-  };
+  const unchanged: Revision = each.latest ?? { ...NO_WORK, at: endedAt, lineage: lineageOf(state, each) };
   Object.assign(each, { prompt: undefined, latest: unchanged, result: unchanged });
 }
 
 /** Has the try open its sandbox and go on, unless that has happened too often. */
-function resume(each: Try, { code }: Failure): boolean {
-  if (++each.resumptions > limits.resumptions) return false;
+function resume({ settings }: TaskState, each: Try, { code }: Failure): boolean {
+  if (settings.inPlace || ++each.resumptions > limits.resumptions) return false;
   each.prompt &&= { ...each.prompt, resumedAfter: code };
   Object.assign(each, { stage: "open", completedPrompt: false });
   return true;
@@ -119,7 +113,7 @@ export function collected(state: TaskState, round: Round, each: Try, result: Res
       code: "container_lost",
       reason: "The container kept crashing before its work was saved.",
     };
-    if (!isStopped && resume(each, failure)) return;
+    if (!isStopped && resume(state, each, failure)) return;
     Object.assign(each, { stage: "finished", needsRestore: true, failure: isStopped ? each.failure : failure });
     return;
   }
@@ -144,7 +138,7 @@ export function checked(state: TaskState, round: Round, each: Try, { check, revi
 
 /** Keeps the better revision, and sends what is wrong with this one back to the agent while it has fixes left. */
 function judge(state: TaskState, round: Round, each: Try, revision: Revision): void {
-  each.result = betterOf(each.result, revision, state);
+  each.result = state.settings.inPlace ? revision : betterOf(each.result, revision, state);
   const needsFix = round.byHand?.waivesCheck ? revision.problem !== undefined : !isAcceptable(revision);
   if (!needsFix || each.fixes >= state.settings.fixes) {
     each.stage = "finished";

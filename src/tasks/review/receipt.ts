@@ -47,7 +47,7 @@ export function receiptFor(facts: Facts): string {
     `### ${RECEIPT_TITLE}`,
     bullets(lines),
     ...(warnings.length > 0
-      ? ["**These changes could make a check pass for the wrong reason:**", bullets(warnings)]
+      ? ["**Look at these changes first, since the check does not vouch for them:**", bullets(warnings)]
       : []),
   ].join("\n\n");
 }

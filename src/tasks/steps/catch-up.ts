@@ -1,6 +1,14 @@
 import type { SandboxClient } from "../../client/client.ts";
-import { PaddockError } from "../../protocol/errors.ts";
+import { type ErrorCode, PaddockError } from "../../protocol/errors.ts";
 import type { Base, CatchUp, Lineage } from "../machine/state.ts";
+
+const NO_PULL_REQUESTS: readonly (ErrorCode | undefined)[] = [
+  "unsupported",
+  "credential_refused",
+  "repository_not_found",
+  "egress_denied",
+  "forbidden",
+];
 
 /** A repository's remote branches, as a clean fork sees them. The agent's own sandbox could lie about any of it. */
 export class Remote {
@@ -43,7 +51,7 @@ export class Remote {
 
   /** What must be taken in if `commit` could not be merged into the base branch. */
   async baseCatchUp({ parents: [head] }: Lineage, commit: string, hasBranch: boolean): Promise<CatchUp | undefined> {
-    const to = await this.#baseTip();
+    const to = (await this.#baseTip()) ?? (await this.#pullRequestBaseTip());
     const from = to && (await this.#git(["merge-base", commit, to]));
     if (!to || !from || from === to) return undefined;
     const merges = (await this.#git(["merge-tree", "--write-tree", "--no-messages", commit, to])) !== undefined;
@@ -53,6 +61,20 @@ export class Remote {
   async #baseTip(): Promise<string | null> {
     const { branch } = this.#base;
     return branch && branch !== this.#branch ? this.#fetch(branch) : null;
+  }
+
+  /** For a task that started from the branch that it pushes to, which may be a pull request's. */
+  async #pullRequestBaseTip(): Promise<string | null> {
+    if (this.#base.branch !== this.#branch) return null;
+    const open = await this.#fork
+      .listPullRequests({ path: this.#base.path, branch: this.#branch })
+      .catch((error: unknown) => {
+        // A push needs neither GitHub nor a token that may read pull requests.
+        if (NO_PULL_REQUESTS.includes(PaddockError.from(error)?.code)) return undefined;
+        throw error;
+      });
+    const base = open?.items[0]?.base;
+    return base ? this.#fetch(base) : null;
   }
 
   async #fetch(branch: string): Promise<string | null> {

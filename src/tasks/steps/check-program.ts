@@ -15,8 +15,15 @@ const PROBE = String.raw`
     { echo "package.json has no script $script." >&2; exit 1; }`;
 
 /** Finds a check that could never run before any token is spent on it. */
-export async function requireCheckProgram({ check }: TaskSpec, sandbox: SandboxClient): Promise<void> {
+export async function requireCheckProgram(
+  { check, sandbox: { cwd } }: TaskSpec,
+  sandbox: SandboxClient,
+): Promise<void> {
   if (!check) return;
-  const { exitCode, stderr } = await sandbox.exec({ argv: ["bash", "-c", PROBE, check.command], maxOutputBytes: 2000 });
+  const { exitCode, stderr } = await sandbox.exec({
+    argv: ["bash", "-c", PROBE, check.command],
+    cwd,
+    maxOutputBytes: 2000,
+  });
   if (exitCode !== 0) throw new StepFailure("check_not_found", `The check cannot run. ${stderr.trim()}`);
 }

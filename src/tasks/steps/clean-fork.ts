@@ -25,5 +25,5 @@ export async function inCleanFork<T>(services: StepServices, job: Job, work: (fo
 /** After a crash the fork is the base again, and a check of that must not pass for a check of the diff. */
 export async function requireNoCrash(fork: Awake): Promise<void> {
   if ((await fork.get()).lastRollback?.at === fork.record.lastRollback?.at) return;
-  throw new PaddockError("interrupted", "The container of a clean fork was lost.");
+  throw new PaddockError("interrupted", "A container was lost, with what had been put into it.");
 }

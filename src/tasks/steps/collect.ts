@@ -1,12 +1,13 @@
 import type { SandboxClient } from "../../client/client.ts";
-import { itemsOf } from "../../client/pages.ts";
+import { unlessMissing } from "../../objects/calls.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
-import { hasEnded } from "../../protocol/sessions/turn.ts";
 import { problemIn } from "../../protocol/unfinished.ts";
-import { baseOf, type Job, StepFailure, unlessMissing } from "../job.ts";
+import { endTurns } from "../end-turns.ts";
+import { baseOf, type Job, StepFailure } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
 import { lineageOf, tryAt } from "../machine/rounds.ts";
+import { NO_COMMIT, NO_WORK, type Revision } from "../machine/state.ts";
 import type { StepServices } from "../sandboxes.ts";
 import { filesWithMarkers } from "./conflict-markers.ts";
 import { reviewChanges } from "./review.ts";
@@ -15,15 +16,34 @@ import { unseenRollback, wakeTry } from "./workspace.ts";
 
 /** Takes a try's work out of its sandbox and into R2, where it outlives the machine. */
 export async function collect(services: StepServices, job: Job<"collect">): Promise<Results["collect"]> {
-  const { files, state, sandboxes } = services;
-  const { id, try: index } = job.step;
+  const { spec, state, sandboxes } = services;
+  const { try: index } = job.step;
   const each = tryAt(state(), index);
   const found = sandboxes.find(`try-${index}`);
-  if (each.cancelled && found) await unlessMissing(endTurns(services, job, found));
+  if (each.cancelled && found) await unlessMissing(stopAgent(services, job, found));
 
   const sandbox = await wakeTry(services, job, index);
   const at = isoTime(Date.now());
-  const comparison = { path: baseOf(state()).path, base: lineageOf(state(), each).base };
+  const storing = storeRevision(services, job, sandbox);
+  // In place, the agent may work in a folder that has nothing to be compared with.
+  const stored = await (spec().source.place ? unlessMissing(storing) : storing);
+
+  // Looked at last, as the container may have died at any point since the turn.
+  const crash = unseenRollback(services, sandbox.record.id, (await sandbox.get()).lastRollback);
+  const isLost = crash && (each.turnEndedAt === undefined || crash.to < each.turnEndedAt);
+  return isLost ? "lost" : { revision: { ...(stored ?? NO_WORK), at } };
+}
+
+async function storeRevision(
+  services: StepServices,
+  { step }: Job<"collect">,
+  sandbox: SandboxClient,
+): Promise<Omit<Revision, "at" | "lineage">> {
+  const { files, state, spec } = services;
+  const { id } = step;
+  const each = tryAt(state(), step.try);
+  const { base } = lineageOf(state(), each);
+  const comparison = { path: baseOf(state()).path, base: base === NO_COMMIT ? undefined : base };
   const [{ review, status }, patch] = await Promise.all([
     reviewChanges(services, sandbox, { revision: id, ...comparison }),
     sandbox.diff(comparison),
@@ -39,18 +59,12 @@ export async function collect(services: StepServices, job: Job<"collect">): Prom
   }
   const marked = each.conflicts.length > 0 ? await filesWithMarkers((await files.get(`${id}.patch`)).body) : [];
   const markersLeft = marked.length > 0 ? `These files still have conflict markers: ${marked.join(", ")}.` : undefined;
-  const problem = problemIn(status) ?? markersLeft;
-
-  // Looked at last, as the container may have died at any point since the turn.
-  const crash = unseenRollback(services, sandbox.record.id, (await sandbox.get()).lastRollback);
-  const isLost = crash && (each.turnEndedAt === undefined || crash.to < each.turnEndedAt);
-  return isLost ? "lost" : { revision: { id, at, ...review, problem } };
+  // The caller's own sandbox may have been left in the middle of a merge on purpose, which only stops a check.
+  const problem = spec().source.place && !spec().check ? undefined : (problemIn(status) ?? markersLeft);
+  return { id, ...review, problem };
 }
 
-async function endTurns(services: StepServices, job: Job<"collect">, sandbox: SandboxClient): Promise<void> {
-  const session = String(tryAt(services.state(), job.step.try).session);
-  for await (const turn of itemsOf((page) => sandbox.listTurns({ session, ...page }))) {
-    if (!hasEnded(turn)) await sandbox.cancelTurn({ session, turn: turn.id });
-  }
+async function stopAgent(services: StepServices, job: Job<"collect">, sandbox: SandboxClient): Promise<void> {
+  await endTurns(sandbox, String(tryAt(services.state(), job.step.try).session), services.spec().id);
   await Array.fromAsync(passOnEvents(services, job, sandbox, { follow: false }));
 }

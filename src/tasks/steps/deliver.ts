@@ -1,7 +1,7 @@
 import { PaddockError } from "../../protocol/errors.ts";
 import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
 import type { Delivery } from "../../protocol/tasks/task.ts";
-import { baseOf, type Job, StepFailure } from "../job.ts";
+import { baseOf, branchOf, type Job, StepFailure } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
 import { flagsOf, revisionOf } from "../machine/ranking.ts";
 import { lineageOf, tryAt } from "../machine/rounds.ts";
@@ -15,11 +15,6 @@ import { reviewChanges } from "./review.ts";
 import { applyRevision } from "./workspace.ts";
 
 // None of the agent's code ever runs in the fork that a delivery is made from.
-
-function branchOf({ state, spec }: StepServices): string {
-  const { delivery, settings } = state();
-  return delivery?.branch ?? settings.delivery.branch?.replace(/^refs\/heads\//, "") ?? `paddock/${spec().id}`;
-}
 
 function choicesOf({ state }: StepServices): Pick<DeliverySettings, "message" | "allowCiChanges"> {
   const { round, settings } = state();
@@ -45,9 +40,9 @@ export async function deliver(services: StepServices, job: Job<"deliver">): Prom
   try {
     return await inCleanFork(services, job, (fork) => deliverFrom(services, fork, revision, job));
   } catch (error) {
-    if (PaddockError.from(error)?.code !== "ci_change_refused") throw error;
-    const reason = `${(error as Error).message.replace(/ Review it.*/s, "")} Review the diff, then deliver it with allowCiChanges.`;
-    return { blocked: { code: "ci_changes", reason } };
+    const refusal = PaddockError.from(error);
+    if (refusal?.code !== "ci_change_refused") throw error;
+    return { blocked: { code: "ci_changes", reason: refusal.message } };
   }
 }
 
@@ -66,9 +61,10 @@ async function deliverFrom(
   const made = records.note("commits", subject) ?? [];
   // An earlier attempt may have pushed, and been cut off before it could say so.
   let commit = tip ? await remote.landed(made, tip) : undefined;
+  const behind = !commit && (await remote.branchCatchUp(revision.lineage, tip, state().delivery !== undefined));
+  if (behind) return { catchUp: behind };
+  await applyRevision(services, fork, revision);
   if (!commit) {
-    const behind = await remote.branchCatchUp(revision.lineage, tip, state().delivery !== undefined);
-    if (behind) return { catchUp: behind };
     commit = await commitOf(services, fork, revision);
     const conflicting = await remote.baseCatchUp(revision.lineage, commit, tip !== null);
     if (conflicting) return { catchUp: conflicting };
@@ -97,7 +93,6 @@ async function commitOf(services: StepServices, fork: Awake, revision: Revision)
   const { path } = baseOf(state());
   const { delivery } = state();
   const parents = [...revision.lineage.parents];
-  await applyRevision(services, fork, revision);
   // A follow-up's commit speaks of what is new since the last one.
   const { files } = await fork.gitStatus({
     path,
@@ -124,7 +119,6 @@ async function openPullRequest(
   const { path } = baseOf(state());
   const { baseline, settings } = state();
   // Without a check, the flags so far rest on the word of the agent's own sandbox.
-  await applyRevision(services, fork, revision);
   const { review, status } = await reviewChanges(services, fork, {
     revision: revision.id,
     path,

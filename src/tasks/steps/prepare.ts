@@ -1,20 +1,23 @@
+import { unlessMissing } from "../../objects/calls.ts";
 import type { Checkout } from "../../protocol/api/repository.ts";
 import { sha256Hex } from "../../protocol/ids.ts";
 import { isWithin } from "../../protocol/paths.ts";
 import { TASK_LABEL } from "../../protocol/tasks/task.ts";
-import { type Job, StepFailure, unlessMissing } from "../job.ts";
+import { type Job, StepFailure } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
 import type { Base } from "../machine/state.ts";
 import type { Awake, StepServices } from "../sandboxes.ts";
 import type { TaskSpec } from "../spec.ts";
 import { requireCheckProgram } from "./check-program.ts";
+import { requireNoCrash } from "./clean-fork.ts";
 
 // The base is made in the first try's sandbox, which then goes on as that try. So a task keeps its place at the quota.
 
 export async function prepare(services: StepServices, job: Job<"prepare">): Promise<Results["prepare"]> {
-  const { spec, registry } = services;
+  const { spec, registry, upload } = services;
   const key = await sharingKeyOf(spec());
   const { id, source } = spec();
+  if (source.upload) await upload.complete(job.signal);
   const afresh = { repo: source.repo, from: source.checkpoint };
   let borrowed: Base | undefined;
   // Looked for only once it is this task's turn, as those ahead of it may have made one meanwhile.
@@ -29,9 +32,10 @@ export async function prepare(services: StepServices, job: Job<"prepare">): Prom
 
   const { cwd, checkouts } = sandbox.record;
   const known = checkouts.findLast(({ path }) => isWithin(cwd, path));
-  const checkout = known ?? (await sandbox.registerCheckout({ path: cwd }));
+  const checkout =
+    known ?? (await (source.upload ? unpack(services, job, sandbox) : sandbox.registerCheckout({ path: cwd })));
   // The caller has seen that install fail, and handed the sandbox over all the same. Only a check cannot do without it.
-  const isLeftFailed = !source.repo && !spec().check && checkout.install?.status === "failed";
+  const isLeftFailed = !source.repo && !spec().check && known?.install?.status === "failed";
   const blocked = isLeftFailed ? undefined : await install(services, job, sandbox, checkout);
   if (blocked) return blocked;
   await requireCheckProgram(spec(), sandbox);
@@ -47,6 +51,13 @@ export async function prepare(services: StepServices, job: Job<"prepare">): Prom
   return { base };
 }
 
+async function unpack({ upload }: StepServices, { signal }: Job, sandbox: Awake): Promise<Checkout> {
+  const checkout = await upload.unpack(sandbox, signal);
+  // A crash between two archives would have taken back the first.
+  await requireNoCrash(sandbox);
+  return checkout;
+}
+
 /** Tasks share a base if they would make the same one. */
 async function sharingKeyOf({ source: { repo }, sandbox }: TaskSpec): Promise<string | undefined> {
   const { labels: _, ...settings } = sandbox;
@@ -57,7 +68,9 @@ async function sharingKeyOf({ source: { repo }, sandbox }: TaskSpec): Promise<st
 async function borrow({ spec, registry, paddock }: StepServices, key: string): Promise<Base | undefined> {
   const offered = await registry.taskBases.borrow(spec().id, key);
   const base: Base | undefined = offered && JSON.parse(offered);
-  return base?.branch && (await unlessMissing(paddock.getCheckpoint({ id: base.checkpoint }))) ? base : undefined;
+  return base?.branch && base.checkpoint && (await unlessMissing(paddock.getCheckpoint({ id: base.checkpoint })))
+    ? base
+    : undefined;
 }
 
 /** Whether the branch is still where it was. The fetch also proves that the token still works. */
@@ -67,17 +80,18 @@ async function isCurrent(spec: TaskSpec, sandbox: Awake, { path, branch = "", co
 }
 
 async function install(
-  { sandboxes, records }: StepServices,
+  { sandboxes, records, spec, emit }: StepServices,
   { signal }: Job,
   sandbox: Awake,
   { path }: Checkout,
 ): Promise<Results["prepare"] | undefined> {
-  const {
-    status,
-    reason,
-    untrustedOutput = "",
-  } = await sandbox.installDependencies({ path, unlessTurnedOff: true, wait: true }, { signal });
-  if (status !== "failed") return undefined;
+  const ended = await sandbox.installDependencies({ path, unlessTurnedOff: true, wait: true }, { signal });
+  const { status, reason, untrustedOutput = "" } = ended;
+  // A folder is often unfinished work, which the agent may be there to mend.
+  if (status !== "failed" || (spec().source.upload && !spec().check)) {
+    if (status !== "none") emit({ type: "task.installed", install: ended });
+    return undefined;
+  }
   await sandboxes.meter("try-0");
   const denied = (await sandbox.audit({ decision: "denied" })).items.map(({ host }) => host);
   const hosts = records.hosts("denied").filter((host) => denied.includes(host));

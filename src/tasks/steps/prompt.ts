@@ -30,7 +30,7 @@ export function promptFor(services: TaskServices, each: Try): string {
     failedCheck && checkFailure(services, failedCheck),
     problem && `Your work cannot be delivered as it is. ${problem}`,
     caughtUp && catchUpNote(caughtUp),
-    services.state().round?.mode === "plan" && PLAN,
+    services.state().round?.mode === "plan" && !services.spec().source.place && PLAN,
   ];
   return parts.filter(Boolean).join("\n\n");
 }

@@ -1,3 +1,4 @@
+import { allOf } from "../../objects/calls.ts";
 import type { Job } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
 import type { TaskState } from "../machine/state.ts";
@@ -39,9 +40,4 @@ function stillShown({ tries, baseline, messages }: TaskState): Set<string> {
     { id: prompt?.message },
   ]);
   return new Set([baseline, ...messages, ...ofTries].flatMap((each) => each?.id ?? []));
-}
-
-/** Waits for all of them, so that another attempt does not race with what is left of this one. */
-export async function allOf(work: Promise<void>[]): Promise<void> {
-  for (const result of await Promise.allSettled(work)) if (result.status === "rejected") throw result.reason;
 }

@@ -4,6 +4,7 @@ import { isoTime } from "../../protocol/fields.ts";
 import { SECOND_MS } from "../../protocol/limits/units.ts";
 import { hasEnded } from "../../protocol/sessions/turn.ts";
 import type { TaskEventBody } from "../../protocol/tasks/events.ts";
+import { turnKeyOf } from "../../protocol/tasks/task.ts";
 import type { Job } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
 import { tryAt } from "../machine/rounds.ts";
@@ -28,27 +29,22 @@ export async function turn(services: StepServices, job: Job<"turn">): Promise<Re
     return { status: "failed", code: "container_lost", reason, endedAt: isoTime(Date.now()), hasText: false };
   }
 
-  // The try's earlier sandboxes count towards its limit too.
-  const usedElsewhere = (await sandboxes.meter(`try-${step.try}`)) - tryAt(state(), step.try).tokens;
-  // The budget may have been lowered since the step began.
-  const { tokenLimit } =
-    state()
-      .steps.filter((now) => now.do === "turn")
-      .find(({ id }) => id === step.id) ?? step;
-  const budget = tokenLimit === null ? null : { tokens: Math.max(tokenLimit + usedElsewhere, 0) };
-  await sandbox.update({ budget, egress: spec().sandbox.egress });
-
+  // In place, the budget and the hosts are the sandbox's own, and so is the session with its defaults.
+  const { place } = spec().source;
+  const hasBudget = !place && (await giveShare(services, job, sandbox));
+  const { model, effort } = spec().tries[step.try] ?? {};
   const images = await imagesFor(services, each);
   signal.throwIfAborted();
   records.setNote("submitted", step.id, true);
-  const idempotencyKey = `${spec().id}:${step.id}`;
   const submitted = await sandbox.submitTurn({
     session,
     prompt: promptFor(services, each),
     images,
     timeoutMs: step.timeoutMs,
-    idempotencyKey,
+    idempotencyKey: turnKeyOf(spec().id, step.id),
+    ...(place && { mode: state().mode, model, effort }),
   });
+  records.setNote("turn", String(step.try), submitted.id);
 
   let meteredAt = Date.now();
   for await (const event of passOnEvents(services, job, sandbox, { follow: !hasEnded(submitted) })) {
@@ -66,17 +62,35 @@ export async function turn(services: StepServices, job: Job<"turn">): Promise<Re
   );
   // What is left of its share goes back to the task, so nothing that the agent left running may spend it.
   const tokens = await sandboxes.meter(`try-${step.try}`);
-  if (budget) await sandbox.update({ budget: { tokens } });
+  if (hasBudget) await sandbox.update({ budget: { tokens } });
   if (text) records.setNote("answer", step.id, text);
-  if (code === "sandbox_slept") await scheduler.wait(AFTER_SLEEP_MS, { signal });
+  if (code === "sandbox_slept" && !place) await scheduler.wait(AFTER_SLEEP_MS, { signal });
   if (status === "queued" || status === "running" || !endedAt)
     throw new Error("A turn that was waited for has not ended.");
   return { status, code, reason, endedAt, hasText: Boolean(text) };
 }
 
+/** Gives the sandbox the task's hosts and the turn's share of the budget. Returns whether there is a budget. */
+async function giveShare(
+  { sandboxes, state, spec }: StepServices,
+  { step }: Job<"turn">,
+  sandbox: SandboxClient,
+): Promise<boolean> {
+  // The try's earlier sandboxes count towards its limit too.
+  const usedElsewhere = (await sandboxes.meter(`try-${step.try}`)) - tryAt(state(), step.try).tokens;
+  // The budget may have been lowered since the step began.
+  const { tokenLimit } =
+    state()
+      .steps.filter((now) => now.do === "turn")
+      .find(({ id }) => id === step.id) ?? step;
+  const budget = tokenLimit === null ? null : { tokens: Math.max(tokenLimit + usedElsewhere, 0) };
+  await sandbox.update({ budget, egress: spec().sandbox.egress });
+  return budget !== null;
+}
+
 /** Copies a try's session events into the task's own, each exactly once, and yields them. */
 export async function* passOnEvents(
-  { records, state, emit, tell }: StepServices,
+  { records, spec, state, emit, tell }: StepServices,
   { step, signal }: Job<"turn" | "collect">,
   sandbox: SandboxClient,
   { follow }: { follow: boolean },
@@ -84,6 +98,8 @@ export async function* passOnEvents(
   const { session, sandbox: id = "" } = tryAt(state(), step.try);
   for await (const event of await sandbox.events({ session, follow, after: records.note("cursor", id) }, { signal })) {
     signal.throwIfAborted();
+    // The caller's own session has other people's turns too.
+    if (spec().source.place && !("turn" in event && event.turn === records.note("turn", String(step.try)))) continue;
     const { cursor, at, ...body } = event;
     emit({ ...body, try: step.try } as TaskEventBody);
     records.setNote("cursor", id, cursor);

@@ -1,10 +1,11 @@
 import type { SandboxClient } from "../../client/client.ts";
+import { unlessMissing } from "../../objects/calls.ts";
 import type { Rollback } from "../../protocol/api/sandboxes.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { DESCRIBE_INSTRUCTION } from "../../protocol/tasks/answer.ts";
 import { NAME_LABEL, nameOfTry } from "../../protocol/tasks/task.ts";
-import { baseOf, type Job, StepFailure, unlessMissing } from "../job.ts";
+import { baseOf, checkpointOf, type Job, StepFailure } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
 import { tryAt } from "../machine/rounds.ts";
 import type { Revision } from "../machine/state.ts";
@@ -17,7 +18,7 @@ const NAMED_CONFLICTS = 50;
 export async function open(services: StepServices, job: Job<"open">): Promise<Results["open"]> {
   const { sandboxes, records, state } = services;
   const index = job.step.try;
-  const { checkpoint } = baseOf(state());
+  const checkpoint = checkpointOf(state());
   const { latest, needsRestore, sandbox: known } = tryAt(state(), index);
   const sandbox = (await sandboxes.wake(job, `try-${index}`)) ?? (await sandboxes.fork(job, `try-${index}`));
   const { id, lastRollback } = sandbox.record;

@@ -1,7 +1,9 @@
+import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { startGitHost } from "../../../scripts/mocks/git-host.ts";
+import { unlessMissing } from "../../../src/objects/calls.ts";
 import { ownerWithModel } from "../support/agents.ts";
 import { newOwner, platform } from "../support/paddock.ts";
 import { builtCli, envFor, folderWith, originOf, repositoryWith, sh, write } from "./support.ts";
@@ -169,29 +171,28 @@ test("--tries compares forks by --check, and keeps the best", async () => {
   expect((await paddock.listAllCheckpoints()).items).toEqual([]);
 });
 
-test("a folder's run outlives a crash during the install, and the install's failure", async () => {
-  const folder = folderWith({ a: "" });
-  const run = cli.begin([
-    "run",
-    folder,
-    script({ run: "echo new > a" }),
-    "--agent=codex",
-    "--install=sleep 302",
-    "--apply",
-  ]);
-  await new Promise((resolve) => run.child.stderr.on("data", (text) => /Preparing/.test(text) && resolve()));
-  const sandbox = paddock.sandbox((await paddock.listSandboxes()).items[0].id);
-  const processOf = async () => (await sandbox.get()).checkouts[0].install.process;
+test("a folder queues past the quota, and outlives a crash during the install, and the install's failure", async () => {
+  const folder = folderWith({ a: "", large: randomBytes(5_000_000) });
+  const { running } = await paddock.setQuota({ owner: paddock.owner });
+  await paddock.setQuota({ owner: paddock.owner, running: 0 });
+  const options = ["--agent=codex", "--install=sleep 302", "--detach", "--lifetime=1h"];
+  const { id, status } = await cli.json(["run", folder, script({ run: "wc -c < large > a" }), ...options]);
+  expect(status).toBe("queued");
+  await paddock.setQuota({ owner: paddock.owner, running });
+
+  const sandbox = paddock.sandbox(`task-${id}-try-0`);
+  const processOf = async () => (await unlessMissing(sandbox.get()))?.checkouts[0]?.install?.process;
+  await expect.poll(processOf, { timeout: 120_000 }).toBeDefined();
   const first = await processOf();
-  await sandbox.killContainer();
-  await expect.poll(async () => (await processOf()) ?? first).not.toBe(first);
+  await paddock.sandbox((await sandbox.get()).id).killContainer();
+  await expect.poll(async () => (await processOf()) ?? first, { timeout: 120_000 }).not.toBe(first);
   await sandbox.killProcess({ id: await processOf() });
 
-  expect(await run.ended).toMatchObject({
-    code: 0,
-    stderr: expect.stringMatching(/Dependencies are not installed.*✔ applied.*The work is kept/s),
-  });
-  expect(read(folder, "a")).toBe("new\n");
+  const { stderr } = await cli.ok(["tasks", "attach", id, "--apply"]);
+  expect(stderr).toMatch(/Dependencies are not installed.*✔ applied/s);
+  const { tries } = await paddock.getTask({ id });
+  expect(await paddock.sandbox(tries[0].sandbox).get()).toHaveProperty("expiresAt");
+  expect(read(folder, "a")).toBe("5000000\n");
 });
 
 test("continue, diff and push are of the work of a session that has a worktree", async () => {
@@ -205,6 +206,8 @@ test("continue, diff and push are of the work of a session that has a worktree",
     diff: expect.stringContaining("+new"),
     check: { exitCode: 0 },
   });
+  expect(await paddock.getTask({ id: done.task })).toMatchObject({ status: "done", sandbox: sandbox.id });
+  expect([(await sandbox.get()).state, (await sandbox.listCheckpoints()).items]).toEqual(["running", []]);
   expect(await cli.json(["diff", sandbox.id])).toEqual({ diff: done.diff });
   expect(await cli.json(["diff", sandbox.id, "--path=/workspace"])).toEqual({ diff: "" });
   const { branch } = await cli.json(["push", sandbox.id]);

@@ -24,11 +24,12 @@ test("follow-ups go to the same pull request, and a person's commits are taken i
 
   const theirs = [await push(team, branch, { "before.txt": "theirs\n" })];
   const during = meanwhile(async () => theirs.push(await push(team, branch, { "during.txt": "theirs\n" })));
-  await task.call("followUpTask", { prompt: script({ run: "cp before.txt seen.txt" }, during) });
-  const { delivery } = await task.done();
+  await task.call("followUpTask", { prompt: script({ run: "mv before.txt seen.txt" }, during) });
+  const { delivery, tries } = await task.done();
 
+  expect(tries[0].flags).toMatchObject([{ kind: "push_undone", path: "before.txt" }]);
   expect((await team.git("rev-list", branch)).split("\n").slice(0, 3)).toEqual([delivery.commit, ...theirs.reverse()]);
-  expect(await team.git("diff", "--name-only", `${branch}~1`, branch)).toBe("seen.txt");
+  expect(await team.git("diff", "--name-status", `${branch}~1`, branch)).toBe("R100\tbefore.txt\tseen.txt");
   expect(team.pullRequests()).toMatchObject([{ body: containing(delivery.commit) }]);
 }, 300_000);
 
@@ -63,6 +64,22 @@ test("a task on a pull request's branch delivers nothing if its check fails, and
   await task.call("deliverTask", { allowCiChanges: true, message: "Try it anyway" });
   const { delivery } = await task.done();
   expect(await team.git("log", "-1", "--format=%H %P %s", "feature")).toBe(`${delivery.commit} ${start} Try it anyway`);
+
+  // The pull request's own base is looked at too.
+  host.pullRequests.push({
+    repository: team.name,
+    number: 1,
+    html_url: "",
+    head: "feature",
+    base: "main",
+    state: "open",
+  });
+  const main = await push(team, "main", { "feature.txt": "rival\n" });
+  model.on("- feature.txt", { run: "echo both > feature.txt" });
+  await task.call("followUpTask", { prompt: script(FIX) });
+  await task.done();
+  expect(await team.git("log", "-1", "--format=%P", "feature")).toBe(`${delivery.commit} ${main}`);
+  expect(await team.git("show", "feature:feature.txt")).toBe("both");
 }, 300_000);
 
 test("past the quota tasks start in order, share their base, and all finish", async () => {

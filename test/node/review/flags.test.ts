@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { flagsFor } from "../../../src/tasks/review/flags.ts";
+import { revertFlag } from "../../../src/tasks/review/reverts.ts";
 
 const TEST = 'test("adds", () => {\n  assert.equal(add(1, 2), 3);\n});\n';
 const manifest = (more) => JSON.stringify({ scripts: { test: "node scripts/all.js" }, ...more }, null, 2);
@@ -106,4 +107,15 @@ test("a flood of test files neither hides a runner's settings nor goes unflagged
   const flood = Object.fromEntries(Array.from({ length: 500 }, (_, at) => [`test/${at}.js`, [undefined, TEST]]));
   const kinds = await kindsFor({ ...flood, "z/.mocharc.yml": [undefined, "grep: one"] });
   expect([kinds.length, kinds[0], kinds[1]]).toEqual([limits.flags, "check_changed", "test_changed"]);
+});
+
+test.for([
+  ["keeps it, and adds more", "a\nnew\nmine\n", false],
+  ["only changes its line endings", "a\r\nnew\r\n", false],
+  ["drops the line that it added", "a\n", true],
+  ["brings back the line that it removed", "a\nold\nnew\n", true],
+  ["deletes the file", "", true],
+])("work that follows a person's push and %s", ([_, work, isFlagged]) => {
+  const flag = revertFlag("a.txt", { before: "a\nold\n", pushed: "a\nnew\n", work });
+  expect(flag?.kind).toBe(isFlagged ? "push_undone" : undefined);
 });

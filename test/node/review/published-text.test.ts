@@ -80,7 +80,7 @@ test("a receipt states the facts, and keeps names that the agent chose on their 
     `- Hosts reached: ${"`a.test`, ".repeat(20)}and 1 more`,
     "- Hosts denied: none",
     "",
-    "**These changes could make a check pass for the wrong reason:**",
+    "**Look at these changes first, since the check does not vouch for them:**",
     "",
     "- \\_\\_tests\\_\\_/ # @\u200bacme.js was deleted.",
   ]);

@@ -191,6 +191,13 @@ test.for([
   expect(world.tell(followUp()).run().state.holds).toBe("sandbox");
 });
 
+test.for(["sandbox_slept", "budget_exceeded"])("in place, a turn that ends with %s is not taken up again", (code) => {
+  const world = new World({ inPlace: true, hasCheck: false }).play({ turn: [{ code }] });
+  expect([world.state.shown, world.count("turn")]).toMatchObject([{ status: "failed", code }, 1]);
+  expect(world.started.at(-1)).toMatchObject({ do: "release", keep: [] });
+  expect(world.tell(followUp()).run().count("prepare")).toBe(2);
+});
+
 const rarely = (value) => fc.oneof({ weight: 5, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary: value });
 const choices = fc.record({
   code: rarely(fc.constantFrom("budget_exceeded", "container_lost", "sandbox_slept", "provider_error")),
@@ -219,9 +226,10 @@ const settings = fc.record({
   mode: fc.constantFrom("build", "build", "plan"),
   deliver: fc.constantFrom("diff", "branch"),
   hasCheck: fc.boolean(),
+  inPlace: rarely(fc.constant(true)),
   fixes: fc.nat(2),
   budgetTokens: fc.option(fc.nat(1000)),
-  timeoutMs: rarely(fc.nat(1000)).map((value) => value ?? null),
+  timeoutMs: rarely(fc.integer({ min: 1, max: 1000 })).map((value) => value ?? null),
 });
 
 function make(world, { end, choices, fail, queue, queued, command, waitMs }) {
@@ -273,8 +281,8 @@ function expectSound({ state }) {
 
 test("whatever happens, in whatever order, a task stays sound and can always be brought to an end", async () => {
   const property = fc.property(settings, fc.array(move, { maxLength: 80, size: "max" }), (chosen, moves) => {
-    const world = new World(chosen);
-    for (const each of moves) {
+    const world = new World({ ...chosen, ...(chosen.inPlace && { tries: 1, deliver: "diff", budgetTokens: null }) });
+    for (const each of moves.filter(({ command }) => !chosen.inPlace || command?.type !== "deliver")) {
       make(world, each);
       expectSound(world);
     }

@@ -36,7 +36,7 @@ export function checkHistory(push: Case): void {
   const cause = paths
     ? `This push changes CI definitions, which run with the repository's secrets: ${paths.slice(0, NAMED_PATHS).join(", ")}${more}.`
     : `This push could not be checked for changes to CI definitions: its trees are malformed, or over ${limits.pushHistoryBytes} bytes.`;
-  throw new PaddockError("ci_change_refused", `${cause} Review it, then push with allowCiChanges.`);
+  throw new PaddockError("ci_change_refused", `${cause} Review the diff, then consent with allowCiChanges.`);
 }
 
 /** Commits whose CI definitions the repository has accepted already. The container's word makes none so. */

@@ -1,0 +1,53 @@
+import type { SandboxClient, Session } from "../../client/index.ts";
+import type { Cli } from "../cli.ts";
+import { isCloned } from "../delivery/deliver.ts";
+import { type ContinuationOptions, refusePullRequest, targetFor } from "../delivery/options.ts";
+import { misuse } from "../input/misuse.ts";
+import { quoted } from "../output/format.ts";
+import { screen } from "../output/screen.ts";
+import { type AgentOptions, approvalsOf, cancellation, latestSession, requireKey } from "../run/agent.ts";
+import type { SandboxSubject } from "../subject.ts";
+import { seeThrough } from "./conclude.ts";
+import { checkSettingsOf } from "./hand-over.ts";
+import { detach } from "./summary.ts";
+
+/** Starts a task that works in the latest conversation of a sandbox that the user made. */
+export async function continueInPlace(
+  cli: Cli,
+  subject: SandboxSubject,
+  prompt: string,
+  options: AgentOptions & ContinuationOptions,
+): Promise<void> {
+  const { name, sandbox, record } = subject;
+  refusePullRequest(options);
+  if (options.detach && options.push) throw misuse(`After --detach, push with: paddock push ${quoted(name)}`);
+  const check = checkSettingsOf(options);
+  const latest = await latestSession(sandbox);
+  // This fails if there is no checkout, and so no diff to end with. It is better to hear that now.
+  const status = await sandbox.gitStatus({ path: latest?.cwd });
+  const target = await targetFor(record.id, await isCloned({ sandbox, status }), options);
+  const session = await sessionFor(sandbox, latest, options);
+  if (session.status === "waiting") {
+    screen.warn(`This starts after an earlier turn, which waits for you: paddock answer|cancel ${quoted(name)}`);
+  }
+
+  const { plan, model, effort, timeout: timeoutMs } = options;
+  const signal = cancellation();
+  const creation = { session: session.id, prompt, model, effort, timeoutMs, check };
+  const begun = await sandbox.createTaskInPlace({ ...creation, mode: plan ? "plan" : "build" });
+  if (options.detach && !signal.aborted) return detach(cli, begun);
+  const place = { ...subject, path: status.path };
+  await seeThrough(cli, begun, { after: undefined, signal, answers: true, target, place }, options);
+}
+
+/** A conversation keeps its approvals, with or without a terminal, unless `--yes` or `--ask` changes them. */
+async function sessionFor(
+  sandbox: SandboxClient,
+  latest: Session | undefined,
+  options: AgentOptions,
+): Promise<Session> {
+  const approvals = approvalsOf(options);
+  if (latest) return options.yes || options.ask ? sandbox.updateSession({ session: latest.id, approvals }) : latest;
+  await requireKey(sandbox);
+  return sandbox.createSession({ approvals });
+}
