@@ -5,6 +5,7 @@ import type { DiskReply } from "../../src/protocol/daemon/disk.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import { isWithin } from "../../src/protocol/paths.ts";
 import { pathBytes } from "../../src/protocol/raw-path.ts";
+import { flushMappedFiles } from "./mapped-files.ts";
 import { type Entry, inFolder, isSparse, LONG_PATH_BYTES, rootEntry, storedBytes } from "./tree.ts";
 
 /** The kernel stamps files from a clock that lags the real one by up to a tick. */
@@ -19,6 +20,7 @@ export async function survey({ roots }: { roots: string[] }): Promise<DiskReply<
   });
   const since = Date.now();
   await delay(CLOCK_TICK_MS);
+  flushMappedFiles(roots);
   return { since, separate: separate.map((path) => pathBytes(path).toString()) };
 }
 

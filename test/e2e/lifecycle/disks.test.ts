@@ -20,6 +20,17 @@ while True:
   db.executescript("BEGIN; UPDATE accounts SET balance = balance + 1 WHERE rowid = 1; UPDATE accounts SET balance = balance - 1 WHERE rowid = 2000; COMMIT")
   time.sleep(0.001)`;
 
+/** Counts in two files that are backed up one after the other. It writes through `mmap`, to pages that are dirty already. */
+const MAPPED_COUNTERS = `
+import mmap, os, time
+files = [os.open(path, os.O_RDWR | os.O_CREAT) for path in ["counter", "/home/agent/counter"]]
+for file in files: os.ftruncate(file, 8)
+counters = [memoryview(mmap.mmap(file, 8)).cast("q") for file in files]
+while True:
+  for counter in counters: counter[0] += 1
+  if counters[1][0] == 50: open("/tmp/mapped", "w")
+  time.sleep(0.001)`;
+
 describe.concurrent("disks that are hard to save", () => {
   test("a wake notices files that the snapshot dropped, and takes the backup", async ({ expect }) => {
     const sandbox = await paddock.create();
@@ -61,10 +72,13 @@ describe.concurrent("disks that are hard to save", () => {
     });
   });
 
-  test("an automatic save of a database in use restores to a state that it really had", async ({ expect }) => {
+  test("an automatic save of a database in use, and of mapped files, restores to a state that it really had", async ({
+    expect,
+  }) => {
     const sandbox = await paddock.create();
     await sandbox.startProcess({ argv: ["python3", "-c", TRANSFERS] });
-    await sandbox.sh("until [ -e /tmp/ready ]; do sleep 0.1; done");
+    await sandbox.startProcess({ argv: ["python3", "-c", MAPPED_COUNTERS] });
+    await sandbox.sh("until [ -e /tmp/ready -a -e /tmp/mapped ]; do sleep 0.1; done");
     await paddock.act("saveSoon", { sandbox: sandbox.id });
     await expect.poll(async () => (await sandbox.get()).savedAt).toBeDefined();
     await sandbox.killContainer();
@@ -73,6 +87,8 @@ describe.concurrent("disks that are hard to save", () => {
     const query = "SELECT sum(balance), max(balance) > 0 FROM accounts";
     const sums = `python3 -c 'import sqlite3; print(*sqlite3.connect("bank.db").execute("${query}").fetchone())'`;
     expect(await sandbox.sh(sums)).toBe("0 1");
+    const [first, last] = (await sandbox.sh("od -An -td8 -w8 -v counter ~/counter")).trim().split(/\s+/);
+    expect([0, 1]).toContain(first - last);
     expect((await sandbox.get()).lastRollback.cause).toMatch(/stopped unexpectedly/);
   });
 
