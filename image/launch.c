@@ -5,7 +5,7 @@
 // - Or it gives the program a terminal, and relays that as it would the pipes.
 // - It tells an exit from a signal, and a failure to start from both.
 //
-//   launch [--terminal ROWS COLUMNS] UID
+//   launch [--terminal ROWS COLUMNS] UID GID
 //
 // Its command comes on descriptor 4, each word ended by a NUL: CWD [NAME=value...] -- PROGRAM [ARGUMENT...]
 // That keeps it out of `ps` and `pgrep -f`, and root never reads it.
@@ -74,7 +74,7 @@ static int enter(char **args) {
   return tell_supervisor(PROGRAM, errno), 127;
 }
 
-static void drop_privileges(char *self, char *user) {
+static void drop_privileges(char *self, char *user, char *group) {
   // When memory runs out, the kernel takes these before the daemon.
   int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
   must(write(score, "1000", 4) == 4, "oom_score_adj");
@@ -83,7 +83,7 @@ static void drop_privileges(char *self, char *user) {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
 
-  char *args[] = {"/usr/bin/setpriv", "--reuid", user, "--regid", user, "--clear-groups",
+  char *args[] = {"/usr/bin/setpriv", "--reuid", user, "--regid", group, "--clear-groups",
                   "--inh-caps=-all", "--ambient-caps=-all", "--bounding-set=-all", "--no-new-privs",
                   self, "--enter", NULL};
   execv(args[0], args);
@@ -196,7 +196,7 @@ int main(int argc, char **argv) {
 
   static struct streams streams;
   int terminal = strcmp(argv[1], "--terminal") == 0;
-  char *user = argv[argc - 1];
+  char *user = argv[argc - 2], *group = argv[argc - 1];
   streams = terminal ? open_terminal(atoi(user), (struct winsize){atoi(argv[2]), atoi(argv[3]), 0, 0}) : open_pipes(atoi(user));
   int progress_pipe[2];
   must(pipe2(progress_pipe, O_CLOEXEC) == 0, "pipe");
@@ -214,7 +214,7 @@ int main(int argc, char **argv) {
     else setsid(), dup2(streams.theirs[0], 0), dup2(streams.theirs[1], 1), dup2(streams.theirs[2], 2);
     dup2(progress_pipe[1], REPORT_FD);
     close_range(COMMAND_FD + 1, ~0U, 0);
-    drop_privileges(argv[0], user);
+    drop_privileges(argv[0], user, group);
   }
   close(progress_pipe[1]), close(COMMAND_FD);
   // A terminal stays open here, so that it does not hang up on a program that only closes its descriptors.

@@ -11,6 +11,8 @@ export interface Program {
   /** The whole of its environment. */
   readonly env: Readonly<Record<string, string>>;
   readonly user: User;
+  /** Instead of the user's own group. */
+  readonly gid?: number | undefined;
   /** Runs it on a terminal, whose keyboard is `stdin` and whose screen is `stdout`. */
   readonly terminal?: TerminalSize | undefined;
 }

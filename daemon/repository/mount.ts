@@ -19,6 +19,7 @@ import { type Collected, collect } from "../launch/collect.ts";
 import { type Launched, launch } from "../launch/launch.ts";
 import { InstallWatches } from "./install-watches.ts";
 import { storePatch } from "./patch-upload.ts";
+import { makeShieldFolder, SHIELD, SHIELDED_VERBS } from "./shield.ts";
 
 const TOOL = join(import.meta.dirname, "repository/tool/main.cjs");
 const BOUNDS = { timeoutMs: limits.gitMs, maxBytes: TOOL_REPLY_BYTES };
@@ -28,14 +29,18 @@ const WRITING_VERBS: readonly Verb[] = ["applyPatch", "merge", "commit"];
 const toolOutput = z.union([errorBody, z.object({ value: z.unknown() })]);
 
 export function mountRepository({ routes, environment, activity, launches }: Daemon): void {
-  const cacheKey = randomUUID();
+  makeShieldFolder();
+  // The agent could read the second from a tool that has no shield.
+  const [shieldedKey, plainKey] = [randomUUID(), randomUUID()];
   const watches = new InstallWatches(activity.writers, async (place) => (await runTool("noteSetUp", place)).work);
   let readers = 0;
 
   function start(verb: Verb, argv: string[]): Launched {
     if (READING_VERBS.includes(verb)) readers++;
     const env = { ...environment.variables("agent"), NODE_OPTIONS: "" };
-    return launch({ argv, cwd: "/", env, user: "agent" });
+    // The sandbox's variables could name a library or a git setting that the agent writes.
+    const shield = SHIELDED_VERBS.includes(verb) && { gid: SHIELD.gid, env: {} };
+    return launch({ argv, cwd: "/", env, user: "agent", ...shield });
   }
 
   async function runTool<V extends Verb>(
@@ -44,6 +49,7 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
     caller?: ServerResponse,
   ): Promise<ToolReply<V>> {
     const installs = "installs" in request ? request.installs : await watches.known();
+    const cacheKey = SHIELDED_VERBS.includes(verb) ? shieldedKey : plainKey;
     const input = JSON.stringify({ ...request, cacheKey, installs });
     const tool = start(verb, [process.execPath, "--disable-sigusr1", TOOL, verb]);
     if (READING_VERBS.includes(verb)) caller?.once("close", () => caller.writableEnded || void tool.terminate());
@@ -88,7 +94,7 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
     reader.stdin.end();
     reader.stderr.resume();
     outgoing.once("close", () => void reader.kill());
-    // The agent can change what the reader gives, and bytes past the length would pass for the next reply.
+    // The agent can end the reader, and what followed a short patch would pass for the rest of it.
     outgoing.strictContentLength = true;
     await pipeline(reader.stdout.iterator(), outgoing.writeHead(200, { "content-length": size }));
   });

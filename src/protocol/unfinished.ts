@@ -8,7 +8,7 @@ export const unfinished = z.object({
   operation: z
     .enum(["merge", "rebase", "cherry-pick", "revert", "am", "bisect"])
     .nullable()
-    .describe("Null if only conflicts are left, as after `git stash pop`."),
+    .describe("Null if only conflicts are left, as after `git stash pop` or `git reset`."),
   unmerged: z.array(z.string()).max(limits.statusPaths).describe("The paths whose conflicts are not resolved."),
 });
 export type Unfinished = z.infer<typeof unfinished>;
@@ -16,8 +16,10 @@ export type Unfinished = z.infer<typeof unfinished>;
 /** Says what is unfinished and how to go on, for the error of whatever refuses to deliver the work. */
 export function describeUnfinished({ operation, unmerged }: Unfinished): string {
   const paths = quote(unmerged);
-  if (!operation)
-    return `There are unresolved conflicts in ${paths}. The work is kept: resolve them, then git add them.`;
+  if (!operation) {
+    const asText = "If markers are a file's own text, give it the attribute conflict-marker-size=32 in .gitattributes.";
+    return `These files are unmerged, or still have conflict markers: ${paths}. The work is kept: resolve them, then git add them. ${asText}`;
+  }
   const conflicts = paths ? `, with unresolved conflicts in ${paths}` : "";
   const way = operation === "bisect" ? "end it with git bisect reset" : `complete it, or run git ${operation} --abort`;
   return `A git ${operation} is unfinished${conflicts}. The work is kept: ${way}.`;

@@ -73,7 +73,7 @@ export class CommitSigner {
     const { key } = this.#stored.value;
     if (!key) return undefined;
     const time = `${Math.floor(Date.now() / 1000)} +0000`;
-    const identity = ({ name, email }: GitIdentity): string => `${name} <${email}> ${time}`;
+    const identity = ({ name, email }: GitIdentity): string => `${bare(name)} <${bare(email)}> ${time}`;
     const headers = [
       `tree ${tree}`,
       ...parents.map((id) => `parent ${id}`),
@@ -109,4 +109,9 @@ export class CommitSigner {
     if (key) return key;
     throw new PaddockError("not_found", "This owner has no signing key, so its commits are not signed.");
   }
+}
+
+/** Without what git would take for the end of a name, an address or a header. */
+function bare(text: string): string {
+  return text.replaceAll(/[<>\p{Cc}]/gu, "");
 }

@@ -76,7 +76,7 @@ export async function status(request: Compared): Promise<ToolReply<"status">> {
       uncommitted: await differsFrom(head, snapshot),
       files,
       truncated: files.length < all.length,
-      unfinished: git.holdsRepository(".") ? await unfinishedIn(git) : null,
+      unfinished: git.holdsRepository(".") ? await unfinishedIn(git, snapshot) : null,
       unreadable: names(snapshot.unreadable),
       setUp: names(snapshot.setUp.map(([path]) => path)),
     };

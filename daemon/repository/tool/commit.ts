@@ -13,44 +13,53 @@ import { requireFinished } from "./unfinished.ts";
 
 type Request = ToolRequests["commit"];
 
-/** Commits the files that the diff is made from, and not what `git add` would make of the folder. */
-export async function commit(request: Request): Promise<ToolReply<"commit">> {
-  const git = repositoryAt(request);
-  await requireFinished(git);
-  const { parents, url } = request;
-  if (parents) await requireCommits(git, url, parents);
+/** Stores the files that the diff is made from, and not what `git add` would make of the folder. */
+export async function planCommit(place: ToolRequests["planCommit"]): Promise<ToolReply<"planCommit">> {
+  const git = repositoryAt(place);
   const head = (await git.commitOf("HEAD")) ?? null;
-  const tree = await withSnapshot(git, request, async (snapshot) => {
+  return withSnapshot(git, place, async (snapshot) => {
+    await requireFinished(git, snapshot);
     const [unreadable] = snapshot.unreadable;
     if (unreadable !== undefined) {
       const cause = `${pathText(unreadable)} cannot be read, or has a name that git refuses, so a commit would lack it.`;
       throw new PaddockError("conflict", `${cause} Change its mode, rename it or remove it.`);
     }
-    const files = await withSubmodulePointers(git, request, snapshot);
+    const files = await withSubmodulePointers(git, place, snapshot);
     const changed = differingPaths(await snapshot.commits.entries(snapshot.folder, head), files);
-    if (changed.length === 0 && !parents) return undefined;
     await requireNoFilter(git, snapshot, changed);
-    return writeTree(git, snapshot, files, head);
+    return { head, tree: await writeTree(snapshot, files, head), hasChanges: changed.length > 0 };
   });
-  if (!tree) return { commit: head, tree: head && (await treeOf(git, head)), created: false };
+}
 
+/** Commits the tree of a plan. */
+export async function commit(request: Request): Promise<ToolReply<"commit">> {
+  const git = repositoryAt(request);
+  const { parents, url, tree, signed } = request;
   await ensureIdentity(git);
   const { name, email } = request.author ?? {};
   const author = git.with({ env: name && email ? { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email } : {} });
-  if (!parents) return { commit: await commitWithHooks(author, request, tree), tree, created: true };
+  if (!parents) return { commit: await commitWithHooks(author, request), created: true };
+
+  await requireCommits(git, url, parents);
   const [first, second] = parents;
   const isThere = first !== undefined && second === undefined && (await treeOf(git, first)) === tree;
-  const commit = isThere ? first : await commitExactly(author, tree, parents, request.message);
+  const commit = isThere
+    ? first
+    : await (signed ? store(git, signed) : commitExactly(author, tree, parents, request.message));
   await moveHead(git, commit);
-  return { commit, tree, created: !isThere };
+  return { commit, created: !isThere };
 }
 
-/** Hooks may refuse the commit and edit its message. What they do to files stays on the disk, uncommitted. */
-async function commitWithHooks(git: Git, { message, skipHooks }: Request, tree: string): Promise<string> {
+/** Hooks may refuse the commit, and edit the message of one that is not signed. What they do to files stays uncommitted. */
+async function commitWithHooks(git: Git, request: Request): Promise<string> {
+  const { message, skipHooks, tree, signed } = request;
   const plain = git.withoutHooks();
   await plain.run(["read-tree", "--reset", tree]);
   // Only now, since that may have waited for a commit of the agent's.
   const head = await git.commitOf("HEAD");
+  if (signed && head !== (request.head ?? undefined)) {
+    throw new PaddockError("conflict", "Another commit was made while this one was being signed. Commit again.");
+  }
   const options = ["--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"];
   await (skipHooks ? plain : git).run(["commit", ...options], { stdin: message });
 
@@ -58,16 +67,20 @@ async function commitWithHooks(git: Git, { message, skipHooks }: Request, tree: 
   const text = await git.run(["cat-file", "commit", made]);
   const [, madeTree, parents] = /^tree (\w+)\n((?:parent \w+\n)*)/.exec(text) ?? [];
   const followsHead = parents === (head ? `parent ${head}\n` : "");
-  if (madeTree === tree && followsHead) return made;
+  if (!signed && madeTree === tree && followsHead) return made;
 
   const edited = followsHead ? text.slice(text.indexOf("\n\n") + 2) : message;
-  const exact = await commitExactly(git, tree, head ? [head] : [], edited);
+  const exact = await (signed ? store(git, signed) : commitExactly(git, tree, head ? [head] : [], edited));
   await moveHead(git, exact);
   return exact;
 }
 
 function commitExactly(git: Git, tree: string, parents: readonly string[], message: string): Promise<string> {
   return git.run(["commit-tree", ...parents.flatMap((id) => ["-p", id]), tree], { stdin: `${message}\n` });
+}
+
+function store(git: Git, text: string): Promise<string> {
+  return git.run(["hash-object", "-t", "commit", "-w", "--stdin"], { stdin: text });
 }
 
 function treeOf(git: Git, commit: string): Promise<string> {

@@ -5,14 +5,16 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { PaddockError } from "../../../src/protocol/errors.ts";
+import { SHIELD } from "../shield.ts";
 import { releaseLock } from "./locks.ts";
 
 const QUOTED_CHARS = 2000;
 
 /** Only root can write here. The sandbox's own PATH leads to the agent's home first, and may lead anywhere. */
 export const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin";
+const IS_SHIELDED = process.getgid?.() === SHIELD.gid;
 /** Not `TMPDIR`, which the sandbox may have put inside the checkout. */
-export const TEMPORARY = "/tmp";
+export const TEMPORARY = IS_SHIELDED ? SHIELD.folder : "/tmp";
 
 const PROGRAM =
   SYSTEM_PATH.split(":")
@@ -26,11 +28,14 @@ const VARIABLES = {
   LC_ALL: "C.UTF-8",
   LANGUAGE: "",
   GIT_TERMINAL_PROMPT: "0",
-  // A checkout must not fail with the LFS server.
+  // Neither a checkout nor a push may fail with the LFS server.
   GIT_LFS_SKIP_SMUDGE: "1",
+  GIT_LFS_SKIP_PUSH: "1",
   GIT_OPTIONAL_LOCKS: "0",
   GIT_NO_REPLACE_OBJECTS: "1",
   GIT_GRAFT_FILE: "/dev/null/none",
+  // In a partial clone, reading a missing object would run whatever the repository's settings name.
+  ...(IS_SHIELDED && { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" }),
 };
 const ISOLATED = { PATH: SYSTEM_PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
 const SETTINGS = {
@@ -111,10 +116,12 @@ export class Git {
     });
     // git need not read its input: its exit code says whether that mattered.
     child.stdin?.on("error", () => child.stdin?.destroy()).end(stdin, encoding);
-    const [[code], out = "", stderr = ""] = await Promise.all([
+    const [[code, signal], out = "", stderr = ""] = await Promise.all([
       once(child, "close"),
       ...[child.stdout, child.stderr].map(async (stream) => (stream ? (await buffer(stream)).toString(encoding) : "")),
     ]);
+    // Some callers take a failure for "there is none", and killing git must not pass for that.
+    if (signal) throw new PaddockError("git_failed", `git ${args[0]} was ended by ${signal}.`);
     return { ok: code === 0, stdout: out, stderr };
   }
 

@@ -11,13 +11,13 @@ import { requireFinished } from "./unfinished.ts";
 
 export async function planPush(request: ToolRequests["planPush"]): Promise<ToolReply<"planPush">> {
   const git = repositoryAt(request);
-  await requireFinished(git);
   const commit = await git.commitOf(request.commit ?? "HEAD");
   if (!commit && request.commit)
     throw new PaddockError("ref_not_found", `${git.folder} has no commit ${request.commit}.`);
   if (!commit) throw new PaddockError("conflict", `${git.folder} has no commit to push. Commit first.`);
   for (const [path, linked] of await gitlinks(git, commit)) await requirePublished(git, request, path, linked);
   return withSnapshot(git, request, async (snapshot) => {
+    await requireFinished(git, snapshot);
     await requireNoNewLfsFiles(git, snapshot, commit);
     return { commit, current: await git.branch(), uncommitted: await differsFrom(commit, snapshot) };
   });

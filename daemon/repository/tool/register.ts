@@ -71,7 +71,7 @@ async function hasAutocrlf(git: Git): Promise<boolean> {
 function commitAsGiven(git: Git, place: Place, head: string | null): Promise<string> {
   return withSnapshot(git, { ...place, asGiven: true }, async (snapshot) => {
     if (head && !(await differsFrom(head, snapshot))) return head;
-    const tree = await writeTree(git, snapshot, snapshot.files, head);
+    const tree = await writeTree(snapshot, snapshot.files, head);
     const parents = head ? ["-p", head] : [];
     return git.run(["commit-tree", "--no-gpg-sign", ...parents, "-m", "Start from the folder as given", tree]);
   });

@@ -4,8 +4,10 @@ import { PaddockError } from "../../../src/protocol/errors.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { pathText, rawPath } from "../../../src/protocol/raw-path.ts";
 import { describeUnfinished, type Unfinished } from "../../../src/protocol/unfinished.ts";
+import { filesWithMarkers } from "./conflict-markers.ts";
 import { Git } from "./git.ts";
 import { gitFolderOf } from "./snapshot/git-folder.ts";
+import type { Snapshot } from "./snapshot/snapshot.ts";
 
 type Operation = Unfinished["operation"];
 
@@ -23,13 +25,20 @@ const STATE_FILES: [name: string, operation: Operation][] = [
 const CONFLICT_MARKERS = [/^<{7,} /m, /^>{7,} /m];
 
 /** Refuses to deliver work from a repository whose files may hold conflict markers. */
-export async function requireFinished(git: Git): Promise<void> {
-  const unfinished = await unfinishedIn(git);
+export async function requireFinished(git: Git, snapshot: Snapshot): Promise<void> {
+  const unfinished = await unfinishedIn(git, snapshot);
   if (unfinished) throw new PaddockError("conflict", describeUnfinished(unfinished));
 }
 
-/** The operation under way in a repository or in one of its submodules, whose files are in the diff too. */
-export async function unfinishedIn(git: Git): Promise<Unfinished | null> {
+export async function unfinishedIn(git: Git, snapshot: Snapshot): Promise<Unfinished | null> {
+  const recorded = await recordedIn(git);
+  if (recorded) return recorded;
+  const marked = await filesWithMarkers(git, snapshot);
+  return marked.length > 0 ? { operation: null, unmerged: marked.slice(0, limits.statusPaths).map(pathText) } : null;
+}
+
+/** What git knows to be under way in a repository or in one of its submodules, whose files are in the diff too. */
+async function recordedIn(git: Git): Promise<Unfinished | null> {
   const [operation, entries, resolved] = await Promise.all([
     operationIn(git),
     indexEntries(git, "--stage"),
@@ -40,7 +49,7 @@ export async function unfinishedIn(git: Git): Promise<Unfinished | null> {
   if (operation || unmerged.size > 0) return { operation, unmerged: [...unmerged].slice(0, limits.statusPaths) };
 
   for (const { path } of entries.filter(({ mode, path }) => mode === "160000" && git.holdsRepository(path))) {
-    const inner = await unfinishedIn(new Git(join(git.folder, path)));
+    const inner = await recordedIn(new Git(join(git.folder, path)));
     if (inner) return { ...inner, unmerged: inner.unmerged.map((name) => `${path}/${name}`) };
   }
   return null;

@@ -3,7 +3,7 @@ import { applyPatch } from "./apply.ts";
 import { diff, status } from "./changes.ts";
 import { locate } from "./checkouts.ts";
 import { clone, discard } from "./clone.ts";
-import { commit } from "./commit.ts";
+import { commit, planCommit } from "./commit.ts";
 import { fetchBranch } from "./fetch.ts";
 import { noteSetUp, planInstall } from "./install.ts";
 import { merge } from "./merge.ts";
@@ -24,6 +24,7 @@ export const verbs: { [V in Verb]: (request: ToolRequests[V]) => Promise<ToolRep
   noteSetUp,
   status,
   diff,
+  planCommit,
   commit,
   applyPatch,
   fetchBranch,

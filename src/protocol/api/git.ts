@@ -39,13 +39,17 @@ export type GitStatus = z.infer<typeof gitStatus>;
 const commitRequest = z.strictObject({
   ...within,
   message: gitMessage.trim().min(1),
-  author: z.strictObject({ name: gitName.pipe(systemText), email: gitName.pipe(systemText) }).optional(),
+  author: z
+    .strictObject({ name: gitName.pipe(systemText), email: gitName.pipe(systemText) })
+    .optional()
+    .describe("The caller's person, unless given."),
+  sign: z.boolean().default(true).describe("With `false`, the owner's signing key is not used."),
   skipHooks: z.boolean().default(false),
   parents: z.array(objectId).min(1).max(2).optional().describe("Instead of the current commit. Then no hook runs."),
 });
 export type CommitRequest = z.output<typeof commitRequest>;
 
-export const commitResult = z.object({
+const commitResult = z.object({
   commit: objectId.nullable(),
   tree: objectId.nullable().describe("Two commits have the same tree if they hold the same files."),
   created: z.boolean().describe("False if there was nothing to commit."),

@@ -1,13 +1,5 @@
 import * as z from "zod";
-import {
-  type CommitRequest,
-  commitResult,
-  fetchResult,
-  gitStatus,
-  type MergeRequest,
-  mergeResult,
-  pushed,
-} from "../api/git.ts";
+import { type CommitRequest, fetchResult, gitStatus, type MergeRequest, mergeResult, pushed } from "../api/git.ts";
 import { workspacePath } from "../fields.ts";
 import { objectId } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
@@ -66,7 +58,11 @@ export interface ToolRequests {
   noteSetUp: Place & { sinceBoot?: boolean };
   status: Compared;
   diff: Compared & { originals?: boolean | undefined };
-  commit: Fetching & Omit<CommitRequest, "path">;
+  /** Stores the work as a tree. */
+  planCommit: Place;
+  /** `tree` and `head` are the plan's. `signed` is the whole commit, where the Worker has written it. */
+  commit: Fetching &
+    Omit<CommitRequest, "path" | "sign"> & { tree: string; head: string | null; signed?: string | undefined };
   applyPatch: Fetching & { file: string; base?: string | undefined };
   fetchBranch: Place & { url: string; branch: string };
   merge: Fetching & Omit<MergeRequest, "path">;
@@ -121,7 +117,8 @@ export const toolReplies = {
   status: gitStatus.extend({ path: workspacePath }),
   /** The daemon answers with the file's bytes instead. */
   diff: z.object({ file: shortText, size: z.int().min(0) }),
-  commit: commitResult,
+  planCommit: z.object({ head: objectId.nullable(), tree: objectId, hasChanges: z.boolean() }),
+  commit: z.object({ commit: objectId, created: z.boolean() }),
   applyPatch: z.object({ setUp: setUpRecord }),
   fetchBranch: fetchResult,
   merge: mergeResult.extend({ setUp: setUpRecord }),

@@ -18,7 +18,7 @@ import { GitTool, TOOL_BOUNDS } from "./git-tool.ts";
 
 const uploaded = z.object({ file: z.string() });
 
-type Needs = Pick<Services, "machine"> & { readonly checkouts: Checkouts };
+type Needs = Pick<Services, "machine" | "registry"> & { readonly checkouts: Checkouts };
 type Without<Request> = Omit<Request, "path">;
 
 /** The calls that change a checkout's files or history for a caller. */
@@ -32,11 +32,19 @@ export class Edits {
     needs.machine.observe({ stopped: () => this.#undoUnsavedMoves() });
   }
 
-  async commit(place: Place, request: Without<CommitRequest>): Promise<CommitResult> {
-    const url = this.#needs.checkouts.around(place.path)?.checkout.url;
-    const result = await this.#tool.call("commit", { ...place, ...request, url });
-    if (result.created) await this.#needs.machine.saveSoon();
-    return result;
+  /** The container names the tree and the current commit. All else in a signed commit is the caller's. */
+  async commit(place: Place, { sign, ...request }: Without<CommitRequest>): Promise<CommitResult> {
+    const { checkouts, machine, registry } = this.#needs;
+    const { head, tree, hasChanges } = await this.#tool.call("planCommit", place);
+    if (!hasChanges && !request.parents) return { commit: head, tree: head && tree, created: false };
+
+    const { parents = head ? [head] : [], author, message } = request;
+    const signed = sign ? await registry.signingKey.sign({ tree, parents, author, message }) : undefined;
+    const url = checkouts.around(place.path)?.checkout.url;
+    const made = await this.#tool.call("commit", { ...place, ...request, url, head, tree, signed: signed?.text });
+    if (!made.created) return { ...made, tree };
+    await machine.saveSoon();
+    return { commit: signed?.id ?? made.commit, tree, created: true };
   }
 
   fetchBranch(place: Place, { branch }: Without<FetchRequest>): Promise<FetchResult> {

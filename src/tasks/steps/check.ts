@@ -41,7 +41,9 @@ export function check(services: StepServices, job: Job<"check">): Promise<Result
 /** The id of the tree. Work that no commit can hold, as in a submodule, can still be checked and read as a diff. */
 async function commitForCheck(fork: Awake, path: string): Promise<string | undefined> {
   try {
-    return (await fork.gitCommit({ path, message: "The changes under check", skipHooks: true })).tree ?? undefined;
+    // The agent's code is about to run here, and must find no signed commit to make off with.
+    const { tree } = await fork.gitCommit({ path, message: "The changes under check", skipHooks: true, sign: false });
+    return tree ?? undefined;
   } catch (error) {
     const code = PaddockError.from(error)?.code;
     if (code === "conflict" || code === "unsupported") return undefined;

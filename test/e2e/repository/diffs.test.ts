@@ -86,6 +86,31 @@ test("a filter hides nothing, what cannot be read is named, and a dead git's loc
   expect(await host.git("acme/site", "show", `${branch}:a.txt`)).toBe("new");
 });
 
+// Takes every way into the programs that make a diff, and notes each that was open. It has seen them once `seen` is there.
+const MEDDLER = `while :; do
+  for pid in $(pgrep -f 'main[.]cjs (status|diff|planCommit)$'); do
+    [ "$(stat -c %u /proc/$pid)" = $UID ] && touch ~/seen
+    for part in mem fd/1; do (: >> /proc/$pid/$part) && echo $part; done
+  done
+  ls -d /tmp/paddock-scratch-* /var/lib/paddock-diffs/*
+done 2> /dev/null >> ~/reached`;
+
+test("a running process cannot reach what makes a diff, nor have it run a program", async () => {
+  await sandbox.sh(`echo newer > a.txt; git config core.repositoryFormatVersion 1; git config extensions.partialClone origin
+    git config remote.lazy.promisor true; git config remote.lazy.url .
+    git config remote.lazy.uploadPack 'echo fetch >> /home/agent/reached; false'`);
+  const { id } = await sandbox.startProcess({ command: MEDDLER });
+  await expect(sandbox.diff({ base: "1".repeat(40) })).rejects.toMatchObject({ code: "ref_not_found" });
+  const diffUntilSeen = async () => {
+    expect(await (await sandbox.diff()).text()).toContain("+newer");
+    return sandbox.sh("ls ~");
+  };
+  await expect.poll(diffUntilSeen).toContain("seen");
+  await sandbox.killProcess({ id });
+  expect(await sandbox.sh("sort -u ~/reached")).toBe("");
+  await sandbox.sh("git config --unset extensions.partialClone; git config --remove-section remote.lazy");
+});
+
 test("neither a raw LFS file nor an unfinished merge is pushed", async () => {
   await sandbox.sh("echo raw > logo.png; git add logo.png; git commit -qm logo");
   await expect(sandbox.gitPush()).rejects.toMatchObject({ message: expect.stringContaining("logo.png in Git LFS") });
@@ -95,4 +120,6 @@ test("neither a raw LFS file nor an unfinished merge is pushed", async () => {
   const refusal = { code: "conflict", message: expect.stringMatching(/merge is unfinished.*a\.txt/) };
   await expect(sandbox.gitCommit({ message: "Work" })).rejects.toMatchObject(refusal);
   await expect(sandbox.openPullRequest({ title: "Work" })).rejects.toMatchObject(refusal);
+  await sandbox.sh("git reset -q");
+  await expect(sandbox.gitCommit({ message: "Work" })).rejects.toThrow("conflict markers: a.txt");
 });

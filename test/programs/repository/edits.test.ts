@@ -124,6 +124,8 @@ test("a merge brings a branch's changes into the work, names its conflicts, and 
   expect(contents(path)).toBe(after);
   expect(changedPaths(moved)).not.toContain("theirs");
 
+  expect(failureOf("commit", { ...moved, message: "Merge" }).message).toContain("conflict markers: clash.");
+  sh(path, "sed -i '/^[<=>]/d' clash");
   const { commit, tree } = tool("commit", { ...moved, message: "Merge", parents: [from, to] });
   expect(sh(path, "git log -1 --format='%H %T %P'")).toBe(`${commit} ${tree} ${from} ${to}`);
   expect(tool("commit", { ...moved, message: "Again", parents: [commit] })).toEqual({ commit, tree, created: false });

@@ -57,8 +57,15 @@ export function publish(folder, name) {
   return `${HOST}/${name}`;
 }
 
-/** Runs the tool as the daemon does. */
+/** Runs the tool as the daemon does, and both halves of a commit as the Worker does. */
 export function tool(verb, request, variables = {}) {
+  if (verb !== "commit") return runTool(verb, request, variables);
+  const { head, tree, hasChanges } = runTool("planCommit", request, variables);
+  if (!hasChanges && !request.parents) return { commit: head, tree: head && tree, created: false };
+  return { ...runTool(verb, { ...request, head, tree }, variables), tree };
+}
+
+function runTool(verb, request, variables) {
   const input = JSON.stringify({ checkouts: [], ...request });
   const options = { input, env: { ...env, ...variables }, encoding: "utf8", maxBuffer: TOOL_REPLY_BYTES };
   const { value, error } = JSON.parse(execFileSync(process.execPath, [program, verb], options));
