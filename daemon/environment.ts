@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { type DaemonConfig, USERS, type User } from "../src/protocol/daemon/control.ts";
+import { TOOLS_PATH } from "../src/protocol/environment/tools.ts";
 import { PaddockError } from "../src/protocol/errors.ts";
 import { mirrorVariables } from "./npm-mirror.ts";
 
@@ -40,7 +41,7 @@ export class Environment {
       LOGNAME: user,
       SHELL: "/bin/bash",
       LANG: "C.UTF-8",
-      PATH: `${home}/.local/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin`,
+      PATH: `${home}/.local/bin:${TOOLS_PATH}:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin`,
       // So that `npm install --global` works without root.
       NPM_CONFIG_PREFIX: `${home}/.local`,
       ...Object.fromEntries(CA_VARIABLES.map((name) => [name, EGRESS_CA])),

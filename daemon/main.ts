@@ -27,6 +27,7 @@ function mountFeatures(daemon: Daemon): void {
   routes.defer(["files"], async () => (await import("./files/mount.ts")).mountFiles(daemon));
   routes.defer(["previews"], async () => (await import("./previews/mount.ts")).mountPreviews(daemon));
   routes.defer(["repository"], async () => (await import("./repository/mount.ts")).mountRepository(daemon));
+  routes.defer(["environment"], async () => (await import("./environments/mount.ts")).mountEnvironments(daemon));
   routes.defer(["agents", "sessions"], async () => (await import("./agents/mount.ts")).mountAgents(daemon));
 }
 

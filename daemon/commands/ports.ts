@@ -19,7 +19,7 @@ export async function waitForPort(
 }
 
 /** Asks the kernel. To connect would use up a server that takes one client, and show in the logs of others. */
-function isListening(port: number): boolean {
+export function isListening(port: number): boolean {
   const hex = port.toString(16).toUpperCase().padStart(4, "0");
   const listener = new RegExp(`^ *\\d+: \\w+:${hex} \\w+:\\w+ 0A `, "m");
   return ["tcp", "tcp6"].some((table) =>

@@ -6,10 +6,10 @@ import { limits } from "../../src/protocol/limits/index.ts";
 import type { Environment } from "../environment.ts";
 import { type Launched, launch } from "./launch.ts";
 import { readOutput } from "./output.ts";
-import type { TerminalSize } from "./program.ts";
+import type { Program, TerminalSize } from "./program.ts";
 import { afterRunningFor } from "./running-time.ts";
 
-interface Options extends ProgramRequest {
+interface Options extends ProgramRequest, Pick<Program, "ofEnvironment"> {
   readonly timeoutMs?: number | undefined;
   readonly terminal?: TerminalSize;
 }
@@ -22,10 +22,10 @@ export class Command {
   readonly ended: Promise<CommandEnding>;
 
   constructor(environment: Environment, options: Options, onOutput: (stream: StreamName, chunk: Buffer) => void) {
-    const { command, argv = bash(command), terminal } = options;
+    const { command, argv = bash(command), terminal, ofEnvironment } = options;
     this.cwd = resolve(WORKSPACE, options.cwd ?? environment.cwd);
     const env = { ...environment.variables("agent"), ...options.env };
-    this.child = launch({ argv, cwd: this.cwd, env, user: "agent", terminal });
+    this.child = launch({ argv, cwd: this.cwd, env, user: "agent", terminal, ofEnvironment });
     this.ended = this.#run(options.timeoutMs, onOutput);
   }
 

@@ -40,12 +40,12 @@ export function signalAll(pids: Iterable<number>, signal: NodeJS.Signals): void 
 }
 
 /** Asks what `find` gives to end, so that a program such as git can remove its lock files. Then kills what is left. */
-export async function terminateAll(find: () => number[]): Promise<void> {
+export async function terminateAll(find: () => number[], graceMs: number = limits.terminationGraceMs): Promise<void> {
   const asked = find();
   signalAll(asked, "SIGTERM");
   // A stopped process would not act on it.
   signalAll(asked, "SIGCONT");
-  const deadline = Date.now() + limits.terminationGraceMs;
+  const deadline = Date.now() + graceMs;
   while (find().length > 0 && Date.now() < deadline) await delay(POLL_MS);
   await killAll(find);
 }

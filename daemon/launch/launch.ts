@@ -55,9 +55,9 @@ export function launchCount(): number {
   return launches;
 }
 
-/** The only way that the daemon starts anything: as a sandbox's user, with no capability. */
+/** How the daemon starts all but apt: as a sandbox's user, with no capability. */
 export function launch(program: Program): Launched {
-  launches++;
+  if (!program.ofEnvironment) launches++;
   const command = encodeCommand(program);
   const child = takeLauncher(program);
   const commandPipe = child.stdio[4] as Writable;

@@ -13,6 +13,8 @@ export interface Program {
   readonly user: User;
   /** Instead of the user's own group. */
   readonly gid?: number | undefined;
+  /** It is a step of the environment, and no caller's program, so it does not spoil the disk for a warm start. */
+  readonly ofEnvironment?: boolean | undefined;
   /** Runs it on a terminal, whose keyboard is `stdin` and whose screen is `stdout`. */
   readonly terminal?: TerminalSize | undefined;
 }

@@ -3,8 +3,10 @@ import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { SetupError } from "../local/shell.ts";
+import { imageConfig } from "../local/wrangler-config.ts";
 import { Cloudflare } from "./cloudflare.ts";
 import { chooseNpmRegistry } from "./npm-registry.ts";
+import { choosePackageSources } from "./package-sources.ts";
 import { chooseSecrets } from "./secrets.ts";
 
 export interface Deployment {
@@ -17,13 +19,14 @@ export interface Deployment {
 const configuration = z.object({
   r2_buckets: z.array(z.object({ bucket_name: z.string(), jurisdiction: z.string().optional() })),
   vars: z.record(z.string(), z.unknown()).default({}),
+  containers: z.array(z.object({ images: z.record(z.string(), imageConfig) })).default([]),
 });
 
 /** Each step leaves alone what an earlier run did. */
 export async function deploy(configFile: string, givenUrl: string | undefined): Promise<Deployment> {
   const config = configuration.safeParse(parse(await readFile(configFile, "utf8")));
   if (!config.success) throw new SetupError(`${configFile} will not do:\n${z.prettifyError(config.error)}`);
-  const { r2_buckets: buckets, vars } = config.data;
+  const { r2_buckets: buckets, vars, containers } = config.data;
   const cloudflare = new Cloudflare(configFile);
 
   console.log("Checking your Cloudflare account");
@@ -33,6 +36,11 @@ export async function deploy(configFile: string, givenUrl: string | undefined): 
   const addedVars: Record<string, string> = {};
   if (!vars.PADDOCK_NPM_REGISTRY) {
     addedVars.PADDOCK_NPM_REGISTRY = await chooseNpmRegistry([...deployedSecrets, ...Object.keys(upload)]);
+  }
+  const image = containers[0]?.images.default;
+  if (image && !(vars.PADDOCK_DEBIAN_SOURCES && vars.PADDOCK_CONDA_CHANNEL)) {
+    const sources = Object.entries(await choosePackageSources(dirname(configFile), image));
+    Object.assign(addedVars, Object.fromEntries(sources.filter(([name]) => !vars[name])));
   }
 
   for (const { bucket_name: name, jurisdiction } of buckets) {

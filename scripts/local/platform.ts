@@ -6,6 +6,7 @@ import { createClient, type PaddockClient } from "../../src/client/client.ts";
 import { acquireEngine, type Engine } from "./engine.ts";
 import { buildImages } from "./images.ts";
 import { imagesOf, isSnapshot, removeContainers, removeImages } from "./leftovers.ts";
+import { packageSourcesOf } from "./package-sources.ts";
 import { announce, stopOrphan } from "./server-file.ts";
 import { SetupError } from "./shell.ts";
 import { keepSweeping } from "./sweep.ts";
@@ -71,7 +72,7 @@ export async function startPlatform(options: PlatformOptions): Promise<Platform>
     const env = wranglerEnv(engine, standIns);
     const path = await writeLocalConfig({
       folder: join(stateDir, "run"),
-      config,
+      config: { ...config, vars: { ...(await packageSourcesOf(engine.docker, String(tags.default))), ...config.vars } },
       imageTags: tags,
       label,
       secrets,

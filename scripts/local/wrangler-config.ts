@@ -5,7 +5,7 @@ import * as z from "zod";
 import { npmRegistry } from "./npm.ts";
 import { projectRoot } from "./paths.ts";
 
-const imageConfig = z.object({
+export const imageConfig = z.object({
   dockerfile: z.string(),
   build_context: z.string().optional(),
   build_vars: z.record(z.string(), z.string()).optional(),

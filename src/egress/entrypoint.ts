@@ -5,6 +5,7 @@ import type { Grant } from "../policy/decide.ts";
 import type { Rule } from "../policy/rule.ts";
 import type { ErrorBody } from "../protocol/errors.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
+import { answerAdditions, asksForAdditions } from "./additions.ts";
 import type { Sender } from "./audit-trail.ts";
 import { type CodeRule, withCodeRules } from "./code-rules.ts";
 import { Exchange } from "./exchange.ts";
@@ -28,11 +29,14 @@ export class Egress extends WorkerEntrypoint<Env, { owner: string; sandboxId: st
   readonly rules: readonly CodeRule[] = [];
 
   override fetch(request: Request): Promise<Response> {
+    const sandbox = sandboxOf(this.env, this.ctx.props.sandboxId);
+    if (asksForAdditions(request))
+      return answerAdditions(request, (asked) => sandbox.environment.add(asked, { passive: true }));
     return new Exchange({
       request,
       ...this.#sender(),
       waitUntil: (work) => this.ctx.waitUntil(work),
-      judgePush: (attempt) => sandboxOf(this.env, this.ctx.props.sandboxId).repository.judgePush(attempt),
+      judgePush: (attempt) => sandbox.repository.judgePush(attempt),
       deliver: (leaving, grant) => this.#deliver(leaving, grant),
     }).reply();
   }

@@ -13,7 +13,9 @@ export const commandOperations: SandboxOperations<typeof commandRoutes> = {
     scope: "sandbox",
     role: "member",
     trail: (program) => `Run ${outlineOf(program)}`,
-    handle: async ({ sandbox }, request) =>
-      sandbox.processes.stream(request, await sandbox.repository.commandAdvisories()),
+    async handle({ sandbox }, request) {
+      await sandbox.environment.settle();
+      return sandbox.processes.stream(request, await sandbox.repository.commandAdvisories());
+    },
   },
 };

@@ -1,3 +1,4 @@
+import type { EnvironmentReport } from "../protocol/api/environment.ts";
 import type { SandboxDetails } from "../protocol/api/sandboxes.ts";
 import type { Session } from "../protocol/sessions/session.ts";
 
@@ -11,6 +12,10 @@ export function hideSandboxValues(sandbox: SandboxDetails): SandboxDetails {
   const { env, environment } = sandbox;
   const hidden = environment?.env ? { ...environment, env: namesOnly(environment.env) } : environment;
   return { ...sandbox, env: namesOnly(env), environment: hidden };
+}
+
+export function hideEnvironmentValues(report: EnvironmentReport): EnvironmentReport {
+  return { ...report, resolved: { ...report.resolved, env: namesOnly(report.resolved.env) } };
 }
 
 export function hideSessionValues(session: Session): Session {

@@ -4,6 +4,7 @@ import { activityOperations } from "./activity.ts";
 import { checkpointOperations, ownerCheckpointOperations } from "./checkpoints.ts";
 import { commandOperations } from "./commands.ts";
 import { egressOperations, ruleOperations } from "./egress.ts";
+import { environmentOperations } from "./environment.ts";
 import { fileOperations } from "./files.ts";
 import type { Operations, SandboxOperations, UseCase } from "./operation.ts";
 import { ownerOperations } from "./owners.ts";
@@ -39,6 +40,7 @@ const sandboxOperations: SandboxOperations<typeof sandboxRoutes> = {
   ...sessionOperations,
   ...sandboxTaskOperations,
   ...repositoryOperations,
+  ...environmentOperations,
   ...egressOperations,
 };
 

@@ -7,7 +7,10 @@ export const processOperations: SandboxOperations<typeof processRoutes> = {
     scope: "sandbox",
     role: "member",
     trail: (program) => `Start ${outlineOf(program)}`,
-    handle: ({ sandbox }, request) => sandbox.processes.start(request),
+    async handle({ sandbox }, request) {
+      await sandbox.environment.settle();
+      return sandbox.processes.start(request);
+    },
   },
   listProcesses: { scope: "sandbox", role: "viewer", handle: ({ sandbox }, filter) => sandbox.processes.list(filter) },
   getProcess: { scope: "sandbox", role: "viewer", handle: ({ sandbox }, { id }) => sandbox.processes.get(id) },

@@ -67,6 +67,7 @@ async function createSandbox(context: Context, creation: SandboxCreation): Promi
     if (from) await sandbox.checkpoints.inherit(from);
     await registry.sandboxes.add(await sandbox.profile.summary());
     if (repo) await sandbox.repository.provision(repo);
+    else await (from ? sandbox.environment.settle() : sandbox.environment.provision());
     const details = await sandbox.profile.wake();
     // Other calls for this name have waited until now, so none has seen it half made.
     await registry.sandboxes.markReady(id);
@@ -150,6 +151,7 @@ export const lifecycleOperations: SandboxOperations<typeof lifecycleRoutes & typ
     trail: ({ from }) => withFields("Wake the sandbox", { from }),
     async handle({ sandbox }, { from }) {
       if (from) await sandbox.machine.restoreFromBackup();
+      await sandbox.environment.settle();
       return sandbox.profile.wake();
     },
   },

@@ -24,7 +24,10 @@ export const terminalOperations: SandboxOperations<typeof terminalRoutes> = {
     scope: "sandbox",
     role: "member",
     trail: (program, made) => `Open terminal ${made?.id ?? ""} with ${outlineOf(program) || "bash"}`,
-    handle: ({ sandbox }, request) => sandbox.terminals.create(request),
+    async handle({ sandbox }, request) {
+      await sandbox.environment.settle();
+      return sandbox.terminals.create(request);
+    },
   },
   listTerminals: { scope: "sandbox", role: "viewer", handle: ({ sandbox }) => sandbox.terminals.list() },
   // A GET, but whoever is attached can type.

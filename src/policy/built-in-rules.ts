@@ -30,6 +30,8 @@ export function builtInRules(env: Env): Rule[] {
       credentials: secret(env, "GITHUB_TOKEN", { header: "authorization", scheme: "basic" }),
     },
     npm(env),
+    packageSource(env, "debian", "PADDOCK_DEBIAN_SOURCES"),
+    packageSource(env, "conda", "PADDOCK_CONDA_CHANNEL"),
     registry("yarn", ["registry.yarnpkg.com", "repo.yarnpkg.com"]),
     registry("pypi", ["pypi.org", "files.pythonhosted.org"]),
     registry("crates", ["index.crates.io", "static.crates.io"]),
@@ -81,6 +83,13 @@ function npm(env: Env): Rule {
   };
 }
 
+/** Only the folders that the image's own client reads. conda-forge's host also has channels that anyone can fill. */
+function packageSource(env: Env, name: string, variable: string): Rule {
+  const urls = (text(env, variable)?.split(/\s+/) ?? []).map((value) => urlIn(variable, value));
+  const paths = urls.map(({ pathname }) => pathname.replace(/\/*$/, "/*"));
+  return { ...registry(name, [...new Set(urls.map(({ hostname }) => hostname))]), paths };
+}
+
 function text(env: Env, name: string): string | undefined {
   const value = env[name];
   return (typeof value === "string" && value.trim()) || undefined;
@@ -93,7 +102,10 @@ function secret(env: Env, name: string, place: Omit<Credential, "value">): Crede
 
 function address(env: Env, name: string): URL | undefined {
   const value = text(env, name);
-  if (value === undefined) return undefined;
+  return value === undefined ? undefined : urlIn(name, value);
+}
+
+function urlIn(name: string, value: string): URL {
   if (/^https?:\/\//i.test(value) && URL.canParse(value)) return new URL(value);
   throw new PaddockError("unavailable", `The Worker variable ${name} must be a URL that starts with https://.`);
 }

@@ -1,4 +1,5 @@
 import type { Database } from "../objects/database.ts";
+import type { Additions } from "../protocol/environment/environment.ts";
 import { limits } from "../protocol/limits/index.ts";
 import type { Save } from "../protocol/save.ts";
 
@@ -10,7 +11,7 @@ const MIGRATIONS = [
 
 const NEXT_USE = "(SELECT coalesce(max(used), 0) + 1 FROM warm_starts)";
 
-/** A disk on which nothing has run but one clone and its install. */
+/** A disk on which nothing has run but one clone, its install and its environment. */
 export interface WarmStart {
   /** A hash of all that a sandbox must have in common with the one that left it, the ref apart. */
   readonly key: string;
@@ -24,6 +25,8 @@ export interface WarmStart {
   readonly readable: readonly string[];
   /** Of its install, if there was one. */
   readonly fingerprint?: string | undefined;
+  /** A hash of the environment that was built on it, and what that asked for as it ran. */
+  readonly environment?: { readonly inputs: string; readonly added: Additions } | undefined;
 }
 
 interface Services {

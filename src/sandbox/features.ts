@@ -10,6 +10,7 @@ import { Checkpoints } from "./checkpoints/checkpoints.ts";
 import { Commands } from "./commands/commands.ts";
 import { Creation } from "./creation.ts";
 import { SandboxEgress } from "./egress/sandbox-egress.ts";
+import { Environment } from "./environment/environment.ts";
 import { Files } from "./files/files.ts";
 import { Harness } from "./machine/harness.ts";
 import { Machine } from "./machine/machine.ts";
@@ -36,6 +37,7 @@ export interface Features {
   readonly files: Files;
   readonly previews: Previews;
   readonly repository: Repository;
+  readonly environment: Environment;
   readonly egress: SandboxEgress;
   readonly sessions: Sessions;
 }
@@ -74,20 +76,29 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
   const tokens = new TokenWatch(services);
   const checkpoints = new Checkpoints(services);
   const processes = new Processes(services);
-  const repository = new Repository({ ...services, processes });
+  // Before egress, whose variables must win over the environment's.
+  const environment: Environment = new Environment({
+    ...services,
+    checkout: {
+      finishInstall: (path) => repository.finishInstall(path),
+      asSetUp: (path, work) => repository.asSetUp(path, work),
+    },
+  });
+  const repository = new Repository({ ...services, processes, environment: environment.base });
   const egress = new SandboxEgress({ ...services, repository });
-  const sessions = new Sessions({ ...services, harness, egress, repository });
+  const sessions = new Sessions({ ...services, harness, egress, repository, environment });
   const features = {
     machine,
     events: services.events,
     checkpoints,
     processes,
     repository,
+    environment,
     egress,
     sessions,
     creation: new Creation({ ...services, destroy }),
     profile: new Profile({ ...services, destroy, countWaitingRequests: () => sessions.countWaitingRequests() }),
-    commands: new Commands({ ...services, repository }),
+    commands: new Commands({ ...services, repository, environment }),
     terminals: new Terminals({ ...services, tokens }),
     files: new Files(services),
     previews: new Previews({ ...services, tokens }),

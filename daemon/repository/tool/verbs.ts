@@ -4,6 +4,7 @@ import { diff, status } from "./changes.ts";
 import { locate } from "./checkouts.ts";
 import { clone, discard } from "./clone.ts";
 import { commit, planCommit } from "./commit.ts";
+import { readEnvironment } from "./environment.ts";
 import { fetchBranch } from "./fetch.ts";
 import { noteSetUp, planInstall } from "./install.ts";
 import { merge } from "./merge.ts";
@@ -20,6 +21,7 @@ export const verbs: { [V in Verb]: (request: ToolRequests[V]) => Promise<ToolRep
   register,
   locate,
   ensureWorktree,
+  readEnvironment,
   planInstall,
   noteSetUp,
   status,

@@ -3,6 +3,7 @@ import { id, timestamp } from "../fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
 import { commandEvents } from "./commands.ts";
+import { environmentEvents } from "./environment.ts";
 import { repositoryEvents } from "./repository.ts";
 import { sandboxState } from "./sandboxes.ts";
 import { sessionEvents } from "./sessions.ts";
@@ -27,6 +28,7 @@ const eventBody = z.discriminatedUnion("type", [
   ...commandEvents,
   ...sessionEvents,
   ...repositoryEvents,
+  ...environmentEvents,
 ]);
 export type EventBody = z.infer<typeof eventBody>;
 

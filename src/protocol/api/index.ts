@@ -2,6 +2,7 @@ import { activityRoutes } from "./activity.ts";
 import { checkpointRoutes, ownerCheckpointRoutes } from "./checkpoints.ts";
 import { commandRoutes } from "./commands.ts";
 import { egressRoutes, ruleRoutes } from "./egress.ts";
+import { environmentRoutes } from "./environment.ts";
 import { eventRoutes } from "./events.ts";
 import { fileRoutes } from "./files.ts";
 import { gitRoutes } from "./git.ts";
@@ -41,6 +42,7 @@ export const sandboxRoutes = {
   ...sessionRoutes,
   ...sandboxTaskRoutes,
   ...repositoryRoutes,
+  ...environmentRoutes,
   ...gitRoutes,
   ...egressRoutes,
 } as const;

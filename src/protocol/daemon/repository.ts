@@ -4,6 +4,7 @@ import { workspacePath } from "../fields.ts";
 import { objectId } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
 import { type DiffRules, diffRules, type InstallWatch, setUpRecord, workPaths } from "./diff-rules.ts";
+import { repositoryEnvironment } from "./environment.ts";
 
 // The repository tool runs git as the agent: `POST /repository/{verb}`. Whatever it says is untrusted.
 
@@ -53,6 +54,7 @@ export interface ToolRequests {
   register: Compared & { url?: string | undefined; ignore?: readonly string[] };
   locate: Place;
   ensureWorktree: { from: string; path: string; branch: string; url?: string | undefined };
+  readEnvironment: { path: string; base: string | null; trusted: boolean };
   planInstall: Place & { command?: string | undefined };
   /** With `sinceBoot`, the disk came from a warm start, and all that differed on it then is set-up's. */
   noteSetUp: Place & { sinceBoot?: boolean };
@@ -82,7 +84,15 @@ export interface ToolRequests {
 export type Verb = keyof ToolRequests;
 
 /** These change nothing on the disk, so they do not spoil it for a warm start. */
-export const READING_VERBS: readonly Verb[] = ["locate", "planInstall", "noteSetUp", "status", "diff", "planPush"];
+export const READING_VERBS: readonly Verb[] = [
+  "locate",
+  "readEnvironment",
+  "planInstall",
+  "noteSetUp",
+  "status",
+  "diff",
+  "planPush",
+];
 
 /** The paths in the diff, or null if they are too many to list. */
 const work = workPaths.nullable();
@@ -101,6 +111,7 @@ export const toolReplies = {
   /** Null if the folder is in no repository. */
   locate: start.extend({ path: shortText }).nullable(),
   ensureWorktree: z.object({ isNew: z.boolean(), base: objectId.nullable(), submodules: z.array(submodule) }),
+  readEnvironment: repositoryEnvironment,
   planInstall: z.union([
     z.object({ nothingBecause: shortText }),
     z.object({

@@ -9,6 +9,7 @@ import { agentModels, backgroundTasks, type Steering, taken } from "./agents.ts"
 import { finishedCommand } from "./commands.ts";
 import { type DaemonConfig, daemonStatus } from "./control.ts";
 import type { ConversationPage } from "./conversation.ts";
+import { type ServiceStart, type SetUp, serviceStates, stepResult, type ToolsInstall } from "./environment.ts";
 import { logSlice } from "./output-log.ts";
 import {
   type OutputQuery,
@@ -72,6 +73,14 @@ export const daemonCalls = {
   /** How many programs the daemon has started for callers since it booted. */
   "repository/launches": { input: nothing, reply: z.int().min(0) },
   ...toolCalls,
+
+  "environment/installPackages": { input: takes<{ packages: string[] }>(), reply: stepResult },
+  "environment/installTools": { input: takes<ToolsInstall>(), reply: stepResult },
+  "environment/isSetUp": { input: takes<SetUp>(), reply: z.boolean() },
+  "environment/setUp": { input: takes<SetUp>(), reply: stepResult },
+  "environment/startService": { input: takes<ServiceStart>(), reply: stepResult },
+  "environment/stopServices": { input: takes<object>(), reply: acknowledged },
+  "environment/services": { input: nothing, reply: serviceStates },
 
   "agents/hasConversation": { input: takes<InSession>(), reply: z.boolean() },
   "agents/loadConversation": { input: takes<InSession<ConversationPage>>(), reply: acknowledged },

@@ -2,6 +2,8 @@ import * as z from "zod";
 import { atMostBytes, env, systemText } from "../fields.ts";
 import { limits } from "../limits/index.ts";
 
+export const ENVIRONMENT_FILE = "paddock.json";
+
 function atMostKeys(max: number): z.core.$ZodCheck<object> {
   return z.refine<object>((entries) => Object.keys(entries).length <= max, `may have at most ${max} entries`);
 }

@@ -59,6 +59,7 @@ export type Usage = z.infer<typeof usage>;
 export const failureCode = z.enum([
   "missing_credential",
   "budget_exceeded",
+  "setup_failed",
   "provider_error",
   "invalid_answer",
   "container_lost",

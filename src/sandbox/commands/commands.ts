@@ -6,7 +6,10 @@ import { limits } from "../../protocol/limits/index.ts";
 import { REPLY_GRACE_MS } from "../machine/daemon-client.ts";
 import type { Services } from "../services.ts";
 
-type Needs = Pick<Services, "machine"> & { readonly repository: { commandAdvisories(): object } };
+type Needs = Pick<Services, "machine"> & {
+  readonly repository: { commandAdvisories(): object };
+  readonly environment: { settle(): Promise<void> };
+};
 
 /** Buffered commands. Each is one request to the daemon, and nothing is stored. */
 export class Commands {
@@ -37,7 +40,8 @@ export class Commands {
   }
 
   async #run(request: ExecRequest): Promise<ExecResult> {
-    const { machine, repository } = this.#needs;
+    const { machine, repository, environment } = this.#needs;
+    await environment.settle();
     const finished = await machine.use((daemon) =>
       daemon.call("exec", request, {
         timeoutMs: request.timeoutMs + REPLY_GRACE_MS,

@@ -151,7 +151,8 @@ export class Machine {
       if (!boot && save) return keep(save);
       const running = boot ?? (await this.#wake());
       this.#liveness.close();
-      return keep(await this.#transitions.save(running, { exact: true }));
+      const needsSnapshot = this.#observers.some((each) => each.needsSnapshot?.());
+      return keep(await this.#transitions.save(running, { exact: true, needsSnapshot }));
     });
   }
 
@@ -294,7 +295,6 @@ export class Machine {
   async #configure(boot: Boot): Promise<void> {
     const { cwd, env } = this.#options.record.value.settings;
     const added = await Promise.all(this.#observers.map((each) => each.environment?.()));
-    const body = { cwd, env: Object.assign({}, env, ...added) };
-    await this.#liveness.daemon(boot, { passive: true }).call("config", body);
+    await this.#liveness.daemon(boot, { passive: true }).call("config", { cwd, env: Object.assign({}, env, ...added) });
   }
 }

@@ -7,6 +7,8 @@ export interface MachineObserver {
   environment?(): Promise<Record<string, string>>;
   /** True while the feature has work that the daemon does not know of. It holds the sandbox awake. */
   busy?(): boolean;
+  /** True if the disk holds much that a backup lacks. A checkpoint then pauses for as long as a fork's snapshot needs. */
+  needsSnapshot?(): boolean;
   /**
    * A save is about to be written. Whatever the observer puts in R2 under `savePrefix(saveId)` is kept, forked
    * and freed with that save. The sandbox's processes are already paused, if this save pauses them; a program that the

@@ -93,15 +93,16 @@ export class Transitions {
   }
 
   /** Saves a container that goes on running. An `exact` save is of one instant, however long a pause that takes. */
-  async save(boot: Boot, { exact }: { exact: boolean }): Promise<Save> {
+  async save(boot: Boot, { exact, needsSnapshot }: { exact: boolean; needsSnapshot?: boolean }): Promise<Save> {
     const write = <T>(copyDisk: (id: string) => Promise<T>): Promise<T> =>
       this.#write((id) => this.#options.beforeSave(boot, id).then(() => copyDisk(id)));
     const tryUnpaused = (id: string): Promise<Save | undefined> =>
       exact ? this.#disk.save(id, boot).catch(unlessFolderWent) : this.#disk.save(id, boot);
     // Without the disk tool, nothing would notice files that changed during the save.
     const unpaused = boot.hasDiskTool && (await write(tryUnpaused));
+    // A save with patches wakes from its backup.
     const save =
-      unpaused && !(exact && unpaused.live)
+      unpaused && !(exact && unpaused.live) && !(needsSnapshot && unpaused.snapshot && unpaused.patches?.length)
         ? unpaused
         : await write((id) => this.#pause.during(() => this.#disk.save(id, boot)));
     this.#keep(save);

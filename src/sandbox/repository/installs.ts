@@ -7,8 +7,8 @@ import { Changes } from "../../protocol/changes.ts";
 import { INSTALL_VARIABLE } from "../../protocol/daemon/diff-rules.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import { plainText } from "../../protocol/untrusted-output.ts";
 import type { Services } from "../services.ts";
-import { plainText } from "./advisories.ts";
 import type { Checkouts, Entry } from "./checkouts.ts";
 import { GitTool } from "./git-tool.ts";
 import { noteSetUp } from "./set-up.ts";
@@ -23,6 +23,8 @@ export interface InstallProcesses {
 type Needs = Pick<Services, "machine" | "events" | "jobs" | "onStart"> & {
   readonly processes: InstallProcesses;
   readonly checkouts: Checkouts;
+  /** An install may need its packages and tools, which a disk from a backup lacks. */
+  readonly environment: { installSoftware(): Promise<void> };
   /** Called when an install has succeeded. Turns go on waiting until it returns. */
   afterInstall(entry: Entry): Promise<void>;
 };
@@ -108,7 +110,8 @@ export class Installs {
   }
 
   async #launch({ checkout: { path }, installChoice }: Entry, tool: GitTool): Promise<void> {
-    const { checkouts, processes } = this.#needs;
+    const { checkouts, environment, processes } = this.#needs;
+    await environment.installSoftware();
     const custom = typeof installChoice === "string" ? installChoice : undefined;
     const plan = await tool.call("planInstall", { ...checkouts.place(path), command: custom });
     if ("nothingBecause" in plan) return this.record(path, { status: "none", reason: plan.nothingBecause });

@@ -4,6 +4,7 @@ import { workspacePath } from "../../protocol/fields.ts";
 import type { Services } from "../services.ts";
 import { type Checkouts, entryOf, worktreeAround } from "./checkouts.ts";
 import type { Clones } from "./clones.ts";
+import type { CheckoutEnvironment } from "./environment.ts";
 import { GitTool } from "./git-tool.ts";
 import type { Installs } from "./installs.ts";
 
@@ -15,6 +16,7 @@ const ADDED_LATER = {
 type Needs = Pick<Services, "machine"> & {
   readonly checkouts: Checkouts;
   readonly clones: Clones;
+  readonly environment: CheckoutEnvironment;
   readonly installs: Installs;
 };
 
@@ -29,17 +31,16 @@ export class NewCheckouts {
   }
 
   async add({ path, ...source }: CheckoutAddition): Promise<void> {
-    const { checkouts, clones, installs } = this.#needs;
+    const { checkouts, clones } = this.#needs;
     checkouts.requireRoomFor(path);
     const request = { ...source, path, tool: this.#tool, reuse: false, mayRead: async () => false };
     const { fields, goModules } = await clones.make(request);
     checkouts.add({ ...entryOf({ ...fields, submoduleTrust: ADDED_LATER }, source.install), goModules });
-    await installs.start(path);
-    await this.#save(path);
+    await this.#install(path, fields.base);
   }
 
   async register({ path, base, url: given, alsoRead, install, ignore }: CheckoutRegistration): Promise<void> {
-    const { checkouts, installs } = this.#needs;
+    const { checkouts } = this.#needs;
     checkouts.requireRoomFor(path);
     const earlier = checkouts.at(path);
     if (earlier?.checkout.install?.status === "running") {
@@ -52,8 +53,7 @@ export class NewCheckouts {
       ? { url: given, readable: alsoRead }
       : { url, session, readable: alsoRead[0] ? alsoRead : readable };
     checkouts.add({ ...entryOf({ path, ...start, ...reach }, install), rules, goModules, finished: earlier?.finished });
-    await installs.start(path);
-    await this.#save(path);
+    await this.#install(path, start.base);
   }
 
   /** Notes where a repository that nobody registered stands, so that a diff includes what an agent then commits. */
@@ -71,6 +71,15 @@ export class NewCheckouts {
     const { checkout, ...entry } = entryOf({ ...found, readable: [] }, false);
     checkouts.add({ ...entry, checkout: { ...checkout, install: undefined } });
     await machine.saveSoon();
+  }
+
+  async #install(path: string, base: string | null): Promise<void> {
+    const { environment, installs } = this.#needs;
+    if (environment.comesFrom(path))
+      await environment.adopt({ ...(await this.#tool.call("readEnvironment", { path, base, trusted: true })), path });
+    await installs.start(path);
+    await environment.build();
+    await this.#save(path);
   }
 
   /** So that a crash cannot take back a checkout that the caller was told is safe. */

@@ -6,6 +6,7 @@ import type { WarmStart } from "../../registry/warm-starts.ts";
 import type { Services } from "../services.ts";
 import { type Checkouts, entryOf } from "./checkouts.ts";
 import type { Clones } from "./clones.ts";
+import type { CheckoutEnvironment } from "./environment.ts";
 import { GitTool, launchesIn } from "./git-tool.ts";
 import type { Installs } from "./installs.ts";
 import { noteSetUp } from "./set-up.ts";
@@ -25,6 +26,7 @@ const NO_FAULT_OF_THE_DISK: readonly ErrorCode[] = [
 type Needs = Pick<Services, "machine" | "record"> & {
   readonly checkouts: Checkouts;
   readonly clones: Clones;
+  readonly environment: CheckoutEnvironment;
   readonly installs: Installs;
   readonly warmStarts: WarmStarts;
 };
@@ -44,7 +46,7 @@ export async function provision(needs: Needs, source: RepositorySource): Promise
 }
 
 async function provisionFrom(warm: WarmStart | undefined, needs: Needs, source: RepositorySource): Promise<void> {
-  const { machine, checkouts, clones, installs, warmStarts } = needs;
+  const { machine, checkouts, clones, environment, installs, warmStarts } = needs;
   const key = await warmStarts.keyOf(source);
   const { bootId, savedAt } = await machine.use(async () => ({ bootId: machine.bootId(), ...machine.status() }));
   const isBlank = savedAt === undefined;
@@ -65,6 +67,9 @@ async function provisionFrom(warm: WarmStart | undefined, needs: Needs, source: 
   const { fields, merged, goModules } = await clones.make(request);
 
   const submoduleTrust = trustOf(merged || fields.branch !== undefined, isWarm || (await isUntouched()));
+  const found = await tool.call("readEnvironment", { path: WORKSPACE, base: fields.base, trusted: source.trusted });
+  await environment.adopt({ ...found, path: WORKSPACE, commit: fields.base ?? undefined }, { warm });
+
   const isSaved = isWarm && warm.base === fields.base && warm.branch === fields.branch;
   checkouts.add({
     ...entryOf({ ...fields, warmStart: isWarm, submoduleTrust }, source.install),
@@ -75,17 +80,24 @@ async function provisionFrom(warm: WarmStart | undefined, needs: Needs, source: 
   if (isWarm) await machine.use((daemon) => noteSetUp(daemon, checkouts, WORKSPACE, { sinceBoot: true }));
   await installs.start(WORKSPACE, tool);
 
-  const { status, process } = checkouts.require(WORKSPACE).checkout.install ?? {};
+  const { process } = checkouts.require(WORKSPACE).checkout.install ?? {};
+  const isReady = await environment.build();
+
+  const { status } = checkouts.require(WORKSPACE).checkout.install ?? {};
+  const isCurrent = isWarm && process === undefined && !environment.hasChanged();
   if (!source.warmStart) warmStarts.decline("warmStart is false.");
-  else if (isWarm && process === undefined) warmStarts.decline("It started from one that is still up to date.");
+  else if (isCurrent) warmStarts.decline("It started from one that is still up to date.");
   else if (!isWarm && !isBlank) warmStarts.decline("The sandbox had been used before the clone.");
-  else if (status === "failed") warmStarts.decline("Its install could not be started.");
+  else if (status === "failed") warmStarts.decline("Its install failed.");
+  else if (!isReady) warmStarts.decline("Its environment could not be built.");
   else {
     const shared = merged && (warm?.shared ?? true);
     warmStarts.nominate({ key, ref: source.ref ?? "", shared, bootId, launches: tool.calls + (process ? 1 : 0) });
+    // An install that still runs leaves the warm start when it ends.
+    const leave = (): Promise<boolean> => warmStarts.leave(checkouts.require(WORKSPACE));
+    if (status !== "running" && (await environment.withoutServices(leave))) return;
   }
-  if (status === "none" && (await warmStarts.leave(checkouts.require(WORKSPACE)))) return;
-  if (isSaved) return;
+  if (isSaved && !environment.hasChanged()) return;
   await machine
     .save(async () => {})
     .catch((error: unknown) => {

@@ -33,15 +33,21 @@ import { Checkouts, worktreeAround } from "./checkouts.ts";
 import { Clones } from "./clones.ts";
 import { Diffs, type Reader } from "./diffs.ts";
 import { Edits } from "./edits.ts";
+import type { CheckoutEnvironment } from "./environment.ts";
+import { GitTool } from "./git-tool.ts";
 import { type InstallProcesses, Installs } from "./installs.ts";
 import { NewCheckouts } from "./new-checkouts.ts";
 import { provision } from "./provision.ts";
 import { type PushableCheckout, Pushes } from "./pushes/pushes.ts";
 import { followRestores } from "./restores.ts";
+import { noteSetUp } from "./set-up.ts";
 import { WarmStarts } from "./warm-starts.ts";
 import { Worktrees } from "./worktrees.ts";
 
-type Needs = Omit<Services, "exports"> & { readonly processes: InstallProcesses };
+type Needs = Omit<Services, "exports"> & {
+  readonly processes: InstallProcesses;
+  readonly environment: CheckoutEnvironment;
+};
 
 /** A sandbox's checkouts: how they are made, what is installed in them, and what comes back out. */
 export class Repository {
@@ -65,6 +71,8 @@ export class Repository {
       ...needs,
       checkouts,
       afterInstall: async (entry) => {
+        // Whoever makes the checkout waits for this install, goes on with the environment, and then saves.
+        if (needs.environment.waitsForInstall() && this.#making.isLocked()) return;
         // A quick install can end before the call that started it has offered its disk.
         if (entry.checkout.warmStart !== undefined) await this.#making.waitForUnlock();
         if (!(await warmStarts.leave(entry))) await machine.saveSoon();
@@ -212,6 +220,20 @@ export class Repository {
         .map(({ path }) => this.#installs.finish(path, signal)),
     );
     return [loss, briefing(this.list().filter(concerns))].filter(Boolean).join("\n\n") || undefined;
+  }
+
+  /** Waits for the install of the checkout at `path`, if there is one. False if it has failed. */
+  async finishInstall(path: string): Promise<boolean> {
+    await this.#installs.finish(path);
+    return this.#checkouts.at(path)?.checkout.install?.status !== "failed";
+  }
+
+  /** Keeps the files that `work` writes out of the diff, as an install's are. */
+  async asSetUp(path: string, work: () => Promise<void>): Promise<void> {
+    if (!this.#checkouts.at(path)) return work();
+    const { machine } = this.#needs;
+    await new GitTool(machine).call("planInstall", { ...this.#checkouts.place(path), command: "setup" });
+    await work().finally(() => machine.use((daemon) => noteSetUp(daemon, this.#checkouts, path)));
   }
 
   /** What to add to a command's result. */

@@ -2,10 +2,11 @@ import { logError } from "../../objects/log.ts";
 import { Stored } from "../../objects/stored.ts";
 import type { RepositorySource } from "../../protocol/api/repository.ts";
 import { WORKSPACE } from "../../protocol/fields.ts";
-import { sha256Hex } from "../../protocol/ids.ts";
 import type { WarmStart } from "../../registry/warm-starts.ts";
 import type { Services } from "../services.ts";
+import { warmStartKey } from "../warm-start-key.ts";
 import type { Checkouts, Entry } from "./checkouts.ts";
+import type { CheckoutEnvironment } from "./environment.ts";
 import { launchesIn } from "./git-tool.ts";
 
 const TOUCHED =
@@ -17,7 +18,10 @@ interface Candidate extends Pick<WarmStart, "key" | "ref" | "shared"> {
   readonly launches: number;
 }
 
-type Needs = Pick<Services, "database" | "record" | "registry" | "machine"> & { readonly checkouts: Checkouts };
+type Needs = Pick<Services, "database" | "record" | "registry" | "machine"> & {
+  readonly checkouts: Checkouts;
+  readonly environment: CheckoutEnvironment;
+};
 
 /** Starts a sandbox from an earlier one's clean install, and leaves its own for later ones. */
 export class WarmStarts {
@@ -39,15 +43,8 @@ export class WarmStarts {
     return warmStart;
   }
 
-  /**
-   * An install may write its variables to disk, and fetches whatever its rules let it. So only
-   * sandboxes that have both in common share a disk, and neither learns anything from it.
-   */
   keyOf({ url, submodules, alsoRead, install, trusted }: RepositorySource): Promise<string> {
-    const { image, env, egress, environment } = this.#needs.record.value.settings;
-    const reach = [alsoRead, egress.rules, egress.allow].map((names) => names?.toSorted());
-    const settings = [image, Object.entries(env).sort(), reach, environment];
-    return sha256Hex(JSON.stringify([url, submodules, install, trusted, ...settings]));
+    return warmStartKey(this.#needs.record.value.settings, [url, submodules, alsoRead.toSorted(), install, trusted]);
   }
 
   nominate(candidate: Candidate): void {
@@ -78,8 +75,9 @@ export class WarmStarts {
       await machine.save(async (save) => {
         // Again, as a command may have begun during the save.
         if (!(await isUntouched())) return;
-        await registry.warmStarts.keep({ ...name, save, base, branch, readable, fingerprint: finished?.fingerprint });
-        const reason = "Nothing but the clone and the install had run on the disk.";
+        const contents = { fingerprint: finished?.fingerprint, environment: this.#needs.environment.contents() };
+        await registry.warmStarts.keep({ ...name, ...contents, save, base, branch, readable });
+        const reason = "Nothing but the clone, the install and the environment had run on the disk.";
         this.#needs.checkouts.amend(WORKSPACE, { leavesWarmStart: { applies: true, reason } });
       });
       return true;

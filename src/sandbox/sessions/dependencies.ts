@@ -14,6 +14,7 @@ export interface Dependencies
     ): Promise<{ hasCredential: boolean; rule?: string | undefined; advice: string }>;
     budgetSpent(): boolean;
   };
+  readonly environment: { beforeTurn(): Promise<string | undefined> };
   readonly repository: {
     beforeTurn(cwd: string, signal: AbortSignal): Promise<string | undefined>;
     createWorktree(session: string, cwd: string): Promise<string>;

@@ -119,7 +119,8 @@ export class Runner {
     this.#preparing.set(id, preparing);
     inBackground("watching a turn", this.#watch.schedule(Date.now()));
     const beginning = this.#handOver(open, preparing.signal).catch((error: unknown) => {
-      const code = PaddockError.from(error)?.code === "limit_exceeded" ? "limit_exceeded" : "container_lost";
+      const cause = PaddockError.from(error)?.code;
+      const code = cause === "limit_exceeded" || cause === "setup_failed" ? cause : "container_lost";
       this.#end(id, failure(code, `The turn could not start: ${messageOf(error)}`));
     });
     inBackground(
@@ -129,7 +130,7 @@ export class Runner {
   }
 
   async #handOver({ turn, progress }: OpenTurn, signal: AbortSignal): Promise<void> {
-    const { egress, repository, machine, harness } = this.#deps;
+    const { egress, repository, environment, machine, harness } = this.#deps;
     const input = this.#store.inputs.get(turn.id);
     const { agent, cwd, mode } = input.header;
     const { hasCredential, advice } = await egress.providerStatus(AGENTS[agent].provider);
@@ -138,13 +139,20 @@ export class Runner {
     signal.throwIfAborted();
 
     const fromRepository = await repository.beforeTurn(cwd, signal);
+    signal.throwIfAborted();
+    const fromEnvironment = await environment.beforeTurn();
     await machine.use(async (daemon) => {
       signal.throwIfAborted();
       await prepareDaemon(daemon, this.#store.conversations, turn.session, input.images);
       signal.throwIfAborted();
       const { lastRollback } = machine.status();
       const isNews = lastRollback?.at !== this.#store.sessions.get(turn.session).knownRollback;
-      const prompt = withNotices(input.prompt, { mode, fromRepository, rollback: isNews ? lastRollback : undefined });
+      const prompt = withNotices(input.prompt, {
+        mode,
+        fromRepository,
+        fromEnvironment,
+        rollback: isNews ? lastRollback : undefined,
+      });
       this.#store.turns.put(turn, { ...progress, handedOver: { knownRollback: lastRollback?.at } });
       await harness.sendTurn(turn, withRunHeader(input.header, prompt));
     });

@@ -1,3 +1,4 @@
+import { UNREACHABLE_SOURCES } from "../../../scripts/local/package-sources.ts";
 import { startPlatform } from "../../../scripts/local/platform.ts";
 import { readWranglerConfig } from "../../../scripts/local/wrangler-config.ts";
 
@@ -7,6 +8,7 @@ export const SECRETS = { PADDOCK_ADMIN_TOKEN: "made-up-admin-token", PADDOCK_SEC
 export async function startTestPlatform(stateDir, change = (_config) => {}) {
   const config = { ...(await readWranglerConfig()), main: "test/e2e/support/worker.ts" };
   config.vars.PADDOCK_NPM_REGISTRY = "https://registry.test/";
+  Object.assign(config.vars, UNREACHABLE_SOURCES);
   change(config);
   const platform = await startPlatform({ stateDir, port: 0, secrets: SECRETS, config });
   const { server, engine, label, env, imageTags } = platform;

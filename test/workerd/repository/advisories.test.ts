@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { advisoriesFor, briefing, plainText } from "../../../src/sandbox/repository/advisories.ts";
+import { plainText } from "../../../src/protocol/untrusted-output.ts";
+import { advisoriesFor, briefing } from "../../../src/sandbox/repository/advisories.ts";
 
 const checkoutWith = (install) => [{ path: "/workspace", install }];
 

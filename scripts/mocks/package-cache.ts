@@ -1,0 +1,25 @@
+import { hash } from "node:crypto";
+import { createReadStream, existsSync, statSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import type { ServerResponse } from "node:http";
+import { join } from "node:path";
+import { cacheDir } from "../local/paths.ts";
+import { exclusively } from "../local/shell.ts";
+
+/** A folder that `fill` has filled, in this run or in an earlier one with the same `key`. */
+export function cachedFolder(name: string, key: unknown, fill: (folder: string) => Promise<unknown>): Promise<string> {
+  const id = `${name}-${hash("sha256", JSON.stringify(key)).slice(0, 16)}`;
+  const folder = join(cacheDir, "packages", id);
+  return exclusively(id, async () => {
+    if (existsSync(join(folder, "complete"))) return folder;
+    await mkdir(folder, { recursive: true });
+    await fill(folder);
+    await writeFile(join(folder, "complete"), "");
+    return folder;
+  });
+}
+
+export function sendFile(response: ServerResponse, path: string | undefined): void {
+  if (!path || !existsSync(path)) return void response.writeHead(404).end();
+  createReadStream(path).pipe(response.writeHead(200, { "content-length": statSync(path).size }));
+}

@@ -1,0 +1,119 @@
+import { Mutex } from "async-mutex";
+import type { EnvironmentReport } from "../../protocol/api/environment.ts";
+import { hasAdditions, joinAdditions, suggestedFields } from "../../protocol/environment/additions.ts";
+import { type Additions, additions, type ResolvedEnvironment } from "../../protocol/environment/environment.ts";
+import { condaName } from "../../protocol/environment/tools.ts";
+import { PaddockError } from "../../protocol/errors.ts";
+import { plainText, quoted } from "../../protocol/untrusted-output.ts";
+import { validate } from "../../protocol/validate.ts";
+import type { Services } from "../services.ts";
+import { Base } from "./base.ts";
+import { Preparation, type PreparationNeeds } from "./preparation.ts";
+import { EnvironmentRecord } from "./record.ts";
+import { StepLog } from "./step-log.ts";
+import { Steps } from "./steps.ts";
+
+type Needs = PreparationNeeds & Pick<Services, "database" | "record" | "registry" | "checkpointRecords">;
+
+/** A sandbox's Debian packages, tools, set-up, services and variables. */
+export class Environment {
+  /** Its part in the making of a sandbox or a checkout. */
+  readonly base: Base;
+  readonly #needs: Needs;
+  readonly #record: EnvironmentRecord;
+  readonly #log: StepLog;
+  readonly #preparation: Preparation;
+  readonly #adding = new Mutex();
+
+  constructor(needs: Needs) {
+    this.#needs = needs;
+    this.#record = new EnvironmentRecord(needs);
+    this.#log = new StepLog(needs.database);
+    this.#preparation = new Preparation(needs, this.#record, this.#log);
+    this.base = new Base({ ...needs, environment: this.#record, log: this.#log, preparation: this.#preparation });
+    needs.machine.observe({
+      environment: async () => ({ ...this.resolved().env, ...needs.record.value.settings.env }),
+      needsSnapshot: () => this.#record.packages().length + Object.keys(this.#record.tools().tools).length > 0,
+    });
+  }
+
+  resolved(): ResolvedEnvironment {
+    return this.#record.resolved();
+  }
+
+  /** For a new sandbox that has no repository. */
+  provision(): Promise<void> {
+    return this.base.provision();
+  }
+
+  async report(): Promise<EnvironmentReport> {
+    const resolved = this.resolved();
+    const { added, source } = this.#record.value;
+    const names = Object.keys(resolved.services);
+    const daemon = names.length > 0 ? await this.#needs.machine.ifRunning() : undefined;
+    const states = (await daemon?.call("environment/services")) ?? [];
+    const services = names.map((name) => {
+      const { running = false, output = "" } = states.find((each) => each.name === name) ?? {};
+      return { name, running, untrustedOutput: plainText(output) };
+    });
+    const suggestion = hasAdditions(added) ? suggestedFields(source?.file ?? {}, added) : undefined;
+    return { ...this.#preparation.current(), resolved, added, suggestion, services, steps: this.#log.list() };
+  }
+
+  /** What a command waits for. It then runs even if the environment has failed, so that someone can look into why. */
+  async settle(): Promise<void> {
+    await this.#preparation.settle();
+  }
+
+  async prepare(): Promise<EnvironmentReport> {
+    const { failure } = await this.#preparation.renew();
+    if (failure) throw new PaddockError("setup_failed", failure);
+    return this.report();
+  }
+
+  /** Refuses a turn in an environment that has never worked. Of one that has broken since, it returns a notice. */
+  async beforeTurn(): Promise<string | undefined> {
+    const { failure } = await this.#preparation.renew();
+    if (!failure) return undefined;
+    if (this.#record.value.provenInputs !== this.#record.inputs()) throw new PaddockError("setup_failed", failure);
+    const [cause, ...output] = failure.split("\n");
+    return `${cause} It is tried again before each turn and check.\n${quoted(output.join("\n"))}`;
+  }
+
+  async stopServices(): Promise<void> {
+    if (Object.keys(this.resolved().services).length === 0) return;
+    await this.settle();
+    await this.#needs.machine.use((daemon) => new Steps(daemon, this.#log).stopServices());
+  }
+
+  /**
+   * It does not wait for the rest of the environment, whose set-up command may be what is asking. What the container
+   * asks for is `passive`, and does not wake it again if it has stopped since.
+   */
+  add(request: Additions, { passive = false } = {}): Promise<void> {
+    const { machine, events } = this.#needs;
+    return this.#adding.runExclusive(async () => {
+      const asked = this.#withoutPresentTools(request);
+      if (!hasAdditions(asked)) return;
+      const added = validate(additions, joinAdditions(this.#record.value.added, asked));
+      await machine.use(
+        async (daemon) => {
+          const steps = new Steps(daemon, this.#log);
+          await steps.installPackages(asked.packages);
+          if (Object.keys(asked.tools).length > 0) await steps.installTools(this.#record.tools(added));
+        },
+        { passive },
+      );
+      this.#record.update({ added });
+      events.emit({ type: "environment.added", added: asked });
+    });
+  }
+
+  /** To ask for a tool without a version must not undo the repository's choice of one. */
+  #withoutPresentTools({ packages, tools }: Additions): Additions {
+    const present = Object.keys(this.#record.tools().tools).map(condaName);
+    const isNews = ([name, version]: [string, string]): boolean =>
+      version !== "latest" || !present.includes(condaName(name));
+    return { packages, tools: Object.fromEntries(Object.entries(tools).filter(isNews)) };
+  }
+}

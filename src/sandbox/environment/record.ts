@@ -1,0 +1,104 @@
+import { createHash } from "node:crypto";
+import { Stored } from "../../objects/stored.ts";
+import type { EnvironmentReport } from "../../protocol/api/environment.ts";
+import type { ToolsInstall } from "../../protocol/daemon/environment.ts";
+import { joinPackages } from "../../protocol/environment/additions.ts";
+import type {
+  Additions,
+  DetectedEnvironment,
+  EnvironmentSettings,
+  ResolvedEnvironment,
+} from "../../protocol/environment/environment.ts";
+import { mergeTools, resolveEnvironment } from "../../protocol/environment/resolve.ts";
+import type { Services } from "../services.ts";
+
+const BROWSER_PACKAGES = ["chromium-headless-shell", "fonts-liberation"];
+
+export const NO_ADDITIONS: Additions = { packages: [], tools: {} };
+
+/** What a checkout's starting commit asked for. It is read once, so no later change of the files alters it. */
+export interface Source {
+  readonly path: string;
+  /** Of a clone, whose disk may come from another commit's. The set-up command runs once for each. */
+  readonly commit?: string | undefined;
+  readonly file?: EnvironmentSettings | undefined;
+  readonly detected?: DetectedEnvironment | undefined;
+  /** Why the files could not be read. */
+  readonly problem?: string | undefined;
+  readonly hasFile: boolean;
+}
+
+/** What a checkpoint holds of the environment. */
+interface Carried {
+  readonly format: 1;
+  readonly source?: Source | undefined;
+  readonly added: Additions;
+  /** The inputs with which it has been ready. A failure with these is the work's doing, and no fault of the settings. */
+  readonly provenInputs?: string | undefined;
+}
+
+export interface Outcome extends Pick<EnvironmentReport, "status" | "failure"> {
+  readonly bootId: string | undefined;
+  readonly inputs: string;
+}
+
+type State = Carried & { readonly outcome?: Outcome | undefined };
+
+/** What a sandbox's environment is, and what has become of it. */
+export class EnvironmentRecord extends Stored<State> {
+  readonly #sandbox: Services["record"];
+
+  constructor({ database, record, checkpointRecords }: Pick<Services, "database" | "record" | "checkpointRecords">) {
+    super(database, "environment", { format: 1, added: NO_ADDITIONS });
+    this.#sandbox = record;
+    checkpointRecords.add("environment", {
+      pack: (): State => ({ ...this.value, outcome: undefined }),
+      unpack: (packed) => this.update({ source: undefined, provenInputs: undefined, ...(packed as Carried) }),
+    });
+  }
+
+  /** Whether anyone wrote an environment down. Otherwise it has only what version files imply. */
+  get isConfigured(): boolean {
+    return this.#sandbox.value.settings.environment !== undefined || Boolean(this.value.source?.hasFile);
+  }
+
+  /** Whether there is nothing to do, and never has been. */
+  get isBlank(): boolean {
+    const { source, added, outcome } = this.value;
+    const tools = { ...source?.detected?.tools, ...added.tools };
+    return !(this.isConfigured || outcome || source?.problem || added.packages[0] || Object.keys(tools)[0]);
+  }
+
+  resolved(): ResolvedEnvironment {
+    const { source } = this.value;
+    return resolveEnvironment(
+      { tools: source?.detected?.tools },
+      source?.file,
+      this.#sandbox.value.settings.environment,
+    );
+  }
+
+  /** A hash of all that decides what a base holds, the checkout apart. */
+  inputs(): string {
+    const { check: _, ...resolved } = this.resolved();
+    const { detected, problem } = this.value.source ?? {};
+    return createHash("sha256")
+      .update(JSON.stringify([resolved, detected?.exact, problem]))
+      .digest("hex");
+  }
+
+  packages(added = this.value.added): string[] {
+    const { packages, browser } = this.resolved();
+    return joinPackages(packages, browser ? BROWSER_PACKAGES : [], added.packages);
+  }
+
+  tools(added = this.value.added): ToolsInstall {
+    const tools = mergeTools(this.resolved().tools, added.tools);
+    const { tools: detected = {}, exact = {} } = this.value.source?.detected ?? {};
+    // A version file's pin no longer counts once someone has chosen another version.
+    return {
+      tools,
+      exact: Object.fromEntries(Object.entries(exact).filter(([name]) => tools[name] === detected[name])),
+    };
+  }
+}
