@@ -8,7 +8,7 @@ import { hashInputs } from "./folder-hash.ts";
 import { npmCaBundle, npmRegistry } from "./npm.ts";
 import { isInstalled, run, SetupError, step } from "./shell.ts";
 
-const BASE_IMAGE = "paddock-stand-in/base:trixie-node24";
+const BASE_IMAGE = "paddock-stand-in/base:trixie-node24-2";
 
 export interface StandIns {
   readonly base: string;
@@ -52,9 +52,9 @@ async function buildBase(engine: Engine): Promise<void> {
 
 async function copyNode(root: string): Promise<void> {
   const prefix = dirname(dirname(process.execPath));
-  // A conda prefix holds Node's shared libraries too; Node's own builds need only these paths.
+  // A conda prefix holds Node's shared libraries and their headers too; Node's own builds need only these paths.
   const paths = existsSync(join(prefix, "conda-meta"))
-    ? ["bin/node", "bin/npm", "bin/npx", "include/node", "lib"]
+    ? ["bin/node", "bin/npm", "bin/npx", "include", "lib"]
     : ["bin/node", "bin/npm", "bin/npx", "include/node", "lib/node_modules/npm"];
   if (!process.versions.node.startsWith("24.") || !paths.every((path) => existsSync(join(prefix, path)))) {
     throw new SetupError(
