@@ -42,9 +42,10 @@ export default {
     ]),
     only("edges-go-through-operations", "src/edge", [...SHARED, "src/operations"]),
     only("client-knows-only-protocol", "src/client", ["src/protocol"]),
-    only("cli-knows-only-client", "src/cli", ["src/protocol", "src/client"]),
+    only("cli-knows-only-client", "src/cli", ["src/protocol", "src/client", "src/toolchains"]),
     only("console-knows-only-client", "src/console", ["src/protocol", "src/client"]),
-    only("daemon-knows-only-protocol", "daemon", ["src/protocol"]),
+    only("daemon-knows-only-protocol", "daemon", ["src/protocol", "src/toolchains"]),
+    only("toolchains-know-only-protocol", "src/toolchains", ["src/protocol"]),
     forbid(
       "features-do-not-import-each-other",
       { path: "^src/sandbox/([^/]+)/" },

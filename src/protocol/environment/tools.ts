@@ -15,12 +15,20 @@ export function condaName(tool: string): string {
 }
 
 /**
- * The conda prefix that a tool is installed in. Tools share one, where an extension finds its host. Node has its own,
- * because each of its versions needs one version of ICU, and so does each of PostgreSQL's.
+ * Tools share one conda prefix, where an extension finds its host, but for these. Each version of Node needs one version
+ * of ICU, and so does each of PostgreSQL's. Poetry runs on a newer Python than many of the projects that it installs.
  */
+const OWN_PREFIXES = new Map([
+  ["nodejs", "node"],
+  ["poetry", "python-programs"],
+]);
+
 export function prefixOf(tool: string): string {
-  return `${TOOLS_FOLDER}/${condaName(tool) === "nodejs" ? "node" : "shared"}`;
+  return `${TOOLS_FOLDER}/${OWN_PREFIXES.get(condaName(tool)) ?? "shared"}`;
 }
+
+/** Last on PATH, so that the Python in it is never taken for the project's. */
+export const PYTHON_PROGRAMS_PATH = `${TOOLS_FOLDER}/python-programs/bin`;
 
 /** Always on PATH, so that a running agent finds a tool as soon as it has been added. */
 export const TOOLS_PATH = `${TOOLS_FOLDER}/node/bin:${TOOLS_FOLDER}/shared/bin`;

@@ -51,6 +51,14 @@ export const repositoryLimits = {
   gitHostWaitMs: 2 * MINUTE_MS,
   /** How often a request that meets a git host's rate limit is sent. */
   gitHostAttempts: 4,
+  /** One request for Git LFS objects. git-lfs asks for 100 at a time, in about 10 KiB. */
+  lfsBatchBytes: MIB,
+  /** How many levels of subfolders are searched for projects and version files. */
+  projectDepth: 3,
+  /** The folders that are searched so. The outermost come first. */
+  projectFolders: 5000,
+  /** Projects of one checkout whose dependencies are installed. The outermost come first. */
+  projects: 20,
   /** An `install` command. */
   installCommandBytes: 8 * KIB,
   /** How long an install may take. */

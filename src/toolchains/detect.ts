@@ -1,0 +1,76 @@
+import semver from "semver";
+import { condaName } from "../protocol/environment/tools.ts";
+import { PaddockError } from "../protocol/errors.ts";
+import { type Files, foldersOf } from "./folders.ts";
+import { needsOf } from "./manifest-wishes.ts";
+import { pinsIn } from "./version-files.ts";
+import { fits, LATEST, plainVersion, seriesOf, TOOLS, versionWithin } from "./versions.ts";
+import type { Wish } from "./wish.ts";
+
+export interface Detected {
+  /** Each tool's series, such as `22` or `3.11`. A tool is left out if the image's own will do. */
+  readonly tools: Record<string, string>;
+  /** The very release that a file pins. conda-forge lacks many, so it is only preferred. */
+  readonly exact: Record<string, string>;
+  /** The file that asked for each tool. */
+  readonly sources: Record<string, string>;
+  /** What a file asks for and does not get. */
+  readonly notes: string[];
+}
+
+/** Each project's install fetches these itself. */
+const PACKAGE_MANAGERS = ["npm", "pnpm", "yarn", "bun", "bundler"];
+const QUOTED_CHARS = 60;
+
+/** The tools that a repository's own files ask for, apart from those that `paddock.json` or the caller has `decided`. */
+export function detect(files: Files, decided: readonly string[] = []): Detected {
+  const wishes = foldersOf(files).flatMap((folder) => [...pinsIn(folder), ...needsOf(folder)]);
+  const detected: Detected = { tools: {}, exact: {}, sources: {}, notes: [] };
+  for (const [tool, all] of Map.groupBy(wishes, (wish) => wish.tool)) {
+    if (PACKAGE_MANAGERS.includes(tool) || decided.some((name) => condaName(name) === condaName(tool))) continue;
+    if (!TOOLS.has(tool)) {
+      const way = "If conda-forge has it, name it under tools in paddock.json.";
+      detected.notes.push(`${all[0]?.file} names ${quoted(tool)}, which Paddock does not install by itself. ${way}`);
+      continue;
+    }
+    const { version, file } = choose(tool, all);
+    detected.notes.push(...all.flatMap((wish) => unmet(wish, version, file)));
+    if (`${TOOLS.get(tool)?.inImage}.`.startsWith(`${version}.`)) continue;
+    detected.tools[tool] = seriesOf(tool, version);
+    detected.sources[tool] = file;
+    if (version !== detected.tools[tool]) detected.exact[tool] = version;
+  }
+  return detected;
+}
+
+/** One version serves the whole repository: the outermost pin, or else the best that the ranges allow. */
+function choose(tool: string, wishes: readonly Wish[]): { version: string; file: string } {
+  const pinned = wishes.find(({ pin }) => pin !== undefined);
+  if (pinned?.pin !== undefined) {
+    const version = plainVersion(tool, pinned.pin);
+    if (version) return { version, file: pinned.file };
+    const way = `Correct it, or set tools.${tool} in paddock.json.`;
+    throw new PaddockError(
+      "invalid_argument",
+      `${pinned.file}: ${quoted(pinned.pin)} is no version of ${tool}. ${way}`,
+    );
+  }
+  const { inImage, usual = LATEST } = TOOLS.get(tool) ?? {};
+  const ranged = wishes.filter(({ range }) => range && semver.validRange(range));
+  const version = versionWithin(tool, [...new Set(ranged.map(({ range }) => String(range)))]) ?? inImage ?? usual;
+  return { version, file: String((ranged[0] ?? wishes[0])?.file) };
+}
+
+function unmet({ tool, file, pin, range }: Wish, version: string, winner: string): string[] {
+  if (tool === "rust" && /^(nightly|beta)/.test(pin ?? "")) {
+    const way = "RUSTC_BOOTSTRAP=1 under env in paddock.json lets it use unstable features.";
+    return [`${file} asks for Rust ${quoted(String(pin))}, and gets the newest stable release. ${way}`];
+  }
+  const wanted = pin === undefined ? range : seriesOf(tool, plainVersion(tool, pin) ?? "");
+  if (!wanted || !semver.validRange(wanted) || fits(version, wanted)) return [];
+  return [`${file} asks for ${tool} ${quoted(wanted)}, and gets ${version} because of ${winner}.`];
+}
+
+function quoted(text: string): string {
+  return JSON.stringify(text.slice(0, QUOTED_CHARS));
+}
