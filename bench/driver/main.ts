@@ -14,6 +14,7 @@ import { BASELINE_HEAD, baselineRow, SCALING_HEAD, scalingRow } from "./report.t
 import { measureScaling } from "./scaling.ts";
 import { type Run, type Scenario, type SideName, selfContained, withOutsideWorld } from "./scenarios.ts";
 import { taskScenario } from "./task-scenario.ts";
+import { trailScenario } from "./trail-scenario.ts";
 
 // npm run bench -- [--only PATTERN] [--json FILE] [--url URL | --scaling]
 const { values: flags } = parseArgs({
@@ -117,7 +118,7 @@ await runTask(async (interrupted) => {
       return runScenarios(
         url,
         secrets.BENCH_TOKEN,
-        [...selfContained, ...withOutsideWorld(world), taskScenario(paddock, world)],
+        [...selfContained, ...withOutsideWorld(world), taskScenario(paddock, world), trailScenario(url)],
         world.upstreams,
       ).finally(world.close);
     },

@@ -8,6 +8,7 @@ import { registryOf } from "../../src/registry/registry.ts";
 import { sandboxOf } from "../../src/sandbox/sandbox.ts";
 import bench from "./index.ts";
 import type { BenchEnv } from "./sides.ts";
+import { timeCommands } from "./trail-cost.ts";
 
 export { DirectoryBackupGateway, Egress, Paddock, Registry, Sandbox, Task, Trail, Webhooks } from "../../src/index.ts";
 export { Bare, Forward, StockContainer, StockHarness } from "./index.ts";
@@ -30,6 +31,7 @@ export default {
     const { pathname } = new URL(request.url);
     if (pathname === "/bench") return bench.fetch(request, env);
     if (pathname === "/bench/sleepers") return addSleepers(env, await request.json());
+    if (pathname === "/bench/trail") return timeCommands(env, await request.json());
     return product.fetch?.(request, env, ctx) as Promise<Response>;
   },
 } satisfies ExportedHandler<Env & BenchEnv>;

@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { Cli } from "./cli.ts";
+import { addActivity } from "./commands/activity.ts";
 import { addAuth } from "./commands/auth.ts";
 import { addApply, addDiff, addPush } from "./commands/changes.ts";
 import { addCheckpoints } from "./commands/checkpoints.ts";
@@ -12,6 +13,7 @@ import { addExec } from "./commands/exec.ts";
 import { addLocation } from "./commands/location.ts";
 import { addLogs } from "./commands/logs.ts";
 import { addOwners, addPeople } from "./commands/people.ts";
+import { addPolicy } from "./commands/policy.ts";
 import { addPreview } from "./commands/preview.ts";
 import { addRemove } from "./commands/remove.ts";
 import { addRules } from "./commands/rules.ts";
@@ -28,7 +30,7 @@ const GROUPS = {
   "Give an agent a task:": [addRun, addTasks, addContinue, addTurns, addCancel, addDiff, addApply, addPush],
   "Sandboxes:": [addSandboxes, addRemove, addCheckpoints],
   "Work in a sandbox:": [addExec, addShell, addCp, addLogs, addPreview],
-  "Access:": [addAudit, addAllow, addBudget, addRules, addWebhooks, addSigningKey],
+  "Access:": [addAudit, addAllow, addBudget, addRules, addPolicy, addActivity, addWebhooks, addSigningKey],
   "Your team:": [addAuth, addPeople, addTokens],
   "The service:": [addOwners, addLocation, addDoctor],
 };

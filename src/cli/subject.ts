@@ -93,7 +93,7 @@ async function taskAround(
   return { name, task, try: index >= 0 && task.tries.length > 1 ? index : undefined };
 }
 
-async function taskCalled(paddock: PaddockClient, name: string): Promise<Task | undefined> {
+export async function taskCalled(paddock: PaddockClient, name: string): Promise<Task | undefined> {
   const byId = isRandomId(name) ? await ifFound(paddock.getTask({ id: name })) : undefined;
   if (byId) return byId;
   const newest = (await ifFound(paddock.listTasks({ label: [`${NAME_LABEL}=${name}`], limit: 1 })))?.items[0];

@@ -1,4 +1,6 @@
+export type { Actor } from "../protocol/actor.ts";
 export type { AgentName } from "../protocol/agents.ts";
+export type { ActivityEntry } from "../protocol/api/activity.ts";
 export type { Checkpoint } from "../protocol/api/checkpoints.ts";
 export type { ExecResult, OutputChunk, OutputEvent, ProcessRecord } from "../protocol/api/commands.ts";
 export type { ChangedFile, DiffFile, DiffFileList } from "../protocol/api/diff-files.ts";
@@ -15,6 +17,7 @@ export type { FileChange, FileEntry, SearchMatch } from "../protocol/api/files.t
 export type { CommitResult, GitStatus, PullRequest, Pushed } from "../protocol/api/git.ts";
 export type { Owner, Quota, Token } from "../protocol/api/owners.ts";
 export type { Person } from "../protocol/api/people.ts";
+export type { OwnerPolicy } from "../protocol/api/policy.ts";
 export type { Preview } from "../protocol/api/previews.ts";
 export type { LogPage } from "../protocol/api/processes.ts";
 export type { Advisory, Checkout, Install } from "../protocol/api/repository.ts";

@@ -1,6 +1,8 @@
 import type { ComponentType, JSX } from "preact";
 import type { Role } from "../protocol/roles.ts";
+import { Activity } from "./activity/page.tsx";
 import { Sandboxes } from "./home/home.tsx";
+import { Policy } from "./policy/page.tsx";
 import { may } from "./state/account.ts";
 import { link, route } from "./state/route.ts";
 import { useTitle } from "./state/title.ts";
@@ -18,11 +20,13 @@ interface Section {
 const WORK: readonly [Section, ...Section[]] = [
   { title: "Tasks", Screen: Tasks },
   { title: "Sandboxes", Screen: Sandboxes },
+  { title: "Activity", Screen: Activity },
 ];
 
 const SETTINGS: readonly [Section, ...Section[]] = [
   // The first is the one that "Settings" opens.
   { title: "Webhooks", Screen: Webhooks },
+  { title: "Policy", Screen: Policy },
 ];
 
 const nameOf = ({ title }: Section): string => title.toLowerCase().replaceAll(" ", "-");

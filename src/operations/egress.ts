@@ -16,13 +16,14 @@ import { type RemoteSandbox, sandboxOf } from "../sandbox/sandbox.ts";
 import { actingOwner } from "./authority.ts";
 import type { Context, Operations, SandboxContext, SandboxOperations } from "./operation.ts";
 import { listed } from "./trail-lines.ts";
+import { requireWithinLimits } from "./under-policy.ts";
 
 /** Refuses a sandbox's settings before they are stored. */
-export async function checkEgressSettings(
-  context: Context,
-  { egress, env }: Pick<Settings, "egress" | "env">,
-): Promise<void> {
-  const book = await ruleBookOf(context);
+export async function checkEgressSettings(context: Context, settings: Pick<Settings, "egress" | "env">): Promise<void> {
+  checkAgainstRules(await ruleBookOf(context), settings);
+}
+
+export function checkAgainstRules(book: RuleBook, { egress, env }: Pick<Settings, "egress" | "env">): void {
   const unknown = egress.rules?.find((name) => !book.has(name));
   if (unknown) throw new PaddockError("invalid_argument", `egress.rules: ${noSuchRule(unknown, book)}`);
   refusePrivateHosts("egress.allow", egress.allow ?? []);
@@ -110,9 +111,10 @@ export const egressOperations: SandboxOperations<typeof egressRoutes> = {
     scope: "owner",
     role: "member",
     trail: ({ hosts }) => `Allow ${listed(hosts)}`,
-    handle({ sandbox }, { hosts }) {
+    async handle(context, { hosts }) {
       refusePrivateHosts("hosts", hosts);
-      return sandbox.egress.allowHosts(hosts);
+      await requireWithinLimits(context, { egress: { allow: hosts } });
+      return context.sandbox.egress.allowHosts(hosts);
     },
   },
   disallowHosts: {

@@ -1,5 +1,5 @@
 import type { EnvironmentReport } from "../protocol/api/environment.ts";
-import type { SandboxDetails } from "../protocol/api/sandboxes.ts";
+import type { Defaults, OwnerPolicy } from "../protocol/api/policy.ts";
 import type { Session } from "../protocol/sessions/session.ts";
 
 // Variables and headers often hold keys, so a read-only caller sees their names and not their values.
@@ -8,10 +8,18 @@ const HIDDEN = "[hidden]";
 
 type McpServer = NonNullable<Session["mcpServers"]>[string];
 
-export function hideSandboxValues(sandbox: SandboxDetails): SandboxDetails {
+export function hideSandboxValues<Settings extends Pick<Defaults, "env" | "environment">>(sandbox: Settings): Settings {
   const { env, environment } = sandbox;
   const hidden = environment?.env ? { ...environment, env: namesOnly(environment.env) } : environment;
-  return { ...sandbox, env: namesOnly(env), environment: hidden };
+  return { ...sandbox, env: env && namesOnly(env), environment: hidden };
+}
+
+export function hidePolicyValues({ defaults, repos, limits }: OwnerPolicy): OwnerPolicy {
+  return {
+    defaults: defaults && hideSandboxValues(defaults),
+    repos: repos && mapValues(repos, hideSandboxValues),
+    limits,
+  };
 }
 
 export function hideEnvironmentValues(report: EnvironmentReport): EnvironmentReport {

@@ -8,6 +8,7 @@ import { environmentOperations } from "./environment.ts";
 import { fileOperations } from "./files.ts";
 import type { Operations, SandboxOperations, UseCase } from "./operation.ts";
 import { ownerOperations } from "./owners.ts";
+import { policyOperations } from "./policy.ts";
 import { previewOperations } from "./previews.ts";
 import { processOperations } from "./processes.ts";
 import { repositoryOperations } from "./repository.ts";
@@ -24,6 +25,7 @@ const paddockOperations: Operations<typeof paddockRoutes> = {
   ...sandboxCollectionOperations,
   ...ownerCheckpointOperations,
   ...ruleOperations,
+  ...policyOperations,
   ...activityOperations,
   ...webhookOperations,
   ...signingKeyOperations,

@@ -16,12 +16,14 @@ import { ownersWithSandboxes } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
 import { CREATION_LEASE_MS } from "../sandbox/creation.ts";
 import { newSandboxOf, sandboxOf } from "../sandbox/sandbox.ts";
+import { actorOf } from "./authority.ts";
 import { checkEgressSettings } from "./egress.ts";
 import { findSandbox } from "./find-sandbox.ts";
 import { hideSandboxValues } from "./hidden-values.ts";
 import { sessionId } from "./names.ts";
 import type { Context, Operations, SandboxOperations } from "./operation.ts";
 import { withFields } from "./trail-lines.ts";
+import { requireWithinLimits, withDefaults } from "./under-policy.ts";
 
 export const DEFAULT_SETTINGS: Settings = {
   image: "default",
@@ -36,13 +38,16 @@ export const DEFAULT_SETTINGS: Settings = {
 
 async function createSandbox(context: Context, creation: SandboxCreation): Promise<SandboxDetails> {
   const { env, principal, registry } = context;
-  const { name, lifetimeMs, repo, from, ...chosen } = creation;
+  const { name, lifetimeMs, repo, from, defaultsOf, ...asked } = creation;
   if (repo && from) {
     throw new PaddockError(
       "invalid_argument",
       "Give repo or from, not both: a fork has its parent's checkouts already.",
     );
   }
+  const ownerLimits = await requireWithinLimits(context, asked);
+  // A fork has its parent's settings, and a task has filled in its own.
+  const chosen = from || principal.task ? asked : await withDefaults(context, asked, repo?.url ?? defaultsOf);
   const settings = { ...DEFAULT_SETTINGS, ...(from && (await registry.checkpoints.settings(from))), ...chosen };
   await checkEgressSettings(context, settings);
 
@@ -58,9 +63,11 @@ async function createSandbox(context: Context, creation: SandboxCreation): Promi
     owner: principal.owner,
     name: name ?? id,
     createdAt,
+    createdBy: actorOf(principal),
     expiresAt,
     from,
     settings,
+    limits: ownerLimits,
   });
   const provision = async (): Promise<SandboxDetails> => {
     if (chosen.image !== undefined) await sandbox.machine.checkImage(chosen.image);
@@ -77,7 +84,7 @@ async function createSandbox(context: Context, creation: SandboxCreation): Promi
     return await whileRenewing(CREATION_LEASE_MS, () => sandbox.creation.renew(), provision);
   } catch (error) {
     await sandbox.existence
-      .destroy()
+      .destroy(actorOf(principal))
       .catch((cause: unknown) => logError("undoing a creation failed", cause, { sandbox: id }));
     throw error;
   }
@@ -90,7 +97,12 @@ export const sandboxCollectionOperations: Operations<typeof sandboxCollectionRou
     trail: (creation, sandbox) => ({ sandbox, summary: withFields("Create a sandbox", creation) }),
     handle: createSandbox,
   },
-  listSandboxes: { scope: "owner", role: "viewer", handle: ({ registry }, filter) => registry.sandboxes.list(filter) },
+  listSandboxes: {
+    scope: "owner",
+    role: "viewer",
+    handle: ({ principal, registry }, filter) =>
+      registry.sandboxes.list(filter, filter.mine ? actorOf(principal) : undefined),
+  },
   sleepAll: {
     scope: "deployment",
     role: "admin",
@@ -127,6 +139,7 @@ export const lifecycleOperations: SandboxOperations<typeof lifecycleRoutes & typ
     trail: (changes, sandbox) => ({ sandbox, summary: withFields("Change the sandbox", changes) }),
     async handle(context, changes) {
       const { profile } = context.sandbox;
+      await requireWithinLimits(context, changes);
       if (changes.egress || changes.env)
         await checkEgressSettings(context, { ...(await profile.details()), ...changes });
       return profile.update(changes);
@@ -137,7 +150,7 @@ export const lifecycleOperations: SandboxOperations<typeof lifecycleRoutes & typ
     role: "member",
     trail: () => "Delete the sandbox",
     duringCreation: true,
-    handle: ({ sandbox }) => sandbox.existence.destroy(),
+    handle: ({ principal, sandbox }) => sandbox.existence.destroy(actorOf(principal)),
   },
   sleep: {
     scope: "sandbox",

@@ -1,6 +1,7 @@
 import { despiteResets } from "../objects/calls.ts";
 import { carriedRules } from "../policy/carried-rules.ts";
 import { isOnGitHub } from "../policy/github-site.ts";
+import { withinLimits } from "../policy/owner-limits.ts";
 import { statusOf } from "../policy/providers.ts";
 import type { Rule } from "../policy/rule.ts";
 import { AGENTS, type AgentName, defaultAgent } from "../protocol/agents.ts";
@@ -20,18 +21,15 @@ import { checkEgressSettings } from "./egress.ts";
 import { findSandbox } from "./find-sandbox.ts";
 import type { Context } from "./operation.ts";
 import { DEFAULT_SETTINGS } from "./sandboxes.ts";
+import { requireWithinLimits, withDefaults } from "./under-policy.ts";
 
 /** Refuses all that can be known to be wrong now, so that it costs no container and no token. */
-export async function createTask(context: Context, creation: TaskCreation): Promise<Task> {
+export async function createTask(context: Context, asked: TaskCreation): Promise<Task> {
+  const ownerLimits = await requireWithinLimits(context, asked);
+  const creation = withinLimits(await completed(context, asked), ownerLimits);
   const { env, principal, registry } = context;
   const { repo, from, upload, check, deliver, branch, message, draft, allowCiChanges, timeoutMs = null } = creation;
-  const {
-    budget = { tokens: limits.defaultBudgetTokens },
-    approvals,
-    requestTimeoutMs,
-    instructions,
-    mcpServers,
-  } = creation;
+  const { budget, approvals, requestTimeoutMs, instructions, mcpServers } = creation;
   if ([repo, from, upload, creation.sandbox].filter(Boolean).length > 1)
     throw invalid("Give one of repo, from, sandbox and upload.");
   const prepared = creation.sandbox === undefined ? undefined : await sandboxNamed(context, creation.sandbox);
@@ -44,7 +42,10 @@ export async function createTask(context: Context, creation: TaskCreation): Prom
       `deliver: pull requests are opened only on GitHub, and this is ${repo.url}. Deliver a branch instead.`,
     );
   }
-  const sandbox = settingsFor(creation, prepared ?? (from ? await registry.checkpoints.settings(from) : {}));
+  const sandbox = withinLimits(
+    settingsFor(creation, prepared ?? (from ? await registry.checkpoints.settings(from) : {})),
+    ownerLimits,
+  );
   await checkEgressSettings(context, sandbox);
   const tries = triesFor(creation, carriedRules(book, sandbox.egress, []));
   const { sandboxes: quota } = await registry.sandboxes.quota();
@@ -89,6 +90,13 @@ export async function createTask(context: Context, creation: TaskCreation): Prom
     await registry.taskBases.release(id);
     throw error;
   });
+}
+
+/** A sandbox or a checkpoint brings its own settings, so a task that starts from one takes only the default budget. */
+async function completed(context: Context, asked: TaskCreation): Promise<TaskCreation> {
+  const whole = await withDefaults(context, asked, asked.repo?.url ?? asked.defaultsOf);
+  const { budget = DEFAULT_SETTINGS.budget } = whole;
+  return { ...(asked.from || asked.sandbox ? asked : whole), budget };
 }
 
 async function sandboxNamed({ env, registry }: Context, name: string): Promise<SandboxDetails> {

@@ -3,11 +3,13 @@ import type { sandboxTaskRoutes, taskRoutes } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
 import { type RemoteTask, taskOf } from "../tasks/task.ts";
+import { actorOf } from "./authority.ts";
 import { checkEgressSettings } from "./egress.ts";
 import type { Context, Operations, SandboxOperations } from "./operation.ts";
 import { createTask } from "./task-creation.ts";
 import { createTaskInPlace } from "./task-in-place.ts";
 import { withFields } from "./trail-lines.ts";
+import { holdToLimits, requireWithinLimits } from "./under-policy.ts";
 
 /** The task, if it is this owner's. A token for one sandbox reaches only those that work in place there. */
 async function ownTask({ env, principal, registry }: Context, id: string): Promise<RemoteTask> {
@@ -44,7 +46,12 @@ export const taskOperations: Operations<typeof taskRoutes> = {
       return record.get();
     },
   },
-  listTasks: { scope: "owner", role: "viewer", handle: ({ registry }, filter) => registry.tasks.list(filter) },
+  listTasks: {
+    scope: "owner",
+    role: "viewer",
+    handle: ({ principal, registry }, filter) =>
+      registry.tasks.list(filter, filter.mine ? actorOf(principal) : undefined),
+  },
   getTask: {
     scope: "sandbox",
     role: "viewer",
@@ -56,6 +63,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     trail: ({ id: _, ...changes }) => withFields("Change the task", changes),
     async handle(context, { id, ...changes }) {
       const task = await ownTask(context, id);
+      await requireWithinLimits(context, changes);
       if (changes.egress) await checkEgressSettings(context, { egress: changes.egress, env: {} });
       return task.control.update(changes);
     },
@@ -113,9 +121,10 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     role: "member",
     trail: () => "Send a follow-up",
     async handle(context, { id, ...message }) {
-      const { control } = await ownTask(context, id);
+      const task = await ownTask(context, id);
+      await holdToLimits(task, await context.registry.policy.limits());
       const messageId = randomId();
-      return despiteResets(() => control.followUp(messageId, message));
+      return despiteResets(() => task.control.followUp(messageId, message));
     },
   },
   withdrawFollowUp: {

@@ -9,9 +9,23 @@ import { claims, holdsCredential, type Rule, type RuleBook } from "./rule.ts";
 const PLACEHOLDER = "paddock-placeholder";
 
 /** The rules that a sandbox carries. One that has been deleted since it was named is simply gone. */
-export function carriedRules(book: RuleBook, { rules }: Settings["egress"], remotes: readonly Remote[]): Rule[] {
-  if (rules) return [...new Set(rules)].flatMap((name) => book.get(name) ?? []);
-  return [...book.values()].filter((rule) => rule.byDefault || (isGitRule(rule) && servesRemote(rule, remotes)));
+export function carriedRules(
+  book: RuleBook,
+  { rules, keepDefaults }: Settings["egress"],
+  remotes: readonly Remote[],
+): Rule[] {
+  const named = [...new Set(rules)].flatMap((name) => book.get(name) ?? []);
+  if (rules && !keepDefaults) return named;
+  const usual = [...book.values()].filter((rule) => rule.byDefault || (isGitRule(rule) && servesRemote(rule, remotes)));
+  // A rule that is asked for by name takes the place of a usual one that it could not be carried with.
+  return [...named, ...usual.filter((rule) => !named.some((each) => sharedBy(each, rule)))];
+}
+
+/** What two rules both claim, if anything. */
+function sharedBy(a: Rule, b: Rule): string | undefined {
+  const host = a.hosts.find((ours) => b.hosts.some((theirs) => hostsOverlap(ours, theirs)));
+  const variable = a.variables.find((name) => b.variables.includes(name));
+  return host ? `the host ${host}` : variable && `the variable ${variable}`;
 }
 
 export function conflict(a: Rule, b: Rule, claimed: string): PaddockError {
@@ -23,10 +37,8 @@ export function conflict(a: Rule, b: Rule, claimed: string): PaddockError {
 export function refuseConflicts(rules: readonly Rule[]): void {
   for (const [index, a] of rules.entries()) {
     for (const b of rules.slice(index + 1)) {
-      const host = a.hosts.find((ours) => b.hosts.some((theirs) => hostsOverlap(ours, theirs)));
-      if (host) throw conflict(a, b, `the host ${host}`);
-      const variable = a.variables.find((name) => b.variables.includes(name));
-      if (variable) throw conflict(a, b, `the variable ${variable}`);
+      const claimed = sharedBy(a, b);
+      if (claimed) throw conflict(a, b, claimed);
     }
   }
 }

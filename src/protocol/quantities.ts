@@ -7,3 +7,8 @@ export function size(bytes: number): string {
 export function plural(amount: number, noun: string): string {
   return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 }
+
+/** Such as `1.2M`. */
+export function count(value: number): string {
+  return value.toLocaleString("en", { notation: "compact", maximumFractionDigits: 1 });
+}

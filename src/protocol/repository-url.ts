@@ -46,6 +46,10 @@ export function repositoryUrlIfAny(text: string): string | undefined {
   }
 }
 
+export function repositoryName(url: string): string {
+  return url.replaceAll(/^https:\/\/|\.git$/g, "");
+}
+
 function withScheme(text: string): string {
   if (text.includes("://")) return text.replace(/^git\+/, "");
   const [, host, path] = /^(?:[\w.-]+@)?([\w-]+(?:\.[\w-]+)+):(?!\d+\/)([^@]+)$/.exec(text) ?? [];

@@ -6,6 +6,7 @@ import { CheckpointIndex } from "./checkpoints.ts";
 import { GitHubAppRecord } from "./github-app.ts";
 import { IdempotencyKeys } from "./idempotency.ts";
 import { People } from "./people.ts";
+import { PolicyStore } from "./policy.ts";
 import { Rules } from "./rules.ts";
 import { SandboxIndex } from "./sandboxes.ts";
 import { SaveHolds } from "./saves.ts";
@@ -27,6 +28,7 @@ interface Features {
   readonly taskQueue: TaskQueue;
   readonly taskBases: TaskBases;
   readonly rules: Rules;
+  readonly policy: PolicyStore;
   readonly gitHubApp: GitHubAppRecord;
   readonly signingKey: CommitSigner;
   readonly idempotency: IdempotencyKeys;
@@ -64,6 +66,7 @@ export class Registry extends DurableObject<Env> {
       rules: new Rules(services),
       gitHubApp: new GitHubAppRecord(services),
       signingKey: new CommitSigner(services),
+      policy: new PolicyStore(services),
       idempotency: new IdempotencyKeys(services),
     };
   }

@@ -1,12 +1,14 @@
 import type { Env } from "../env.ts";
 import type { Database } from "../objects/database.ts";
 import { Stored } from "../objects/stored.ts";
+import type { Actor } from "../protocol/actor.ts";
 import type { Location, Quota } from "../protocol/api/owners.ts";
 import type { SandboxFilter, SandboxSummary } from "../protocol/api/sandboxes.ts";
 import { Changes } from "../protocol/changes.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import type { Page } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
+import { summaryFilters } from "./list-filters.ts";
 import { noteOwner } from "./owners.ts";
 
 const MIGRATIONS = [
@@ -121,12 +123,15 @@ export class SandboxIndex {
     return this.#database.all<{ id: string }>(`SELECT id FROM sandboxes WHERE ${AWAKE}`).map(({ id }) => id);
   }
 
-  list({ state, label, ...paging }: SandboxFilter): Page<SandboxSummary> {
-    const hasLabel = "EXISTS (SELECT 1 FROM json_each(summary, '$.labels') WHERE key || '=' || value = ?)";
-    const conditions = ["true", ...(state ? ["state = ?"] : []), ...label.map(() => hasLabel)];
+  ids(): string[] {
+    return this.#database.all<{ id: string }>("SELECT id FROM sandboxes").map(({ id }) => id);
+  }
+
+  list({ state, label, mine: _, ...paging }: SandboxFilter, creator?: Actor): Page<SandboxSummary> {
+    const { conditions, bindings } = summaryFilters(label, creator);
     return this.#database.page({
-      query: `SELECT seq, summary FROM sandboxes WHERE ${conditions.join(" AND ")}`,
-      bindings: [...(state ? [state] : []), ...label],
+      query: `SELECT seq, summary FROM sandboxes WHERE ${[state ? "state = ?" : "true", ...conditions].join(" AND ")}`,
+      bindings: [...(state ? [state] : []), ...bindings],
       order: "newest",
       paging,
       toItem: (row: { summary: string }): SandboxSummary => JSON.parse(row.summary),

@@ -1,9 +1,11 @@
 import type { Database } from "../objects/database.ts";
+import type { Actor } from "../protocol/actor.ts";
 import type { TaskFilter } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import type { Page } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
 import type { TaskSummary } from "../protocol/tasks/task.ts";
+import { summaryFilters } from "./list-filters.ts";
 
 const MIGRATIONS = [
   `CREATE TABLE tasks (
@@ -50,14 +52,19 @@ export class TaskIndex {
     this.#database.run(update, summary.status, JSON.stringify(summary), summary.id);
   }
 
-  list({ status, label, branch, commit, ...paging }: TaskFilter): Page<TaskSummary> {
-    const hasLabel = "EXISTS (SELECT 1 FROM json_each(summary, '$.labels') WHERE key || '=' || value = ?)";
+  unsettledIds(): string[] {
+    const query = "SELECT id FROM tasks WHERE status NOT IN ('done', 'failed', 'cancelled')";
+    return this.#database.all<{ id: string }>(query).map(({ id }) => id);
+  }
+
+  list({ status, label, branch, commit, mine: _, ...paging }: TaskFilter, creator?: Actor): Page<TaskSummary> {
+    const { conditions, bindings } = summaryFilters(label, creator);
     const hasStatus = status.length > 0 ? `status IN (${status.map(() => "?").join(", ")})` : "true";
     const delivered = Object.entries({ branch, commit }).filter(([, value]) => value !== undefined);
     const hasDelivered = delivered.map(([field]) => `json_extract(summary, '$.delivery.${field}') = ?`);
     return this.#database.page({
-      query: `SELECT seq, summary FROM tasks WHERE ${[hasStatus, ...label.map(() => hasLabel), ...hasDelivered].join(" AND ")}`,
-      bindings: [...status, ...label, ...delivered.map(([, value]) => String(value))],
+      query: `SELECT seq, summary FROM tasks WHERE ${[hasStatus, ...conditions, ...hasDelivered].join(" AND ")}`,
+      bindings: [...status, ...bindings, ...delivered.map(([, value]) => String(value))],
       order: "newest",
       paging,
       toItem: (row: { summary: string }): TaskSummary => JSON.parse(row.summary),

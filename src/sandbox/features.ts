@@ -12,6 +12,7 @@ import { Creation } from "./creation.ts";
 import { SandboxEgress } from "./egress/sandbox-egress.ts";
 import { Environment } from "./environment/environment.ts";
 import { Files } from "./files/files.ts";
+import { Limits } from "./limits.ts";
 import { Harness } from "./machine/harness.ts";
 import { Machine } from "./machine/machine.ts";
 import { Platform } from "./machine/platform.ts";
@@ -36,6 +37,7 @@ export interface Features {
   readonly terminals: Terminals;
   readonly files: Files;
   readonly previews: Previews;
+  readonly limits: Limits;
   readonly repository: Repository;
   readonly environment: Environment;
   readonly egress: SandboxEgress;
@@ -85,8 +87,16 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
     },
   });
   const repository = new Repository({ ...services, processes, environment: environment.base });
-  const egress = new SandboxEgress({ ...services, repository });
+  const egress: SandboxEgress = new SandboxEgress({ ...services, repository, onSpent: () => profile.publishSoon() });
   const sessions = new Sessions({ ...services, harness, egress, repository, environment });
+  const previews = new Previews({ ...services, tokens });
+  const profile = new Profile({
+    ...services,
+    destroy,
+    countWaitingRequests: () => sessions.countWaitingRequests(),
+    usage: () => egress.usage(),
+    remotes: () => repository.remotes(),
+  });
   const features = {
     machine,
     events: services.events,
@@ -97,11 +107,12 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
     egress,
     sessions,
     creation: new Creation({ ...services, destroy }),
-    profile: new Profile({ ...services, destroy, countWaitingRequests: () => sessions.countWaitingRequests() }),
+    profile,
     commands: new Commands({ ...services, repository, environment }),
     terminals: new Terminals({ ...services, tokens }),
     files: new Files(services),
-    previews: new Previews({ ...services, tokens }),
+    previews,
+    limits: new Limits({ ...services, previews }),
   };
 
   lifecycle

@@ -9,6 +9,8 @@ const PUBLISH_RETRY_MS = 5000;
 type Needs = Pick<Services, "record" | "machine" | "registry" | "jobs" | "events" | "onStart"> & {
   destroy(): Promise<void>;
   countWaitingRequests(): number;
+  usage(): SandboxDetails["usage"];
+  remotes(): { url: string; push: boolean }[];
 };
 
 /** The sandbox as callers see and change it, and as its owner's registry lists it. */
@@ -24,15 +26,20 @@ export class Profile {
     this.#republish = jobs.define("republish", async () => void (await registry.sandboxes.publish(this.summary())));
     machine.observe({ changed: () => this.#publish() });
     needs.events.listen(({ type }) => {
-      // As a job, so that a burst of requests is published once.
-      if (type.startsWith("request.")) inBackground("publishing requests", this.#republish.schedule(Date.now()));
+      if (/^(request|checkout)\./.test(type)) this.publishSoon();
     });
     needs.onStart(() => this.#planExpiry());
   }
 
+  /** As a job, so that a burst of changes is published once. */
+  publishSoon(): void {
+    inBackground("publishing a summary", this.#republish.schedule(Date.now()));
+  }
+
   summary(): SandboxSummary {
-    const { id, name, createdAt, expiresAt, from, settings } = this.#needs.record.value;
+    const { id, name, createdAt, createdBy, expiresAt, from, settings } = this.#needs.record.value;
     const { image, instance, labels, idleTimeoutMs } = settings;
+    const repo = this.#needs.remotes().find(({ push }) => push);
     const times = {
       createdAt: isoTime(createdAt),
       expiresAt: expiresAt === undefined ? undefined : isoTime(expiresAt),
@@ -46,7 +53,10 @@ export class Profile {
       labels,
       idleTimeoutMs,
       ...times,
+      createdBy,
       from,
+      repo: repo && { url: repo.url },
+      usage: this.#needs.usage(),
       waitingRequests: this.#needs.countWaitingRequests(),
     };
   }

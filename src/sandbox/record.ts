@@ -1,6 +1,9 @@
 import type { Database } from "../objects/database.ts";
 import { Stored } from "../objects/stored.ts";
+import { withinLimits } from "../policy/owner-limits.ts";
+import type { Actor } from "../protocol/actor.ts";
 import type { Settings } from "../protocol/api/sandboxes.ts";
+import type { OwnerLimits } from "../protocol/owner-limits.ts";
 
 export interface RecordFields {
   /** Absent in a record stored by 0.1.0, where `budget: null` was the default and not a choice. */
@@ -9,10 +12,13 @@ export interface RecordFields {
   readonly owner: string;
   readonly name: string;
   readonly createdAt: number;
+  readonly createdBy?: Actor;
   readonly expiresAt?: number | undefined;
   /** The checkpoint that it was created from. */
   readonly from?: string | undefined;
   readonly settings: Settings;
+  /** Its owner's, as it last heard of them. */
+  readonly limits?: OwnerLimits;
 }
 
 /** Who a sandbox is, and what its caller chose for it. */
@@ -23,6 +29,12 @@ export class SandboxRecord extends Stored<RecordFields> {
   constructor(database: Database, fields?: RecordFields) {
     super(database, "record", fields as RecordFields);
     if (fields) this.update({ ...fields, format: 2 });
+  }
+
+  /** All settings take effect from here, so none gets round the limits, whatever way it came. */
+  override update(changes: Partial<RecordFields>): void {
+    const { settings, limits = {} } = { ...this.value, ...changes };
+    super.update({ ...changes, settings: withinLimits(settings, limits) });
   }
 
   /** Lets a feature add fields to what `GET` shows. It must not touch the container. */

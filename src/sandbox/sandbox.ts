@@ -3,10 +3,13 @@ import { type Container, getContainer } from "@cloudflare/containers";
 import { Lifecycle } from "agents/lifecycle";
 import type { Env } from "../env.ts";
 import { callFeature, fetchFeature, type RemoteFeatures, type Reply, remoteFeatures } from "../objects/features.ts";
+import type { Actor } from "../protocol/actor.ts";
 import type { Location } from "../protocol/api/owners.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { registryOf } from "../registry/registry.ts";
+import { trailOf } from "../trail/trail.ts";
 import { type Features, wireFeatures } from "./features.ts";
+import { lastEntryOf } from "./last-entry.ts";
 import type { RecordFields } from "./record.ts";
 
 /** Written at creation, and gone with everything else at deletion. */
@@ -14,7 +17,8 @@ const OWNER_KEY = "paddock:owner";
 
 interface Existence {
   create(fields: RecordFields): Promise<void>;
-  destroy(): Promise<void>;
+  /** With no actor, Paddock itself ends it. */
+  destroy(by?: Actor): Promise<void>;
 }
 
 export type RemoteSandbox = RemoteFeatures<Features & { existence: Existence }>;
@@ -43,8 +47,8 @@ export class Sandbox extends DurableObject<Env> {
       await this.#features.creation.renew();
     },
     // A creation that a deletion cuts short deletes the sandbox too, and must not do it a second time.
-    destroy: () => {
-      this.#destroying ??= this.#destroy().finally(() => {
+    destroy: (by = {}) => {
+      this.#destroying ??= this.#destroy(by).finally(() => {
         this.#destroying = undefined;
       });
       return this.#destroying;
@@ -70,13 +74,19 @@ export class Sandbox extends DurableObject<Env> {
     }
   }
 
-  async #destroy(): Promise<void> {
+  async #destroy(by: Actor): Promise<void> {
     const features = this.#features;
     if (!features) throw noSuchSandbox();
     const owner = String(this.ctx.storage.kv.get(OWNER_KEY));
     await this.#lifecycle.start();
     await features.machine.destroy();
-    await registryOf(this.env, owner).sandboxes.remove(String(this.ctx.id.name));
+    const [summary, hosts] = [features.profile.summary(), features.egress.hosts()];
+    const { sandboxes } = registryOf(this.env, owner);
+    // First, so that its usage and hosts are never lost. A creation that came to nothing has its own entry.
+    if (hosts.length > 0 || (await sandboxes.find(summary.id))?.ready) {
+      await trailOf(this.env, owner).entries.add([{ entry: lastEntryOf(summary, hosts, by), isEnding: false }]);
+    }
+    await sandboxes.remove(summary.id);
     this.#features = undefined;
     features.events.close();
     features.egress.close();

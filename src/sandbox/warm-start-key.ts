@@ -6,7 +6,8 @@ import { sha256Hex } from "../protocol/ids.ts";
  * sandboxes that have both in common share a disk, and neither learns anything from it.
  */
 export function warmStartKey({ image, env, egress, environment }: Settings, source: unknown[]): Promise<string> {
-  const reach = [egress.rules, egress.allow].map((names) => names?.toSorted());
+  const rules = egress.rules && egress.keepDefaults ? [...egress.rules, "*"] : egress.rules;
+  const reach = [rules, egress.allow].map((names) => names?.toSorted());
   const { check: _, ...built } = environment ?? {};
   return sha256Hex(JSON.stringify([source, image, Object.entries(env).sort(), reach, built]));
 }

@@ -9,6 +9,7 @@ import { asList } from "../input/values.ts";
 import { interruption } from "../interrupts.ts";
 import { rememberSourceFolder } from "../local-state.ts";
 import { quoted, relativeTime } from "../output/format.ts";
+import { WHOSE } from "../output/list-columns.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";
@@ -52,12 +53,14 @@ export function addSandboxes(program: Command, cli: Cli): void {
     .description("list sandboxes, newest first")
     .addOption(new Option("--state <state>", "only those in this state").choices(sandboxState.options))
     .option("--label <key=value>", "only those with this label", asList)
-    .action(async (filter: { state?: SandboxState; label?: string[] }) => {
+    .option("--mine", "only those that you made")
+    .action(async (filter: { state?: SandboxState; label?: string[]; mine?: boolean }) => {
       const summaries = await collect(itemsOf((page) => cli.paddock.listSandboxes({ ...filter, ...page })));
       const items = summaries.map((each) => ({ ...each, waiting: Boolean(each.waitingRequests) }));
       const columns: Columns<(typeof items)[number]> = {
         NAME: ({ name }) => name,
         STATE: ({ state, waiting }) => (waiting ? "waiting" : state),
+        ...WHOSE,
         CREATED: ({ createdAt }) => relativeTime(createdAt),
         SAVED: ({ savedAt }) => relativeTime(savedAt),
         ID: ({ id }) => id,

@@ -6,6 +6,7 @@ import { collect } from "../collect.ts";
 import { type ContinuationOptions, targetFor, withFolderOption } from "../delivery/options.ts";
 import { asList } from "../input/values.ts";
 import { relativeTime } from "../output/format.ts";
+import { WHOSE } from "../output/list-columns.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
@@ -24,6 +25,7 @@ import { addCancel } from "./turns.ts";
 const COLUMNS: Columns<TaskSummary> = {
   NAME: nameOf,
   STATUS: statusText,
+  ...WHOSE,
   UPDATED: ({ updatedAt }) => relativeTime(updatedAt),
   PROMPT: ({ title }) => oneLine(title, 50),
   DELIVERED: deliveryText,
@@ -38,7 +40,8 @@ export function addTasks(program: Command, cli: Cli): void {
     .description("list tasks, newest first")
     .addOption(new Option("--status <status...>", "only those with such a status").choices(taskStatus.options))
     .option("--label <key=value>", "only those with this label", asList)
-    .action(async (filter: { status?: TaskStatus[]; label?: string[] }) => {
+    .option("--mine", "only those that you asked for")
+    .action(async (filter: { status?: TaskStatus[]; label?: string[]; mine?: boolean }) => {
       const items = await collect(itemsOf((page) => cli.paddock.listTasks({ ...filter, ...page })));
       await cli.result({ items }, table(items, COLUMNS, "No tasks. `paddock run` makes one."));
       for (const task of items.filter(({ status }) => status === "waiting")) {

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { buffer, text } from "node:stream/consumers";
 import { PaddockError } from "../../protocol/errors.ts";
+import { repositoryUrlIfAny } from "../../protocol/repository-url.ts";
 import { scratchPath } from "./scratch.ts";
 
 export interface GitOptions {
@@ -59,6 +60,13 @@ export async function readBlobs(cwd: string, ids: string[], options?: GitOptions
 /** The current commit. A new repository has none. */
 export async function headOf(cwd: string): Promise<string | undefined> {
   return (await tryGit(cwd, ["rev-parse", "--quiet", "--verify", "HEAD"])).stdout.toString().trim() || undefined;
+}
+
+/** The repository that a folder's remote `origin` names, if it has one. */
+export async function originUrlOf(folder: string): Promise<string | undefined> {
+  const { exitCode, stdout } = await tryGit(folder, ["config", "--get", "remote.origin.url"]);
+  // A token in it is no part of the repository's name, and must not be sent.
+  return exitCode === 0 ? repositoryUrlIfAny(String(stdout).replace(/^(https?:\/\/)[^/]*@/, "$1")) : undefined;
 }
 
 export interface Place {

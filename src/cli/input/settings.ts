@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { PaddockClient } from "../../client/index.ts";
 import { sandboxCollectionRoutes } from "../../protocol/api/sandboxes.ts";
 import { validate } from "../../protocol/validate.ts";
@@ -16,6 +16,7 @@ export interface EnvOptions {
 export interface SettingOptions extends EnvOptions {
   readonly allow?: string[];
   readonly rules?: string[];
+  readonly addRules?: string[];
   readonly budget?: number | "none";
   readonly agentPush?: boolean;
   readonly allowCiChanges?: boolean;
@@ -35,7 +36,16 @@ export function withEnvOptions(command: Command): Command {
 export function withSettingOptions(command: Command): Command {
   return withEnvOptions(command.optionsGroup("The sandbox:"))
     .option("--allow <hosts>", "hosts that it may also reach, with no credential", asWords)
-    .option("--rules <names>", "the egress rules that it carries, instead of the usual ones", asWords)
+    .option(
+      "--rules <names>",
+      "the egress rules that it carries, instead of the usual ones unless the policy has default rules",
+      asWords,
+    )
+    .addOption(
+      new Option("--add-rules <names>", "egress rules that it carries as well as the usual ones")
+        .argParser(asWords)
+        .conflicts("rules"),
+    )
     .option("--budget <tokens>", "the most tokens that it may spend, such as 500k, or none; by default 50m", asBudget)
     .option("--agent-push", "let the agent itself run git push, to this sandbox's own branches")
     .option("--image <name>", "one of the deployment's images")
@@ -59,10 +69,21 @@ export async function envOf({ env = [], envFile = [] }: EnvOptions): Promise<Rec
 
 /** Only what was given, so that a fork keeps the rest of its parent's settings. */
 export async function settingsOf(options: SettingOptions): Promise<Creation> {
-  const { allow, rules, budget, agentPush, image, instance, label, idleTimeout, lifetime } = options;
+  const {
+    allow,
+    addRules,
+    rules = addRules,
+    budget,
+    agentPush,
+    image,
+    instance,
+    label,
+    idleTimeout,
+    lifetime,
+  } = options;
   return validate(sandboxCollectionRoutes.createSandbox.input, {
     env: await envOf(options),
-    egress: (allow || rules) && { allow, rules },
+    egress: (allow || rules) && { allow, rules, keepDefaults: addRules && true },
     budget: budget && budgetOf(budget),
     agentPush,
     // Without --agent-push, the consent is for one push and is no setting.

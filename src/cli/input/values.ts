@@ -9,6 +9,13 @@ export function asDuration(text: string): number {
   throw new InvalidArgumentError("Give a number and a unit, such as 90s, 10m, 2h or 7d.");
 }
 
+/** A date, a time, or an age such as `2h`. */
+export function asMoment(text: string): string {
+  const ms = /^\s*\d{4}-/.test(text) ? Date.parse(text.trim()) : Date.now() - asDuration(text);
+  if (Number.isNaN(ms)) throw new InvalidArgumentError("Give a date such as 2026-05-01, or an age such as 2h.");
+  return new Date(Math.max(ms, 0)).toISOString();
+}
+
 export function asCount(text: string): number {
   const [, amount, unit = ""] = /^(\d+|\d+\.\d+(?=[km]))([km]?)$/.exec(text.trim().toLowerCase()) ?? [];
   const value = Math.round(Number(amount) * ({ k: 1e3, m: 1e6 }[unit] ?? 1));

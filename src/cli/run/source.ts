@@ -5,6 +5,7 @@ import type { PaddockClient, SandboxClient, SandboxDetails } from "../../client/
 import { registerFolder } from "../../client/register-folder.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { repositoryUrl } from "../../protocol/repository-url.ts";
+import { originUrlOf } from "../folder/git.ts";
 import { type Selection, type SelectionOptions, selectFiles } from "../folder/selection.ts";
 import { cwdFor, sendFolder, WHOLE_REPO_LABEL } from "../folder/send-folder.ts";
 import { intoSandbox } from "../folder/upload.ts";
@@ -56,14 +57,15 @@ export function labelsFor(selection: Selection | undefined, { labels }: Creation
   return selection?.repository ? { ...labels, [WHOLE_REPO_LABEL]: "true" } : labels;
 }
 
-export function createFrom(
+export async function createFrom(
   paddock: PaddockClient,
   source: Source | undefined,
   settings: Creation,
 ): Promise<SandboxDetails> {
   if (!source || source.folder !== undefined) {
     const labels = labelsFor(source, settings);
-    return screen.during("Starting a sandbox", () => paddock.createSandbox({ ...settings, labels }));
+    const defaultsOf = source && (await originUrlOf(source.folder));
+    return screen.during("Starting a sandbox", () => paddock.createSandbox({ ...settings, labels, defaultsOf }));
   }
   const { url, ref, install } = source;
   return screen.during(`Cloning ${url}`, () => paddock.createSandbox({ ...settings, repo: { url, ref, install } }));

@@ -5,6 +5,7 @@ import { limits } from "../../protocol/limits/index.ts";
 import { type TaskCreation, taskCreation } from "../../protocol/tasks/creation.ts";
 import { validate } from "../../protocol/validate.ts";
 import { type DeliveryOptions, deliverySettingsOf } from "../delivery/options.ts";
+import { originUrlOf } from "../folder/git.ts";
 import type { Selection } from "../folder/selection.ts";
 import { cwdFor, sendFolder } from "../folder/send-folder.ts";
 import { misuse } from "../input/misuse.ts";
@@ -68,7 +69,8 @@ async function handOverFolder(
   signal: AbortSignal,
 ): Promise<Task> {
   const labels = { ...labelsFor(source, creation), [FOLDER_LABEL]: "true" };
-  const { id } = await paddock.createTask({ ...creation, labels, cwd: cwdFor(source), upload: true });
+  const defaultsOf = await originUrlOf(source.folder);
+  const { id } = await paddock.createTask({ ...creation, labels, defaultsOf, cwd: cwdFor(source), upload: true });
   return deleteOnFailure({ delete: () => paddock.deleteTask({ id }) }, async () => {
     const folder = await sendFolder((archive) => paddock.uploadToTask({ id, ...archive }, { signal }), source);
     await rememberSourceFolder(id, source.folder);

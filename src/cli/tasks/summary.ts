@@ -1,4 +1,5 @@
 import type { Task, TaskSummary, TaskTry } from "../../client/index.ts";
+import { actorName } from "../../protocol/actor.ts";
 import { plain } from "../../protocol/plain-text.ts";
 import { plural } from "../../protocol/quantities.ts";
 import type { Cli } from "../cli.ts";
@@ -31,6 +32,7 @@ export function describeTask(task: Task): string {
   const facts = {
     Task: nameOf(task) === id ? id : `${nameOf(task)} (${id})`,
     Prompt: title,
+    "Asked by": actorName(task.createdBy),
     Status: statusText(task),
     Source: repo && [repo.url, repo.ref].join(" "),
     Check:
@@ -52,6 +54,9 @@ export function describeTask(task: Task): string {
     plain(task.reason ?? ""),
     grid([heading, ...tries.map((each, index) => rowOf(task, each, index))], out),
     flags.join("\n"),
+    task.answeredRequests
+      .map(({ by, outcome, summary }) => oneLine(`${actorName(by)} ${outcome}: ${summary}`, 200))
+      .join("\n"),
     plain(tries[best ?? -1]?.text ?? "").trim(),
   ]
     .filter(Boolean)

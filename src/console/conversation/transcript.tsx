@@ -1,10 +1,11 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
+import { count } from "../../protocol/quantities.ts";
 import type { TranscriptEntry } from "../../protocol/sessions/events.ts";
 import type { Turn } from "../../protocol/sessions/turn.ts";
 import type { Progress } from "../state/feed.ts";
 import { Button } from "../ui/button.tsx";
-import { count, duration } from "../ui/format.ts";
+import { duration } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Notice } from "../ui/states.tsx";
 import { wordsFor } from "../ui/words.ts";

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import type { SandboxSummary } from "../../protocol/api/sandboxes.ts";
+import { repositoryName } from "../../protocol/repository-url.ts";
 import { CheckpointRow } from "../panels/checkpoint-row.tsx";
 import { signedIn } from "../state/account.ts";
 import { POLLED, useList } from "../state/query.ts";
@@ -8,6 +9,7 @@ import { Rows } from "../ui/rows.tsx";
 import { StateBadge } from "../ui/state-badge.tsx";
 import { Badge, Empty } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
+import { OnlyMine, onlyMine, whose } from "../ui/whose.tsx";
 import { SandboxForm } from "./sandbox-form.tsx";
 
 const NONE = (
@@ -18,14 +20,16 @@ const NONE = (
 
 export function Sandboxes(): JSX.Element {
   const { paddock } = signedIn();
-  const sandboxes = useList(["sandboxes"], paddock.listSandboxes, POLLED);
+  const mine = onlyMine();
+  const sandboxes = useList(["sandboxes", { mine }], (paging) => paddock.listSandboxes({ mine, ...paging }), POLLED);
   const checkpoints = useList(["checkpoints"], paddock.listAllCheckpoints, POLLED);
   const nameOf = (sandbox: string): string | undefined => sandboxes.data?.find(({ id }) => id === sandbox)?.name;
-  const unlisted = sandboxes.data && !sandboxes.more ? "its sandbox is deleted" : undefined;
+  const unlisted = sandboxes.data && !sandboxes.more && !mine ? "its sandbox is deleted" : undefined;
 
   return (
     <>
       <SandboxForm />
+      <OnlyMine />
       <Rows query={sandboxes} label="Sandboxes" class="card" empty={NONE}>
         {(sandbox) => <Row key={sandbox.id} {...sandbox} />}
       </Rows>
@@ -44,7 +48,8 @@ export function Sandboxes(): JSX.Element {
   );
 }
 
-function Row({ id, name, state, labels, failure, createdAt, waitingRequests }: SandboxSummary): JSX.Element {
+function Row(sandbox: SandboxSummary): JSX.Element {
+  const { id, name, state, repo, labels, failure, createdAt, waitingRequests } = sandbox;
   const { task, ...others } = labels;
   const about =
     failure ??
@@ -56,7 +61,9 @@ function Row({ id, name, state, labels, failure, createdAt, waitingRequests }: S
     <li class="linked">
       <div class="grow">
         <a href={sandboxLink(id)}>{name}</a>
-        {about && <small class="clip">{about}</small>}
+        <small class="clip">
+          {[repo && repositoryName(repo.url), ...whose(sandbox), about].filter(Boolean).join(" · ")}
+        </small>
       </div>
       {waitingRequests ? <Badge tone="warn">needs you</Badge> : <StateBadge state={state} />}
       <Time at={createdAt} />

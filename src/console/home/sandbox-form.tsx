@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { limits } from "../../protocol/limits/index.ts";
+import { count } from "../../protocol/quantities.ts";
 import { signedIn } from "../state/account.ts";
 import { go, sandboxLink } from "../state/route.ts";
 import { Field } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
-import { count } from "../ui/format.ts";
 
 export function SandboxForm(): JSX.Element {
   return (

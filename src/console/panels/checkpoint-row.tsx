@@ -66,7 +66,7 @@ export function CheckpointRow({ checkpoint, stem, remark, allowedNow, children }
 }
 
 function Reach({ checkpoint, allowedNow }: { checkpoint: Checkpoint; allowedNow: string[] | undefined }): JSX.Element {
-  const { rules, allow = [] } = checkpoint.egress ?? {};
+  const { rules, keepDefaults, allow = [] } = checkpoint.egress ?? {};
   return (
     <>
       <p>The fork is a new sandbox, which can reach what this one could when the checkpoint was taken:</p>
@@ -74,7 +74,7 @@ function Reach({ checkpoint, allowedNow }: { checkpoint: Checkpoint; allowedNow:
         {rules?.map((rule) => (
           <li key={rule}>What the rule “{rule}” allows</li>
         ))}
-        {!rules && <li>The model providers, the package registries and its own repositories</li>}
+        {(!rules || keepDefaults) && <li>The model providers, the package registries and its own repositories</li>}
         {allow.map((host) => (
           <li key={host}>
             <code>{host === "*" ? "The whole public internet" : host}</code>

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import type { AuditEntry } from "../../protocol/api/egress.ts";
+import { count } from "../../protocol/quantities.ts";
 import { useSandbox } from "../sandbox/context.ts";
 import { POLLED, useList, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
 import { Checkbox } from "../ui/fields.tsx";
-import { count } from "../ui/format.ts";
 import { Hosts } from "../ui/hosts.tsx";
 import { Rows } from "../ui/rows.tsx";
 import { Badge, Empty, Notice } from "../ui/states.tsx";

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { AGENTS, agentName } from "../../protocol/agents.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import { count } from "../../protocol/quantities.ts";
 import { mode } from "../../protocol/sessions/session.ts";
 import { deliveryKind } from "../../protocol/tasks/creation.ts";
 import type { Task } from "../../protocol/tasks/task.ts";
@@ -9,7 +10,6 @@ import { signedIn } from "../state/account.ts";
 import { go, route, taskLink } from "../state/route.ts";
 import { Checkbox, Field, Select } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
-import { count } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 
 const EVERY_AGENT = "every";

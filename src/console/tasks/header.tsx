@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
+import { actorName } from "../../protocol/actor.ts";
 import { hasSettled } from "../../protocol/tasks/task.ts";
 import { ignoreMissing } from "../state/connection.ts";
-import { go, TASKS } from "../state/route.ts";
+import { go, link, TASKS } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Usage } from "../ui/budget.tsx";
 import { Heading } from "../ui/record-page.tsx";
@@ -23,8 +24,9 @@ export function Header(): JSX.Element {
       <Heading of="task" title={title} badge={<StatusBadge of={task} />} repo={repo?.url} branch={branch}>
         {delivery?.pullRequest && <PullRequestLink {...delivery.pullRequest} />}
         <span>
-          Started <Time at={task.createdAt} />
+          Started <Time at={task.createdAt} /> by {actorName(task.createdBy)}
         </span>
+        <a href={link(["activity"], { task: id })}>Activity</a>
       </Heading>
       <Usage of={task} update={canWrite && ((changes) => paddock.updateTask({ id, ...changes }))} />
       <div class="row">

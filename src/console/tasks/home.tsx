@@ -1,12 +1,13 @@
 import { Fragment, type JSX } from "preact";
+import { repositoryName } from "../../protocol/repository-url.ts";
 import { hasSettled, type TaskSummary, taskStatus } from "../../protocol/tasks/task.ts";
 import { signedIn } from "../state/account.ts";
 import { POLLED, type Read, useList, useRead } from "../state/query.ts";
 import { taskLink, useParam } from "../state/route.ts";
-import { repositoryName } from "../ui/format.ts";
 import { Rows } from "../ui/rows.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
+import { OnlyMine, onlyMine, whose } from "../ui/whose.tsx";
 import { TaskForm } from "./form.tsx";
 import { StatusBadge } from "./status.tsx";
 
@@ -21,6 +22,7 @@ export function Tasks(): JSX.Element {
   return (
     <>
       {like ? <FormLike key={like} id={like} /> : <TaskForm />}
+      <OnlyMine />
       {shown.map(([title, tasks]) => (
         <Fragment key={title}>
           <h2>{title}</h2>
@@ -41,7 +43,8 @@ export function Tasks(): JSX.Element {
 /** Each group is a list of its own, so that an old task that waits is not pages behind the finished ones. */
 function useTasks(status: TaskSummary["status"][]): Read<TaskSummary[]> {
   const { paddock } = signedIn();
-  return useList(["tasks", status], (paging) => paddock.listTasks({ status, ...paging }), POLLED);
+  const mine = onlyMine();
+  return useList(["tasks", status, { mine }], (paging) => paddock.listTasks({ status, mine, ...paging }), POLLED);
 }
 
 function FormLike({ id }: { id: string }): JSX.Element {
@@ -56,7 +59,9 @@ function Row(task: TaskSummary): JSX.Element {
     <li class="linked">
       <div class="grow">
         <a href={taskLink(id)}>{title}</a>
-        <small class="clip">{[repo && repositoryName(repo.url), repo?.ref, result].filter(Boolean).join(" · ")}</small>
+        <small class="clip">
+          {[repo && repositoryName(repo.url), repo?.ref, ...whose(task), result].filter(Boolean).join(" · ")}
+        </small>
       </div>
       <StatusBadge of={task} />
       <Time at={updatedAt} />

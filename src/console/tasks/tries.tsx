@@ -1,8 +1,7 @@
 import type { JSX } from "preact";
 import { plain } from "../../protocol/plain-text.ts";
-import { plural } from "../../protocol/quantities.ts";
+import { count, plural } from "../../protocol/quantities.ts";
 import type { TaskTry } from "../../protocol/tasks/task.ts";
-import { count } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { wordsFor } from "../ui/words.ts";
 import { Verdict } from "./checks.tsx";

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { count } from "../../protocol/quantities.ts";
 import { ActionButton } from "./action-button.tsx";
 import { Button } from "./button.tsx";
 import { Form } from "./form.tsx";
-import { count } from "./format.ts";
 
 type Budget = { readonly tokens: number } | null;
 

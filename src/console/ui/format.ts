@@ -1,14 +1,9 @@
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 const SECONDS_IN = [
   ["day", 86_400],
   ["hour", 3600],
   ["minute", 60],
 ] as const;
-
-export function count(value: number): string {
-  return compact.format(value);
-}
 
 export function fromNow(time: string, now: number): string {
   const seconds = (Date.parse(time) - now) / 1000;
@@ -23,8 +18,4 @@ export function moment(time: string): string {
 export function duration(ms: number): string {
   const seconds = Math.ceil(ms / 1000);
   return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
-}
-
-export function repositoryName(url: string): string {
-  return url.replaceAll(/^https:\/\/|\.git$/g, "");
 }

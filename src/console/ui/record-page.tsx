@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
+import { repositoryName } from "../../protocol/repository-url.ts";
 import { isMissing } from "../state/connection.ts";
 import type { Read } from "../state/query.ts";
 import { SANDBOXES, TASKS } from "../state/route.ts";
-import { repositoryName } from "./format.ts";
 import { Icon } from "./icon.tsx";
 import { Empty, Loaded } from "./states.tsx";
 

@@ -9,6 +9,9 @@ export const via = z
   .describe("How the call came. With `task`, a task made it for the actor who asked for that task.");
 export type Via = z.infer<typeof via>;
 
+/** What people and their programs did, without the many steps that a task takes for them. */
+export const OUTSIDE_TASKS: Via[] = via.options.filter((each) => each !== "task");
+
 export const activityOutcome = z.enum(["started", "done", "refused", "failed"]);
 
 const hostCount = z.object({
@@ -37,6 +40,10 @@ const entry = z
   })
   .meta({ id: "ActivityEntry" });
 export type ActivityEntry = z.infer<typeof entry>;
+
+export function describeEntry({ summary, operation, count, code }: ActivityEntry): string {
+  return `${summary}${count ? `: ${operation} × ${count}` : ""}${code ? ` (${code})` : ""}`;
+}
 
 const moment = z.union([z.iso.datetime({ offset: true }), z.iso.date()], {
   error: "must be a date or a time, such as 2026-05-01 or 2026-05-01T09:00:00Z",

@@ -108,6 +108,12 @@ export const egressSettings = {
       .max(limits.egressRules)
       .optional()
       .describe("By default the model providers, the package registries, and the git rule for each checkout."),
+    keepDefaults: z
+      .boolean()
+      .optional()
+      .describe(
+        "True adds `rules` to the default ones, as is done anyway where the owner's policy has default rules. False leaves out the policy's rules and hosts.",
+      ),
     allow: listOf(allowedHost).optional().describe("Hosts to reach with no credential. `*` is the public internet."),
   }),
   budget: z

@@ -7,6 +7,7 @@ import { eventRoutes } from "./events.ts";
 import { fileRoutes } from "./files.ts";
 import { gitRoutes } from "./git.ts";
 import { ownerRoutes } from "./owners.ts";
+import { policyRoutes } from "./policy.ts";
 import { previewRoutes } from "./previews.ts";
 import { processRoutes } from "./processes.ts";
 import { repositoryRoutes } from "./repository.ts";
@@ -24,6 +25,7 @@ export const paddockRoutes = {
   ...sandboxCollectionRoutes,
   ...ownerCheckpointRoutes,
   ...ruleRoutes,
+  ...policyRoutes,
   ...activityRoutes,
   ...webhookRoutes,
   ...signingKeyRoutes,

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { actor } from "../actor.ts";
 import { environmentSettings } from "../environment/environment.ts";
 import { env, id, labels, name, nothing, page, paging, timestamp, workspaceFolder } from "../fields.ts";
 import { limits } from "../limits/index.ts";
@@ -79,6 +80,9 @@ const summary = z
     labels,
     idleTimeoutMs: z.int(),
     createdAt: timestamp,
+    createdBy: actor.optional().describe("For a task's sandbox, who asked for the task. Absent if 0.1.0 made it."),
+    repo: z.object({ url: z.string() }).optional().describe("Of its first checkout that has one."),
+    usage: egressDetails.usage.optional(),
     expiresAt: timestamp.optional(),
     from: id.optional().describe("The checkpoint that it was created from."),
     waitingRequests: z
@@ -103,10 +107,15 @@ const details = summary
   .meta({ id: "Sandbox" });
 export type SandboxDetails = z.infer<typeof details>;
 
+export const defaultsOf = repositorySource.shape.url
+  .optional()
+  .describe("In place of `repo`, as for files that are uploaded: the repository whose defaults in the policy apply.");
+
 const creation = sandboxSettings.partial().extend({
   name: name.optional().describe("Unique among the owner's sandboxes. The id, unless given."),
   lifetimeMs: lifetimeMs.optional(),
   repo: repositorySource.optional(),
+  defaultsOf,
   from: id.optional().describe("A checkpoint to start from. Its settings hold unless given here."),
 });
 export type SandboxCreation = z.output<typeof creation>;
@@ -122,9 +131,12 @@ export const labelFilter = z
   .default([])
   .describe("`key=value`. Repeat it to ask for several.");
 
+export const mineFilter = z.boolean().optional().describe("Only those that the caller made, or asked for.");
+
 const filter = z.strictObject({
   state: sandboxState.optional(),
   label: labelFilter,
+  mine: mineFilter,
   ...paging,
 });
 export type SandboxFilter = z.output<typeof filter>;

@@ -11,7 +11,7 @@ import { diffFileList, diffFileRequest } from "./diff-files.ts";
 import { eventQuery } from "./events.ts";
 import { body } from "./files.ts";
 import { diffRequest, gitStatus } from "./git.ts";
-import { labelFilter } from "./sandboxes.ts";
+import { labelFilter, mineFilter } from "./sandboxes.ts";
 
 const TASK_PATH = "/v1/tasks/{id}";
 const ofTask = z.strictObject({ id });
@@ -25,6 +25,7 @@ const filter = z.strictObject({
     .default([])
     .describe("Repeat it to ask for any of several."),
   label: labelFilter,
+  mine: mineFilter,
   branch: gitName.optional().describe("Only those that have delivered to this branch."),
   commit: objectId.optional().describe("Only those whose latest delivery is this commit."),
   ...paging,

@@ -1,4 +1,4 @@
-import { DAY_MS } from "./units.ts";
+import { DAY_MS, KIB } from "./units.ts";
 
 export const activityLimits = {
   /** How long an entry of the trail is kept. Nothing removes one sooner. */
@@ -15,4 +15,6 @@ export const activityLimits = {
   taskAnsweredRequests: 1000,
   /** Repository patterns in an owner's policy. */
   policyRepos: 100,
+  /** A whole policy, as JSON. */
+  policyBytes: 512 * KIB,
 } as const;

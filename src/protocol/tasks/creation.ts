@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { agentName, effort } from "../agents.ts";
 import { repositorySource } from "../api/repository.ts";
-import { lifetimeMs, sandboxSettings } from "../api/sandboxes.ts";
+import { defaultsOf, lifetimeMs, sandboxSettings } from "../api/sandboxes.ts";
 import { atMostBytes, id, name, systemText } from "../fields.ts";
 import { gitMessage, ref } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
@@ -61,6 +61,7 @@ export type TaskMessage = z.output<typeof taskMessage>;
 export const taskCreation = z.strictObject({
   ...taskMessage.shape,
   repo: repositorySource.optional(),
+  defaultsOf,
   from: id.optional().describe("A checkpoint to start from."),
   sandbox: id.optional().describe("A sandbox to start from, as it is now. The task works in copies of it."),
   upload: z.boolean().optional().describe("It starts from files that you send with `uploadToTask`, then `startTask`."),

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Database } from "../../objects/database.ts";
+import type { HostCount } from "../../protocol/api/activity.ts";
 import type { AuditEntry, AuditPage, AuditQuery } from "../../protocol/api/egress.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
@@ -67,6 +68,21 @@ export class AuditLog {
     });
     const dropped = droppedFor(this.#database, { ...query, since });
     return dropped.length > 0 ? { ...page, dropped } : page;
+  }
+
+  /** How many requests went to each host, or were denied it, busiest first. */
+  hosts(): HostCount[] {
+    this.#write();
+    return this.#database.all(
+      `WITH logged AS (
+         SELECT entry ->> 'decision' AS decision, entry ->> 'host' AS host, coalesce(entry ->> 'count', 1) AS count FROM audit
+         UNION ALL SELECT decision, host, count FROM audit_dropped),
+       ranked AS (
+         SELECT decision, host, sum(count) AS count, row_number() OVER (PARTITION BY decision ORDER BY sum(count) DESC) AS place
+         FROM logged GROUP BY decision, host)
+       SELECT iif(place <= ?, host, '*') AS host, decision, sum(count) AS requests FROM ranked GROUP BY 1, 2 ORDER BY 3 DESC`,
+      limits.activityHosts,
+    );
   }
 
   /** For a sandbox that is being deleted, whose tables will be gone before the next write. */

@@ -5,6 +5,7 @@ import type { Remote } from "../../policy/git-access.ts";
 import { ownerRule } from "../../policy/owner-rule.ts";
 import { type Provider, type ProviderStatus, statusOf } from "../../policy/providers.ts";
 import type { Rule, RuleBook } from "../../policy/rule.ts";
+import type { HostCount } from "../../protocol/api/activity.ts";
 import type {
   AuditEntry,
   AuditPage,
@@ -26,6 +27,7 @@ type Needs = Pick<
   "env" | "exports" | "database" | "registry" | "record" | "machine" | "checkpointRecords" | "events"
 > & {
   readonly repository: { remotes(): Remote[]; goModules(): string[] };
+  onSpent(): void;
 };
 
 /** Keeps a sandbox's audit log and token count, and gives the policy the facts that it decides on. */
@@ -43,7 +45,6 @@ export class SandboxEgress {
     this.#usage = new TokenUsage(needs.database);
     this.#checkoutHosts = new CheckoutHosts(needs, () => needs.repository.remotes());
     this.#upgradeBudget();
-    needs.record.describeWith(() => ({ usage: this.#usage.totals(Date.now()) }));
     needs.machine.observe({
       environment: async () => containerVariables(this.#carried(await this.#reload()), needs.record.value.settings.env),
     });
@@ -98,6 +99,10 @@ export class SandboxEgress {
     return this.#audit.list(query);
   }
 
+  hosts(): HostCount[] {
+    return this.#audit.hosts();
+  }
+
   /** Puts a model call on record, unless those under way could spend what is left. So only the last can overrun. */
   openCall(id: string, progress: CallProgress): "open" | "wait" | Denial {
     const now = Date.now();
@@ -122,11 +127,16 @@ export class SandboxEgress {
 
   settleCall(id: string, counts: TokenCounts): void {
     this.#usage.settle(id, counts);
+    this.#needs.onSpent();
+  }
+
+  usage(): TokenCounts & { tokens: number } {
+    return this.#usage.totals(Date.now());
   }
 
   budgetSpent(): boolean {
     const { budget } = this.#needs.record.value.settings;
-    return budget !== null && this.#usage.totals(Date.now()).tokens >= budget.tokens;
+    return budget !== null && this.usage().tokens >= budget.tokens;
   }
 
   async providerStatus(provider: Provider): Promise<ProviderStatus> {

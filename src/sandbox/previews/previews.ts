@@ -39,7 +39,7 @@ interface Row {
   token_id: string | null;
 }
 
-type Dependencies = Pick<Services, "database" | "machine" | "env" | "events" | "record"> & {
+type Dependencies = Pick<Services, "database" | "record" | "machine" | "env" | "events"> & {
   tokens: Pick<TokenWatch, "ended" | "follow">;
 };
 
@@ -64,6 +64,9 @@ export class Previews {
   ): Promise<StoredPreview> {
     const { database } = this.#deps;
     await this.#dropThoseOfEndedTokens();
+    if (isPublic && !this.#mayBePublic()) {
+      throw new PaddockError("forbidden", "public: the policy's limits.publicPreviews forbids it. Make a private one.");
+    }
     const now = Date.now();
     database.run("DELETE FROM previews WHERE expires_at <= ?", now);
     if (database.number("SELECT count(*) FROM previews") >= limits.previews) {
@@ -100,6 +103,12 @@ export class Previews {
     this.#deps.events.emit({ type: "preview.revoked", preview: id });
     await (await machine.ifRunning())?.call("previews/end", { id });
     database.run("DELETE FROM previews WHERE id = ?", id);
+  }
+
+  /** Ends the public ones, if the owner's limits forbid them. */
+  async holdToLimits(): Promise<void> {
+    if (this.#mayBePublic()) return;
+    for (const { id } of this.#deps.database.all<Row>("SELECT id FROM previews WHERE public")) await this.revoke(id);
   }
 
   /** The preview, if this visitor may see it. It does not wake the sandbox. */
@@ -149,8 +158,12 @@ export class Previews {
   #find({ id, port }: Visit): StoredPreview {
     const query = "SELECT * FROM previews WHERE id = ? AND port = ? AND expires_at > ?";
     const row = this.#deps.database.first<Row>(query, id, port, Date.now());
-    if (!row) throw previewEnded();
+    if (!row || (row.public && !this.#mayBePublic())) throw previewEnded();
     return toPreview(row);
+  }
+
+  #mayBePublic(): boolean {
+    return this.#deps.record.value.limits?.publicPreviews !== false;
   }
 
   async #dropThoseOfEndedTokens(): Promise<void> {

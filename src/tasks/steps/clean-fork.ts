@@ -13,7 +13,12 @@ export async function inCleanFork<T>(services: StepServices, job: Job, work: (fo
     .filter((rule) => !rule.hosts.some((host) => reachesProvider(host, rule)))
     .map(({ name }) => name);
   const role = `step-${job.step.id}` as const;
-  const settings = { autosave: false, egress: { ...egress, rules }, agentPush: false, allowCiChanges: false };
+  const settings = {
+    autosave: false,
+    egress: { ...egress, rules, keepDefaults: false },
+    agentPush: false,
+    allowCiChanges: false,
+  };
   try {
     const fork = await sandboxes.fork(job, role, settings);
     return await work(fork).finally(() => requireNoCrash(fork));

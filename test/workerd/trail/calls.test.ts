@@ -17,7 +17,8 @@ test("changes and refusals are on record with who, how and what, and reads and s
   await call(ada.token, "GET", "/v1/sandboxes/missing");
   await call(ada.token, "POST", "/v1/sandboxes/site/exec", '{"command": SECRET-3');
   await call(ada.token, "DELETE", `/v1/tokens/${vic.token}`);
-  await (await exports.Paddock({ props: { owner } }).sandbox("site")).allowHosts({ hosts: ["a.test", "*"] });
+  using handle = await exports.Paddock({ props: { owner } }).sandbox("site");
+  await handle.allowHosts({ hosts: ["a.test", "*"] });
   await call(vic.token, "POST", "/v1/sandboxes/site/exec", { command: "rm -rf /workspace", stdin: "SECRET-4" });
   const params = { name: "run_command", arguments: { sandbox: "site", command: "ls" } };
   const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };

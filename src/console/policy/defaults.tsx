@@ -1,0 +1,66 @@
+import type { JSX } from "preact";
+import type { Defaults } from "../../protocol/api/policy.ts";
+import { Field } from "../ui/fields.tsx";
+import type { Values } from "../ui/form.tsx";
+
+export function DefaultsFields({ egress, env = {}, budget }: Defaults): JSX.Element {
+  return (
+    <>
+      <Field label="Rules" name="rules" placeholder="private-npm" defaultValue={egress?.rules?.join(", ")} />
+      <Field
+        label="Hosts"
+        name="hosts"
+        placeholder="docs.example.com"
+        class="wide"
+        defaultValue={egress?.allow?.join(", ")}
+      />
+      <Field
+        label="Token budget"
+        name="budget"
+        type="number"
+        min={0}
+        placeholder={budget === null ? "None" : "As usual"}
+        defaultValue={budget?.tokens}
+      />
+      <textarea
+        name="env"
+        aria-label="Variables"
+        placeholder="NAME=value, one on each line. The agent can read them."
+        rows={2}
+        spellcheck={false}
+        defaultValue={linesOf(env)}
+      />
+    </>
+  );
+}
+
+/** What the fields say, with the settings that they do not show as they were. */
+export function defaultsFrom({ rules, hosts, budget, env = "" }: Values, before: Defaults = {}): Defaults {
+  const words = (text: string | undefined): string[] | undefined => text?.split(/[\s,]+/).filter(Boolean);
+  const egress = { ...before.egress, rules: words(rules), allow: words(hosts) };
+  return {
+    ...before,
+    egress: Object.values(egress).some((value) => value !== undefined) ? egress : undefined,
+    budget: budget ? { tokens: Number(budget) } : before.budget === null ? null : undefined,
+    env: env ? Object.fromEntries(env.split(/\r?\n/).flatMap((line) => variableIn(line, before.env))) : undefined,
+  };
+}
+
+function linesOf(env: Record<string, string>): string {
+  return Object.entries(env)
+    .map(([name, value]) => `${name}=${oneLine(value)}`)
+    .join("\n");
+}
+
+function oneLine(value: string): string {
+  return value.replaceAll(/\r?\n/g, "\\n").trim();
+}
+
+/** A value that has not been edited stays exactly as it was, though its line cannot show all of it. */
+function variableIn(line: string, before: Record<string, string> = {}): [string, string][] {
+  if (line.trim() === "") return [];
+  const [, name, value] = /^\s*(\w+)\s*=(.*)$/.exec(line) ?? [];
+  if (name === undefined || value === undefined) throw new Error("Write each variable as NAME=value.");
+  const earlier = Object.hasOwn(before, name) ? before[name] : undefined;
+  return [[name, earlier !== undefined && oneLine(earlier) === value.trim() ? earlier : value.trim()]];
+}

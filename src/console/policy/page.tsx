@@ -1,0 +1,98 @@
+import type { JSX } from "preact";
+import type { Defaults, OwnerPolicy } from "../../protocol/api/policy.ts";
+import { may, signedIn } from "../state/account.ts";
+import { useRead } from "../state/query.ts";
+import { ActionButton } from "../ui/action-button.tsx";
+import { Checkbox, Field } from "../ui/fields.tsx";
+import { Form, type Submit } from "../ui/form.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { DefaultsFields, defaultsFrom } from "./defaults.tsx";
+
+const SWITCHES = {
+  anyHost: "Forbid allowing every host",
+  publicPreviews: "Forbid public previews",
+  agentPush: "Forbid the agent's own push",
+} as const;
+
+export function Policy(): JSX.Element {
+  const { paddock } = signedIn();
+  const policy = useRead(["policy"], () => paddock.getPolicy());
+  /** Read afresh, so that it keeps what another admin has changed elsewhere in it. */
+  async function change(edit: (now: OwnerPolicy) => OwnerPolicy): Promise<void> {
+    const now = await paddock.getPolicy();
+    await paddock.putPolicy({ ...now, ...edit(now) });
+    await policy.refetch();
+  }
+  const setRepo = (pattern: string, edit: (now?: Defaults) => Defaults): Promise<void> =>
+    change(({ repos }) => ({ repos: { ...repos, [pattern]: edit(repos?.[pattern]) } }));
+  const dropRepo = (pattern: string): Promise<void> =>
+    change(({ repos: { [pattern]: _, ...repos } = {} }) => ({ repos }));
+  const saveLimits: Submit = (values) => {
+    const forbidden = Object.keys(SWITCHES).flatMap((name) => (values[name] ? [[name, false]] : []));
+    const budget = values.budget ? { tokens: Number(values.budget) } : undefined;
+    return change(() => ({ limits: { ...Object.fromEntries(forbidden), budget } }));
+  };
+  const saveDefaults: Submit = (values) => change(({ defaults }) => ({ defaults: defaultsFrom(values, defaults) }));
+  const addRepo: Submit = ({ pattern = "" }) => setRepo(pattern, (now) => now ?? {});
+
+  const forms = ({ limits = {}, defaults = {}, repos = {} }: OwnerPolicy): JSX.Element => (
+    <>
+      <Form key={JSON.stringify(limits)} verb="Save limits" needs="admin" onSubmit={saveLimits} class="card">
+        <h3>Limits</h3>
+        <fieldset class="row wrap" aria-label="What is forbidden">
+          {Object.entries(SWITCHES).map(([name, label]) => (
+            <Checkbox key={name} label={label} name={name} defaultChecked={Reflect.get(limits, name) === false} />
+          ))}
+        </fieldset>
+        <Field
+          label="Largest token budget"
+          name="budget"
+          type="number"
+          min={0}
+          placeholder="No cap"
+          defaultValue={limits.budget?.tokens}
+        />
+        <small class="grow">Sandboxes and tasks that exist are cut down to the limits at once.</small>
+      </Form>
+      <Form
+        key={`defaults ${JSON.stringify(defaults)}`}
+        verb="Save defaults"
+        needs="admin"
+        onSubmit={saveDefaults}
+        class="card"
+      >
+        <h3>Defaults for every new sandbox and task</h3>
+        <DefaultsFields {...defaults} />
+      </Form>
+      {Object.entries(repos).map(([pattern, own]) => (
+        <section key={JSON.stringify([pattern, own])} class="card stack" aria-label={pattern}>
+          <div class="row">
+            <h3 class="grow verbatim">More defaults for {pattern}</h3>
+            <ActionButton
+              verb="Remove"
+              needs="admin"
+              run={() => dropRepo(pattern)}
+              confirm={{
+                question: `Remove the defaults for ${pattern}?`,
+                consequence: "Sandboxes that exist keep them.",
+              }}
+            />
+          </div>
+          <Form verb="Save" needs="admin" onSubmit={(values) => setRepo(pattern, (now) => defaultsFrom(values, now))}>
+            <DefaultsFields {...own} />
+          </Form>
+        </section>
+      ))}
+      <Form verb="Add repositories" needs="admin" onSubmit={addRepo} class="card">
+        <Field label="Repositories with more defaults" name="pattern" placeholder="acme/*" class="wide" required />
+      </Form>
+    </>
+  );
+  const text = (shown: OwnerPolicy): JSX.Element => (
+    <div class="card stack">
+      <small>An admin sets these defaults and limits.</small>
+      <pre>{JSON.stringify(shown, null, 2)}</pre>
+    </div>
+  );
+  return <Loaded query={policy}>{may("admin") ? forms : text}</Loaded>;
+}
