@@ -52,7 +52,8 @@ export class GitHub implements GitHubApi {
   async send(request: Request): Promise<Response> {
     const { app, credentials, unusable, grantAdvice } = this.rule;
     if (!this.hasCredential) {
-      const way = unusable ?? grantAdvice ?? "Run `paddock github connect`, or store a token in the github egress rule.";
+      const way =
+        unusable ?? grantAdvice ?? "Run `paddock github connect`, or store a token in the github egress rule.";
       throw new PaddockError("missing_credential", `Paddock has no token for GitHub. ${way}`);
     }
     const url = new URL(request.url);

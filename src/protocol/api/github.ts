@@ -20,7 +20,13 @@ export const gitHubRepo = url
 const connectionInput = z.strictObject({
   webhookSecret: z.string().trim().min(1).max(limits.credentialChars),
   appId: z
-    .union([z.int().min(1), z.string().trim().regex(/^[\w.]{1,64}$/)])
+    .union([
+      z.int().min(1),
+      z
+        .string()
+        .trim()
+        .regex(/^[\w.]{1,64}$/),
+    ])
     .optional()
     .describe("Without an app, the `github` egress rule gives the token."),
   privateKey: z.string().max(limits.credentialChars).optional().describe("The app's, as GitHub's PEM file has it."),
