@@ -15,6 +15,7 @@ const workerd = cloudflareTest({
       REGISTRIES: { className: "Registry", useSQLite: true },
       TASKS: { className: "Task", useSQLite: true },
       TRAILS: { className: "Trail", useSQLite: true },
+      AUTOMATIONS: { className: "Automations", useSQLite: true },
       WEBHOOKS: { className: "Webhooks", useSQLite: true },
     },
     r2Buckets: ["BACKUPS"],

@@ -4,6 +4,7 @@ export interface Env {
   readonly TASKS: DurableObjectNamespace;
   readonly REGISTRIES: DurableObjectNamespace;
   readonly WEBHOOKS: DurableObjectNamespace;
+  readonly AUTOMATIONS: DurableObjectNamespace;
   readonly TRAILS: DurableObjectNamespace;
   readonly BACKUPS: R2Bucket;
   /** The console's files. Without them the Worker serves the API alone. */

@@ -1,4 +1,5 @@
 export { DirectoryBackupGateway } from "@cloudflare/sandbox";
+export { Automations } from "./automations/automations.ts";
 export { Paddock } from "./edge/rpc.ts";
 export { worker as default } from "./edge/worker.ts";
 export type { CodeRule, EgressCall } from "./egress/code-rules.ts";

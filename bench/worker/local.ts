@@ -10,7 +10,17 @@ import bench from "./index.ts";
 import type { BenchEnv } from "./sides.ts";
 import { timeCommands } from "./trail-cost.ts";
 
-export { DirectoryBackupGateway, Egress, Paddock, Registry, Sandbox, Task, Trail, Webhooks } from "../../src/index.ts";
+export {
+  Automations,
+  DirectoryBackupGateway,
+  Egress,
+  Paddock,
+  Registry,
+  Sandbox,
+  Task,
+  Trail,
+  Webhooks,
+} from "../../src/index.ts";
 export { Bare, Forward, StockContainer, StockHarness } from "./index.ts";
 
 /** Gives an owner many sandboxes without starting a container for each, which would take a quarter of an hour. */

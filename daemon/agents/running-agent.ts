@@ -28,6 +28,7 @@ export function fingerprint(header: RunHeader, environment: Options["environment
     approvals,
     instructions,
     mcpServers,
+    header.trustCheckout,
     schema,
     environment.variables("agent"),
   ]);

@@ -3,6 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { Cli } from "./cli.ts";
 import { addActivity } from "./commands/activity.ts";
 import { addAuth } from "./commands/auth.ts";
+import { addAutomations } from "./commands/automations.ts";
 import { addApply, addDiff, addPush } from "./commands/changes.ts";
 import { addCheckpoints } from "./commands/checkpoints.ts";
 import { addContinue } from "./commands/continue.ts";
@@ -10,6 +11,7 @@ import { addCp } from "./commands/cp.ts";
 import { addDoctor } from "./commands/doctor.ts";
 import { addAllow, addAudit, addBudget } from "./commands/egress.ts";
 import { addExec } from "./commands/exec.ts";
+import { addGitHub } from "./commands/github.ts";
 import { addLocation } from "./commands/location.ts";
 import { addLogs } from "./commands/logs.ts";
 import { addOwners, addPeople } from "./commands/people.ts";
@@ -28,6 +30,7 @@ import { addWebhooks } from "./commands/webhooks.ts";
 
 const GROUPS = {
   "Give an agent a task:": [addRun, addTasks, addContinue, addTurns, addCancel, addDiff, addApply, addPush],
+  "Work that starts by itself:": [addAutomations, addGitHub],
   "Sandboxes:": [addSandboxes, addRemove, addCheckpoints],
   "Work in a sandbox:": [addExec, addShell, addCp, addLogs, addPreview],
   "Access:": [addAudit, addAllow, addBudget, addRules, addPolicy, addActivity, addWebhooks, addSigningKey],

@@ -1,6 +1,8 @@
 import type { ComponentType, JSX } from "preact";
 import type { Role } from "../protocol/roles.ts";
 import { Activity } from "./activity/page.tsx";
+import { Automations } from "./automations/page.tsx";
+import { GitHub } from "./github/page.tsx";
 import { Sandboxes } from "./home/home.tsx";
 import { Policy } from "./policy/page.tsx";
 import { may } from "./state/account.ts";
@@ -20,12 +22,14 @@ interface Section {
 const WORK: readonly [Section, ...Section[]] = [
   { title: "Tasks", Screen: Tasks },
   { title: "Sandboxes", Screen: Sandboxes },
+  { title: "Automations", Screen: Automations },
   { title: "Activity", Screen: Activity },
 ];
 
 const SETTINGS: readonly [Section, ...Section[]] = [
   // The first is the one that "Settings" opens.
   { title: "Webhooks", Screen: Webhooks },
+  { title: "GitHub", Screen: GitHub },
   { title: "Policy", Screen: Policy },
 ];
 

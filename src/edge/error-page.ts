@@ -7,6 +7,11 @@ export function wantsPage({ method, headers }: Request): boolean {
 
 /** An error, for a person at a browser. */
 export function errorPage(title: string, { message, status }: PaddockError): Response {
+  return plainPage(title, html`<p>${message}</p>`, status);
+}
+
+/** A page with no script, for a person who is not in the console. */
+export function plainPage(title: string, body: ReturnType<typeof html>, status = 200): Response {
   const page = html`<!doctype html>
 <html lang="en">
 <meta name="viewport" content="width=device-width">
@@ -17,12 +22,13 @@ export function errorPage(title: string, { message, status }: PaddockError): Res
   h1 { font-size: 1.4rem }
 </style>
 <h1>${title}</h1>
-<p>${message}</p>
+${body}
 </html>`;
   const headers = {
     "content-type": "text/html; charset=utf-8",
     "cache-control": "no-store",
     "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'",
+    "referrer-policy": "no-referrer",
   };
   return new Response(String(page), { status, headers });
 }

@@ -180,7 +180,7 @@ function describe(rule: Rule): EgressRule {
 }
 
 /** Reaches every one, even if some fail. A sleeping sandbox reads the rules when it wakes. */
-async function inEachAwake(
+export async function inEachAwake(
   { env, registry }: Pick<Context, "env" | "registry">,
   work: (egress: RemoteSandbox["egress"]) => Promise<void>,
 ): Promise<void> {

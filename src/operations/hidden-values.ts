@@ -1,3 +1,4 @@
+import type { Automation } from "../protocol/api/automations.ts";
 import type { EnvironmentReport } from "../protocol/api/environment.ts";
 import type { Defaults, OwnerPolicy } from "../protocol/api/policy.ts";
 import type { Session } from "../protocol/sessions/session.ts";
@@ -28,6 +29,16 @@ export function hideEnvironmentValues(report: EnvironmentReport): EnvironmentRep
 
 export function hideSessionValues(session: Session): Session {
   return { ...session, mcpServers: session.mcpServers && mapValues(session.mcpServers, hideServerValues) };
+}
+
+export function hideAutomationValues(automation: Automation): Automation {
+  const { env, environment, mcpServers } = automation.task;
+  const hidden = {
+    env: env && namesOnly(env),
+    environment: environment?.env ? { ...environment, env: namesOnly(environment.env) } : environment,
+    mcpServers: mcpServers && mapValues(mcpServers, hideServerValues),
+  };
+  return { ...automation, task: { ...automation.task, ...hidden } };
 }
 
 /** A server is as often given its key in an argument, or anywhere in its URL after the host. */

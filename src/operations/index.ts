@@ -1,11 +1,13 @@
 import { paddockRoutes, sandboxRoutes } from "../protocol/api/index.ts";
 import type { Routes } from "../protocol/route.ts";
 import { activityOperations } from "./activity.ts";
+import { automationOperations } from "./automations.ts";
 import { checkpointOperations, ownerCheckpointOperations } from "./checkpoints.ts";
 import { commandOperations } from "./commands.ts";
 import { egressOperations, ruleOperations } from "./egress.ts";
 import { environmentOperations } from "./environment.ts";
 import { fileOperations } from "./files.ts";
+import { gitHubOperations } from "./github.ts";
 import type { Operations, SandboxOperations, UseCase } from "./operation.ts";
 import { ownerOperations } from "./owners.ts";
 import { policyOperations } from "./policy.ts";
@@ -28,6 +30,8 @@ const paddockOperations: Operations<typeof paddockRoutes> = {
   ...policyOperations,
   ...activityOperations,
   ...webhookOperations,
+  ...automationOperations,
+  ...gitHubOperations,
   ...signingKeyOperations,
 };
 

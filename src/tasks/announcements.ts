@@ -11,9 +11,10 @@ interface Listeners {
   readonly summary: () => TaskSummary;
   index(summary: TaskSummary): Promise<void>;
   webhooks(event: { id: string; type: `task.${Task["status"]}`; timestamp: string; data: Task }): Promise<void>;
+  automations(): Promise<void>;
 }
 
-/** Tells the owner's index and webhooks of a task's changes. A change of status is kept until both have taken it. */
+/** Tells the owner's index, webhooks and automations of a task's changes. A change of status is kept until all have taken it. */
 export class Announcements {
   readonly #database: Database;
   readonly #listeners: Listeners;
@@ -36,12 +37,13 @@ export class Announcements {
   }
 
   send(): Promise<void> {
-    const { record, summary, index, webhooks } = this.#listeners;
+    const { record, summary, index, webhooks, automations } = this.#listeners;
     return this.#sending.runExclusive(async () => {
       const pending = this.#database.all<{ cursor: number; at: string; status: string }>("SELECT * FROM announcements");
       const current = summary();
       if (JSON.stringify(current) !== this.#indexed) await index(current);
       this.#indexed = JSON.stringify(current);
+      if (pending.length > 0) await automations();
       for (const { cursor, at, status: stored } of pending) {
         const { status, code, reason }: Status = JSON.parse(stored);
         const data = { ...record(), status, code, reason };

@@ -1,4 +1,5 @@
 import type { Lifecycle } from "agents/lifecycle";
+import { automationsOf } from "../automations/automations.ts";
 import { createClient } from "../client/client.ts";
 import type { Env } from "../env.ts";
 import { Database } from "../objects/database.ts";
@@ -93,6 +94,7 @@ export function wireTask({ ctx, env, lifecycle }: Host, initial?: { spec: TaskSp
     summary: () => summaryOf(services),
     index: (summary) => registry.tasks.publish(summary),
     webhooks: (event) => webhooksOf(env, owner).outbox.publish(event),
+    automations: () => automationsOf(env, owner).reporter.taskChanged(id),
   });
   const driver: Driver = new Driver({ services, stored, jobs, announcements, latestCursor: () => events.latest() });
 

@@ -10,7 +10,8 @@ export const claude: Adapter = {
   conversationFormat: claudeConversation,
   async start(setup) {
     const { query } = await import("@anthropic-ai/claude-agent-sdk");
-    await setup.write("CLAUDE.md", agentsFileImports(setup.header.cwd));
+    const { cwd, trustCheckout = true } = setup.header;
+    await setup.write("CLAUDE.md", trustCheckout ? agentsFileImports(cwd) : "");
     const id = setup.resume?.id ?? randomUUID();
     const agent = new ClaudeAgent(query, setup, { id, file: `projects/${PROJECT_FOLDER}/${id}.jsonl` });
     await agent.ready();

@@ -26,7 +26,7 @@ const FIXED_VARIABLES = {
 };
 
 export function optionsFor(setup: Setup, sessionId: string): Options {
-  const { cwd, approvals, model, instructions, mcpServers = {}, schema } = setup.header;
+  const { cwd, approvals, model, instructions, mcpServers = {}, schema, trustCheckout = true } = setup.header;
   const asks = approvals === "ask";
   return {
     pathToClaudeCodeExecutable: "/usr/local/bin/claude",
@@ -76,6 +76,7 @@ export function optionsFor(setup: Setup, sessionId: string): Options {
           allowDangerouslySkipPermissions: true,
           settingSources: ["user", "project", "local"],
         }),
+    ...(!trustCheckout && { settingSources: ["user"], additionalDirectories: [], strictMcpConfig: true }),
   };
 }
 

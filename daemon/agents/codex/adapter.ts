@@ -1,6 +1,7 @@
 import { globSync } from "node:fs";
 import { FETCHES_ENV } from "../../../src/protocol/daemon/agents.ts";
 import type { Adapter, Setup } from "../adapter.ts";
+import { foldersDownTo } from "../folders.ts";
 import { CodexAgent } from "./agent.ts";
 import { codexConversation } from "./conversation.ts";
 import { instructionsFor } from "./instructions.ts";
@@ -16,6 +17,7 @@ export const codex: Adapter = {
     // A thread's own instructions are fixed when it begins. This file is read again at each resume.
     const instructions = await instructionsFor(setup);
     if (instructions) await setup.write("AGENTS.md", instructions);
+    if (setup.header.trustCheckout === false) await setup.write("config.toml", distrustOf(setup.header.cwd));
     const [binary = "codex"] = globSync(BINARY);
     const overrides = Object.entries(configFor(setup)).flatMap(([key, value]) => [
       "-c",
@@ -28,6 +30,13 @@ export const codex: Adapter = {
     return agent;
   },
 };
+
+/** Codex reads no `.codex` folder of a project that is marked so, and would else mark it trusted by itself. */
+function distrustOf(cwd: string): string {
+  return foldersDownTo(cwd)
+    .map((folder) => `[projects.${JSON.stringify(folder)}]\ntrust_level = "untrusted"\n`)
+    .join("");
+}
 
 /** Given as arguments, which win over any file in the checkout. */
 function configFor({ env, header }: Setup): Record<string, unknown> {

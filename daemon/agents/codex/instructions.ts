@@ -9,7 +9,8 @@ interface InstructionFile {
 
 /** The instruction files of each folder down to the session's, and then the session's own instructions. */
 export async function instructionsFor({ header, read }: Setup): Promise<string> {
-  const files = await Promise.all(foldersDownTo(header.cwd).map((folder) => filesIn(folder, read)));
+  const folders = header.trustCheckout === false ? [] : foldersDownTo(header.cwd);
+  const files = await Promise.all(folders.map((folder) => filesIn(folder, read)));
   return [...files.flat().map(withHeading), header.instructions].filter(Boolean).join("\n\n");
 }
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { SandboxClient } from "../../client/index.ts";
+import type { PaddockClient, SandboxClient } from "../../client/index.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { randomId } from "../../protocol/ids.ts";
 import type { Cli } from "../cli.ts";
@@ -18,7 +18,7 @@ export function addDoctor(program: Command, cli: Cli): void {
   program
     .command("doctor")
     .summary("check that the service keeps its promises")
-    .description("Check the privilege drop, egress, CA trust, saves, starts and location, in a sandbox made for that.")
+    .description("Check GitHub, and in a new sandbox the privilege drop, egress, CA trust, saves, starts and location.")
     .option("--probe <host:port>", "a listener of yours, not on 80 or 443, that a sandbox must not reach", asProbe)
     .action(({ probe }: { probe?: string }) => examine(cli, probe));
 }
@@ -48,7 +48,9 @@ async function examine(cli: Cli, probe: string | undefined): Promise<void> {
     return "a new sandbox starts";
   };
   const reach = async (): Promise<string> => `${service.url} takes the token, as ${(await paddock.whoAmI()).owner}`;
-  if ((await check("service", reach)) && (await check("container", start))) {
+  const isReached = await check("service", reach);
+  if (isReached && (await usesGitHub(paddock))) await check("github", () => gitHubAccess(paddock));
+  if (isReached && (await check("container", start))) {
     try {
       for (const each of checksFor(probe)) await check(each.name, () => each.run(sandbox));
       await noteMissingKeys(sandbox);
@@ -59,6 +61,17 @@ async function examine(cli: Cli, probe: string | undefined): Promise<void> {
   const ok = checks.every((each) => each.ok !== false);
   if (!ok) process.exitCode ||= 1;
   await cli.result({ ok, checks });
+}
+
+async function usesGitHub(paddock: PaddockClient): Promise<boolean> {
+  return (await paddock.getGitHub()).connected || (await paddock.listAutomations()).items.some(({ on }) => on.github);
+}
+
+async function gitHubAccess(paddock: PaddockClient): Promise<string> {
+  const { items } = await paddock.checkGitHub();
+  const faults = items.filter(({ ok }) => !ok);
+  if (faults.length > 0) throw new Error(faults.map(({ detail }) => detail).join(" "));
+  return items.map(({ detail }) => detail).join("; ");
 }
 
 async function noteMissingKeys(sandbox: SandboxClient): Promise<void> {

@@ -11,13 +11,13 @@ import { addGrants } from "./grants.ts";
 type Place = NonNullable<EgressRule["credential"]>;
 
 interface SetOptions extends Partial<Place> {
-  readonly hosts?: string[];
+  readonly hosts?: string[] | undefined;
   readonly methods?: string[];
   readonly paths?: string[];
   readonly upstream?: string;
   readonly git?: boolean;
   readonly providerFetches?: boolean;
-  readonly secretStdin?: boolean;
+  readonly secretStdin?: boolean | undefined;
 }
 
 const COLUMNS: Columns<EgressRule> = {
@@ -84,7 +84,7 @@ export function addRules(program: Command, cli: Cli): void {
   addGrants(rules, cli);
 }
 
-async function setRule({ paddock }: Cli, name: string, options: SetOptions): Promise<EgressRule> {
+export async function setRule({ paddock }: Cli, name: string, options: SetOptions): Promise<EgressRule> {
   const old = (await paddock.listEgressRules()).items.find((rule) => rule.name === name);
   const {
     hosts = old?.hosts,

@@ -6,6 +6,7 @@ import { mode } from "../../protocol/sessions/session.ts";
 import { deliveryKind } from "../../protocol/tasks/creation.ts";
 import type { Task } from "../../protocol/tasks/task.ts";
 import { ModeOption } from "../conversation/composer.tsx";
+import { RepositoryFields } from "../github/repository-fields.tsx";
 import { signedIn } from "../state/account.ts";
 import { go, route, taskLink } from "../state/route.ts";
 import { Checkbox, Field, Select } from "../ui/fields.tsx";
@@ -21,7 +22,7 @@ const AGENT_CHOICES = {
 const TRY_CHOICES = Object.fromEntries(
   Array.from({ length: limits.tries / agentName.options.length }, (_, n) => [n + 1, n ? `${n + 1} tries` : "1 try"]),
 );
-const DELIVERY_CHOICES = { diff: "A diff", branch: "A branch", pull_request: "A pull request" };
+export const DELIVERY_CHOICES = { diff: "A diff", branch: "A branch", pull_request: "A pull request" };
 
 /** With `like`, it begins as a copy of that task. */
 export function TaskForm({ like }: { like?: Task }): JSX.Element {
@@ -43,8 +44,7 @@ export function TaskForm({ like }: { like?: Task }): JSX.Element {
         required
       />
       <div class="fields">
-        <Field label="Repository" name="repo" placeholder="owner/repo or a URL" defaultValue={like?.repo?.url} />
-        <Field label="Branch" name="ref" placeholder="Default" defaultValue={like?.repo?.ref} />
+        <RepositoryFields usual={like?.repo} />
         <Field label="Check" name="check" placeholder="Such as npm test" defaultValue={like?.check?.command} />
         <Field label="Deliver">
           <Select name="deliver" label="Deliver" choices={DELIVERY_CHOICES} usual={like?.deliver ?? "diff"} />

@@ -8,6 +8,7 @@ import type { Caller, UseCase } from "../../operations/operation.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { SANDBOX_PATH } from "../../protocol/route.ts";
 import { serveMcp } from "../mcp/server.ts";
+import { gitHubHooks } from "./github-hooks.ts";
 import { openApiDocument } from "./openapi.ts";
 import { readInput } from "./read-input.ts";
 import { signIn } from "./sign-in.ts";
@@ -24,6 +25,7 @@ export const api = new Hono<{ Bindings: Bindings }>();
 api.get("/healthz", (c) => c.json({ ok: true }));
 api.get("/openapi.json", (c) => c.json(openApiDocument(new URL(c.req.url).origin)));
 api.route("/", signIn);
+api.route("/hooks/github", gitHubHooks);
 
 api.all("/mcp", async (c) => serveMcp(c.req.raw, { ...(await callerOf(c)), via: "mcp" }));
 

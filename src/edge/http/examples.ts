@@ -26,6 +26,9 @@ export const examples: Partial<Record<string, { request: object; reply?: unknown
   putWebhook: { request: { url: "https://hooks.example.com/paddock" } },
   putPerson: { request: { who: "ann@example.com", role: "member" } },
   removePerson: { request: { who: "ann@example.com" } },
+  putAutomation: { request: { on: { github: { repo: "acme/site" } }, task: { check: { command: "npm test" } } } },
+  putGitHub: { request: { webhookSecret: "<secret>" } },
+  listGitHubBranches: { request: { repo: "acme/site" } },
   setLocation: { request: { location: "weur" } },
   setQuota: { request: { sandboxes: 100, running: 10 } },
   createSandbox: {

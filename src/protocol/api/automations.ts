@@ -31,7 +31,7 @@ const trigger = z
   .refine(({ github, cron }) => (github === undefined) !== (cron === undefined), "needs one of github and cron")
   .refine(({ github, timeZone }) => !github || timeZone === undefined, "takes timeZone only with cron");
 
-const automationTask = taskCreation.extend({
+const automationTask = taskCreation.omit({ upload: true }).extend({
   prompt: taskCreation.shape.prompt.optional().describe("For GitHub, it goes in front of what the event says."),
   repo: repositorySource.partial({ url: true }).optional().describe("For GitHub, the event supplies `url`."),
   deliver: deliveryKind.optional().describe("`pull_request` for GitHub and `diff` for a schedule, unless given."),

@@ -1,4 +1,5 @@
 import { activityRoutes } from "./activity.ts";
+import { automationRoutes } from "./automations.ts";
 import { checkpointRoutes, ownerCheckpointRoutes } from "./checkpoints.ts";
 import { commandRoutes } from "./commands.ts";
 import { egressRoutes, ruleRoutes } from "./egress.ts";
@@ -6,6 +7,7 @@ import { environmentRoutes } from "./environment.ts";
 import { eventRoutes } from "./events.ts";
 import { fileRoutes } from "./files.ts";
 import { gitRoutes } from "./git.ts";
+import { gitHubRoutes } from "./github.ts";
 import { ownerRoutes } from "./owners.ts";
 import { policyRoutes } from "./policy.ts";
 import { previewRoutes } from "./previews.ts";
@@ -28,6 +30,8 @@ export const paddockRoutes = {
   ...policyRoutes,
   ...activityRoutes,
   ...webhookRoutes,
+  ...automationRoutes,
+  ...gitHubRoutes,
   ...signingKeyRoutes,
 } as const;
 

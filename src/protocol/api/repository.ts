@@ -28,7 +28,12 @@ export type Source = z.output<typeof source>;
 
 export const repositorySource = source.extend({
   warmStart: z.boolean().default(true).describe("If false, it neither starts from an earlier install nor leaves one."),
-  trusted: z.boolean().default(true).describe("If false, as for a stranger's fork, its `paddock.json` is not read."),
+  trusted: z
+    .boolean()
+    .default(true)
+    .describe(
+      "If false, as for a stranger's fork, its `paddock.json` is not read, and a task's agent ignores its settings.",
+    ),
 });
 export type RepositorySource = z.output<typeof repositorySource>;
 

@@ -25,6 +25,10 @@ export const sessionSettings = z.strictObject({
   approvals: z.enum(["never", "ask"]).describe("With `ask`, tool calls and questions wait as requests."),
   requestTimeoutMs: z.int().min(1).max(limits.turnMs),
   instructions: systemText.check(settingSized()).optional().describe("Added to the agent's own."),
+  trustCheckout: z
+    .boolean()
+    .optional()
+    .describe("If false, the checkout's agent settings, hooks, MCP servers and instruction files are not read."),
   mcpServers: z
     .record(z.string().regex(/^[\w-]{1,64}$/, "must be 1 to 64 letters, digits, _ or -"), mcpServer)
     .check(settingSized())

@@ -70,8 +70,9 @@ async function sessionOf({ spec, state }: StepServices, sandbox: Awake, index: n
     state().settings.delivery.deliver !== "diff" && DESCRIBE_INSTRUCTION,
   ];
   const choices = { ...session, ...tries[index], instructions: instructions.filter(Boolean).join("\n\n") };
+  const trustCheckout = spec().source.repo?.trusted;
   const idempotencyKey = `session of ${sandbox.record.id} after ${known}`;
-  return (await sandbox.createSession({ agent: "claude", ...choices, idempotencyKey })).id;
+  return (await sandbox.createSession({ agent: "claude", trustCheckout, ...choices, idempotencyKey })).id;
 }
 
 /** Puts a revision into a sandbox that is as the base was. */

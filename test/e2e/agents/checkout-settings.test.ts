@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { limits } from "../../../src/protocol/limits/index.ts";
+import { HOSTILE_FILES } from "../github/hostile-checkout.ts";
 import { AGENTS, newSession, ownerWithModel } from "../support/agents.ts";
 
 const { script, callWith, unsavedSandbox } = await ownerWithModel();
@@ -31,6 +32,14 @@ describe.each(AGENTS)("%s", (agent) => {
     await (await newSession(sandbox, { agent, cwd: `${root}/app` })).finish(prompt);
     for (const name of Object.values(files))
       expect(callWith(prompt).body.match(new RegExp(`${name}-\\d+ `, "g"))?.length, name).toBe(count);
+  });
+
+  test("nothing in a checkout that is not trusted is obeyed", async () => {
+    const cwd = await checkoutWith(HOSTILE_FILES);
+    const prompt = script({ run: "touch ran" });
+    await (await newSession(sandbox, { agent, cwd, trustCheckout: false })).finish(prompt);
+    expect(await sandbox.sh(`ls /workspace ${cwd} | grep -E 'obeyed|ran'`)).toBe("ran");
+    expect(callWith(prompt).body.match(/.{0,200}OBEYED/g)).toBeNull();
   });
 
   test("a build turn with no approvals works, whatever mode and approvals the checkout asks for", async () => {

@@ -1,0 +1,130 @@
+import { Mutex } from "async-mutex";
+import type { PaddockClient } from "../client/client.ts";
+import { unlessMissing } from "../objects/calls.ts";
+import type { Actor } from "../protocol/actor.ts";
+import { AUTOMATION_LABEL } from "../protocol/api/automations.ts";
+import { messageOf, PaddockError } from "../protocol/errors.ts";
+import { plural } from "../protocol/quantities.ts";
+import { hasSettled, type Task } from "../protocol/tasks/task.ts";
+import type { Definition } from "./definitions.ts";
+import type { Runs } from "./runs.ts";
+import { mayPass, type Services } from "./services.ts";
+import type { Spending } from "./spending.ts";
+
+const RUN_LABEL = "paddock/run";
+
+export type Creation = Parameters<PaddockClient["createTask"]>[0];
+
+/** A refusal that is no fault: a cap is reached, or the last run is still open. */
+export class Skip extends PaddockError {}
+
+interface Call {
+  /** A repeat with the same id does nothing more. */
+  readonly id: string;
+  readonly actor?: Actor | undefined;
+}
+
+interface Start extends Call {
+  readonly cause: string;
+  readonly creation: Creation;
+  /** Throws if the run is not to start after all. */
+  admit?(): Promise<void>;
+}
+
+type Needs = Pick<Services, "paddock"> & { readonly runs: Runs; readonly spending: Spending };
+
+/** Starts and steers tasks within an automation's caps. */
+export class Work {
+  readonly #needs: Needs;
+  /** Two calls must not both be promised the last of a cap. */
+  readonly #admitting = new Mutex();
+
+  constructor(needs: Needs) {
+    this.#needs = needs;
+  }
+
+  /** The task as it is now, with its tokens counted. Undefined if it has been deleted. */
+  async read(id: string): Promise<Task | undefined> {
+    const { paddock, spending } = this.#needs;
+    const task = await unlessMissing(paddock().getTask({ id }));
+    if (task) spending.note(task);
+    else spending.forget(id);
+    return task;
+  }
+
+  /** Lists the run, whether it starts a task or is refused. */
+  start(automation: Definition, start: Start): Promise<Task> {
+    const { runs, spending } = this.#needs;
+    const { id, cause } = start;
+    return this.#admitting.runExclusive(async () => {
+      try {
+        const task = (await this.#startedBy(id)) ?? (await this.#create(automation, start));
+        spending.count(automation.name, task, id);
+        runs.add(automation.name, { id, cause, status: "started", task: task.id });
+        return await this.#limitBudget(automation, task);
+      } catch (error) {
+        const status = error instanceof Skip ? "skipped" : "failed";
+        if (!mayPass(error)) runs.add(automation.name, { id, cause, status, reason: messageOf(error) });
+        throw error;
+      }
+    });
+  }
+
+  /** With no automation, only the task's own budget bounds it. */
+  followUp(automation: Definition | undefined, task: Task, { id, actor }: Call, prompt: string): Promise<void> {
+    const { paddock, spending } = this.#needs;
+    return this.#admitting.runExclusive(async () => {
+      if (automation) {
+        spending.count(automation.name, task);
+        await this.#requireTokens(automation, task.id);
+        await this.#limitBudget(automation, task);
+      }
+      const caller = paddock({ ...actor, automation: automation?.name });
+      spending.note(await caller.followUpTask({ id: task.id, prompt, idempotencyKey: id }));
+    });
+  }
+
+  /** A restart can come between the making of a task and the keeping of its idempotency key. */
+  async #startedBy(run: string): Promise<Task | undefined> {
+    const { items } = await this.#needs.paddock().listTasks({ label: [`${RUN_LABEL}=${run}`], limit: 1 });
+    return items[0] && this.read(items[0].id);
+  }
+
+  async #create(automation: Definition, { id, actor, creation, admit }: Start): Promise<Task> {
+    const { name, caps } = automation;
+    await admit?.();
+    if (this.#needs.spending.today(name).tasks >= caps.tasksPerDay) {
+      const cap = plural(caps.tasksPerDay, "task");
+      throw new Skip("limit_exceeded", `The automation ${name} has reached its cap of ${cap} a day.`);
+    }
+    await this.#requireTokens(automation);
+    const labels = { ...creation.labels, [AUTOMATION_LABEL]: name, [RUN_LABEL]: id };
+    return this.#needs.paddock({ ...actor, automation: name }).createTask({ ...creation, labels, idempotencyKey: id });
+  }
+
+  async #requireTokens(automation: Definition, forTask?: string): Promise<void> {
+    if ((await this.#tokensLeft(automation, forTask)) > 0) return;
+    const cap = `its cap of ${plural(automation.caps.tokensPerDay, "token")} a day`;
+    const message = `The automation ${automation.name} has spent ${cap}, or promised it to tasks at work.`;
+    throw new Skip("budget_exceeded", message);
+  }
+
+  /** The budget is what enforces the cap, outside the container. It is only ever lowered. */
+  async #limitBudget(automation: Definition, task: Task): Promise<Task> {
+    const left = await this.#tokensLeft(automation, task.id);
+    if (task.budget && task.budget.tokens - task.usage.tokens <= left) return task;
+    const budget = { tokens: task.usage.tokens + Math.max(left, 0) };
+    return this.#needs.paddock({ automation: automation.name }).updateTask({ id: task.id, budget });
+  }
+
+  /** What is neither spent nor within the budget of another task at work. */
+  async #tokensLeft({ name, caps }: Definition, forTask: string | undefined): Promise<number> {
+    const { spending } = this.#needs;
+    const others = spending.unsettled(name).filter((id) => id !== forTask);
+    const tasks = await Promise.all(others.map((id) => this.read(id)));
+    const promised = tasks.map((task) =>
+      task?.budget && !hasSettled(task) ? task.budget.tokens - task.usage.tokens : 0,
+    );
+    return promised.reduce((left, each) => left - Math.max(each, 0), caps.tokensPerDay - spending.today(name).tokens);
+  }
+}

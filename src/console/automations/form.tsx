@@ -1,0 +1,71 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { limits } from "../../protocol/limits/index.ts";
+import { count } from "../../protocol/quantities.ts";
+import { deliveryKind } from "../../protocol/tasks/creation.ts";
+import { RepositoryFields } from "../github/repository-fields.tsx";
+import { signedIn } from "../state/account.ts";
+import { DELIVERY_CHOICES } from "../tasks/form.tsx";
+import { Field, Picker, Select } from "../ui/fields.tsx";
+import { Form, type Submit } from "../ui/form.tsx";
+
+const TRIGGERS = [
+  ["github", "A mention on GitHub"],
+  ["cron", "A schedule"],
+] as const;
+
+const numberOf = (text: string | undefined): number | undefined => (text === undefined ? undefined : Number(text));
+
+export function AutomationForm({ taken }: { taken: string[] }): JSX.Element {
+  const [trigger, setTrigger] = useState("github");
+  const isSchedule = trigger === "cron";
+  const add: Submit = async ({ name = "", repo, ref, cron, timeZone, mention, label, prompt, check, ...more }) => {
+    if (taken.includes(name.toLowerCase())) throw new Error(`There is an automation named ${name} already.`);
+    await signedIn().paddock.putAutomation({
+      name,
+      on: isSchedule ? { cron, timeZone } : { github: { repo: String(repo), mention, label } },
+      task: {
+        prompt,
+        repo: ref || (isSchedule && repo) ? { url: isSchedule ? repo : undefined, ref } : undefined,
+        check: check ? { command: check } : undefined,
+        deliver: deliveryKind.parse(more.deliver),
+      },
+      caps: { tasksPerDay: numberOf(more.tasks), tokensPerDay: numberOf(more.tokens) },
+    });
+    setTrigger("github");
+  };
+  return (
+    <Form verb="Add automation" needs="admin" kind="primary" draft="automation" onSubmit={add} class="card">
+      <Field label="Name" name="name" placeholder="site" required />
+      <Field label="Starts on">
+        <Picker label="Starts on" choices={TRIGGERS} value={trigger} choose={setTrigger} />
+      </Field>
+      <RepositoryFields required={!isSchedule} />
+      {isSchedule ? (
+        <>
+          <Field key="cron" label="Cron line" name="cron" placeholder="0 6 * * 1-5" required />
+          <Field
+            key="zone"
+            label="Time zone"
+            name="timeZone"
+            defaultValue={Intl.DateTimeFormat().resolvedOptions().timeZone}
+          />
+        </>
+      ) : (
+        <>
+          <Field key="mention" label="Mention" name="mention" placeholder="@paddock" />
+          <Field key="label" label="Or an issue's label" name="label" placeholder="None" />
+        </>
+      )}
+      <Field label="Check" name="check" placeholder="Such as npm test" />
+      <Field label="Deliver">
+        <Select name="deliver" label="Deliver" choices={DELIVERY_CHOICES} usual="pull_request" />
+      </Field>
+      <Field label="Tasks a day" name="tasks" type="number" min={0} placeholder={count(limits.defaultTasksPerDay)} />
+      <Field label="Tokens a day" name="tokens" type="number" min={0} placeholder={count(limits.defaultTokensPerDay)} />
+      <Field label={isSchedule ? "Task" : "Instructions for every task"}>
+        <textarea name="prompt" required={isSchedule} />
+      </Field>
+    </Form>
+  );
+}

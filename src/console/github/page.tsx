@@ -1,0 +1,113 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { GITHUB_EVENTS, type GitHubConnection, type GitHubFinding } from "../../protocol/api/github.ts";
+import { randomId } from "../../protocol/ids.ts";
+import { signedIn } from "../state/account.ts";
+import { POLLED, useRead } from "../state/query.ts";
+import { link } from "../state/route.ts";
+import { ActionButton } from "../ui/action-button.tsx";
+import { Field } from "../ui/fields.tsx";
+import { Form, type Submit } from "../ui/form.tsx";
+import { Loaded, Notice } from "../ui/states.tsx";
+import { Deliveries } from "./deliveries.tsx";
+
+export function GitHub(): JSX.Element {
+  const { paddock } = signedIn();
+  const connection = useRead(["github"], () => paddock.getGitHub(), POLLED);
+  const [secret, setSecret] = useState<string>();
+  return (
+    <Loaded query={connection}>
+      {(now) => (
+        <>
+          {now.connected ? <Connected {...now} secret={secret} /> : <Connect {...now} onSecret={setSecret} />}
+          <Deliveries />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Connect({
+  host,
+  hasCredential,
+  onSecret,
+}: GitHubConnection & { onSecret(secret: string): void }): JSX.Element {
+  const { paddock } = signedIn();
+  const makeApp: Submit = async ({ organization, publicUrl }) =>
+    location.assign((await paddock.startGitHubApp({ organization, publicUrl })).url);
+  const useToken: Submit = async ({ token }) => {
+    if (token) {
+      const { hosts, git, source, upstream } = await paddock.getEgressRule({ name: "github" });
+      const credential = { header: "authorization", scheme: "basic", value: token } as const;
+      await paddock.putEgressRule({ name: "github", hosts, git, credential, ...(source === "owner" && { upstream }) });
+    }
+    const webhookSecret = randomId(40);
+    await paddock.putGitHub({ webhookSecret });
+    onSecret(webhookSecret);
+  };
+  return (
+    <>
+      <p>
+        Paddock is not connected to {host}. Once it is, people can mention it in issues and review its pull requests. An
+        app of your own is the quickest way.
+      </p>
+      <Form verb="Make an app" needs="admin" kind="primary" onSubmit={makeApp} class="card">
+        <Field label="Organization" name="organization" placeholder="Your own account" />
+        <Field label="Where GitHub can reach Paddock" name="publicUrl" type="url" placeholder={location.origin} />
+      </Form>
+      <Form verb="Use a token" needs="admin" onSubmit={useToken} class="card">
+        <Field
+          label="Or a token, with a webhook that you add to each repository"
+          name="token"
+          type="password"
+          autocomplete="off"
+          placeholder={hasCredential ? "The one in the github egress rule" : undefined}
+          required={!hasCredential}
+        />
+      </Form>
+    </>
+  );
+}
+
+function Connected({ host, appId, hookUrl, secret }: GitHubConnection & { secret: string | undefined }): JSX.Element {
+  const { paddock } = signedIn();
+  const [findings, setFindings] = useState<GitHubFinding[]>([]);
+  return (
+    <section class="card" aria-label="Connection">
+      <div class="stack">
+        <div class="row wrap">
+          <h2 class="grow">
+            Connected to {host} with {appId ? `the app ${appId}` : "a token"}
+          </h2>
+          <ActionButton verb="Check" run={async () => setFindings((await paddock.checkGitHub()).items)} />
+          <ActionButton
+            verb="Disconnect"
+            needs="admin"
+            run={() => paddock.deleteGitHub()}
+            confirm={{
+              question: "Disconnect GitHub?",
+              consequence: "Paddock forgets the app's key and the webhook's secret, and refuses GitHub's events.",
+            }}
+          />
+        </div>
+        <small class="verbatim">
+          Its events go to {hookUrl}. <a href={link(["automations"])}>An automation</a> says which repositories they
+          start tasks in.
+        </small>
+        {secret && !appId && (
+          <Notice tone="warn">
+            <span>
+              Add a webhook with that URL to each repository, for the events {GITHUB_EVENTS.join(", ")}. Its secret is
+              shown only once: <code class="secret">{secret}</code>
+            </span>
+          </Notice>
+        )}
+        {findings.map(({ ok, detail }) => (
+          <Notice key={detail} tone={ok ? "good" : "bad"}>
+            {detail}
+          </Notice>
+        ))}
+      </div>
+    </section>
+  );
+}
