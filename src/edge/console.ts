@@ -4,9 +4,32 @@ import { randomId } from "../protocol/ids.ts";
 
 const ASSETS_PATH = "/assets";
 
-const PAGES = new Map([
-  ["/", { title: "Paddock", script: "console.js" }],
-  ["/docs", { title: "Paddock API reference", script: "reference.js" }],
+interface Page {
+  readonly head: string;
+  /** What its content security policy has beyond what all pages' have. */
+  readonly policy: readonly string[];
+}
+
+const PAGES = new Map<string, Page>([
+  [
+    "/",
+    {
+      head: `<title>Paddock</title>
+<link rel="stylesheet" href="${ASSETS_PATH}/styles.css">
+<script type="module" src="${ASSETS_PATH}/console.js"></script>`,
+      // With no policy allowed, the browser refuses to make HTML from any string.
+      policy: ["trusted-types 'none'"],
+    },
+  ],
+  [
+    "/docs",
+    {
+      head: `<title>Paddock API reference</title>
+<script type="module" src="${ASSETS_PATH}/reference.js"></script>`,
+      // Its one policy turns HTML into plain text. Redoc has a font of icons in its styles.
+      policy: ["trusted-types default", "font-src data:"],
+    },
+  ],
 ]);
 
 const ISOLATION = {
@@ -27,7 +50,7 @@ export function serveConsole(request: Request, { ASSETS }: Env): Response | Prom
     const message = "This Worker has no ASSETS binding, and so no console. /openapi.json describes its API.";
     return new PaddockError("not_found", message).toResponse();
   }
-  if (page) return pageResponse(page.title, page.script);
+  if (page) return pageResponse(page);
   url.pathname = url.pathname.slice(ASSETS_PATH.length);
   return ASSETS.fetch(new Request(url, request)).then(isolated);
 }
@@ -39,8 +62,8 @@ function isolated(asset: Response): Response {
   });
 }
 
-function pageResponse(title: string, script: string): Response {
-  // Only for the style sheets that the terminal makes as it runs.
+function pageResponse(page: Page): Response {
+  // Only for the style sheets that the terminal and the API reference make as they run.
   const nonce = randomId(26);
   const policy = [
     "default-src 'none'",
@@ -52,19 +75,17 @@ function pageResponse(title: string, script: string): Response {
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",
-    // With no policy allowed either, the browser refuses to make HTML from any string.
     "require-trusted-types-for 'script'",
-    "trusted-types 'none'",
+    ...page.policy,
   ];
   const html = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
-<title>${title}</title>
+<meta property="csp-nonce" nonce="${nonce}">
 <link rel="icon" href="${ASSETS_PATH}/icon.svg">
-<link rel="stylesheet" href="${ASSETS_PATH}/styles.css" nonce="${nonce}">
-<script type="module" src="${ASSETS_PATH}/${script}"></script>
+${page.head}
 <body><noscript>This page needs JavaScript. /openapi.json describes the API.</noscript></body>
 </html>`;
   return new Response(html, {

@@ -12,8 +12,8 @@ test.each(["/", "/docs"])("%s needs no token, and may load nothing from elsewher
   const policy = headers.get("content-security-policy");
   expect(status).toBe(200);
   expect(policy).toMatch(/^default-src 'none';.*frame-ancestors 'none'.*require-trusted-types-for 'script'/);
-  // A diff's images are data URLs, which make no request.
-  expect(policy.replace("img-src 'self' data:;", "")).not.toMatch(/unsafe|\*|:/);
+  // A diff's images and the reference's icons are data URLs, which make no request.
+  expect(policy.replace("img-src 'self' data:;", "").replace(/font-src data:$/, "")).not.toMatch(/unsafe|\*|:/);
   expect(headers.has("set-cookie")).toBe(false);
 });
 

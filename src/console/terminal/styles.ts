@@ -4,7 +4,7 @@
  * gives its sheets the page's nonce and sends its attributes through the CSSOM.
  */
 export function admitTerminalStyles(): void {
-  const nonce = document.querySelector<HTMLElement>("link[nonce]")?.nonce;
+  const nonce = document.querySelector<HTMLElement>("meta[nonce]")?.nonce;
   const create = document.createElement.bind(document);
   document.createElement = (tag: string, options?: ElementCreationOptions): HTMLElement => {
     const element = create(tag, options);

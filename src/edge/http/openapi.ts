@@ -38,18 +38,37 @@ const TOPICS: Record<string, { description: string; words: string[] }> = {
     description: "Which hosts a sandbox reaches, with which credentials, and what it asked for.",
     words: ["egress-rules", "audit"],
   },
-  Access: { description: "Tokens, owners and quotas.", words: ["me", "tokens", "owners", "location"] },
+  Access: { description: "Tokens, owners and quotas.", words: ["me", "tokens", "people", "owners", "location"] },
 };
 
-let document: object | undefined;
+const INTRODUCTION = `Sandboxes for coding agents. [Open the console](/).
+
+Send \`Authorization: Bearer <token>\` with every call. Each operation's name is also its method in the typed client and over RPC.
+The calls below begin from these lines, and their other variables name what they act on.
+
+\`\`\`sh
+PADDOCK_URL=<origin>
+PADDOCK_TOKEN='<token>'
+SANDBOX='<id or name>'
+\`\`\`
+
+\`\`\`ts
+import { createClient } from "paddock-sandbox";
+
+const paddock = createClient({ url: "<origin>", token: "<token>" });
+const sandbox = paddock.sandbox("<id or name>");
+\`\`\``;
+
+let document: { info: object } | undefined;
 
 /** `origin` is where the caller reached the API. */
 export function openApiDocument(origin: string): object {
   document ??= generate();
-  return { ...document, servers: [{ url: origin }] };
+  const description = INTRODUCTION.replaceAll("<origin>", () => origin);
+  return { ...document, info: { ...document.info, description }, servers: [{ url: origin }] };
 }
 
-function generate(): object {
+function generate(): { info: object } {
   const app = new OpenAPIHono();
   const { openAPIRegistry: registry } = app;
   registry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
@@ -60,7 +79,7 @@ function generate(): object {
     info: {
       title: "Paddock",
       version: "1",
-      description: "Sandboxes for coding agents.",
+
       license: { name: "Apache-2.0", url: "https://www.apache.org/licenses/LICENSE-2.0" },
     },
     tags: Object.entries(TOPICS).map(([name, { description }]) => ({ name, description })),
@@ -83,14 +102,16 @@ function describe({ name, route, operation }: UseCase, prefix: string): RouteCon
   ]);
   if (takesBytes(route)) delete rest.body;
   const fields = z.strictObject(rest);
+  // A viewer makes the summary a heading.
+  const [summary = "", ...details] = route.summary.split(". ");
   return {
     // A session's background jobs are listed by a method of the same name as the owner's tasks.
     operationId: !prefix && name in sandboxUseCases ? name.replace("list", "listAll") : name,
     method: route.method.toLowerCase() as RouteConfig["method"],
     path,
     tags: [topicOf(path)],
-    summary: route.summary,
-    description: `Needs the role \`${operation.role}\` and the scope \`${operation.scope}\`.`,
+    summary,
+    description: `${details.map((sentence) => `${sentence}. `).join("")}\`${name}\` needs the role \`${operation.role}\` and the scope \`${operation.scope}\`.`,
     "x-codeSamples": codeSamples({ name, route: { ...route, path }, input: examples[name]?.request ?? {} }),
     request: {
       params: z.object(Object.fromEntries(params)),

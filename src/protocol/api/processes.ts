@@ -146,7 +146,7 @@ export const processRoutes = {
   killProcess: {
     method: "POST",
     path: "/processes/{id}/kill",
-    summary: "End a process and every descendant, and reply when they are gone",
+    summary: "Kill a process and every descendant, and reply when they are gone",
     input: killRequest,
     output: processRecord,
   },

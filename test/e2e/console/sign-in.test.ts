@@ -68,22 +68,30 @@ test("a read-only token is told that it cannot wake a sandbox, and its open page
   await see("Sign in to Paddock");
 });
 
-test("the API reference needs no token, shows every operation, and follows the system's theme", async () => {
-  const { paths } = await (await fetch(`${platform.url}/openapi.json`)).json();
-  const { page, fill, press } = await open("/docs", { colorScheme: "dark" });
-  await page.locator("#exec").getByText("maxOutputBytes").waitFor();
-  await page.locator("#exec").getByText('"command":"npm test"').waitFor();
-  const shown = () => page.locator("section article").evaluateAll((all) => all.map(({ id }) => id).sort());
-  const operations = Object.values(paths).flatMap(Object.values);
-  expect(await shown()).toEqual(operations.map(({ operationId }) => operationId).sort());
-  await fill("Search", "WHOAMI");
-  await expect.poll(shown).toEqual(["whoAmI"]);
-  await fill("Search", "delete sandbox");
-  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
-  await press("Copy", page.locator("section article").first());
-  expect(await page.evaluate(() => navigator.clipboard.readText())).toMatch(/^curl -X DELETE "\S+\/\$SANDBOX"/);
+test("the API reference needs no token, and its search leads to a call that can be copied", async () => {
+  const { page, see } = await open("/docs", { permissions: ["clipboard-read", "clipboard-write"] });
+  await see(`PADDOCK_URL=${platform.url}`);
+  await page.getByText("Ctrl+K").first().click();
+  const best = page.locator('[data-component-name="Search/SearchItem"]').first();
+  for (const [words, operation] of Object.entries({
+    "run command": "commands/exec",
+    "delete sandbox": "sandboxes/delete",
+  })) {
+    await page.getByRole("textbox").last().fill(words);
+    await expect.poll(() => best.getAttribute("href")).toBe(`#/${operation}`);
+  }
+  await best.click();
+  const call = page.locator('[id="sandboxes/delete"]').getByTestId("right-panel");
+  await call.getByRole("button", { name: "Copy", exact: true }).first().click();
+  await expect
+    .poll(() => page.evaluate(() => navigator.clipboard.readText()))
+    .toMatch(/^curl -X DELETE "\S+\/\$SANDBOX"/);
+});
 
+test("the console follows the system's theme, until another is chosen", async () => {
+  const { page, see, press } = await open("/", { colorScheme: "dark" });
   const brightness = () => page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
+  await see("Sign in to Paddock");
   expect(await brightness()).toBeLessThan(50);
   await press("Use the light theme");
   expect(await brightness()).toBeGreaterThan(200);
