@@ -17,7 +17,7 @@ interface Props {
 
 /** A permission or a question that waits. Give it the request's id as its `key`. */
 export function RequestCard({ sandbox, session, request }: Props): JSX.Element {
-  const { paddock, me } = signedIn();
+  const { paddock } = signedIn();
   const card = useRef<HTMLFieldSetElement>(null);
   useLayoutEffect(() => {
     const element = card.current;
@@ -27,7 +27,7 @@ export function RequestCard({ sandbox, session, request }: Props): JSX.Element {
     paddock.sandbox(sandbox).answerRequest({ session, request: request.id, ...given, idempotencyKey });
   const deny: Submit = ({ message }, key) => answer({ decision: "deny", message }, key);
   return (
-    <fieldset class="request" disabled={me.readOnly} ref={card} tabIndex={-1}>
+    <fieldset class="request" disabled={!may("member")} ref={card} tabIndex={-1}>
       {request.kind === "question" ? (
         <Questions id={request.id} questions={request.questions} answer={answer} />
       ) : (

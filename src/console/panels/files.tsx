@@ -1,5 +1,5 @@
 import { Fragment, type JSX } from "preact";
-import { useRef } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { FileEntry } from "../../protocol/api/files.ts";
 import { WORKSPACE } from "../../protocol/fields.ts";
 import { leadingText } from "../../protocol/leading-text.ts";
@@ -7,7 +7,7 @@ import { limits } from "../../protocol/limits/index.ts";
 import { visible } from "../../protocol/plain-text.ts";
 import { size } from "../../protocol/quantities.ts";
 import { useSandbox } from "../sandbox/context.ts";
-import { refresh, useList, useRead } from "../state/query.ts";
+import { POLLED, refresh, useList, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Download } from "../ui/download.tsx";
@@ -19,7 +19,8 @@ import { Time } from "../ui/time.tsx";
 export function Files(): JSX.Element {
   const { sandbox, record } = useSandbox();
   const [path = WORKSPACE, setPath] = useParam("path");
-  const entry = useRead([record.id, "workspace", "stat", path], () => sandbox.statFile({ path, follow: true }));
+  // No event tells of a change from a terminal, a process or the API.
+  const entry = useRead([record.id, "workspace", "stat", path], () => sandbox.statFile({ path, follow: true }), POLLED);
   const trail = useRef<HTMLElement>(null);
   const names = path.split("/").filter(Boolean);
   function open(next: string): void {
@@ -42,7 +43,6 @@ export function Files(): JSX.Element {
           ))}
           <b>{names.at(-1)}</b>
         </nav>
-        <Button kind="quiet" icon="refresh" label="Refresh" onClick={() => refresh(record.id, "workspace")} />
         {entry.data && (
           <Download
             text="Download"
@@ -52,7 +52,7 @@ export function Files(): JSX.Element {
         )}
       </div>
       <Loaded key={path} query={entry}>
-        {() => (isFolder ? <Folder path={path} open={open} /> : <Contents path={path} />)}
+        {(stat) => (isFolder ? <Folder path={path} open={open} /> : <Contents path={path} stat={stat} />)}
       </Loaded>
     </>
   );
@@ -62,8 +62,10 @@ const ICONS = { directory: "folder", symlink: "link", file: "file", other: "file
 
 function Folder({ path, open }: { path: string; open: (path: string) => void }): JSX.Element {
   const { sandbox, record } = useSandbox();
-  const entries = useList([record.id, "workspace", "folder", path], (paging) =>
-    sandbox.listFiles({ path, foldersFirst: true, ...paging }),
+  const entries = useList(
+    [record.id, "workspace", "folder", path],
+    (paging) => sandbox.listFiles({ path, foldersFirst: true, ...paging }),
+    POLLED,
   );
   // An entry's own path has its symlinks resolved, and the way back up should be the way that the user came.
   const nameOf = (entry: FileEntry): string => entry.path.slice(entry.path.lastIndexOf("/") + 1);
@@ -83,12 +85,13 @@ function Folder({ path, open }: { path: string; open: (path: string) => void }):
   );
 }
 
-function Contents({ path }: { path: string }): JSX.Element {
+function Contents({ path, stat }: { path: string; stat: FileEntry }): JSX.Element {
   const { sandbox, record } = useSandbox();
   const { consoleTextBytes } = limits;
   const contents = useRead([record.id, "workspace", "file", path], async () =>
     leadingText(await sandbox.readFile({ path }), consoleTextBytes),
   );
+  useEffect(() => () => refresh(record.id, "workspace", "file", path), [stat.modifiedAt, stat.size]);
   return (
     <Loaded query={contents}>
       {({ text, truncated }) => {

@@ -3,10 +3,12 @@ import { useRef } from "preact/hooks";
 import { plural } from "../../protocol/quantities.ts";
 import { hasSettled } from "../../protocol/tasks/task.ts";
 import { asFollowUp, useComments } from "../diff/comments.ts";
-import { TaskDiff } from "../diff/task-diff.tsx";
+import { Diff } from "../diff/diff.tsx";
+import type { DiffSource } from "../diff/source.ts";
+import { useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Download } from "../ui/download.tsx";
-import { Empty } from "../ui/states.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
 import { useTask } from "./context.ts";
 import { Flags } from "./flags.tsx";
 
@@ -19,6 +21,11 @@ export function Changes(): JSX.Element {
   const { written, idempotencyKey } = comments;
   // A follow-up goes to the best try, which knows nothing of another's lines.
   const canComment = canWrite && isBest;
+  const hasFiles = !!shown.changes?.files;
+  const changes = useRead([id, "changes", index], () => paddock.listTaskChanges({ id, try: index }), {
+    enabled: hasFiles,
+  });
+  const read: DiffSource["read"] = (request) => paddock.readTaskChange({ id, try: index, ...request });
 
   async function send(): Promise<void> {
     await paddock.followUpTask({ id, prompt: asFollowUp(written), idempotencyKey });
@@ -27,7 +34,7 @@ export function Changes(): JSX.Element {
     latest.current.set(latest.current.list.filter((comment) => !sent.includes(JSON.stringify(comment))));
   }
 
-  if (!shown.changes?.files) {
+  if (!hasFiles) {
     return hasSettled(task) ? (
       <Empty icon="diff" title="Nothing was changed" />
     ) : (
@@ -36,6 +43,9 @@ export function Changes(): JSX.Element {
       </Empty>
     );
   }
+  const sendButton = canComment && written.length > 0 && (
+    <ActionButton verb={`Send ${plural(written.length, "comment")}`} kind="primary" run={send} />
+  );
   return (
     <>
       <div class="toolbar">
@@ -46,17 +56,15 @@ export function Changes(): JSX.Element {
         <Download text="Patch" name={`${id}.patch`} read={() => paddock.taskDiff({ id, try: index })} />
       </div>
       <Flags flags={shown.flags} />
-      <TaskDiff
-        id={id}
-        try={index}
-        comments={canComment ? comments : undefined}
-        actions={
-          canComment &&
-          written.length > 0 && (
-            <ActionButton verb={`Send ${plural(written.length, "comment")}`} kind="primary" run={send} />
-          )
-        }
-      />
+      <Loaded query={changes}>
+        {(list) => (
+          <Diff
+            source={{ ...list, name: `${id}.${index}`, read }}
+            comments={canComment ? comments : undefined}
+            actions={sendButton}
+          />
+        )}
+      </Loaded>
     </>
   );
 }

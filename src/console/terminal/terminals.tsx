@@ -39,7 +39,7 @@ export function Terminals(): JSX.Element {
         }
         return (
           <>
-            <div class="toolbar terminals">
+            <div class="toolbar">
               <Picker
                 label="Terminal"
                 choices={all.map((each, index) => [each.id, titleOf(each, index)])}
