@@ -81,7 +81,8 @@ test("a request that waits shows in the list, the title, a notification and othe
       }
     };
   });
-  await page.reload();
+  // What already waits at the first look gives no notification.
+  await Promise.all([page.reload(), page.waitForResponse(/state=running/)]);
   await press("Notify me when an agent waits");
 
   const turn = await busy.submit(script({ run: "touch waits" }));

@@ -9,9 +9,7 @@ const { token } = await paddock.createToken();
 const browse = await consoleBrowser();
 
 async function open(place, options) {
-  const view = await browse(`/#token=${token}`, options);
-  await view.see(paddock.owner);
-  await view.page.goto(`/#/sandboxes/${sandbox.id}/${place}`);
+  const view = await browse(`/#token=${token}`, { at: `/sandboxes/${sandbox.id}/${place}`, ...options });
   const rows = () => view.page.locator(".xterm-rows > div").allTextContents();
   return {
     ...view,
@@ -41,8 +39,10 @@ test.each(NETWORKS)("a full-screen program comes back after a reload and a cut, 
   const { page, screen, focused } = await open(`terminal?terminal=${id}`, { network });
   const status = () => expect.poll(async () => (await screen())[2]);
   await status().toMatch(/ready|KEY_RESIZE/);
-  await page.keyboard.press("x");
-  await status().toMatch(/^│x /);
+  await focused();
+  // Curses may tell of the first resize after one key, and never after two.
+  await page.keyboard.type("xy");
+  await status().toMatch(/^│y /);
   const before = await screen();
   expect(before[1]).toContain("drawn once");
 
@@ -94,7 +94,7 @@ test("a terminal takes the keys, fits the window in use, asks before it closes a
   await see("No terminal is open");
 });
 
-test.each(["slow", "lossy"])("Files opens any entry and keeps its place, on a %s network", async (network) => {
+test.each(NETWORKS)("Files opens any entry and keeps its place, on a %s network", async (network) => {
   await sandbox.sh(
     "mkdir -p many/zoo store; touch many/file-{100..349}; ln -sfn store link; echo inside > store/$'caf\\xe9'",
   );
@@ -112,7 +112,6 @@ test.each(["slow", "lossy"])("Files opens any entry and keeps its place, on a %s
   expect(await panel.getByRole("listitem").first().textContent()).toContain("zoo");
   await page.goBack();
   await see("→ store");
-  await page.close();
 });
 
 test("what a process left running is shown and stopped, and logs read as in a terminal", async () => {

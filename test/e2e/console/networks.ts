@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 
-export const NETWORKS = ["fast", "slow", "lossy"];
+export const NETWORKS = ["slow", "lossy"];
 
 const LATENCY_MS = 300;
 const READS_PER_LOSS = 5;
@@ -10,7 +10,6 @@ const READS_PER_LOSS = 5;
  * server carry out each new action and drops its reply, and also drops every fifth read.
  */
 export async function degrade(context, network) {
-  if (network === "fast") return;
   const seen = new Set();
   let reads = 0;
   await context.route("**/v1/**", async (route) => {

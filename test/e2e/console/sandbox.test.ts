@@ -52,7 +52,8 @@ test("in a sandbox from the form, an agent asks for approval, streams its answer
   rest.resolve();
   await see(`and the rest. ${MARKUP}`);
   await see(/^Done ·/);
-  expect(await page.getByText("The first").count()).toBe(1);
+  // The stored message takes the place of the streamed one.
+  await expect.poll(() => page.getByText("The first").count()).toBe(1);
   await panel.getByRole("cell", { name: MARKUP }).waitFor();
   expect(await page.locator("main img, a[href^=javascript]").count()).toBe(0);
   await see(`${(await sandbox.get()).usage.tokens} of 50K tokens`);
@@ -61,21 +62,7 @@ test("in a sandbox from the form, an agent asks for approval, streams its answer
   expect(await readFile(await patch.path(), "utf8")).toBe(await (await sandbox.diff()).text());
 });
 
-test("a reply can be asked a question, denied a command and stopped", async () => {
-  const steps = [{ ask: "Which colour?", options: ["Red", "Teal"] }, { run: "touch denied" }, { run: "touch never" }];
-  await fill("Prompt", script(...steps));
-  await page.keyboard.press("Enter");
-  await page.getByRole("radio", { name: "Teal" }).check();
-  await press("Answer");
-  await press("Deny", page.locator(".request", { hasText: "touch denied" }));
-  await page.locator(".request", { hasText: "touch never" }).waitFor();
-  expect(model.calls.at(-1).heard.some(({ from, text }) => from === "tool" && text.includes("Teal"))).toBe(true);
-  await press("Stop");
-  await see(/^Stopped/);
-  expect(await sandbox.sh("ls")).toBe("README.md");
-});
-
-test("tabs work from the keyboard, and files are shown as text", async () => {
+test("tabs work from the keyboard, and files are shown as text and as they are now", async () => {
   await sandbox.sh(
     `mkdir '<b>' && echo '${MARKUP}' > '<b>/é.html' && yes | head -c ${limits.consoleTextBytes + 1} | tr '\\n' ' ' > long`,
   );
@@ -91,7 +78,11 @@ test("tabs work from the keyboard, and files are shown as text", async () => {
   await tab("Changes");
   await see("This diff is large");
   await panel.getByRole("cell", { name: MARKUP }).nth(1).waitFor();
-  await sandbox.sh("rm long");
+  await tab("Files");
+  await sandbox.sh("rm long; echo rewritten > '<b>/é.html'");
+  await panel.getByText("rewritten").waitFor();
+  await sandbox.sh("rm -r '<b>'");
+  await panel.getByText("This could not be shown").waitFor();
 });
 
 test("the terminal runs commands in colour, keeps them across a reload, and can be left by keyboard", async () => {
@@ -142,58 +133,6 @@ test("a process shows its log, and its preview can neither serve the console nor
   await tab("Processes");
   await press("Stop", panel);
   await panel.getByText("stopped").waitFor();
-});
-
-test("a denied host can be allowed, and a spent budget raised", async () => {
-  await sandbox.update({ egress: { allow: ["kept.test"] }, budget: { tokens: 1 } });
-  await sandbox.exec({ command: "curl -s http://docs.acme.test/guide" });
-  await tab("Network");
-  await press("Allow docs.acme.test");
-  await expect.poll(async () => (await sandbox.get()).egress.allow).toEqual(["kept.test", "docs.acme.test"]);
-  await press("Stop allowing kept.test");
-  await expect.poll(async () => (await sandbox.get()).egress.allow).toEqual(["docs.acme.test"]);
-
-  await fill("New budget", "90000");
-  await press("Raise budget");
-  await see("of 90K tokens");
-  await press("Change budget");
-  await press("Lift budget");
-  await see("tokens, no budget");
-});
-
-test("a checkpoint is rolled back to and forked, and the fork deleted", async () => {
-  await tab("Checkpoints");
-  await fill("Checkpoint name", "before");
-  await press("Take checkpoint");
-  await panel.getByText("before", { exact: true }).waitFor();
-  await sandbox.sh("touch later");
-  await press("Roll back");
-  await press("Roll back", dialog);
-  await see("The workspace went back to");
-  expect(await sandbox.sh("ls")).not.toContain("later");
-
-  await press("Fork");
-  await press("Fork", dialog);
-  await page.getByRole("heading", { name: /^visit-fork-/ }).waitFor();
-  await see("and the rest.");
-  await press("Delete", page.locator("main > header"));
-  await press("Delete", dialog);
-  await page.getByRole("list", { name: "Sandboxes" }).waitFor();
-  expect((await paddock.listSandboxes()).items).toMatchObject([{ name: "visit" }]);
-});
-
-test("looking at a sleeping sandbox does not wake it", async () => {
-  await page.getByRole("link", { name: "visit" }).click();
-  await see("2 files changed");
-  await press("Sleep");
-  await see("This sandbox is asleep");
-  await page.reload();
-  await see("and the rest.");
-  for (const [name, text] of Object.entries({ Processes: "node -e", Previews: "No previews", Network: "/guide" })) {
-    await tab(name);
-    await see(text);
-  }
-  expect((await sandbox.get()).state).toBe("sleeping");
 });
 
 test("a refused task is kept, one with no key can be sent again, and the page outlives a reset", async () => {

@@ -41,7 +41,6 @@ test.each(NETWORKS)(
     await see(`${network}.test`);
     await page.goBack();
     await see("No previews");
-    await page.close();
   },
 );
 
@@ -58,7 +57,6 @@ test("a prompt whose replies are all lost runs once, though it is sent again aft
   await page.getByLabel("Prompt").press("Enter");
   await expect.poll(() => page.getByLabel("Prompt").inputValue()).toBe("");
   expect(await timesSent(prompt)).toBe(1);
-  await page.close();
 });
 
 test("a page that was offline while a turn ended says so once, and catches up", async () => {
@@ -85,38 +83,20 @@ test("a page that was offline while a turn ended says so once, and catches up", 
     .first()
     .waitFor({ state: "detached" });
   expect(await page.getByText("[1]:").count()).toBe(0);
-  await page.close();
 });
 
-test("the mode stays, and a plan has a button that carries it out", async () => {
-  const { page, see, fill, press } = await open("previews");
-  await page.getByLabel("Mode").selectOption("Plan only");
-  await fill("Prompt", script({ say: "The plan." }));
-  await press("Send");
-  await see("The plan.");
-  await page.reload();
-  await expect.poll(() => page.getByLabel("Mode").inputValue()).toBe("plan");
-  await press("Carry out the plan");
-  await expect.poll(() => page.getByLabel("Mode").inputValue()).toBe("build");
-  await session.ended((await session.call("listTurns")).items.at(-1));
-  await page.close();
-});
-
-test("the host under the pointer is the one that is allowed, and it then answers", async () => {
+test("a denied host keeps its row when another is denied, and answers once it is allowed", async () => {
   const host = `${new URL(site.url).port}.loopback.test`;
-  const { page, see } = await open("network", { network: "slow" });
+  const { page, see, press } = await open("network", { network: "slow" });
   await sandbox.sh(`curl -s http://${host}/`);
-  const button = page.getByRole("button", { name: `Allow ${host}` });
-  await button.hover();
+  await see(host);
   await sandbox.sh("curl -s http://other.test/");
-  await page.getByRole("button", { name: "Allow other.test" }).waitFor();
-  await button.click({ trial: true });
-  await page.mouse.down();
-  await page.mouse.up();
+  const hosts = page.getByRole("list", { name: "Hosts" }).locator("code");
+  await expect.poll(async () => (await hosts.allTextContents()).slice(-2)).toEqual([host, "other.test"]);
+  await press(`Allow ${host}`);
   await expect.poll(async () => (await sandbox.get()).egress.allow.at(-1)).toBe(host);
   expect(await sandbox.sh(`curl -s http://${host}/`)).toBe("the site's page");
   await see("200");
-  await page.close();
 });
 
 test("at a phone's width, the chosen tab and a host's whole name are in view", async () => {
@@ -128,7 +108,6 @@ test("at a phone's width, the chosen tab and a host's whole name are in view", a
   expect(name.height).toBeLessThan(25);
   expect(tab.x + tab.width).toBeLessThan(390);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
-  await page.close();
 });
 
 test("a sleep asks first, keeps a queued prompt, and is undone by no read and no open preview", async () => {

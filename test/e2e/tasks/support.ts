@@ -83,6 +83,9 @@ export function handleOn(team, id) {
     call: (method, input) => team.paddock[method]({ id, ...input }),
     diff: async (input) => (await team.paddock.taskDiff({ id, ...input })).text(),
     events: async () => Array.fromAsync(await team.paddock.taskEvents({ id, follow: false })),
+    async prompts() {
+      return (await this.events()).filter(({ type }) => type === "task.message").map(({ prompt }) => prompt);
+    },
   };
 }
 

@@ -1,0 +1,39 @@
+import { expect } from "vitest";
+import { containing, pause } from "../../support/agents.ts";
+import { FIX } from "../../tasks/support.ts";
+
+/** A denied host is allowed, a plan is carried out, and a follow-up that is withdrawn or dropped is sent again. */
+export default async function ({ newTeam, model, script, visit }) {
+  const team = await newTeam();
+  const repo = { ...team.repo, install: "! curl -s https://packages.test/ | grep egress_denied" };
+  const task = await team.start({ repo, prompt: script({ say: "Change the minus." }), mode: "plan" });
+  const { page, see, fill, once, stage } = await visit(team, { at: `/tasks/${task.id}` });
+  await stage("Prepare: waiting");
+  await once("Allow", /\/v1\/tasks\//);
+  await stage("Plan: done");
+  await see("Change the minus.");
+
+  const midway = pause();
+  model.on("Carry out the plan.", FIX, midway.step);
+  await once("Carry out the plan", /messages$/);
+  await midway.reached;
+  const later = script({ say: "Heard at last." });
+  await fill("Prompt", later);
+  await once("Queue", /messages$/);
+  await once("Withdraw", /^DELETE .*messages/);
+  await see(/^Withdrawn/);
+  await once("Send again", /messages$/);
+  await see(/^Queued/);
+  await once("Stop", /cancel$/, { asks: true });
+  await stage("Work: stopped");
+  midway.go();
+  await page.getByRole("tabpanel").getByText("sum.js").first().waitFor();
+  expect(await page.getByRole("dialog").count()).toBe(0);
+  await page.reload();
+  await once("Send again", /messages$/);
+  await see("Heard at last.");
+  expect(await task.done()).toMatchObject({ egress: { allow: ["packages.test"] } });
+  expect(await task.prompts()).toEqual([containing("cue"), "Carry out the plan.", later, later, later]);
+  await page.getByRole("link", { name: "Sandbox", exact: true }).click();
+  await see("This sandbox is asleep");
+}
