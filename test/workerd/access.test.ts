@@ -8,7 +8,8 @@ import { ADMIN, call, newToken, sleepingSandbox } from "./support/api.ts";
 const requests = (useCases, prefix) =>
   Object.values(useCases).map(({ name, route }) => ({
     name,
-    send: (token) => call(token, route.method, `${prefix}${route.path.replace("{file}", "0".repeat(32)).replaceAll(/\{\w+\}/g, "x")}`),
+    send: (token) =>
+      call(token, route.method, `${prefix}${route.path.replace("{file}", "0".repeat(32)).replaceAll(/\{\w+\}/g, "x")}`),
   }));
 const everyRequest = (sandbox) => [
   ...requests(paddockUseCases, ""),
