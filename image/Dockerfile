@@ -41,6 +41,9 @@ RUN gcc -O2 -Wall -Wextra -Werror -o read-only read-only.c \
  && install -d -m 700 -o planner -g planner /var/lib/paddock-sessions/planner \
  && git config --file /home/planner/.gitconfig safe.directory '*'
 
+# What an agent leaves here is kept with its task.
+RUN install -d -o agent -g agent /artifacts
+
 ENTRYPOINT []
 CMD ["/usr/bin/tini", "--", "/bin/sh", "/opt/paddock/entrypoint.sh"]
 

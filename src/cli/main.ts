@@ -2,6 +2,7 @@ import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { Cli } from "./cli.ts";
 import { addActivity } from "./commands/activity.ts";
+import { addArtifacts } from "./commands/artifacts.ts";
 import { addAuth } from "./commands/auth.ts";
 import { addAutomations } from "./commands/automations.ts";
 import { addApply, addDiff, addPush } from "./commands/changes.ts";
@@ -29,7 +30,17 @@ import { addCancel, addTurns } from "./commands/turns.ts";
 import { addWebhooks } from "./commands/webhooks.ts";
 
 const GROUPS = {
-  "Give an agent a task:": [addRun, addTasks, addContinue, addTurns, addCancel, addDiff, addApply, addPush],
+  "Give an agent a task:": [
+    addRun,
+    addTasks,
+    addContinue,
+    addTurns,
+    addCancel,
+    addDiff,
+    addArtifacts,
+    addApply,
+    addPush,
+  ],
   "Work that starts by itself:": [addAutomations, addGitHub],
   "Sandboxes:": [addSandboxes, addRemove, addCheckpoints],
   "Work in a sandbox:": [addExec, addShell, addCp, addLogs, addPreview],

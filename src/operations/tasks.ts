@@ -8,7 +8,7 @@ import { checkEgressSettings } from "./egress.ts";
 import type { Context, Operations, SandboxOperations } from "./operation.ts";
 import { createTask } from "./task-creation.ts";
 import { createTaskInPlace } from "./task-in-place.ts";
-import { withFields } from "./trail-lines.ts";
+import { listed, withFields } from "./trail-lines.ts";
 import { holdToLimits, requireWithinLimits } from "./under-policy.ts";
 
 /** The task, if it is this owner's. A token for one sandbox reaches only those that work in place there. */
@@ -115,6 +115,35 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     role: "viewer",
     trail: () => "Download a check's output",
     handle: async (context, { id, check }) => (await ownTask(context, id)).results.checkOutput(check),
+  },
+  listArtifacts: {
+    scope: "sandbox",
+    role: "viewer",
+    handle: async (context, input) => (await ownTask(context, input.id)).results.artifacts(input.try),
+  },
+  readArtifact: {
+    scope: "sandbox",
+    role: "viewer",
+    trail: () => "Download an artifact",
+    handle: async (context, input) => (await ownTask(context, input.id)).results.artifact(input.try, input.path),
+  },
+  allowTaskHosts: {
+    scope: "owner",
+    role: "member",
+    trail: ({ hosts }) => `Allow ${listed(hosts)}`,
+    async handle(context, { id, hosts }) {
+      const { control, record } = await ownTask(context, id);
+      const { egress } = await record.get();
+      await requireWithinLimits(context, { egress: { allow: hosts } });
+      await checkEgressSettings(context, { egress: { ...egress, allow: hosts }, env: {} });
+      return control.changeHosts("allowHosts", hosts);
+    },
+  },
+  disallowTaskHosts: {
+    scope: "owner",
+    role: "member",
+    trail: ({ hosts }) => `Disallow ${listed(hosts)}`,
+    handle: async (context, { id, hosts }) => (await ownTask(context, id)).control.changeHosts("disallowHosts", hosts),
   },
   followUpTask: {
     scope: "sandbox",

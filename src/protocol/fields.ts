@@ -2,6 +2,8 @@ import * as z from "zod";
 import { limits } from "./limits/index.ts";
 
 export const WORKSPACE = "/workspace";
+/** What an agent leaves here is kept with its task. */
+export const ARTIFACTS = "/artifacts";
 
 export const timestamp = z.iso.datetime();
 

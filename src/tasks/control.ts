@@ -1,5 +1,6 @@
 import { allOf, unlessMissing } from "../objects/calls.ts";
 import type { Stored } from "../objects/stored.ts";
+import { withHosts } from "../policy/allowed-hosts.ts";
 import type { DeliveryByHand } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits/index.ts";
@@ -75,6 +76,16 @@ export class Control {
         await unlessMissing(sandbox.update({ egress, budget: isOver ? { tokens: 0 } : undefined }));
     };
     await allOf([...state().tries.keys()].map(changeTry));
+    return this.#record();
+  }
+
+  async changeHosts(change: "allowHosts" | "disallowHosts", hosts: string[]): Promise<Task> {
+    const { paddock, emit } = this.#services;
+    const { place } = this.#spec.value.source;
+    if (!place) return this.update({ egress: withHosts(this.#spec.value.sandbox.egress, change, hosts) });
+    const egress = await paddock.sandbox(place.sandbox)[change]({ hosts });
+    this.#spec.update({ sandbox: { ...this.#spec.value.sandbox, egress } });
+    emit({ type: "task.updated" });
     return this.#record();
   }
 

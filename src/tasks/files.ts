@@ -2,8 +2,9 @@ import type { Env } from "../env.ts";
 import { allOf } from "../objects/calls.ts";
 import { PaddockError } from "../protocol/errors.ts";
 
-/** A task's objects in R2, each of one revision, check or message, or of its upload. Reading them wakes nothing. */
-export type FileName = `${string}.${"piece" | "patch" | "originals" | "changes.json" | "output" | "images.json"}`;
+/** A task's objects in R2, each of one revision, check or message, or of its upload or artifacts. Reading them wakes nothing. */
+export type FileName =
+  `${string}.${"artifact" | "piece" | "patch" | "originals" | "changes.json" | "output" | "images.json"}`;
 
 /** The `1` is the version of the format. */
 const PREFIX = "tasks/1";

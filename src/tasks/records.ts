@@ -4,6 +4,7 @@ import { shortened } from "../protocol/plain-text.ts";
 import type { AgentRequest } from "../protocol/sessions/request.ts";
 import type { AnsweredRequest } from "../protocol/tasks/task.ts";
 import type { UploadedFolder } from "../protocol/tasks/upload.ts";
+import type { DatedArtifact } from "./artifact-choice.ts";
 import type { FileName } from "./files.ts";
 
 const MIGRATIONS = [
@@ -36,6 +37,8 @@ interface Notes {
   submitted: true;
   /** The id of a try's latest turn. */
   turn: string;
+  /** What is kept of a try's `/artifacts`. */
+  artifacts: { items: DatedArtifact[]; leftOut: string | undefined };
   /** What the caller has uploaded so far. */
   upload: Received;
   /** The agent's last message in a turn. */

@@ -4,7 +4,9 @@ import type { DiffFileRequest } from "../protocol/api/diff-files.ts";
 import type { TaskChangeList } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import type { Page, Paging } from "../protocol/fields.ts";
+import type { ArtifactList } from "../protocol/tasks/artifacts.ts";
 import type { TaskTranscriptEntry } from "../protocol/tasks/events.ts";
+import { listArtifacts, readArtifact } from "./artifacts.ts";
 import type { TaskServices } from "./job.ts";
 import { bestTry, revisionOf } from "./machine/ranking.ts";
 import { tryAt } from "./machine/rounds.ts";
@@ -45,6 +47,18 @@ export class Results {
     if (records.note("output", id) === undefined)
       throw new PaddockError("not_found", `This task has no check ${JSON.stringify(id)}.`);
     return inert((await files.get(`${id}.output`)).body, "text/plain; charset=utf-8");
+  }
+
+  artifacts(index: number | undefined): ArtifactList {
+    return listArtifacts(this.#services, this.#index(index));
+  }
+
+  async artifact(index: number | undefined, path: string): Promise<Response> {
+    const { body, size } = await readArtifact(this.#services, this.#index(index), path);
+    const response = inert(body, "application/octet-stream");
+    response.headers.set("content-disposition", "attachment");
+    response.headers.set("content-length", String(size));
+    return response;
   }
 
   transcript(index: number | undefined, paging: Paging): Page<TaskTranscriptEntry> {

@@ -21,7 +21,7 @@ const IN_PLACE: Actions = { ...ACTIONS, prepare: prepareInPlace, open: openInPla
 
 /** The pauses before another attempt. A step that has run for longer than the last starts them over. */
 const RETRY_MS = [0.2, 1, 2, 5, 10, 20, 40, 60].map((seconds) => seconds * SECOND_MS);
-const PASSING_ERRORS = ["interrupted", "unavailable", "upstream_failed", "internal"];
+const PASSING_ERRORS = ["interrupted", "unavailable", "upstream_failed", "save_failed", "internal"];
 const REASON_CHARS = 4000;
 
 const FAILURE_OF: Partial<Record<Step["do"], TaskCode>> = {

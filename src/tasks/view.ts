@@ -78,6 +78,7 @@ function tryOf(sources: Sources, each: Try, index: number): TaskTry {
     text: answer && splitAnswer(answer).text,
     changes: revision?.changes,
     flags: revision ? [...flagsOf(revision, state())] : [],
+    artifacts: records.note("artifacts", String(index))?.items.length ?? 0,
     checks: each.checks.map((check) => withOutput(sources, check)),
     check: revision?.check?.id,
     requests: each.waitsFor ? records.requests(index) : [],

@@ -32,7 +32,10 @@ afterAll(() => Promise.all([client.close(), git.close()]));
 
 test("a delegated task ends with an answer and a diff, and can be followed up", async () => {
   expect(await texts("get_diff")).toEqual(["[Nothing has changed.]"]);
-  const prompt = script({ run: "echo more >> README.md" }, { say: "I added a line." });
+  const prompt = script(
+    { run: "echo more >> README.md; printf PNG > /artifacts/shot.png" },
+    { say: "I added a line." },
+  );
   const task = await data("delegate_task", { prompt, waitMs: 0 });
   const { session, turn } = task;
   expect(task.status).toMatch(/queued|running/);
@@ -41,6 +44,8 @@ test("a delegated task ends with an answer and a diff, and can be followed up", 
     .toMatchObject({ status: "done", text: "I added a line.", task: task.task, usage: { outputTokens: 20 } });
   expect(await texts("get_diff")).toEqual([containing("\n+more\n")]);
   expect(await texts("get_diff", { task: task.task })).toEqual(await texts("get_diff"));
+  const shot = await call("get_artifacts", { sandbox: undefined, task: task.task, path: "shot.png" });
+  expect(shot.content).toEqual([{ type: "image", mimeType: "image/png", data: btoa("PNG") }]);
   expect((await paddock.listTasks()).items).toMatchObject([{ id: task.task, status: "done" }]);
 
   const { step, reached, go } = pause();

@@ -104,10 +104,7 @@ async function changeHosts(
   remove: boolean,
 ): Promise<Task["egress"]> {
   if (!subject.task) return subject.sandbox[remove ? "disallowHosts" : "allowHosts"]({ hosts });
-  const { id, egress } = subject.task;
-  const others = egress.allow?.filter((host) => !hosts.includes(host)) ?? [];
-  const allow = remove ? others : [...new Set([...others, ...hosts])];
-  return (await paddock.updateTask({ id, egress: { ...egress, allow } })).egress;
+  return (await paddock[remove ? "disallowTaskHosts" : "allowTaskHosts"]({ id: subject.task.id, hosts })).egress;
 }
 
 function droppedNote(dropped: readonly DroppedRequests[]): string {

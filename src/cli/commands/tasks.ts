@@ -17,6 +17,7 @@ import { seeThrough } from "../tasks/conclude.ts";
 import { hasStopped } from "../tasks/follow.ts";
 import { isFromFolder } from "../tasks/hand-over.ts";
 import { deliveryText, describeTask, statusText } from "../tasks/summary.ts";
+import { addArtifacts } from "./artifacts.ts";
 import { addDiff, addPush } from "./changes.ts";
 import { addAllow, addBudget } from "./egress.ts";
 import { addRemove } from "./remove.ts";
@@ -72,6 +73,6 @@ export function addTasks(program: Command, cli: Cli): void {
     await seeThrough(cli, task, { after: undefined, answers: process.stdin.isTTY, target }, options);
   });
 
-  for (const add of [addDiff, addCancel, addBudget, addAllow, addRemove]) add(tasks, cli);
+  for (const add of [addDiff, addArtifacts, addCancel, addBudget, addAllow, addRemove]) add(tasks, cli);
   addPush(tasks, cli, "deliver");
 }

@@ -1,4 +1,6 @@
 import { PaddockError, type Task, type TaskCode, type TaskTry } from "../../client/index.ts";
+import { plural } from "../../protocol/quantities.ts";
+import { stillDenied } from "../../protocol/tasks/task.ts";
 import type { Cli } from "../cli.ts";
 import { type Changes, changesInSandbox, changesOfTask } from "../delivery/changes.ts";
 import {
@@ -10,8 +12,10 @@ import {
   requireDeliverable,
 } from "../delivery/deliver.ts";
 import type { DeliveryOptions, Target } from "../delivery/options.ts";
+import { quoted } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
+import { err } from "../output/style.ts";
 import { finish } from "../run/finish.ts";
 import { showOutcome } from "../run/outcome.ts";
 import { type Attempt, reportDenials, succeeded } from "../run/report.ts";
@@ -68,10 +72,10 @@ export async function seeThrough(
   const options = { ...given, plan, push: !plan && (given.push || task.deliver !== "diff") };
   const json = { task: task.id, ...(await showOutcome(cli, { attempts, best }, options)) };
   if (!isUndelivered) explain(task, attempts, advice);
-  reportDenials(
-    place?.name ?? task.sandbox ?? nameOf(task),
-    task.blockedHosts.filter((host) => !task.reachedHosts.includes(host)),
-  );
+  reportDenials(place?.name ?? task.sandbox ?? nameOf(task), stillDenied(task));
+  const artifacts = task.tries[task.best ?? 0]?.artifacts;
+  if (artifacts)
+    screen.say(err.dim(`It left ${plural(artifacts, "artifact")}: paddock artifacts ${quoted(nameOf(task))} [folder]`));
 
   if (task.status !== "done" || (!best && !isChosenByUser)) process.exitCode ||= 1;
   const pushByService = async (): Promise<Published | undefined> => {

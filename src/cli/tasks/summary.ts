@@ -2,6 +2,7 @@ import type { Task, TaskSummary, TaskTry } from "../../client/index.ts";
 import { actorName } from "../../protocol/actor.ts";
 import { plain } from "../../protocol/plain-text.ts";
 import { plural } from "../../protocol/quantities.ts";
+import { stillDenied } from "../../protocol/tasks/task.ts";
 import type { Cli } from "../cli.ts";
 import { quoted } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
@@ -28,7 +29,9 @@ export function deliveryText({ delivery }: TaskSummary): string | undefined {
 
 /** All that a reviewer wants to know before reading the diff. */
 export function describeTask(task: Task): string {
-  const { id, title, repo, check, baseline, usage, budget, tries, best, blockedHosts, queuedMessages } = task;
+  const { id, title, repo, check, baseline, usage, budget, tries, best, queuedMessages } = task;
+  const artifacts = tries[best ?? 0]?.artifacts ?? 0;
+  const denied = stillDenied(task);
   const facts = {
     Task: nameOf(task) === id ? id : `${nameOf(task)} (${id})`,
     Prompt: title,
@@ -40,7 +43,9 @@ export function describeTask(task: Task): string {
       `${check.command}${baseline ? `, which ${verdictOf(checkRunOf(task, baseline))} before the change` : ""}`,
     Tokens: `${usage.tokens.toLocaleString("en")}${budget ? ` of ${budget.tokens.toLocaleString("en")}` : ""}`,
     Delivered: deliveryText(task),
-    Refused: blockedHosts.join(", "),
+    Artifacts: artifacts > 0 && `${plural(artifacts, "file")}: paddock artifacts ${quoted(nameOf(task))} [folder]`,
+    Refused:
+      denied.length > 0 && `${denied.join(", ")}. To let one through: paddock allow ${quoted(nameOf(task))} <host>`,
     Queued: queuedMessages.length > 0 && plural(queuedMessages.length, "follow-up"),
   };
   const heading = ["TRY", "AGENT", "STATUS", "CHECK", "CHANGES"];

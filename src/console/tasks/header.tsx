@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { actorName } from "../../protocol/actor.ts";
 import { hasSettled } from "../../protocol/tasks/task.ts";
 import { ignoreMissing } from "../state/connection.ts";
-import { go, link, TASKS } from "../state/route.ts";
+import { go, link, sandboxLink, TASKS } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Usage } from "../ui/budget.tsx";
 import { Heading } from "../ui/record-page.tsx";
@@ -28,7 +28,11 @@ export function Header(): JSX.Element {
         </span>
         <a href={link(["activity"], { task: id })}>Activity</a>
       </Heading>
-      <Usage of={task} update={canWrite && ((changes) => paddock.updateTask({ id, ...changes }))} />
+      {task.sandbox ? (
+        <a href={sandboxLink(task.sandbox)}>It works in a sandbox of yours</a>
+      ) : (
+        <Usage of={task} update={canWrite && ((changes) => paddock.updateTask({ id, ...changes }))} />
+      )}
       <div class="row">
         {!hasSettled(task) && (
           <ActionButton
@@ -46,7 +50,9 @@ export function Header(): JSX.Element {
           run={remove}
           confirm={{
             question: "Delete this task?",
-            consequence: "Its sandboxes, diffs and conversations go for good. A branch or a pull request stays.",
+            consequence: task.sandbox
+              ? "Its record and diff go for good. The sandbox stays as it is."
+              : "Its sandboxes, diffs and conversations go for good. A branch or a pull request stays.",
           }}
         />
       </div>

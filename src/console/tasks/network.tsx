@@ -1,11 +1,10 @@
-import { Mutex } from "async-mutex";
 import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
+import { stillDenied } from "../../protocol/tasks/task.ts";
+import { route } from "../state/route.ts";
 import { Hosts } from "../ui/hosts.tsx";
-import { Badge, Empty } from "../ui/states.tsx";
+import { Badge, Empty, Notice } from "../ui/states.tsx";
 import { useTask } from "./context.ts";
-
-// A change replaces the whole list, so two at once would undo each other.
-const changing = new Mutex();
 
 export function Network(): JSX.Element {
   const { reachedHosts, blockedHosts, egress } = useTask().task;
@@ -32,22 +31,35 @@ export function Network(): JSX.Element {
   );
 }
 
-export function TaskHosts(): JSX.Element {
+/** Says on every tab that the task was denied hosts. A row stays once it is allowed, so that no other slides under the pointer. */
+export function Denials(): JSX.Element | null {
+  const { task } = useTask();
+  const tab = route.value.path[2];
+  const shown = useRef(new Set<string>()).current;
+  // What the install was denied matters only if it fails, and then the next step lists it.
+  const hasBegun = task.tries.some(({ session }) => session);
+  for (const host of hasBegun ? stillDenied(task) : []) shown.add(host);
+  if (shown.size === 0 || tab === "network" || task.code === "egress_denied") return null;
+  return (
+    <Notice tone="idle">
+      <span class="grow">This task was denied these hosts. It can send its files to any that you allow.</span>
+      <TaskHosts only={shown} />
+    </Notice>
+  );
+}
+
+export function TaskHosts({ only }: { only?: ReadonlySet<string> }): JSX.Element {
   const { paddock, task, canWrite } = useTask();
   const { id } = task;
-  const change = (edit: (allowed: string[]) => string[]): Promise<unknown> =>
-    changing.runExclusive(async () => {
-      const { egress } = await paddock.getTask({ id });
-      return paddock.updateTask({ id, egress: { ...egress, allow: edit(egress.allow ?? []) } });
-    });
+  const isShown = (host: string): boolean => only?.has(host) ?? true;
   return (
     <Hosts
-      allowed={task.egress.allow}
-      denied={task.blockedHosts}
+      allowed={task.egress.allow?.filter(isShown)}
+      denied={task.blockedHosts.filter(isShown)}
       changes={
         canWrite && {
-          allowHosts: ({ hosts }) => change((allowed) => [...new Set([...allowed, ...hosts])]),
-          disallowHosts: ({ hosts }) => change((allowed) => allowed.filter((host) => !hosts.includes(host))),
+          allowHosts: ({ hosts }) => paddock.allowTaskHosts({ id, hosts }),
+          disallowHosts: ({ hosts }) => paddock.disallowTaskHosts({ id, hosts }),
         }
       }
     />

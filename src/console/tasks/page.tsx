@@ -7,13 +7,14 @@ import { useParam } from "../state/route.ts";
 import { useTitle } from "../state/title.ts";
 import { RecordPage } from "../ui/record-page.tsx";
 import { TabbedPane } from "../ui/tabbed-pane.tsx";
+import { Artifacts } from "./artifacts.tsx";
 import { Changes } from "./changes.tsx";
 import { Checks } from "./checks.tsx";
 import { TaskContext } from "./context.ts";
 import { Conversation } from "./conversation.tsx";
 import { Delivery } from "./delivery.tsx";
 import { Header } from "./header.tsx";
-import { Network } from "./network.tsx";
+import { Denials, Network } from "./network.tsx";
 import { NextStep } from "./next-step.tsx";
 import { Stages } from "./stages.tsx";
 import { Tries } from "./tries.tsx";
@@ -27,6 +28,7 @@ const TOPICS = {
 };
 
 const TRIES = { title: "Tries", Panel: Tries };
+const ARTIFACTS = { title: "Artifacts", Panel: Artifacts };
 const TABS = [
   { title: "Changes", Panel: Changes },
   { title: "Checks", Panel: Checks },
@@ -45,6 +47,7 @@ export function TaskPage({ id }: { id: string }): JSX.Element {
   function show(task: Task): JSX.Element | undefined {
     const index = task.tries[Number(chosen) - 1] ? Number(chosen) - 1 : (task.best ?? 0);
     const [shown, isAlone] = [task.tries[index], task.tries.length === 1];
+    const tabs = [...(isAlone ? TABS : ([TRIES, ...TABS] as const)), ...(shown?.artifacts ? [ARTIFACTS] : [])] as const;
     const open = { paddock, task, index, isBest: isAlone || index === task.best, canWrite: !me.readOnly };
     return (
       shown && (
@@ -52,9 +55,10 @@ export function TaskPage({ id }: { id: string }): JSX.Element {
           <Header />
           <Stages />
           <NextStep />
+          <Denials />
           <div class="panes">
             <Conversation progress={progress} sent={sent} />
-            <TabbedPane<typeof TRIES> label="Result" tabs={isAlone ? TABS : [TRIES, ...TABS]}>
+            <TabbedPane<typeof TRIES> label="Result" tabs={tabs}>
               {({ Panel }) => <Panel key={index} />}
             </TabbedPane>
           </div>

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { withHosts } from "../../policy/allowed-hosts.ts";
 import { agentName } from "../../protocol/agents.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { id } from "../../protocol/fields.ts";
@@ -60,7 +61,7 @@ export async function delegate(paddock: PaddockMethods, input: z.output<typeof d
   refuse({ session }, "a new task, which has conversations of its own");
   const inherited = allowHosts && name !== undefined ? (await paddock.sandbox(name).get()).egress : {};
   const source = { sandbox: name, repo: repo === undefined ? undefined : { url: repo, ref } };
-  const egress = allowHosts && withHosts(inherited, allowHosts);
+  const egress = allowHosts && withHosts(inherited, "allowHosts", allowHosts);
   return taskResult(
     paddock,
     await paddock.createTask({ prompt, mode, model, agent, tries, egress, ...source, ...others }),
@@ -73,12 +74,8 @@ export async function changeTask(
   id: string,
   { allowHosts, ...changes }: z.output<typeof taskSettings>,
 ): Promise<Task> {
-  const egress = allowHosts && withHosts((await paddock.getTask({ id })).egress, allowHosts);
-  return paddock.updateTask({ id, egress, ...changes });
-}
-
-function withHosts(egress: Task["egress"], hosts: string[]): Task["egress"] {
-  return { ...egress, allow: [...new Set([...(egress.allow ?? []), ...hosts])] };
+  const changed = await paddock.updateTask({ id, ...changes });
+  return allowHosts?.length ? paddock.allowTaskHosts({ id, hosts: allowHosts }) : changed;
 }
 
 function given(fields: object): string[] {

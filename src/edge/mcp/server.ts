@@ -15,13 +15,14 @@ import { parseInput } from "../../operations/parse-input.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { readJson } from "../read-json.ts";
+import { artifactTools } from "./artifact-tools.ts";
 import { commandTools } from "./command-tools.ts";
 import { fileTools } from "./file-tools.ts";
 import { sandboxTools } from "./sandbox-tools.ts";
 import { taskTools } from "./task-tools.ts";
 import { methodsFor, type PaddockMethods, type Tool } from "./tool.ts";
 
-const TOOLS = { ...sandboxTools, ...commandTools, ...fileTools, ...taskTools };
+const TOOLS = { ...sandboxTools, ...commandTools, ...fileTools, ...taskTools, ...artifactTools };
 
 const PROGRESS_MS = 3000;
 
@@ -73,7 +74,9 @@ function describedOnly(schema: z.ZodObject): StandardSchemaWithJSON {
 async function call(paddock: PaddockMethods, name: string, tool: Tool, given: unknown): Promise<CallToolResult> {
   try {
     const result = await tool.run(paddock, parseInput(tool.input, given));
-    return Array.isArray(result) ? { content: result.map((text) => ({ type: "text", text })) } : asData(result);
+    return Array.isArray(result)
+      ? { content: result.map((part) => (typeof part === "string" ? { type: "text", text: part } : part)) }
+      : asData(result);
   } catch (error) {
     return { ...asData(explain(error, name).toBody()), isError: true };
   }

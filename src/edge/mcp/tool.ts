@@ -1,3 +1,4 @@
+import type { ImageContent } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { paddockUseCases, sandboxUseCases } from "../../operations/index.ts";
 import { invoke } from "../../operations/invoke.ts";
@@ -16,8 +17,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   /** What it does to what is there already. Clients decide by this when to ask their user. */
   readonly effect: "reads" | "adds" | "changes";
   readonly input: Input;
-  /** Returns data, or pieces of text to be read as they are. */
-  run(paddock: PaddockMethods, input: z.output<Input>): Promise<object | string[]>;
+  /** Returns data, or pieces of text and images to be read as they are. */
+  run(paddock: PaddockMethods, input: z.output<Input>): Promise<object | (string | ImageContent)[]>;
 }
 
 /** Infers the type of a tool's input from its schema. */

@@ -186,7 +186,7 @@ const auditQuery = z.strictObject({
 });
 export type AuditQuery = z.output<typeof auditQuery>;
 
-const hostChange = z.strictObject({
+export const hostChange = z.strictObject({
   hosts: listOf(allowedHost).min(1).describe("Such as example.com or `*.example.com`."),
 });
 

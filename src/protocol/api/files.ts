@@ -1,10 +1,27 @@
 import * as z from "zod";
-import { atMostBytes, boundedText, nothing, page, paging, systemText, timestamp, workspaceFolder } from "../fields.ts";
+import {
+  ARTIFACTS,
+  atMostBytes,
+  boundedText,
+  nothing,
+  page,
+  paging,
+  systemText,
+  timestamp,
+  WORKSPACE,
+  workspaceFolder,
+} from "../fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
 
 const path = boundedText(limits.pathBytes).describe("Absolute, or relative to `root`.");
-const root = workspaceFolder.prefault("/workspace").describe("The folder that the call must stay inside.");
+const root = z
+  .union(
+    [z.literal(ARTIFACTS), workspaceFolder],
+    `must be ${ARTIFACTS}, or ${WORKSPACE} or a folder under it, with no ".."`,
+  )
+  .prefault(WORKSPACE)
+  .describe("The folder that the call must stay inside.");
 const file = { path, root };
 const folder = { path: path.default("."), root };
 

@@ -3,11 +3,13 @@ import { id, nothing, page, paging, WORKSPACE, workspaceFolder } from "../fields
 import { gitName, objectId } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
+import { artifactList, artifactPath } from "../tasks/artifacts.ts";
 import { deliverySettings, taskChanges, taskCreation, taskInPlace, taskMessage } from "../tasks/creation.ts";
 import { taskEvent, taskTranscriptEntry } from "../tasks/events.ts";
 import { task, taskStatus, taskSummary } from "../tasks/task.ts";
 import { uploadedFolder } from "../tasks/upload.ts";
 import { diffFileList, diffFileRequest } from "./diff-files.ts";
+import { hostChange } from "./egress.ts";
 import { eventQuery } from "./events.ts";
 import { body } from "./files.ts";
 import { diffRequest, gitStatus } from "./git.ts";
@@ -148,6 +150,35 @@ export const taskRoutes = {
     reply: "bytes",
     input: ofTask.extend({ check: id }),
     output: z.unknown(),
+  },
+  listArtifacts: {
+    method: "GET",
+    path: `${TASK_PATH}/artifacts`,
+    summary: "The files that a try's agent left in /artifacts",
+    input: ofTry,
+    output: artifactList,
+  },
+  readArtifact: {
+    method: "GET",
+    path: `${TASK_PATH}/artifact`,
+    summary: "One of those files. The agent wrote it, so do not trust it",
+    reply: "bytes",
+    input: ofTry.extend({ path: artifactPath }),
+    output: z.unknown(),
+  },
+  allowTaskHosts: {
+    method: "POST",
+    path: `${TASK_PATH}/egress/allow`,
+    summary: "Add hosts to a task's `egress.allow`. A turn under way reaches them at once",
+    input: hostChange.extend(ofTask.shape),
+    output: task,
+  },
+  disallowTaskHosts: {
+    method: "POST",
+    path: `${TASK_PATH}/egress/disallow`,
+    summary: "Remove hosts from a task's `egress.allow`, and keep the rest",
+    input: hostChange.extend(ofTask.shape),
+    output: task,
   },
   followUpTask: {
     method: "POST",

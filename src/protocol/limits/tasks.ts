@@ -33,6 +33,18 @@ export const taskLimits = {
   taskMessages: 200,
   /** A task's diff. */
   taskDiffBytes: 256 * MIB,
+  /** Files from `/artifacts` that one try keeps. The newest stay. */
+  artifacts: 200,
+  /** One of them. */
+  artifactBytes: 32 * MIB,
+  /** All of them together. */
+  artifactsBytes: 256 * MIB,
+  /** The path of one. */
+  artifactPathBytes: 512,
+  /** The start of one that the console shows as text. */
+  artifactPreviewBytes: 64 * KIB,
+  /** An image that an MCP tool returns. */
+  toolImageBytes: 3 * MIB,
   /** The most that a task's `timeoutMs` may be. */
   taskMs: 30 * DAY_MS,
   /** How often one prompt is taken up again after the container was lost or put to sleep. */

@@ -106,6 +106,7 @@ const taskTry = z
     text: z.string().optional().describe("The agent's last message."),
     changes: changeCounts.optional().describe("The size of its diff."),
     flags: z.array(flag).describe("What in its diff a reviewer should look at first."),
+    artifacts: z.int().describe("How many files of its `/artifacts` are kept."),
     checks: z.array(checkResult).describe("Oldest first."),
     check: z.string().optional().describe("The id of the check that its diff had. A later one may have been worse."),
     requests: z.array(agentRequest).describe("What waits for an answer, which goes to its sandbox and session."),
@@ -171,3 +172,8 @@ export const task = taskSummary
   })
   .meta({ id: "Task" });
 export type Task = z.infer<typeof task>;
+
+/** The blocked hosts that allowing would help with. One that was also reached refused only some requests, by its rule. */
+export function stillDenied({ blockedHosts, reachedHosts, egress }: Task): string[] {
+  return blockedHosts.filter((host) => !reachedHosts.includes(host) && !egress.allow?.includes(host));
+}

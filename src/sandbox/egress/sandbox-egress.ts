@@ -1,4 +1,5 @@
 import { inBackground } from "../../objects/log.ts";
+import { withHosts } from "../../policy/allowed-hosts.ts";
 import { carriedRules, containerVariables, refuseConflicts } from "../../policy/carried-rules.ts";
 import { type Attempt, type Denial, decide, decideOwn, deny, type Grant, overBudget } from "../../policy/decide.ts";
 import type { Remote } from "../../policy/git-access.ts";
@@ -14,7 +15,6 @@ import type {
   RuleInput,
   TokenCounts,
 } from "../../protocol/api/egress.ts";
-import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { loadRuleBook } from "../../registry/rule-book.ts";
 import type { Services } from "../services.ts";
@@ -79,11 +79,11 @@ export class SandboxEgress {
   }
 
   allowHosts(hosts: readonly string[]): EgressSettings {
-    return this.#changeAllowed((allowed) => [...allowed, ...hosts]);
+    return this.#changeAllowed("allowHosts", hosts);
   }
 
   disallowHosts(hosts: readonly string[]): EgressSettings {
-    return this.#changeAllowed((allowed) => allowed.filter((host) => !hosts.includes(host)));
+    return this.#changeAllowed("disallowHosts", hosts);
   }
 
   /** Stores how requests went. */
@@ -172,14 +172,10 @@ export class SandboxEgress {
     record.update({ format: 2, settings: { ...settings, budget } });
   }
 
-  #changeAllowed(change: (allowed: readonly string[]) => string[]): EgressSettings {
+  #changeAllowed(change: "allowHosts" | "disallowHosts", hosts: readonly string[]): EgressSettings {
     const { record } = this.#needs;
     const { settings } = record.value;
-    const egress = { ...settings.egress, allow: [...new Set(change(settings.egress.allow ?? []))] };
-    if (egress.allow.length > limits.egressPatterns) {
-      const message = `A sandbox may allow ${limits.egressPatterns} hosts. Remove some, or allow *.suffix in their place.`;
-      throw new PaddockError("limit_exceeded", message);
-    }
+    const egress = withHosts(settings.egress, change, hosts);
     record.update({ settings: { ...settings, egress } });
     this.#needs.events.emit({ type: "sandbox.updated" });
     return egress;

@@ -3,6 +3,7 @@ import { unlessMissing } from "../../objects/calls.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { problemIn } from "../../protocol/unfinished.ts";
+import { keepArtifacts } from "../artifacts.ts";
 import { endTurns } from "../end-turns.ts";
 import { baseOf, type Job, StepFailure } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
@@ -24,6 +25,7 @@ export async function collect(services: StepServices, job: Job<"collect">): Prom
 
   const sandbox = await wakeTry(services, job, index);
   const at = isoTime(Date.now());
+  await keepArtifacts(services, index, sandbox);
   const storing = storeRevision(services, job, sandbox);
   // In place, the agent may work in a folder that has nothing to be compared with.
   const stored = await (spec().source.place ? unlessMissing(storing) : storing);

@@ -1,5 +1,6 @@
 import { KIB } from "../../protocol/limits/units.ts";
 import type { Images } from "../../protocol/sessions/turn.ts";
+import type { CheckSettings } from "../../protocol/tasks/creation.ts";
 import type { TaskServices } from "../job.ts";
 import type { Check, Prompt, Try } from "../machine/state.ts";
 
@@ -21,18 +22,25 @@ const RESUMED: Partial<Record<string, string>> = {
 /** The text of a try's next turn. The same state gives the same text, which its idempotency key relies on. */
 export function promptFor(services: TaskServices, each: Try): string {
   const { message, failedCheck, problem, caughtUp, wasRestored, resumedAfter } = each.prompt ?? {};
+  const { source, check } = services.spec();
   const parts = [
     each.isNewSession && recap(services, each),
     wasRestored && RESTORED,
     resumedAfter &&
       `${RESUMED[resumedAfter] ?? "Your last turn was cut short."} Look at what is done already, and go on with this:`,
     message && services.records.message(message)?.prompt,
+    // In place, the session's instructions are its user's.
+    message && source.place && check && checkNotice(check),
     failedCheck && checkFailure(services, failedCheck),
     problem && `Your work cannot be delivered as it is. ${problem}`,
     caughtUp && catchUpNote(caughtUp),
-    services.state().round?.mode === "plan" && !services.spec().source.place && PLAN,
+    services.state().round?.mode === "plan" && !source.place && PLAN,
   ];
   return parts.filter(Boolean).join("\n\n");
+}
+
+export function checkNotice({ command }: CheckSettings): string {
+  return `Your work will be checked with this command, in a clean copy that has only your changes: ${command}`;
 }
 
 function recap({ records }: TaskServices, { prompt, answer, latest }: Try): string | undefined {

@@ -16,7 +16,7 @@ export async function release(
   return null;
 }
 
-/** Leaves the record, the transcripts, the diffs and the checks' output. */
+/** Leaves the record, the transcripts, the diffs, the artifacts and the checks' output. */
 export async function expire({
   sandboxes,
   registry,
@@ -28,7 +28,11 @@ export async function expire({
   await allOf(sandboxes.roles().map((role) => sandboxes.delete(role)));
   const baseKept = spec().source.repo === undefined;
   if (!baseKept) await registry.taskBases.release(spec().id);
-  await files.deleteAll(stillShown(state()).add(String(records.messages(0)[0]?.id)));
+  await files.deleteAll(
+    stillShown(state())
+      .add("artifacts")
+      .add(String(records.messages(0)[0]?.id)),
+  );
   return { baseKept };
 }
 

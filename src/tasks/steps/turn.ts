@@ -5,6 +5,7 @@ import { SECOND_MS } from "../../protocol/limits/units.ts";
 import { hasEnded } from "../../protocol/sessions/turn.ts";
 import type { TaskEventBody } from "../../protocol/tasks/events.ts";
 import { turnKeyOf } from "../../protocol/tasks/task.ts";
+import { keepArtifacts } from "../artifacts.ts";
 import type { Job } from "../job.ts";
 import type { Results } from "../machine/facts.ts";
 import { tryAt } from "../machine/rounds.ts";
@@ -64,6 +65,8 @@ export async function turn(services: StepServices, job: Job<"turn">): Promise<Re
   const tokens = await sandboxes.meter(`try-${step.try}`);
   if (hasBudget) await sandbox.update({ budget: { tokens } });
   if (text) records.setNote("answer", step.id, text);
+  // No `collect` follows a plan.
+  if (status === "done" && state().mode === "plan") await keepArtifacts(services, step.try, sandbox);
   if (code === "sandbox_slept" && !place) await scheduler.wait(AFTER_SLEEP_MS, { signal });
   if (status === "queued" || status === "running" || !endedAt)
     throw new Error("A turn that was waited for has not ended.");

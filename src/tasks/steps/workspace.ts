@@ -10,6 +10,7 @@ import type { Results } from "../machine/facts.ts";
 import { tryAt } from "../machine/rounds.ts";
 import type { Revision } from "../machine/state.ts";
 import type { Awake, StepServices } from "../sandboxes.ts";
+import { checkNotice } from "./prompt.ts";
 
 /** The state holds no more of them than this, since their names come from the container. */
 const NAMED_CONFLICTS = 50;
@@ -60,16 +61,20 @@ export function unseenRollback(
 
 async function sessionOf({ spec, state }: StepServices, sandbox: Awake, index: number): Promise<string> {
   const { session: known } = tryAt(state(), index);
-  if (known && (await unlessMissing(sandbox.getSession({ session: known })))) return known;
   const { session, tries, check } = spec();
   const instructions = [
     session.instructions,
-    check &&
-      `Your work will be checked with this command, in a clean copy that has only your changes: ${check.command}`,
+    check && checkNotice(check),
     "Leave your changes in the working files. Paddock commits and delivers them.",
     state().settings.delivery.deliver !== "diff" && DESCRIBE_INSTRUCTION,
-  ];
-  const choices = { ...session, ...tries[index], instructions: instructions.filter(Boolean).join("\n\n") };
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+  const found = known === undefined ? undefined : await unlessMissing(sandbox.getSession({ session: known }));
+  // The check or the delivery may have been changed since.
+  if (found && found.instructions !== instructions) await sandbox.updateSession({ session: found.id, instructions });
+  if (found) return found.id;
+  const choices = { ...session, ...tries[index], instructions };
   const trustCheckout = spec().source.repo?.trusted;
   const idempotencyKey = `session of ${sandbox.record.id} after ${known}`;
   return (await sandbox.createSession({ agent: "claude", trustCheckout, ...choices, idempotencyKey })).id;

@@ -186,7 +186,13 @@ test("a folder queues past the quota, and outlives a crash during the install, a
   const first = await processOf();
   await paddock.sandbox((await sandbox.get()).id).killContainer();
   await expect.poll(async () => (await processOf()) ?? first, { timeout: 120_000 }).not.toBe(first);
-  await sandbox.killProcess({ id: await processOf() });
+  // An install that has failed before the task asks about it runs once more.
+  const hasGoneOn = async () => {
+    const { install } = (await unlessMissing(sandbox.get()))?.checkouts[0] ?? {};
+    if (install?.status === "running") await unlessMissing(sandbox.killProcess({ id: install.process }));
+    return (await paddock.getTask({ id })).tries[0].session;
+  };
+  await expect.poll(hasGoneOn, { timeout: 120_000 }).toBeDefined();
 
   const { stderr } = await cli.ok(["tasks", "attach", id, "--apply"]);
   expect(stderr).toMatch(/Dependencies are not installed.*✔ applied/s);

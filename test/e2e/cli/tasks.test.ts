@@ -62,7 +62,13 @@ test("a detached task waits for its budget and for consent, and ends as a pull r
 test("a run outlives a lost connection, has a failed check fixed, and flags a changed test", async () => {
   const [link, folder, halfway] = [await breakableLink(), folderWith(PROJECT), pause({ say: "First answer." })];
   const prompt = script(useOperator("*"), halfway.step);
-  model.on("Fix the cause", FIX, { run: "sed -i 's/(2, 3), 5/(1, 1), 2/' sum.test.js" }, { say: "Second answer." });
+  model.on(
+    "Fix the cause",
+    FIX,
+    { run: "mkdir /artifacts/logs; echo kept > /artifacts/logs/run.txt" },
+    { run: "sed -i 's/(2, 3), 5/(1, 1), 2/' sum.test.js" },
+    { say: "Second answer." },
+  );
   const options = ["--check=node --test", "--apply", "--agent=codex", "--json"];
   const run = cli.begin(["run", folder, prompt, ...options], { env: { PADDOCK_URL: link.url } });
   await halfway.reached;
@@ -83,6 +89,12 @@ test("a run outlives a lost connection, has a failed check fixed, and flags a ch
     flags: [{ kind: "test_changed", path: "sum.test.js" }],
   });
   expect(sh(folder, "cat sum.js")).toContain("a + b");
+
+  const { task } = JSON.parse(stdout);
+  expect(stderr).toContain("It left 1 artifact: paddock artifacts");
+  expect((await cli.run(["artifacts", task, folder])).stderr).toContain("is not empty");
+  await cli.ok(["artifacts", task, `${folder}/saved`]);
+  expect(sh(folder, "cat saved/logs/run.txt")).toBe("kept");
 });
 
 test("a closed terminal leaves the task at work, and an agent that changes nothing does not pass a failing check", async () => {

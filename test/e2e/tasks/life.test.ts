@@ -13,8 +13,10 @@ test("a failed check goes back to the agent, and the fix ends as a pull request 
   const { secret } = await team.paddock.putWebhook({ name: "ci", url: receiver.url, events: ["task.done"] });
   const description =
     "<change-description>\nAdd where sum subtracted\n\nIt had the wrong operator.\n</change-description>";
-  model.on("6 == 5", FIX, { say: `Now it adds.\n${description}` });
-  const prompt = `${script(useOperator("*"), { run: "curl -s https://docs.test/" })} For the customer Acme.`;
+  const leave = `cd /artifacts; mkdir shots; printf '\\0\\377' > 'shots/é 1.png'; echo old > log; touch empty
+    ln -s /etc/passwd link; mkfifo pipe; truncate -s 1G huge; echo secret > locked; chmod 0 locked; cd /workspace`;
+  model.on("6 == 5", FIX, { run: "echo newer > /artifacts/log" }, { say: `Now it adds.\n${description}` });
+  const prompt = `${script(useOperator("*"), { run: `curl -s https://docs.test/; ${leave}` })} For the customer Acme.`;
 
   const task = await team.start({ prompt, check: CHECK, deliver: "pull_request", labels: { team: "web" } });
   const done = await task.done();
@@ -51,6 +53,20 @@ test("a failed check goes back to the agent, and the fix ends as a pull request 
     { id: task.id },
   ]);
   expect(await (await task.call("readCheckOutput", { check: done.baseline.id })).text()).toContain("-1 == 5");
+
+  expect(await task.call("listArtifacts")).toEqual({
+    items: [
+      { path: "empty", size: 0 },
+      { path: "log", size: 6 },
+      { path: "shots/é 1.png", size: 2 },
+    ],
+    leftOut: containing("2 files were not kept"),
+  });
+  const shot = await task.call("readArtifact", { path: "shots/é 1.png" });
+  expect([shot.headers.get("content-type"), ...(await shot.bytes())]).toEqual(["application/octet-stream", 0, 255]);
+  await expect(task.call("readArtifact", { path: "link" })).rejects.toMatchObject({ code: "not_found" });
+  await task.call("allowTaskHosts", { hosts: ["docs.test"] });
+  expect((await team.paddock.sandbox(done.tries[0].sandbox).get()).egress.allow).toEqual(["docs.test"]);
   expect(await sandboxStates(team)).toEqual(["sleeping"]);
   await expectNothingLeft(team);
 });
@@ -86,7 +102,10 @@ test("the check is not fooled by the agent's machine, has no model key, and a we
 
 test("a plan may run the tests and changes nothing, and one follow-up carries it out, even once the sandbox is gone", async () => {
   const team = await newTeam();
-  const plan = script({ run: "node --test > scratch.txt; ls" }, { say: "Change the minus to a plus." });
+  const plan = script(
+    { run: "node --test | tee /artifacts/tests.txt > scratch.txt; ls" },
+    { say: "Change the minus to a plus." },
+  );
   const task = await team.start({ prompt: plan, mode: "plan", check: CHECK, deliver: "branch" });
   expect(await task.done()).toMatchObject({ tries: [{ text: "Change the minus to a plus.", checks: [] }] });
   expect([await task.diff(), await team.git("branch", "--list", "paddock/*")]).toEqual(["", ""]);
@@ -100,6 +119,7 @@ test("a plan may run the tests and changes nothing, and one follow-up carries it
   await expect.poll(async () => (await team.paddock.act("taskState", { task: task.id })).holds).toBe("records");
   expect([await sandboxStates(team), (await team.paddock.listAllCheckpoints()).items]).toEqual([[], []]);
   expect(await task.diff()).toContain("a + b");
+  expect(await (await task.call("readArtifact", { path: "tests.txt" })).text()).toContain("adds");
   expect((await task.call("readTaskTranscript")).items[0].text).toContain(plan);
 
   await task.call("followUpTask", { prompt: script({ run: "grep -c 'a + b' sum.js > count.txt" }) });
