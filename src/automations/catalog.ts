@@ -107,10 +107,10 @@ export class Catalog {
   async #requireClosed(task: Task | undefined): Promise<void> {
     const pull = task?.delivery?.pullRequest;
     if (!pull) return;
-    const [repo] = /[^/]+\/[^/]+(?=\/pull\/)/.exec(pull.url) ?? [];
+    const [, account, name] = new URL(task.repo?.url ?? pull.url).pathname.split("/");
     const github = await this.#needs.github();
     const found = await unlessAbsent(
-      github.ask(`/repos/${repo}/pulls/${pull.number}`, z.object({ state: z.string() })),
+      github.ask(`/repos/${account}/${name}/pulls/${pull.number}`, z.object({ state: z.string() })),
     );
     if (found?.state === "open") throw new Skip("conflict", `The last run is still open: ${pull.url}`);
   }

@@ -70,7 +70,7 @@ export const automationOperations: Operations<typeof automationRoutes> = {
   },
   runAutomation: {
     scope: "owner",
-    role: "admin",
+    role: "member",
     trail: ({ name }, task) => ({ summary: `Run automation ${name}`, task: task?.id }),
     handle: (context, { name, prompt }) =>
       catalogOf(context).runNow(name, { id: randomId(), actor: actorOf(context.principal) }, prompt),

@@ -1,4 +1,5 @@
 import { Lexer, type MarkedToken, type Token } from "marked";
+import { PaddockError } from "../../protocol/errors.ts";
 
 // GitHub's page leaves out much that Markdown can hold. A person vouches only for what they could see.
 
@@ -87,11 +88,21 @@ function render(markdown: string, withQuoted: boolean): string {
     }
   }
 
-  return withoutHtml(blocks(Lexer.lex(markdown)))
+  return withoutHtml(unlessTooDeep(() => blocks(Lexer.lex(markdown))))
     .replaceAll(/&#(x[\da-f]{1,6}|\d{1,7});/gi, (entity, digits) => (spellsUnseen(digits) ? "" : entity))
     .replaceAll(LESS, "<")
     .replaceAll(GREATER, ">")
     .trim();
+}
+
+/** Thousands of nested quotations or lists exhaust the stack. */
+function unlessTooDeep(read: () => string): string {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new PaddockError("invalid_argument", "The text is nested too deeply to tell what GitHub shows of it.");
+  }
 }
 
 function literal(text: string): string {

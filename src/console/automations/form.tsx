@@ -36,36 +36,44 @@ export function AutomationForm({ taken }: { taken: string[] }): JSX.Element {
   };
   return (
     <Form verb="Add automation" needs="admin" kind="primary" draft="automation" onSubmit={add} class="card">
-      <Field label="Name" name="name" placeholder="site" required />
-      <Field label="Starts on">
-        <Picker label="Starts on" choices={TRIGGERS} value={trigger} choose={setTrigger} />
-      </Field>
-      <RepositoryFields required={!isSchedule} />
-      {isSchedule ? (
-        <>
-          <Field key="cron" label="Cron line" name="cron" placeholder="0 6 * * 1-5" required />
-          <Field
-            key="zone"
-            label="Time zone"
-            name="timeZone"
-            defaultValue={Intl.DateTimeFormat().resolvedOptions().timeZone}
-          />
-        </>
-      ) : (
-        <>
-          <Field key="mention" label="Mention" name="mention" placeholder="@paddock" />
-          <Field key="label" label="Or an issue's label" name="label" placeholder="None" />
-        </>
-      )}
-      <Field label="Check" name="check" placeholder="Such as npm test" />
-      <Field label="Deliver">
-        <Select name="deliver" label="Deliver" choices={DELIVERY_CHOICES} usual="pull_request" />
-      </Field>
+      <div class="fields">
+        <Field label="Name" name="name" placeholder="site" required />
+        <Field label="Starts on">
+          <Picker label="Starts on" choices={TRIGGERS} value={trigger} choose={setTrigger} />
+        </Field>
+        <RepositoryFields required={!isSchedule} />
+      </div>
+      <div class="fields">
+        {isSchedule ? (
+          <>
+            <Field key="cron" label="Cron line" name="cron" placeholder="0 6 * * 1-5" required />
+            <Field
+              key="zone"
+              label="Time zone"
+              name="timeZone"
+              defaultValue={Intl.DateTimeFormat().resolvedOptions().timeZone}
+            />
+          </>
+        ) : (
+          <>
+            <Field key="mention" label="Mention" name="mention" placeholder="@paddock" />
+            <Field key="label" label="Or an issue's label" name="label" placeholder="None" />
+          </>
+        )}
+        <Field label="Check" name="check" placeholder="Such as npm test" />
+        <Field label="Deliver">
+          <Select name="deliver" label="Deliver" choices={DELIVERY_CHOICES} usual="pull_request" />
+        </Field>
+      </div>
+      <textarea
+        name="prompt"
+        aria-label="Task"
+        rows={3}
+        placeholder={isSchedule ? "Describe the task" : "Instructions for every task, if any"}
+        required={isSchedule}
+      />
       <Field label="Tasks a day" name="tasks" type="number" min={0} placeholder={count(limits.defaultTasksPerDay)} />
       <Field label="Tokens a day" name="tokens" type="number" min={0} placeholder={count(limits.defaultTokensPerDay)} />
-      <Field label={isSchedule ? "Task" : "Instructions for every task"}>
-        <textarea name="prompt" required={isSchedule} />
-      </Field>
     </Form>
   );
 }

@@ -68,11 +68,7 @@ function Card({ name, on, task, caps, today, nextRunAt }: Automation): JSX.Eleme
         <div class="row wrap">
           <h2 class="grow verbatim">{name}</h2>
           {cron && (
-            <ActionButton
-              verb="Run now"
-              needs="admin"
-              run={(idempotencyKey) => paddock.runAutomation({ name, idempotencyKey })}
-            />
+            <ActionButton verb="Run now" run={(idempotencyKey) => paddock.runAutomation({ name, idempotencyKey })} />
           )}
           <ActionButton
             verb="Delete"

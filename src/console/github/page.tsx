@@ -1,14 +1,14 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { GITHUB_EVENTS, type GitHubConnection, type GitHubFinding } from "../../protocol/api/github.ts";
+import { GITHUB_EVENTS, type GitHubConnection } from "../../protocol/api/github.ts";
 import { randomId } from "../../protocol/ids.ts";
-import { signedIn } from "../state/account.ts";
+import { may, signedIn } from "../state/account.ts";
 import { POLLED, useRead } from "../state/query.ts";
 import { link } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Field } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
-import { Loaded, Notice } from "../ui/states.tsx";
+import { Badge, Loaded, Notice } from "../ui/states.tsx";
 import { Deliveries } from "./deliveries.tsx";
 
 export function GitHub(): JSX.Element {
@@ -33,15 +33,24 @@ function Connect({
   onSecret,
 }: GitHubConnection & { onSecret(secret: string): void }): JSX.Element {
   const { paddock } = signedIn();
+  const [webhookSecret] = useState(() => randomId(40));
+  const [setUpUrl, setSetUpUrl] = useState<string>();
   const makeApp: Submit = async ({ organization, publicUrl }) =>
-    location.assign((await paddock.startGitHubApp({ organization, publicUrl })).url);
-  const useToken: Submit = async ({ token }) => {
+    setSetUpUrl((await paddock.startGitHubApp({ organization, publicUrl })).url);
+  const withToken: Submit = async ({ token }) => {
     if (token) {
-      const { hosts, git, source, upstream } = await paddock.getEgressRule({ name: "github" });
+      const { hosts, methods, paths, git, source, upstream } = await paddock.getEgressRule({ name: "github" });
       const credential = { header: "authorization", scheme: "basic", value: token } as const;
-      await paddock.putEgressRule({ name: "github", hosts, git, credential, ...(source === "owner" && { upstream }) });
+      await paddock.putEgressRule({
+        name: "github",
+        hosts,
+        methods,
+        paths,
+        git,
+        credential,
+        ...(source === "owner" && { upstream }),
+      });
     }
-    const webhookSecret = randomId(40);
     await paddock.putGitHub({ webhookSecret });
     onSecret(webhookSecret);
   };
@@ -55,7 +64,15 @@ function Connect({
         <Field label="Organization" name="organization" placeholder="Your own account" />
         <Field label="Where GitHub can reach Paddock" name="publicUrl" type="url" placeholder={location.origin} />
       </Form>
-      <Form verb="Use a token" needs="admin" onSubmit={useToken} class="card">
+      {setUpUrl && (
+        <p>
+          <a href={setUpUrl} target="_blank" rel="noreferrer">
+            Open this link to make the app
+          </a>
+          , or pass it to an owner of the organization. It works once, for an hour.
+        </p>
+      )}
+      <Form verb="Use a token" needs="admin" onSubmit={withToken} class="card">
         <Field
           label="Or a token, with a webhook that you add to each repository"
           name="token"
@@ -71,7 +88,7 @@ function Connect({
 
 function Connected({ host, appId, hookUrl, secret }: GitHubConnection & { secret: string | undefined }): JSX.Element {
   const { paddock } = signedIn();
-  const [findings, setFindings] = useState<GitHubFinding[]>([]);
+  const check = useRead(["github check"], () => paddock.checkGitHub(), { enabled: may("member") });
   return (
     <section class="card" aria-label="Connection">
       <div class="stack">
@@ -79,7 +96,6 @@ function Connected({ host, appId, hookUrl, secret }: GitHubConnection & { secret
           <h2 class="grow">
             Connected to {host} with {appId ? `the app ${appId}` : "a token"}
           </h2>
-          <ActionButton verb="Check" run={async () => setFindings((await paddock.checkGitHub()).items)} />
           <ActionButton
             verb="Disconnect"
             needs="admin"
@@ -102,11 +118,18 @@ function Connected({ host, appId, hookUrl, secret }: GitHubConnection & { secret
             </span>
           </Notice>
         )}
-        {findings.map(({ ok, detail }) => (
-          <Notice key={detail} tone={ok ? "good" : "bad"}>
-            {detail}
-          </Notice>
-        ))}
+        {may("member") && (
+          <Loaded query={check}>
+            {({ items }) =>
+              items.map(({ ok, detail }) => (
+                <div key={detail} class="row">
+                  <Badge tone={ok ? "good" : "bad"}>{ok ? "checked" : "fault"}</Badge>
+                  <small class="grow verbatim">{detail}</small>
+                </div>
+              ))
+            }
+          </Loaded>
+        )}
       </div>
     </section>
   );

@@ -9,9 +9,6 @@ interface Props {
   readonly required?: boolean;
 }
 
-/** GitHub is asked once a visit, and not again after each action. */
-const ONCE = { staleTime: "static", retry: false } as const;
-
 /** A form's `repo` and `ref`, which take any text and suggest what GitHub lets Paddock see. */
 export function RepositoryFields({ usual, required }: Props): JSX.Element {
   const { paddock } = signedIn();
@@ -19,14 +16,14 @@ export function RepositoryFields({ usual, required }: Props): JSX.Element {
   const [typed, setTyped] = useState(usual?.url);
   const connection = useRead(["github"], () => paddock.getGitHub()).data;
   const enabled = connection?.hasCredential === true;
+  // This can take many calls to GitHub, so it is not read again after each action.
   const read = useRead(["repositories", connection?.updatedAt], () => paddock.listGitHubRepositories(), {
-    ...ONCE,
+    staleTime: "static",
     enabled,
   });
   const repositories = read.data?.items ?? [];
   const repo = repositories.find(({ name, url }) => name === typed || url === typed)?.name;
   const branches = useRead(["branches", repo], () => paddock.listGitHubBranches({ repo: String(repo) }), {
-    retry: false,
     enabled: repo !== undefined,
   });
   return (

@@ -17,6 +17,10 @@ const TOPICS: Record<string, { description: string; words: string[] }> = {
     description: "Hand over a piece of work, and get back a checked diff or pull request.",
     words: ["tasks", "webhooks"],
   },
+  Automations: {
+    description: "Start tasks on a schedule or from GitHub, and bring reviews and red CI back to them.",
+    words: ["automations", "github"],
+  },
   Sandboxes: { description: "A sandbox is a container and its saved workspace.", words: [] },
   Commands: { description: "Run a program to its end, or in the background.", words: ["exec", "processes", "ports"] },
   Files: { description: "Read, write, search and watch the workspace.", words: ["files"] },

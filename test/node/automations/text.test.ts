@@ -32,6 +32,10 @@ test.for([
   expect(text).not.toMatch(/SECRET|&#|[^\n -~]/);
 });
 
+test("text that is nested without end is refused", () => {
+  expect(() => visibleText(">".repeat(65_536))).toThrow("nested too deeply");
+});
+
 test("what a reader sees is kept as it was written", () => {
   const text = [
     "## Steps",

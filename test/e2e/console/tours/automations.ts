@@ -11,24 +11,22 @@ export default async function ({ newTeam, visit }) {
   await paddock.putEgressRule(github.rule({ token: false }));
   await paddock.setQuota({ owner: paddock.owner, running: 0 });
 
-  const { page, see, fill, once } = await visit(team, { at: "/github" });
-  const go = (place) => page.evaluate((hash) => location.assign(`#${hash}`), place);
+  const { page, see, fill, choose, follow, once } = await visit(team, { at: "/github" });
   await fill(/^Or a token/, github.host.token);
   await once("Use a token", /^PUT .*\/v1\/github/);
   const secret = await page.locator(".secret").textContent();
   await deliver((await paddock.getGitHub()).hookUrl, secret, people.openIssue("helper[bot]", "Title", "@paddock go"));
   await see("helper[bot] is a bot.");
-  await once("Check", /^GET .*\/check/);
   await see("takes the token, as robot");
 
-  await go("/automations");
+  await follow("An automation");
   await page.locator('datalist option[value="acme/site"]').waitFor({ state: "attached" });
   await fill("Name", "nightly");
-  await page.getByRole("combobox", { name: "Starts on" }).selectOption("cron");
+  await choose("Starts on", "cron");
   await fill("Repository", "acme/site");
   await page.locator('datalist option[value="main"]').waitFor({ state: "attached" });
   await fill("Cron line", "0 3 1 1 *");
-  await page.locator("textarea").fill("Tidy up.");
+  await fill("Task", "Tidy up.");
   await once("Add automation", /^PUT/);
   await see("next at");
   await once("Run now", /^POST/);
@@ -37,8 +35,10 @@ export default async function ({ newTeam, visit }) {
   await once("Delete", /^DELETE/, { asks: true });
   await see("No automations");
 
-  await go("/github");
+  await follow("Settings");
+  await follow("GitHub");
   await once("Disconnect", /^DELETE/, { asks: true });
   await once("Make an app", /^POST/);
+  await page.goto(await page.getByRole("link", { name: "Open this link" }).getAttribute("href"));
   await see("Continue to GitHub");
 }
