@@ -7,6 +7,7 @@ import { checkEgressSettings } from "./egress.ts";
 import { hideAutomationValues } from "./hidden-values.ts";
 import type { Context, Operations } from "./operation.ts";
 import { withFields } from "./trail-lines.ts";
+import { requireWithinLimits } from "./under-policy.ts";
 
 function catalogOf({ env, principal }: Context): ReturnType<typeof automationsOf>["catalog"] {
   return automationsOf(env, principal.owner).catalog;
@@ -46,6 +47,7 @@ export const automationOperations: Operations<typeof automationRoutes> = {
     async handle(context, input) {
       const fault = faultOf(input);
       if (fault) throw new PaddockError("invalid_argument", fault);
+      await requireWithinLimits(context, input.task);
       await checkEgressSettings(context, { egress: input.task.egress ?? {}, env: input.task.env ?? {} });
       return catalogOf(context).put(input);
     },
