@@ -1,5 +1,6 @@
 import { logError } from "../objects/log.ts";
 import { whileRenewing } from "../objects/renewal.ts";
+import { changedEgress } from "../policy/defaults.ts";
 import type { eventRoutes } from "../protocol/api/events.ts";
 import type {
   lifecycleRoutes,
@@ -48,7 +49,9 @@ async function createSandbox(context: Context, creation: SandboxCreation): Promi
   const ownerLimits = await requireWithinLimits(context, asked);
   // A fork has its parent's settings, and a task has filled in its own.
   const chosen = from || principal.task ? asked : await withDefaults(context, asked, repo?.url ?? defaultsOf);
-  const settings = { ...DEFAULT_SETTINGS, ...(from && (await registry.checkpoints.settings(from))), ...chosen };
+  const inherited = { ...DEFAULT_SETTINGS, ...(from && (await registry.checkpoints.settings(from))) };
+  const egress = chosen.egress ? changedEgress(inherited.egress, chosen.egress) : inherited.egress;
+  const settings = { ...inherited, ...chosen, egress };
   await checkEgressSettings(context, settings);
 
   // A call that died may still hold the name, and this one may be its retry.
@@ -140,9 +143,11 @@ export const lifecycleOperations: SandboxOperations<typeof lifecycleRoutes & typ
     async handle(context, changes) {
       const { profile } = context.sandbox;
       await requireWithinLimits(context, changes);
-      if (changes.egress || changes.env)
-        await checkEgressSettings(context, { ...(await profile.details()), ...changes });
-      return profile.update(changes);
+      if (!changes.egress && !changes.env) return profile.update(changes);
+      const now = await profile.details();
+      const whole = { ...changes, ...(changes.egress && { egress: changedEgress(now.egress, changes.egress) }) };
+      await checkEgressSettings(context, { ...now, ...whole });
+      return profile.update(whole);
     },
   },
   delete: {

@@ -1,4 +1,5 @@
 import { despiteResets } from "../objects/calls.ts";
+import { changedEgress } from "../policy/defaults.ts";
 import type { sandboxTaskRoutes, taskRoutes } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
@@ -64,8 +65,9 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     async handle(context, { id, ...changes }) {
       const task = await ownTask(context, id);
       await requireWithinLimits(context, changes);
-      if (changes.egress) await checkEgressSettings(context, { egress: changes.egress, env: {} });
-      return task.control.update(changes);
+      const egress = changes.egress && changedEgress((await task.record.get()).egress, changes.egress);
+      if (egress) await checkEgressSettings(context, { egress, env: {} });
+      return task.control.update({ ...changes, egress });
     },
   },
   deleteTask: {

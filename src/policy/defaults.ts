@@ -42,6 +42,11 @@ export function onTopOf<Given extends Defaults>(below: Defaults, given: Given): 
   };
 }
 
+/** A change replaces the hosts. Where rules were added to the defaults, it drops none unless it has `keepDefaults` itself. */
+export function changedEgress({ rules, keepDefaults }: EgressSettings, given: EgressSettings): EgressSettings {
+  return keepDefaults && given.keepDefaults === undefined ? egressOnTopOf({ rules }, given) : given;
+}
+
 function egressOnTopOf(below: EgressSettings, given: EgressSettings): EgressSettings {
   if (given.keepDefaults === false) return given;
   const hosts = (below.allow ?? given.allow) && { allow: union(below.allow, given.allow) };

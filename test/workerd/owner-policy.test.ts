@@ -102,6 +102,9 @@ test("tasks get the defaults, and limits reach what exists and refuse what is as
     (await call(token, "POST", "/v1/tasks", { prompt: "Fix it.", ...fields })).body;
   const task = await start(member, { defaultsOf: "git@github.com:acme/site.git", ...wide });
   expect(task).toMatchObject({ budget: { tokens: 900 }, egress: { rules: ["private"], keepDefaults: true } });
+  const change = async (egress) => (await call(member, "PATCH", `/v1/tasks/${task.id}`, { egress })).body.egress.rules;
+  expect(await change({ rules: ["openai"] })).toEqual(["private", "openai"]);
+  expect(await change({ ...wide.egress, rules: ["openai"], keepDefaults: true })).toEqual(["openai"]);
   const { id, features } = await sleepingSandbox("limited");
   const sandbox = `/v1/sandboxes/${id}`;
   await call(member, "PATCH", sandbox, wide);

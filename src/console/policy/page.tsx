@@ -38,7 +38,7 @@ export function Policy(): JSX.Element {
   const forms = ({ limits = {}, defaults = {}, repos = {} }: OwnerPolicy): JSX.Element => (
     <>
       <Form key={JSON.stringify(limits)} verb="Save limits" needs="admin" onSubmit={saveLimits} class="card">
-        <h3>Limits</h3>
+        <h3>Limits, which also cut down the sandboxes and tasks that exist</h3>
         <fieldset class="row wrap" aria-label="What is forbidden">
           {Object.entries(SWITCHES).map(([name, label]) => (
             <Checkbox key={name} label={label} name={name} defaultChecked={Reflect.get(limits, name) === false} />
@@ -52,7 +52,6 @@ export function Policy(): JSX.Element {
           placeholder="No cap"
           defaultValue={limits.budget?.tokens}
         />
-        <small class="grow">Sandboxes and tasks that exist are cut down to the limits at once.</small>
       </Form>
       <Form
         key={`defaults ${JSON.stringify(defaults)}`}

@@ -29,6 +29,7 @@ export const examples: Partial<Record<string, { request: object; reply?: unknown
   putAutomation: { request: { on: { github: { repo: "acme/site" } }, task: { check: { command: "npm test" } } } },
   putGitHub: { request: { webhookSecret: "<secret>" } },
   listGitHubBranches: { request: { repo: "acme/site" } },
+  putPolicy: { request: { defaults: { env: { CI: "1" } }, limits: { anyHost: false } } },
   setLocation: { request: { location: "weur" } },
   setQuota: { request: { sandboxes: 100, running: 10 } },
   createSandbox: {

@@ -42,7 +42,10 @@ const TOPICS: Record<string, { description: string; words: string[] }> = {
     description: "Which hosts a sandbox reaches, with which credentials, and what it asked for.",
     words: ["egress-rules", "audit"],
   },
-  Access: { description: "Tokens, owners and quotas.", words: ["me", "tokens", "people", "owners", "location"] },
+  Access: {
+    description: "People, tokens, owners and quotas, the policy and the trail.",
+    words: ["me", "tokens", "people", "policy", "activity", "owners", "location"],
+  },
 };
 
 const INTRODUCTION = `Sandboxes for coding agents. [Open the console](/).
