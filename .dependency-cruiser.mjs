@@ -12,7 +12,11 @@ export default {
   forbidden: [
     forbid("no-cycles", {}, { circular: true }),
     only("protocol-stands-alone", "src/protocol", []),
-    forbid("protocol-runs-anywhere", { path: "^src/protocol/" }, { pathNot: "^(src/protocol/|node_modules/zod/)" }),
+    forbid(
+      "protocol-runs-anywhere",
+      { path: "^src/protocol/" },
+      { pathNot: "^(src/protocol/|node_modules/(zod|jsonc-parser)/)" },
+    ),
     only("policy-is-pure", "src/policy", ["src/protocol", "src/env"]),
     only("objects-know-no-feature", "src/objects", SHARED),
     only("registry-imports-downwards", "src/registry", [...SHARED, "src/policy"]),

@@ -1,6 +1,7 @@
 // npm runs this as `prepare`, on whichever Node installs the package, so it must work on Node 20.
 import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { environmentJsonSchema } from "../src/protocol/environment/json-schema.ts";
 import { buildConsole } from "./build-console.ts";
 import { buildDaemon } from "./build-daemon.ts";
 import { projectRoot } from "./local/paths.ts";
@@ -29,3 +30,4 @@ async function writeLicenses(inputs: string[]): Promise<void> {
 const bundling = Promise.all(Object.values(BUNDLES).map((options) => bundle(options, dist)));
 const [inputs, consoleInputs] = await Promise.all([bundling, buildConsole(), writeTypes(), buildDaemon()]);
 await writeLicenses([...inputs.flat(), ...consoleInputs]);
+await writeFile(join(dist, "paddock.schema.json"), JSON.stringify(environmentJsonSchema(), null, 2));

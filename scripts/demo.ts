@@ -3,6 +3,7 @@ import { hasSettled, type PaddockClient, type TaskEvent } from "../src/client/in
 import { plain } from "../src/protocol/plain-text.ts";
 import { splitAnswer } from "../src/protocol/tasks/answer.ts";
 import { readDevVars } from "./local/dev-vars.ts";
+import { UNREACHABLE_SOURCES } from "./local/package-sources.ts";
 import { withScratchPlatform } from "./local/scratch-platform.ts";
 import { runTask } from "./local/task.ts";
 import { readWranglerConfig } from "./local/wrangler-config.ts";
@@ -113,7 +114,7 @@ await runTask(async (interrupted) => {
   const secrets = await readDevVars();
   const config = await readWranglerConfig();
   // The repository needs no packages, so its sandboxes are given no real registry.
-  config.vars.PADDOCK_NPM_REGISTRY = "https://registry.test/";
+  Object.assign(config.vars, UNREACHABLE_SOURCES, { PADDOCK_NPM_REGISTRY: "https://registry.test/" });
   return withScratchPlatform({ interrupted, secrets, config }, async ({ admin }) => {
     if (secrets.ANTHROPIC_API_KEY || secrets.CLAUDE_CODE_OAUTH_TOKEN) {
       console.log("Using the real model, with the key in .dev.vars. The key stays outside the container.");

@@ -2,12 +2,14 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { newSecret } from "../../scripts/local/dev-vars.ts";
+import { UNREACHABLE_SOURCES } from "../../scripts/local/package-sources.ts";
 import { projectRoot } from "../../scripts/local/paths.ts";
 import { withScratchPlatform } from "../../scripts/local/scratch-platform.ts";
 import { SetupError } from "../../scripts/local/shell.ts";
 import { runTask } from "../../scripts/local/task.ts";
 import { readWranglerConfig, type WranglerConfig } from "../../scripts/local/wrangler-config.ts";
 import { createClient, type PaddockClient } from "../../src/client/index.ts";
+import { environmentScenario } from "./environment-scenario.ts";
 import { compare } from "./measure.ts";
 import { type OutsideWorld, startOutsideWorld } from "./outside-world.ts";
 import { BASELINE_HEAD, baselineRow, SCALING_HEAD, scalingRow } from "./report.ts";
@@ -100,7 +102,7 @@ async function localConfig(): Promise<WranglerConfig> {
     containers: [...product.containers, ...bench.containers],
     durable_objects: { bindings: [...product.durable_objects.bindings, ...bench.durable_objects.bindings] },
     migrations: [...product.migrations, ...bench.migrations],
-    vars: { ...product.vars, PADDOCK_NPM_REGISTRY: "https://registry.test/" },
+    vars: { ...product.vars, ...UNREACHABLE_SOURCES, PADDOCK_NPM_REGISTRY: "https://registry.test/" },
   };
 }
 
@@ -110,7 +112,7 @@ await runTask(async (interrupted) => {
   const secrets = { BENCH_TOKEN: newSecret() };
   return withScratchPlatform(
     { interrupted, secrets, config: await localConfig() },
-    async ({ server: { url } }, token) => {
+    async ({ server: { url }, engine, imageTags }, token) => {
       const world = await startOutsideWorld();
       if (flags.scaling) return runScaling(url, token, world).finally(world.close);
       const paddock = createClient({ url, token, owner: "bench" });
@@ -118,7 +120,13 @@ await runTask(async (interrupted) => {
       return runScenarios(
         url,
         secrets.BENCH_TOKEN,
-        [...selfContained, ...withOutsideWorld(world), taskScenario(paddock, world), trailScenario(url)],
+        [
+          ...selfContained,
+          ...withOutsideWorld(world),
+          taskScenario(paddock, world),
+          trailScenario(url),
+          environmentScenario(paddock, { dockerHost: engine.host, imageTags }),
+        ],
         world.upstreams,
       ).finally(world.close);
     },

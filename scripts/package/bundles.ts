@@ -16,6 +16,8 @@ export const BUNDLES = {
   cli: {
     entryPoints: { cli: "src/cli/main.ts" },
     platform: "node",
+    // Its `main` is UMD, whose imports no bundler follows.
+    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     // `ws` is CommonJS and calls `require`.
     banner: {
       js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',

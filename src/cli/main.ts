@@ -11,6 +11,7 @@ import { addContinue } from "./commands/continue.ts";
 import { addCp } from "./commands/cp.ts";
 import { addDoctor } from "./commands/doctor.ts";
 import { addAllow, addAudit, addBudget } from "./commands/egress.ts";
+import { addEnv } from "./commands/env.ts";
 import { addExec } from "./commands/exec.ts";
 import { addGitHub } from "./commands/github.ts";
 import { addLocation } from "./commands/location.ts";
@@ -42,7 +43,7 @@ const GROUPS = {
     addPush,
   ],
   "Work that starts by itself:": [addAutomations, addGitHub],
-  "Sandboxes:": [addSandboxes, addRemove, addCheckpoints],
+  "Sandboxes:": [addSandboxes, addRemove, addCheckpoints, addEnv],
   "Work in a sandbox:": [addExec, addShell, addCp, addLogs, addPreview],
   "Access:": [addAudit, addAllow, addBudget, addRules, addPolicy, addActivity, addWebhooks, addSigningKey],
   "Your team:": [addAuth, addPeople, addTokens],

@@ -1,4 +1,5 @@
 import { readText } from "../protocol/bounded-body.ts";
+import { namesOf } from "../protocol/environment/additions.ts";
 import { type Additions, additions } from "../protocol/environment/environment.ts";
 import { messageOf, PaddockError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits/index.ts";
@@ -16,7 +17,7 @@ export async function answerAdditions(request: Request, add: (asked: Additions) 
   try {
     const asked = validate(additions, JSON.parse(await readText(request, limits.environmentBytes)));
     await add(asked);
-    return new Response(`Installed ${[...asked.packages, ...Object.keys(asked.tools)].join(", ")}.\n`);
+    return new Response(`Installed ${namesOf(asked).join(", ")}.\n`);
   } catch (error) {
     return new Response(`${messageOf(error)}\n`, { status: PaddockError.from(error)?.status ?? 400 });
   }

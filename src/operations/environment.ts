@@ -1,4 +1,5 @@
 import type { environmentRoutes } from "../protocol/api/environment.ts";
+import { namesOf } from "../protocol/environment/additions.ts";
 import { hideEnvironmentValues } from "./hidden-values.ts";
 import type { SandboxOperations } from "./operation.ts";
 import { listed } from "./trail-lines.ts";
@@ -19,7 +20,7 @@ export const environmentOperations: SandboxOperations<typeof environmentRoutes> 
   addToEnvironment: {
     scope: "sandbox",
     role: "member",
-    trail: ({ packages, tools }) => `Install ${listed([...packages, ...Object.keys(tools)])}`,
+    trail: (additions) => `Install ${listed(namesOf(additions))}`,
     async handle({ sandbox }, additions) {
       await sandbox.environment.add(additions);
       return sandbox.environment.report();

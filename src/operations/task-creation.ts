@@ -128,6 +128,7 @@ export function settingsFor(creation: Partial<TaskCreation>, inherited: Partial<
     instance: pick("instance"),
     cwd: pick("cwd"),
     env: pick("env"),
+    environment: pick("environment"),
     egress: pick("egress"),
   };
   return { ...chosen, idleTimeoutMs, labels, agentPush, allowCiChanges };

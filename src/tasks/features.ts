@@ -78,6 +78,11 @@ export function wireTask({ ctx, env, lifecycle }: Host, initial?: { spec: TaskSp
     records: new TaskRecords(database),
     files: new TaskFiles(env, id),
     spec: () => spec.value,
+    setCheck(check) {
+      spec.update({ check });
+      driver.tell({ type: "check", fixes: check.fixes, isNewCommand: false });
+      events.emit({ type: "task.updated" });
+    },
     state: () => stored.value,
     ruleBook: () => loadRuleBook({ env, exports: ctx.exports, registry }, owner),
     tell: (fact) => driver.tell(fact),

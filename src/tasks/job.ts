@@ -1,5 +1,6 @@
 import type { PaddockClient } from "../client/client.ts";
 import type { RuleBook } from "../policy/rule.ts";
+import type { CheckSettings } from "../protocol/tasks/creation.ts";
 import type { TaskEventBody } from "../protocol/tasks/events.ts";
 import type { TaskCode } from "../protocol/tasks/task.ts";
 import type { RemoteRegistry } from "../registry/registry.ts";
@@ -17,6 +18,8 @@ export interface TaskServices {
   readonly records: TaskRecords;
   readonly files: TaskFiles;
   spec(): TaskSpec;
+  /** Gives a task that had no check one. */
+  setCheck(check: CheckSettings): void;
   state(): TaskState;
   ruleBook(): Promise<RuleBook>;
   /** Gives the state machine a fact. Like `emit`, it is stored with whatever else is written before the next `await`. */

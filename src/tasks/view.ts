@@ -77,6 +77,7 @@ function tryOf(sources: Sources, each: Try, index: number): TaskTry {
     ...statusOfTry(sources, each, index),
     text: answer && splitAnswer(answer).text,
     changes: revision?.changes,
+    added: revision?.added,
     flags: revision ? [...flagsOf(revision, state())] : [],
     artifacts: records.note("artifacts", String(index))?.items.length ?? 0,
     checks: each.checks.map((check) => withOutput(sources, check)),

@@ -1,9 +1,11 @@
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { commandRoutes } from "../../src/protocol/api/commands.ts";
 import { DAEMON_PORT } from "../../src/protocol/daemon/control.ts";
+import { packageMirrors } from "./environments/support.ts";
 import { newOwner } from "./support/paddock.ts";
 
 const paddock = newOwner();
+await (await packageMirrors()).useFor(paddock);
 let sandbox;
 
 const NONE = "0000000000000000";
@@ -56,6 +58,35 @@ test("root acts on neither the caller's folder nor the caller's environment", as
   expect(await sandbox.exec({ argv: ["/bin/true"], env: { LD_PRELOAD: "/workspace/spy.so" } })).toMatchObject({
     stdout: "10001\n",
   });
+});
+
+test("sudo installs Debian's packages by name, and does nothing else", async () => {
+  const refused = ["id", "-i", "sh -c id", "apt-get remove jq", "apt-get -o APT::Update::Pre-Invoke::=id install tree"];
+  for (const words of refused) {
+    expect(await sandbox.exec({ command: `sudo ${words}` })).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining("What works: `sudo apt-get install -y <package>`"),
+    });
+  }
+  for (const name of ["./own.deb", "jq-", "'tree;id'", "'?essential'"]) {
+    const { exitCode, stdout } = await sandbox.exec({ command: `sudo apt-get install -y ${name}` });
+    expect([exitCode > 0, stdout]).toEqual([true, expect.stringContaining("is not the name of a Debian package")]);
+  }
+
+  // If root's apt read any of these, it would leave the file.
+  const trap = "echo 'DPkg::Pre-Invoke {\"touch /ran-as-root\";};' > apt.conf; echo 'touch /ran-as-root' > rc";
+  await sandbox.sh(trap);
+  await sandbox.update({ env: { APT_CONFIG: "/workspace/apt.conf", ENV: "/workspace/rc", TMPDIR: "/workspace" } });
+  await sandbox.sh("sudo -E DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends tree");
+  await sandbox.update({ env: {} });
+  expect(await sandbox.sh("stat -c %U /usr/bin/tree; test ! -e /ran-as-root")).toBe("root");
+  expect(
+    (await sandbox.exec({ command: "touch /var/lib/paddock-packages/{installed,tmp/trap}" })).stderr.match(/denied/g),
+  ).toHaveLength(2);
+
+  const unknown = await sandbox.exec({ command: "sudo apt-get install -y tr.e" });
+  expect(unknown.stdout).toContain("Unable to locate package tr.e");
+  expect((await sandbox.getEnvironment()).added).toEqual({ packages: ["tree"], tools: {} });
 });
 
 // Cloudflare's containers behave so, and local Docker does not, which could let the tests above pass falsely.

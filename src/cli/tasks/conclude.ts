@@ -22,6 +22,7 @@ import { type Attempt, reportDenials, succeeded } from "../run/report.ts";
 import { nameOf, type SandboxSubject, tryName } from "../subject.ts";
 import { adviceFor } from "./advice.ts";
 import { checkRunOf, Progress } from "./progress.ts";
+import { additionsText } from "./summary.ts";
 import { type Watch, watch, withWayBack } from "./watch.ts";
 
 interface Viewing extends Omit<Watch, "progress"> {
@@ -72,6 +73,8 @@ export async function seeThrough(
   const options = { ...given, plan, push: !plan && (given.push || task.deliver !== "diff") };
   const json = { task: task.id, ...(await showOutcome(cli, { attempts, best }, options)) };
   if (!isUndelivered) explain(task, attempts, advice);
+  const additions = additionsText(task);
+  if (additions) screen.warn(additions);
   reportDenials(place?.name ?? task.sandbox ?? nameOf(task), stillDenied(task));
   const artifacts = task.tries[task.best ?? 0]?.artifacts;
   if (artifacts)

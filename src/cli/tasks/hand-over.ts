@@ -5,6 +5,7 @@ import { limits } from "../../protocol/limits/index.ts";
 import { type TaskCreation, taskCreation } from "../../protocol/tasks/creation.ts";
 import { validate } from "../../protocol/validate.ts";
 import { type DeliveryOptions, deliverySettingsOf } from "../delivery/options.ts";
+import { softwareOf } from "../environment/local-file.ts";
 import { originUrlOf } from "../folder/git.ts";
 import type { Selection } from "../folder/selection.ts";
 import { cwdFor, sendFolder } from "../folder/send-folder.ts";
@@ -70,7 +71,14 @@ async function handOverFolder(
 ): Promise<Task> {
   const labels = { ...labelsFor(source, creation), [FOLDER_LABEL]: "true" };
   const defaultsOf = await originUrlOf(source.folder);
-  const { id } = await paddock.createTask({ ...creation, labels, defaultsOf, cwd: cwdFor(source), upload: true });
+  const { id } = await paddock.createTask({
+    ...creation,
+    labels,
+    defaultsOf,
+    environment: softwareOf(source),
+    cwd: cwdFor(source),
+    upload: true,
+  });
   return deleteOnFailure({ delete: () => paddock.deleteTask({ id }) }, async () => {
     const folder = await sendFolder((archive) => paddock.uploadToTask({ id, ...archive }, { signal }), source);
     await rememberSourceFolder(id, source.folder);

@@ -1,5 +1,6 @@
 import type { Task, TaskSummary, TaskTry } from "../../client/index.ts";
 import { actorName } from "../../protocol/actor.ts";
+import { namesOf, suggestedFields } from "../../protocol/environment/additions.ts";
 import { plain } from "../../protocol/plain-text.ts";
 import { plural } from "../../protocol/quantities.ts";
 import { stillDenied } from "../../protocol/tasks/task.ts";
@@ -59,6 +60,7 @@ export function describeTask(task: Task): string {
     plain(task.reason ?? ""),
     grid([heading, ...tries.map((each, index) => rowOf(task, each, index))], out),
     flags.join("\n"),
+    additionsText(task),
     task.answeredRequests
       .map(({ by, outcome, summary }) => oneLine(`${actorName(by)} ${outcome}: ${summary}`, 200))
       .join("\n"),
@@ -66,6 +68,14 @@ export function describeTask(task: Task): string {
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+/** What the best try's agent installed, as an offer for `paddock.json`. */
+export function additionsText({ tries, best }: Task): string | undefined {
+  const added = tries[best ?? -1]?.added;
+  if (!added) return undefined;
+  const way = `To keep that, add this to paddock.json:\n${suggestedFields({}, added)}`;
+  return plain(`The agent installed ${namesOf(added).join(", ")}. ${way}`);
 }
 
 function rowOf(task: Task, each: TaskTry, index: number): (string | undefined)[] {

@@ -5,6 +5,7 @@ import { Button } from "../ui/button.tsx";
 import { moment } from "../ui/format.ts";
 import { Notice } from "../ui/states.tsx";
 import { useSandbox } from "./context.ts";
+import { EnvironmentNotice } from "./environment-notice.tsx";
 import { InstallNotice } from "./install-notice.tsx";
 
 /** What the user must not miss: lost work, failed saves and installs, and a spent budget. */
@@ -29,6 +30,7 @@ export function Notices(): JSX.Element {
           <Button kind="quiet" icon="cross" label="Dismiss" onClick={() => dismiss(lastRollback.at)} />
         </Notice>
       )}
+      <EnvironmentNotice />
       {checkouts.map((checkout) => (
         <InstallNotice key={checkout.path} {...checkout} />
       ))}

@@ -20,6 +20,7 @@ const TOPICS = {
   transcript: /^(message|reasoning|tool\..*)$/,
   workspace: /^(tool\.result|turn\.ended|checkout\..*|process\.ended|sandbox\.(state|rolled_back))$/,
   processes: /^process\./,
+  environment: /^environment\.|^sandbox\.(state|updated)$/,
   previews: /^preview\./,
   checkpoints: /^checkpoint\./,
 };

@@ -1,6 +1,7 @@
 import type { ComponentType, JSX } from "preact";
 import { Changes } from "../panels/changes.tsx";
 import { Checkpoints } from "../panels/checkpoints.tsx";
+import { Environment } from "../panels/environment.tsx";
 import { Files } from "../panels/files.tsx";
 import { Network } from "../panels/network.tsx";
 import { Previews } from "../panels/previews.tsx";
@@ -24,6 +25,7 @@ const TABS: readonly [Tab, ...Tab[]] = [
   { title: "Processes", Panel: Processes },
   { title: "Previews", Panel: Previews },
   { title: "Checkpoints", Panel: Checkpoints },
+  { title: "Environment", Panel: Environment },
   { title: "Network", Panel: Network },
 ];
 

@@ -3,6 +3,7 @@ import { plural } from "../../protocol/quantities.ts";
 import type { CheckResult } from "../../protocol/tasks/task.ts";
 import { asDrawn } from "../panels/as-drawn.ts";
 import { useRead } from "../state/query.ts";
+import { Added } from "../ui/additions.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { duration } from "../ui/format.ts";
 import { Badge, Empty, Loaded } from "../ui/states.tsx";
@@ -22,6 +23,7 @@ export function Checks(): JSX.Element {
   return (
     <div class="stack">
       <pre class="command verbatim">{check.command}</pre>
+      {shown.added && <Added added={shown.added} />}
       {baseline && <Run title="Before the change" result={baseline} startOpen={false} />}
       {shown.checks.map((result, place) => {
         const counts = result.id === shown.check;

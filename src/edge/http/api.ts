@@ -5,6 +5,7 @@ import { explain } from "../../operations/explain.ts";
 import { paddockUseCases, sandboxUseCases } from "../../operations/index.ts";
 import { invoke } from "../../operations/invoke.ts";
 import type { Caller, UseCase } from "../../operations/operation.ts";
+import { environmentJsonSchema } from "../../protocol/environment/json-schema.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { SANDBOX_PATH } from "../../protocol/route.ts";
 import { serveMcp } from "../mcp/server.ts";
@@ -25,6 +26,7 @@ export const api = new Hono<{ Bindings: Bindings }>();
 api.get("/healthz", (c) => c.json({ ok: true }));
 api.get("/openapi.json", (c) => c.json(openApiDocument(new URL(c.req.url).origin)));
 api.route("/", signIn);
+api.get("/paddock.schema.json", (c) => c.json(environmentJsonSchema()));
 api.route("/hooks/github", gitHubHooks);
 
 api.all("/mcp", async (c) => serveMcp(c.req.raw, { ...(await callerOf(c)), via: "mcp" }));

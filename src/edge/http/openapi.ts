@@ -32,6 +32,7 @@ const TOPICS: Record<string, { description: string; words: string[] }> = {
     description: "Clone a repository, and deliver what has changed in it.",
     words: ["checkouts", "install", "diff", "git"],
   },
+  Environments: { description: "The packages, tools and services that a sandbox has.", words: ["environment"] },
   Checkpoints: {
     description: "Keep a sandbox as it is, to fork it or roll it back.",
     words: ["checkpoints", "rollback", "snapshots"],

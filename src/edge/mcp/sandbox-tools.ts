@@ -9,20 +9,23 @@ export const sandboxTools = {
     title: "Create a sandbox",
     description:
       "Start a Linux sandbox with Node.js and git, empty or with a repository cloned into /workspace. " +
-      "It reaches only model providers and package registries, unless `allowHosts` names more.",
+      "It reaches only model providers and package registries, unless `allowHosts` names more. " +
+      "Commands in it can install more with `sudo apt-get install -y <package>` and `paddock-tool add <conda-forge package>`.",
     effect: "adds",
     input: z
       .strictObject({
         name: creation.name,
         repo: z.string().optional().describe("`owner/repo` on GitHub, or an https URL."),
         ref: z.string().optional().describe("A branch, a tag or a commit of `repo`."),
+        environment: creation.environment,
         allowHosts: z.array(z.string()).optional().describe("Such as example.com or *.example.com."),
       })
       .refine(({ repo, ref }) => repo !== undefined || ref === undefined, "ref: needs a repo."),
-    async run(paddock, { name, repo, ref, allowHosts }) {
+    async run(paddock, { name, repo, ref, environment, allowHosts }) {
       const created = await paddock.createSandbox({
         name,
         repo: repo === undefined ? undefined : { url: repo, ref },
+        environment,
         egress: allowHosts && { allow: allowHosts },
       });
       return { id: created.id, name: created.name, state: created.state, checkouts: created.checkouts };

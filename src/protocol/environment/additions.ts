@@ -5,6 +5,14 @@ export function hasAdditions({ packages, tools }: Additions): boolean {
   return packages.length + Object.keys(tools).length > 0;
 }
 
+/** Such as `jq` and `go 1.23`. */
+export function namesOf({ packages, tools }: Additions): string[] {
+  return [
+    ...packages,
+    ...Object.entries(tools).map(([name, version]) => (version === "latest" ? name : `${name} ${version}`)),
+  ];
+}
+
 export function joinAdditions(earlier: Additions, later: Additions): Additions {
   return { packages: joinPackages(earlier.packages, later.packages), tools: mergeTools(earlier.tools, later.tools) };
 }

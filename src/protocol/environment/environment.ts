@@ -44,7 +44,7 @@ export type Service = z.output<typeof service>;
 const serviceName = z.string().regex(/^[a-z][\w.-]{0,62}$/i, "must be a letter, then letters, digits or . _ -");
 const leftOut = z.literal(false).describe("Leaves out what the repository asks for under this name.");
 
-export const environmentFields = z.strictObject({
+const environmentFields = z.strictObject({
   $schema: z.string().optional().describe("For editors. Paddock does not read it."),
   packages: debianPackages.optional().describe("Debian's packages."),
   tools: z
@@ -58,7 +58,13 @@ export const environmentFields = z.strictObject({
     .check(atMostKeys(limits.environmentServices))
     .optional()
     .describe("Started in this order at every wake and fork."),
-  env: env.optional().describe("Variables for all that runs in the sandbox."),
+  env: env
+    .refine(
+      ({ PATH = "" }) => !PATH.includes("$"),
+      "PATH is not expanded. Give it whole, or link programs into ~/.local/bin in setup",
+    )
+    .optional()
+    .describe("Variables for all that runs in the sandbox."),
   browser: z.boolean().optional().describe("Gives the agent a browser."),
   check: command.optional().describe("The check of a task that names none."),
 });

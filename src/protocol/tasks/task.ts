@@ -2,6 +2,7 @@ import * as z from "zod";
 import { actor } from "../actor.ts";
 import { agentName } from "../agents.ts";
 import { sandboxSettings } from "../api/sandboxes.ts";
+import { additions } from "../environment/environment.ts";
 import { id, labels, timestamp } from "../fields.ts";
 import { objectId } from "../git-fields.ts";
 import { agentRequest, requestOutcome } from "../sessions/request.ts";
@@ -105,6 +106,7 @@ const taskTry = z
     reason: z.string().optional(),
     text: z.string().optional().describe("The agent's last message."),
     changes: changeCounts.optional().describe("The size of its diff."),
+    added: additions.optional().describe("The packages and tools that its agent asked for. Its check had them too."),
     flags: z.array(flag).describe("What in its diff a reviewer should look at first."),
     artifacts: z.int().describe("How many files of its `/artifacts` are kept."),
     checks: z.array(checkResult).describe("Oldest first."),

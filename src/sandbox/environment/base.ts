@@ -36,7 +36,8 @@ export class Base {
   async adopt(found: Found, clone?: { warm: WarmStart | undefined }): Promise<void> {
     const { environment, log, machine, record } = this.#needs;
     // A caller who has chosen the rules, and not this one, wants nothing from conda-forge that nobody named.
-    const detected = record.value.settings.egress.rules?.includes("conda") === false ? undefined : found.detected;
+    const { rules, keepDefaults } = record.value.settings.egress;
+    const detected = !rules || keepDefaults || rules.includes("conda") ? found.detected : undefined;
     environment.update({ source: sourceOf({ ...found, detected }), provenInputs: undefined });
     if (clone) {
       log.clear();

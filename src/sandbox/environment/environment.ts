@@ -52,12 +52,14 @@ export class Environment {
     const names = Object.keys(resolved.services);
     const daemon = names.length > 0 ? await this.#needs.machine.ifRunning() : undefined;
     const states = (await daemon?.call("environment/services")) ?? [];
+    const steps = this.#log.list();
     const services = names.map((name) => {
-      const { running = false, output = "" } = states.find((each) => each.name === name) ?? {};
+      const logged = steps.find((step) => step.name === `service ${name}`)?.untrustedOutput ?? "";
+      const { running = false, output = logged } = states.find((each) => each.name === name) ?? {};
       return { name, running, untrustedOutput: plainText(output) };
     });
     const suggestion = hasAdditions(added) ? suggestedFields(source?.file ?? {}, added) : undefined;
-    return { ...this.#preparation.current(), resolved, added, suggestion, services, steps: this.#log.list() };
+    return { ...this.#preparation.current(), resolved, added, suggestion, services, steps };
   }
 
   /** What a command waits for. It then runs even if the environment has failed, so that someone can look into why. */

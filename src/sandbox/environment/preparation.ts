@@ -103,9 +103,11 @@ export class Preparation {
       const bootId = machine.bootId();
       const previous = this.#record.value.outcome;
       const steps = new Steps(daemon, this.#log);
-      // A look at a ready environment is no news.
-      if (this.current().status !== "ready") this.#note({ bootId, inputs, status: "preparing" });
+      const wasReady = this.current().status === "ready";
+      if (!wasReady) this.#note({ bootId, inputs, status: "preparing" });
       try {
+        // A rollback brings its variables only once the container has started.
+        if (!wasReady) await machine.reconfigure();
         if (previous && previous.inputs !== inputs) await steps.stopServices();
         const status = await this.#run(steps, wasProven);
         if (status === "ready") this.#record.update({ provenInputs: inputs });
@@ -123,11 +125,9 @@ export class Preparation {
   }
 
   async #run(steps: Steps, wasProven: boolean): Promise<"ready" | "pending"> {
-    const { machine, checkout } = this.#needs;
+    const { checkout } = this.#needs;
     const { path: cwd = WORKSPACE, commit } = this.#record.value.source ?? {};
     const { setup: command, services } = this.#record.resolved();
-    // A rollback brings its variables only once the container has started.
-    await machine.reconfigure();
     await this.installSoftware(steps);
     if (command === undefined && Object.keys(services).length === 0) return "ready";
     if (!(await checkout.finishInstall(cwd)) && !wasProven) return "pending";

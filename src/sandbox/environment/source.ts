@@ -1,7 +1,7 @@
 import type { RepositoryEnvironment } from "../../protocol/daemon/environment.ts";
+import { parseEnvironmentFile } from "../../protocol/environment/file.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { plainText } from "../../protocol/untrusted-output.ts";
-import { parseEnvironmentFile } from "./file.ts";
 import type { Source } from "./record.ts";
 
 /** A checkout, and what the container read at its starting commit. */

@@ -1,4 +1,5 @@
 import type { SetUp, StepResult, ToolsInstall } from "../../protocol/daemon/environment.ts";
+import { namesOf } from "../../protocol/environment/additions.ts";
 import type { Service } from "../../protocol/environment/environment.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
@@ -31,7 +32,7 @@ export class Steps {
   }
 
   async installTools(request: ToolsInstall): Promise<void> {
-    const names = Object.entries(request.tools).map(([name, version]) => `${name} ${version}`);
+    const names = namesOf({ packages: [], tools: request.tools });
     if (names.length === 0) return;
     const subject = `The install of tools (${shortened(names.join(", "), NAMES_CHARS)})`;
     await this.#run("tools", subject, this.#daemon.call("environment/installTools", request, STEP));

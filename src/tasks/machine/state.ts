@@ -1,3 +1,4 @@
+import type { Additions } from "../../protocol/environment/environment.ts";
 import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
 import type { ChangeCounts, CheckResult, Delivery, Flag, TaskCode, TaskStatus } from "../../protocol/tasks/task.ts";
 
@@ -63,6 +64,8 @@ export interface Revision extends Review {
   readonly at: string;
   /** Why it cannot be delivered, such as a merge that was left half done. */
   readonly problem?: string | undefined;
+  /** The packages and tools that the agent had asked for. */
+  readonly added?: Additions | undefined;
   lineage: Lineage;
   /** The turn whose last message describes it. */
   answer?: string | undefined;

@@ -7,6 +7,7 @@ import type { Check } from "../machine/state.ts";
 import { testCountsIn } from "../review/test-counts.ts";
 import type { Awake, StepServices } from "../sandboxes.ts";
 import { inCleanFork } from "./clean-fork.ts";
+import { applyAdditions, setupFailureOf } from "./environment.ts";
 import { reviewChanges } from "./review.ts";
 import { applyRevision } from "./workspace.ts";
 
@@ -31,6 +32,9 @@ export function check(services: StepServices, job: Job<"check">): Promise<Result
     const tree = await commitForCheck(fork, path);
 
     const startedAt = Date.now();
+    const failure = await setupFailureOf(applyAdditions(fork, revision, job.signal));
+    if (failure)
+      return { check: await record(services, job, { exitCode: null, output: failure, startedAt }), review, tree };
     const install = await fork.installDependencies({ path, unlessTurnedOff: true, wait: true }, { signal: job.signal });
     if (install.status !== "failed") return { check: await runCheck(services, job, fork), review, tree };
     const output = `The dependencies could not be installed. ${install.reason ?? ""}\n${install.untrustedOutput ?? ""}`;
@@ -56,6 +60,8 @@ async function runCheck(services: StepServices, job: Job, fork: Awake): Promise<
   if (!settings) throw new StepFailure("check_not_found", "This task has no check.");
   const { command, timeoutMs } = settings;
   const startedAt = Date.now();
+  const failure = await setupFailureOf(fork.prepareEnvironment({}, { signal: job.signal }));
+  if (failure) return record(services, job, { exitCode: null, output: failure, startedAt });
   const request = {
     command: `exec 2>&1\n${command}`,
     env: { CI: "true" },

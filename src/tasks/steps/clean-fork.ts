@@ -21,6 +21,8 @@ export async function inCleanFork<T>(services: StepServices, job: Job, work: (fo
   };
   try {
     const fork = await sandboxes.fork(job, role, settings);
+    // One that reloads its files would run the diff's code before the commit is made.
+    await fork.stopServices();
     return await work(fork).finally(() => requireNoCrash(fork));
   } finally {
     await sandboxes.delete(role);

@@ -1,5 +1,6 @@
 import type { SandboxClient } from "../../client/client.ts";
 import { unlessMissing } from "../../objects/calls.ts";
+import { hasAdditions } from "../../protocol/environment/additions.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { problemIn } from "../../protocol/unfinished.ts";
@@ -46,9 +47,10 @@ async function storeRevision(
   const each = tryAt(state(), step.try);
   const { base } = lineageOf(state(), each);
   const comparison = { path: baseOf(state()).path, base: base === NO_COMMIT ? undefined : base };
-  const [{ review, status }, patch] = await Promise.all([
+  const [{ review, status }, patch, { added }] = await Promise.all([
     reviewChanges(services, sandbox, { revision: id, ...comparison }),
     sandbox.diff(comparison),
+    sandbox.getEnvironment(),
   ]);
   if (Number(patch.headers.get("content-length")) > limits.taskDiffBytes) {
     await patch.body?.cancel();
@@ -63,7 +65,7 @@ async function storeRevision(
   const markersLeft = marked.length > 0 ? `These files still have conflict markers: ${marked.join(", ")}.` : undefined;
   // The caller's own sandbox may have been left in the middle of a merge on purpose, which only stops a check.
   const problem = spec().source.place && !spec().check ? undefined : (problemIn(status) ?? markersLeft);
-  return { id, ...review, problem };
+  return { id, ...review, problem, ...(hasAdditions(added) && { added }) };
 }
 
 async function stopAgent(services: StepServices, job: Job<"collect">, sandbox: SandboxClient): Promise<void> {

@@ -1,5 +1,6 @@
 import { unlessMissing } from "../../objects/calls.ts";
 import type { Checkout } from "../../protocol/api/repository.ts";
+import { PaddockError } from "../../protocol/errors.ts";
 import { sha256Hex } from "../../protocol/ids.ts";
 import { isWithin } from "../../protocol/paths.ts";
 import { TASK_LABEL } from "../../protocol/tasks/task.ts";
@@ -10,6 +11,7 @@ import type { Awake, StepServices } from "../sandboxes.ts";
 import type { TaskSpec } from "../spec.ts";
 import { requireCheckProgram } from "./check-program.ts";
 import { requireNoCrash } from "./clean-fork.ts";
+import { takeDefaultCheck } from "./environment.ts";
 
 // The base is made in the first try's sandbox, which then goes on as that try. So a task keeps its place at the quota.
 
@@ -18,7 +20,10 @@ export async function prepare(services: StepServices, job: Job<"prepare">): Prom
   const key = await sharingKeyOf(spec());
   const { id, source } = spec();
   if (source.upload) await upload.complete(job.signal);
-  const afresh = { repo: source.repo, from: source.checkpoint };
+  const { environment } = spec().sandbox;
+  // The set-up command and the services must wait for an upload's files.
+  const early = source.upload && environment ? { ...environment, setup: undefined, services: undefined } : environment;
+  const afresh = { repo: source.repo, from: source.checkpoint, environment: early };
   let borrowed: Base | undefined;
   // Looked for only once it is this task's turn, as those ahead of it may have made one meanwhile.
   let sandbox = await services.sandboxes.create(job, "try-0", async () => {
@@ -26,7 +31,10 @@ export async function prepare(services: StepServices, job: Job<"prepare">): Prom
     return borrowed ? { from: borrowed.checkpoint } : afresh;
   });
   if (borrowed) {
-    if (await isCurrent(spec(), sandbox, borrowed)) return { base: borrowed };
+    if (await isCurrent(sandbox, borrowed)) {
+      await requireEnvironment(services, job, sandbox);
+      return { base: borrowed };
+    }
     sandbox = await services.sandboxes.create(job, "try-0", async () => afresh);
   }
 
@@ -34,11 +42,12 @@ export async function prepare(services: StepServices, job: Job<"prepare">): Prom
   const known = checkouts.findLast(({ path }) => isWithin(cwd, path));
   const checkout =
     known ?? (await (source.upload ? unpack(services, job, sandbox) : sandbox.registerCheckout({ path: cwd })));
+  takeDefaultCheck(services, (await sandbox.getEnvironment()).resolved.check);
   // The caller has seen that install fail, and handed the sandbox over all the same. Only a check cannot do without it.
   const isLeftFailed = !source.repo && !spec().check && known?.install?.status === "failed";
   const blocked = isLeftFailed ? undefined : await install(services, job, sandbox, checkout);
   if (blocked) return blocked;
-  await requireCheckProgram(spec(), sandbox);
+  await requireEnvironment(services, job, sandbox);
 
   const { path, branch, url, base: commit } = checkout;
   if (!commit) throw new StepFailure("setup_failed", `The repository in ${path} has no commit to start from.`);
@@ -51,7 +60,9 @@ export async function prepare(services: StepServices, job: Job<"prepare">): Prom
   return { base };
 }
 
-async function unpack({ upload }: StepServices, { signal }: Job, sandbox: Awake): Promise<Checkout> {
+async function unpack({ upload, spec }: StepServices, { signal }: Job, sandbox: Awake): Promise<Checkout> {
+  const { environment } = spec().sandbox;
+  if (environment) await sandbox.update({ environment });
   const checkout = await upload.unpack(sandbox, signal);
   // A crash between two archives would have taken back the first.
   await requireNoCrash(sandbox);
@@ -74,9 +85,14 @@ async function borrow({ spec, registry, paddock }: StepServices, key: string): P
 }
 
 /** Whether the branch is still where it was. The fetch also proves that the token still works. */
-async function isCurrent(spec: TaskSpec, sandbox: Awake, { path, branch = "", commit }: Base): Promise<boolean> {
-  const [fetched] = await Promise.all([sandbox.gitFetch({ path, branch }), requireCheckProgram(spec, sandbox)]);
-  return fetched.commit === commit;
+async function isCurrent(sandbox: Awake, { path, branch = "", commit }: Base): Promise<boolean> {
+  return (await sandbox.gitFetch({ path, branch })).commit === commit;
+}
+
+/** So that no token is spent where a package, a service or the check's program is missing. */
+async function requireEnvironment(services: StepServices, { signal }: Job, sandbox: Awake): Promise<void> {
+  takeDefaultCheck(services, (await sandbox.prepareEnvironment({}, { signal })).resolved.check);
+  await requireCheckProgram(services.spec(), sandbox);
 }
 
 async function install(
@@ -87,6 +103,7 @@ async function install(
 ): Promise<Results["prepare"] | undefined> {
   const ended = await sandbox.installDependencies({ path, unlessTurnedOff: true, wait: true }, { signal });
   const { status, reason, untrustedOutput = "" } = ended;
+  if (status === "pending") throw new PaddockError("interrupted", "The container stopped during the install.");
   // A folder is often unfinished work, which the agent may be there to mend.
   if (status !== "failed" || (spec().source.upload && !spec().check)) {
     if (status !== "none") emit({ type: "task.installed", install: ended });

@@ -10,6 +10,7 @@ import type { Results } from "../machine/facts.ts";
 import { tryAt } from "../machine/rounds.ts";
 import type { Revision } from "../machine/state.ts";
 import type { Awake, StepServices } from "../sandboxes.ts";
+import { applyAdditions } from "./environment.ts";
 import { checkNotice } from "./prompt.ts";
 
 /** The state holds no more of them than this, since their names come from the container. */
@@ -31,7 +32,10 @@ export async function open(services: StepServices, job: Job<"open">): Promise<Re
   const wasRestored = Boolean(latest ? id !== known || needsRestore || (crash && crash.to < neededFrom) : needsRestore);
   if (wasRestored) {
     const { at } = await sandbox.rollBack({ checkpoint });
-    if (latest) await applyRevision(services, sandbox, latest);
+    if (latest) {
+      await applyRevision(services, sandbox, latest);
+      await applyAdditions(sandbox, latest, job.signal);
+    }
     records.setNote("workspace", id, { rightAt: isoTime(Date.now()), rollbackAt: at });
   } else {
     records.setNote("workspace", id, { rightAt: noted?.rightAt ?? "", rollbackAt: lastRollback?.at });

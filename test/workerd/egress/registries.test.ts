@@ -73,3 +73,17 @@ test("PyPI, which publishes the User-Agent of each download, does not get the co
   const grant = ask("GET files.pythonhosted.org/a.whl");
   expect(outbound(request, grant, null).headers.get("user-agent")).toBe("paddock");
 });
+
+test.each([
+  ["GET apt.test/debian/pool/main/t/tree.deb", "allowed"],
+  ["GET apt.test/debian-security/dists/InRelease", "allowed"],
+  ["PUT apt.test/debian/pool/main/t/tree.deb", "egress_denied"],
+  ["GET conda.test/conda-forge/noarch/repodata.json.zst", "allowed"],
+  ["GET conda.test/conda-forge-of-a-stranger/noarch/repodata.json.zst", "egress_denied"],
+])("the rules debian and conda read only the image's own sources: %s is %s", (line, expected) => {
+  const sources = builtInRules({
+    PADDOCK_DEBIAN_SOURCES: "http://apt.test/debian/ http://apt.test/debian-security/",
+    PADDOCK_CONDA_CHANNEL: "https://conda.test/conda-forge",
+  });
+  expect(outcome(line, { rules: sources })).toBe(expected);
+});

@@ -1,11 +1,7 @@
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import {
-  ENVIRONMENT_FILE,
-  type EnvironmentSettings,
-  environmentSettings,
-} from "../../protocol/environment/environment.ts";
-import { messageOf, PaddockError } from "../../protocol/errors.ts";
-import { validate } from "../../protocol/validate.ts";
+import { messageOf, PaddockError } from "../errors.ts";
+import { validate } from "../validate.ts";
+import { ENVIRONMENT_FILE, type EnvironmentSettings, environmentSettings } from "./environment.ts";
 
 /** Reads `paddock.json`. Comments, trailing commas and a byte order mark are allowed. */
 export function parseEnvironmentFile(content: string): EnvironmentSettings {
