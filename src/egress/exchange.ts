@@ -9,6 +9,7 @@ import { AuditTrail, type Sender } from "./audit-trail.ts";
 import { asByteStream, counted, statedLength } from "./counting.ts";
 import { outbound } from "./forward.ts";
 import { inspectPush } from "./git-guard.ts";
+import { lfsDownloadBatch } from "./lfs-guard.ts";
 import { sendGuarded } from "./provider-guard.ts";
 import { discard, refusal } from "./refusals.ts";
 import { RemoteRefs } from "./remote-refs.ts";
@@ -70,7 +71,7 @@ export class Exchange {
           remote: new RemoteRefs(verdict, deliver),
           judge: judgePush,
         })
-      : { body: request.body };
+      : { body: verdict.lfsBatch ? await lfsDownloadBatch(request) : request.body };
     if ("refusal" in checked) {
       this.#trail.note({ decision: "denied", reason: checked.reason });
       return checked.refusal;

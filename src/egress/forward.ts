@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { withToken } from "../github/app.ts";
 import { headerValue } from "../policy/credentials.ts";
 import type { Grant } from "../policy/decide.ts";
+import { GITHUB_DOWNLOADS } from "../policy/github-downloads.ts";
 import type { Credential } from "../protocol/api/egress.ts";
 import { redact } from "./redaction.ts";
 
@@ -9,6 +10,8 @@ import { redact } from "./redaction.ts";
 const CREDENTIAL_HEADER = /^((proxy-)?authorization|cookie|(x-(goog-)?)?api-key|(private|job|x-auth)-token|cf-aig-.*)$/;
 /** What could make the upstream see another host, method or path than the rule matched. */
 const OVERRIDE_HEADER = /^x-(http-method(-override)?|method-override|forwarded-host|(original|rewrite)-url)$/;
+/** All that a download needs. GitHub shows a repository's owner the `Referer`, for one. */
+const DOWNLOAD_HEADER = /^(accept(-encoding)?|range|if-(range|none-match|modified-since)|user-agent)$/;
 /** PyPI publishes what each download's User-Agent says, so the container's own could carry text to anyone. */
 const PYPI_USER_AGENT = "paddock";
 /** A shorter part of a credential could stand in an encoded text by chance. */
@@ -21,6 +24,7 @@ export function outbound(request: Request, grant: Grant, body: ReadableStream | 
     const dropped =
       name === "host" ||
       name === "expect" ||
+      (grant.rule === GITHUB_DOWNLOADS.name && !DOWNLOAD_HEADER.test(name)) ||
       (grant.rule && OVERRIDE_HEADER.test(name)) ||
       (grant.credentials && CREDENTIAL_HEADER.test(name));
     if (!dropped) headers.set(name, value);

@@ -18,6 +18,9 @@ export function refusal(request: Request, error: PaddockError): Response {
     // Git and go print a body only if it is plain text.
     return new Response(`${message}\n`, { status, headers: { "content-type": "text/plain; charset=utf-8" } });
   }
+  if (url.pathname.includes("/info/lfs/")) {
+    return Response.json({ message }, { status, headers: { "content-type": "application/vnd.git-lfs+json" } });
+  }
   const headers = status < 500 && code !== "limit_exceeded" ? { "x-should-retry": "false" } : undefined;
   return Response.json(error.toBody(), { status: STATUS_FOR_AGENTS[code] ?? status, headers });
 }

@@ -1,6 +1,7 @@
 import type { Env } from "../env.ts";
 import { type Credential, DEFAULT_GIT_POLICY } from "../protocol/api/egress.ts";
 import { PaddockError } from "../protocol/errors.ts";
+import { GITHUB_DOWNLOADS } from "./github-downloads.ts";
 import { GO_HOSTS } from "./go-proxy.ts";
 import { ANTHROPIC_KEY, keyAdvice, PROVIDERS, type Provider, placedByKind, SUBSCRIPTION_TOKEN } from "./providers.ts";
 import type { Rule } from "./rule.ts";
@@ -36,6 +37,17 @@ export function builtInRules(env: Env): Rule[] {
     registry("pypi", ["pypi.org", "files.pythonhosted.org"]),
     registry("crates", ["index.crates.io", "static.crates.io"]),
     registry("go", [...GO_HOSTS]),
+    registry("maven", ["repo.maven.apache.org", "repo1.maven.org"]),
+    registry("gradle", [
+      "services.gradle.org",
+      "downloads.gradle.org",
+      "plugins.gradle.org",
+      "plugins-artifacts.gradle.org",
+    ]),
+    registry("rubygems", ["rubygems.org", "index.rubygems.org"]),
+    // For the headers of a Node that brought none, which node-gyp downloads.
+    registry("node", ["nodejs.org"]),
+    { ...registry(GITHUB_DOWNLOADS.name, GITHUB_DOWNLOADS.hosts), paths: GITHUB_DOWNLOADS.paths },
   ];
 }
 

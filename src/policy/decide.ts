@@ -2,8 +2,9 @@ import { type Credential, DEFAULT_GIT_POLICY, type GitPolicy } from "../protocol
 import type { ErrorCode } from "../protocol/errors.ts";
 import { hostOf, isPublicHost } from "./addresses.ts";
 import { conflict } from "./carried-rules.ts";
-import { gitAccess, isGuarded, mayBePush, type Remote } from "./git-access.ts";
+import { gitAccess, isGuarded, isLfsBatch, mayBePush, type Remote } from "./git-access.ts";
 import { type TokenOrder, tokenOrderFor } from "./github-app.ts";
+import { GITHUB_DOWNLOADS, isReleaseDownload } from "./github-downloads.ts";
 import { GO_PROXY, goRefusal, isGoDownload } from "./go-proxy.ts";
 import { asksForNpmAccount, isNpmAudit } from "./npm-requests.ts";
 import { hidesParentSegment, matchesGlob, matchesHost } from "./patterns.ts";
@@ -39,6 +40,8 @@ export interface Grant {
   readonly handled?: boolean;
   /** It is a push, whose ref updates must pass this. */
   readonly push?: GitPolicy | undefined;
+  /** It asks Git LFS for objects, and its body must show that it only downloads. */
+  readonly lfsBatch?: boolean;
   /** The git guard held the token back. */
   readonly anonymous?: boolean;
   /** What to say if the upstream wants the Worker secret that this owner has no grant for. */
@@ -69,6 +72,9 @@ export function decide(policy: Policy, attempt: Attempt): Grant | Denial {
   }
   const goRule = isGoDownload(attempt.method, url) && policy.rules.find((each) => claims(each, GO_PROXY));
   if (goRule && !rule) return { ...asItIs(url), rule: goRule.name, credentials: [] };
+  const releases =
+    isReleaseDownload(attempt.method, url) && policy.rules.find(({ name }) => name === GITHUB_DOWNLOADS.name);
+  if (releases && !rule) return { ...grantOf(releases, url), credentials: [], handled: false };
   const verdict = rule ? byRule(rule, attempt.method, url, policy) : byAllowList(policy.allow, url);
   const relayed = verdict.decision === "allowed" && goRefusal(url, policy);
   if (relayed) return { ...deny(relayed.reason, relayed.code), rule: rule?.name };
@@ -153,9 +159,18 @@ function byRule(rule: Rule, method: string, url: URL, { remotes, checkoutHosts }
   }
   const access = gitAccess(method, url, remotes);
   if (access.kind === "refused") return deny(access.reason);
+  const lfsBatch = isLfsBatch(method, url);
   if (access.kind === "anonymous")
-    return { ...grant, credentials: [], token: undefined, handled: false, anonymous: true, grantAdvice: undefined };
-  return { ...grant, push: access.kind === "push" ? (rule.git ?? DEFAULT_GIT_POLICY) : undefined };
+    return {
+      ...grant,
+      lfsBatch,
+      credentials: [],
+      token: undefined,
+      handled: false,
+      anonymous: true,
+      grantAdvice: undefined,
+    };
+  return { ...grant, lfsBatch, push: access.kind === "push" ? (rule.git ?? DEFAULT_GIT_POLICY) : undefined };
 }
 
 function underMeter(grant: Grant, { method, upgrade }: Attempt, url: URL, budget: Policy["budget"]): Grant | Denial {

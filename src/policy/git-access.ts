@@ -13,6 +13,11 @@ export type GitAccess =
   /** `push` is the request that carries ref updates, which the guard must read. */
   { readonly kind: "anonymous" | "token" | "push" } | { readonly kind: "refused"; readonly reason: string };
 
+/** Strict, as a host could route a looser path to another of its endpoints, which nothing would inspect. */
+const LFS_BATCH = /^((?:\/[\w.~-]+)+\.git)\/info\/lfs\/objects\/batch$/;
+/** Gitea and GitLab serve the objects themselves. */
+const LFS_OBJECT = /^((?:\/[\w.~-]+)+\.git)\/(?:info\/lfs|gitlab-lfs)\/objects\/[\da-f]{64}$/;
+
 export function isGitRule(rule: Rule): boolean {
   return rule.git !== undefined || rule.name === "github" || claims(rule, GITHUB);
 }
@@ -32,15 +37,20 @@ export function mayBePush(method: string, { pathname, search }: URL): boolean {
   return /git-receive-pack/i.test(fullyDecoded(text || ""));
 }
 
-/** Only the four requests of smart HTTP, spelled exactly as git spells them, can get the token. */
+export function isLfsBatch(method: string, { pathname, search }: URL): boolean {
+  return method === "POST" && LFS_BATCH.test(pathname + search);
+}
+
+/** Only the requests of smart HTTP and of an LFS download, spelled exactly as git spells them, can get the token. */
 export function gitAccess(method: string, url: URL, remotes: readonly Remote[]): GitAccess {
   const endpoint = method === "GET" ? /^([^?]+)\/info\/refs\?service=git-(\w+)-pack$/ : /^([^?]+)\/git-(\w+)-pack$/;
-  const [, path = "", service] =
-    ((method === "GET" || method === "POST") && endpoint.exec(url.pathname + url.search)) || [];
+  const asked = method === "GET" || method === "POST" ? url.pathname + url.search : "";
+  const lfs = (method === "GET" ? LFS_OBJECT : LFS_BATCH).exec(asked);
+  const [, path = "", service] = lfs ?? endpoint.exec(asked) ?? [];
   const repository = `${hostOf(url)}${path.replace(/\.git$/, "")}`;
   const own = remotes.filter((remote) => isSameRepository(new URL(remote.url), repository));
 
-  if (service === "upload") return { kind: own.length > 0 ? "token" : "anonymous" };
+  if (lfs || service === "upload") return { kind: own.length > 0 ? "token" : "anonymous" };
   if (service === "receive") {
     if (own.some(({ push }) => push)) return { kind: method === "POST" ? "push" : "token" };
     return {

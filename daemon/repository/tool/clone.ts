@@ -7,6 +7,7 @@ import { WORKSPACE } from "../../../src/protocol/fields.ts";
 import { prepare, requireNoLink } from "./checkouts.ts";
 import { Git } from "./git.ts";
 import { goModulesOf } from "./go-modules.ts";
+import { usesLfs } from "./lfs.ts";
 import { exchange, reach, remoteFailure } from "./remote.ts";
 import { submodulesOf } from "./submodules.ts";
 
@@ -63,6 +64,7 @@ async function fetchInto(git: Git, { url, ref, submodules }: Request): Promise<T
     base: target?.commit ?? null,
     branch: target?.branch,
     merged: (await git.attempt(["merge-base", "--is-ancestor", "HEAD", "refs/remotes/origin/HEAD"])).ok,
+    usesLfs: await usesLfs(git),
     goModules: await goModulesOf(git, target?.commit),
     submodules: submodules ? await submodulesOf(git, url) : [],
   };

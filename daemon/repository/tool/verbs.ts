@@ -7,6 +7,7 @@ import { commit, planCommit } from "./commit.ts";
 import { readEnvironment } from "./environment.ts";
 import { fetchBranch } from "./fetch.ts";
 import { noteSetUp, planInstall } from "./install.ts";
+import { fetchLfs } from "./lfs.ts";
 import { merge } from "./merge.ts";
 import { planPush, push } from "./push.ts";
 import { pushHistory } from "./push-history.ts";
@@ -17,6 +18,7 @@ import { ensureWorktree } from "./worktrees.ts";
 export const verbs: { [V in Verb]: (request: ToolRequests[V]) => Promise<ToolReply<V>> } = {
   clone,
   fetchSubmodule,
+  fetchLfs,
   discard,
   register,
   locate,

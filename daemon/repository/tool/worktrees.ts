@@ -3,6 +3,7 @@ import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repos
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { prepare, requireNoLink } from "./checkouts.ts";
 import { Git } from "./git.ts";
+import { usesLfs } from "./lfs.ts";
 import { submodulesOf } from "./submodules.ts";
 
 /** Makes a worktree, unless its folder is there already. */
@@ -18,6 +19,7 @@ export async function ensureWorktree(request: ToolRequests["ensureWorktree"]): P
   // git may still have a worktree on record here, and without --force would refuse the folder and the branch.
   await origin.run(["worktree", "add", "--quiet", "--force", ...(kept ? [path, branch] : ["-b", branch, path, base])]);
   await prepare(git, base);
+  if (await usesLfs(git)) await git.run(["lfs", "checkout"]);
   const submodules = url ? await submodulesOf(git, url) : [];
   return { isNew: true, base, submodules: submodules.filter((each) => origin.holdsRepository(each.path)) };
 }

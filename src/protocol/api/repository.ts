@@ -63,6 +63,10 @@ const checkout = z
     warmStart: z.boolean().optional().describe("It started from an earlier sandbox's install."),
     leavesWarmStart: verdict.optional().describe("Whether its install was kept for later sandboxes to start from."),
     submoduleTrust: verdict.optional().describe("Whether its owner's submodules got the git token without `alsoRead`."),
+    lfsFailure: z
+      .string()
+      .optional()
+      .describe("What Git LFS said, if the clone could not fetch all its files. Untrusted."),
     install: install.optional(),
     createdAt: timestamp,
   })
@@ -71,7 +75,7 @@ export type Checkout = z.infer<typeof checkout>;
 
 const advisory = z
   .object({
-    kind: z.enum(["installing", "install_failed", "not_installed"]),
+    kind: z.enum(["installing", "install_failed", "not_installed", "lfs_missing"]),
     path: z.string().describe("Of the checkout."),
     message: z.string(),
     untrustedOutput: z

@@ -49,6 +49,7 @@ export interface ToolRequests {
   /** With `reuse`, the folder may hold an earlier clone, which is brought up to date. */
   clone: { path: string; url: string; ref?: string | undefined; submodules: boolean; reuse: boolean };
   fetchSubmodule: Submodule;
+  fetchLfs: { path: string };
   /** Takes back a clone that could not be completed. */
   discard: { path: string };
   register: Compared & { url?: string | undefined; ignore?: readonly string[] };
@@ -101,11 +102,13 @@ export const toolReplies = {
   clone: start.extend({
     /** The commit is in the default branch's history. */
     merged: z.boolean(),
+    usesLfs: z.boolean().optional(),
     goModules,
     submodules: z.array(submodule),
   }),
   /** The submodule's own submodules. */
   fetchSubmodule: z.array(submodule),
+  fetchLfs: z.object({ failure: shortText.optional() }),
   discard: z.null(),
   register: start.extend({ rules: diffRules, goModules }),
   /** Null if the folder is in no repository. */

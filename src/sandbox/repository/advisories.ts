@@ -3,15 +3,16 @@ import { quoted } from "../../protocol/untrusted-output.ts";
 
 /** Whoever reads the sandbox's record, a command's result, or the start of a turn. */
 type Reader = "owner" | "command" | "agent";
+type InstallKind = Exclude<Advisory["kind"], "lfs_missing">;
 
-const KINDS: Partial<Record<Install["status"], Advisory["kind"]>> = {
+const KINDS: Partial<Record<Install["status"], InstallKind>> = {
   pending: "installing",
   running: "installing",
   failed: "install_failed",
   none: "not_installed",
 };
 
-const ADVICE: Record<Advisory["kind"], Record<Reader, string>> = {
+const ADVICE: Record<InstallKind, Record<Reader, string>> = {
   installing: {
     owner: "Turns wait for it, and commands do not. POST …/install with wait: true replies when it has ended.",
     command: "This command did not wait, so a missing module may be no fault of the code. Run it again afterwards.",
@@ -31,21 +32,29 @@ const ADVICE: Record<Advisory["kind"], Record<Reader, string>> = {
   },
 };
 
-function factOf(kind: Advisory["kind"], path: string, { command, reason }: Install): string {
+function factOf(kind: InstallKind, path: string, { command, reason }: Install): string {
   if (kind === "installing") return `The install of dependencies in ${path} is not finished yet.`;
   if (kind === "not_installed") return `No dependencies were installed in ${path}: ${reason}.`;
   return `The install of dependencies in ${path} failed${command ? ` (\`${command}\`)` : ""}: ${reason}.`;
 }
 
 export function advisoriesFor(reader: Reader, checkouts: readonly Checkout[]): Advisory[] {
-  return checkouts.flatMap(({ path, install, session }) => {
-    const kind = install && KINDS[install.status];
-    // Of a worktree this would only repeat what its checkout says.
-    if (!kind || (kind === "not_installed" && session && reader !== "agent")) return [];
-    const { untrustedOutput } = install;
-    const message = `${factOf(kind, path, install)} ${ADVICE[kind][reader]}`;
-    return [{ kind, path, message, ...(untrustedOutput && { untrustedOutput }) }];
-  });
+  return checkouts.flatMap((checkout) => [...aboutInstall(reader, checkout), ...aboutLfs(reader, checkout)]);
+}
+
+function aboutInstall(reader: Reader, { path, install, session }: Checkout): Advisory[] {
+  const kind = install && KINDS[install.status];
+  // Of a worktree this would only repeat what its checkout says.
+  if (!kind || (kind === "not_installed" && session && reader !== "agent")) return [];
+  const { untrustedOutput } = install;
+  const message = `${factOf(kind, path, install)} ${ADVICE[kind][reader]}`;
+  return [{ kind, path, message, ...(untrustedOutput && { untrustedOutput }) }];
+}
+
+function aboutLfs(reader: Reader, { path, lfsFailure }: Checkout): Advisory[] {
+  if (!lfsFailure || reader === "command") return [];
+  const message = `The clone in ${path} left some files as Git LFS pointers. \`git lfs pull\` tries to fetch them again.`;
+  return [{ kind: "lfs_missing", path, message, untrustedOutput: lfsFailure }];
 }
 
 /** What an agent is told ahead of its turn, if anything. */
@@ -53,8 +62,5 @@ export function briefing(checkouts: readonly Checkout[]): string | undefined {
   const notes = advisoriesFor("agent", checkouts).map(({ message, untrustedOutput }) =>
     untrustedOutput ? `${message}\n${quoted(untrustedOutput)}` : message,
   );
-  const environments = checkouts
-    .filter(({ install }) => install?.status === "installed" && /\.venv\b|\buv sync\b/.test(install.command ?? ""))
-    .map(({ path }) => `Python dependencies are in ${path}/.venv, which is not activated.`);
-  return [...notes, ...environments].join("\n\n") || undefined;
+  return notes.join("\n\n") || undefined;
 }

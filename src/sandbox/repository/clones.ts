@@ -4,6 +4,7 @@ import type { Submodule } from "../../protocol/daemon/repository.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { repositoryUrl } from "../../protocol/repository-url.ts";
+import { plainText } from "../../protocol/untrusted-output.ts";
 import type { CheckoutFields } from "./checkouts.ts";
 import type { GitTool } from "./git-tool.ts";
 
@@ -45,14 +46,19 @@ export class Clones {
     this.#underWay.add(grant);
     try {
       const cloned = await tool.call("clone", { path, url, ref, submodules, reuse });
-      const { submodules: found, merged, goModules, ...start } = cloned;
+      const { submodules: found, merged, goModules, usesLfs, ...start } = cloned;
       // Nor does whoever wrote a commit that the repository has not taken in, such as a pull request's.
       if (merged || start.branch) ownFolders.add(path);
-      await fetchSubmodules(tool, found, admit).catch(async (error: unknown) => {
+      const fetchRest = async (): Promise<{ failure?: string | undefined }> => {
+        await fetchSubmodules(tool, found, admit);
+        return usesLfs || found.length > 0 ? tool.call("fetchLfs", { path }) : {};
+      };
+      const { failure } = await fetchRest().catch(async (error: unknown) => {
         await tool.call("discard", { path }).catch((cause: unknown) => logError("discarding a clone failed", cause));
         throw error;
       });
-      return { fields: { path, url, ref, ...start, readable: [...grant.readable] }, merged, goModules };
+      const lfsFailure = failure && plainText(failure);
+      return { fields: { path, url, ref, ...start, lfsFailure, readable: [...grant.readable] }, merged, goModules };
     } finally {
       this.#underWay.delete(grant);
     }

@@ -87,3 +87,42 @@ test.each([
   });
   expect(outcome(line, { rules: sources })).toBe(expected);
 });
+
+const RELEASE = "github.com/others/tool/releases/download/v1.0.0%2B1/tool.tgz";
+const withoutGit = { rules: rules.filter(({ name }) => name !== "github") };
+
+test.each([
+  [`GET ${RELEASE}`, "allowed"],
+  ["HEAD github.com/others/tool/releases/latest/download/tool.tgz", "allowed"],
+  ["GET release-assets.githubusercontent.com/github-production-release-asset/1/a?sig=b", "allowed"],
+  [`POST ${RELEASE}`, "egress_denied"],
+  [`GET ${RELEASE}?secret`, "egress_denied"],
+  ["GET github.com/others/tool/releases/download/..%2f..%2f..%2f..%2fsearch", "egress_denied"],
+  ["GET github.com/others/tool/issues", "egress_denied"],
+  ["GET release-assets.githubusercontent.com/another-bucket/secret", "egress_denied"],
+  ["GET repo.maven.apache.org/maven2/junit/junit/maven-metadata.xml", "allowed"],
+  ["PUT repo1.maven.org/maven2/a.jar", "egress_denied"],
+  ["POST rubygems.org/api/v1/gems", "egress_denied"],
+  ["POST plugins.gradle.org/api/v1/publish", "egress_denied"],
+])("with no git rule, %s is %s", (line, expected) => {
+  expect(outcome(line, withoutGit)).toBe(expected);
+});
+
+test("a release's file is asked for with no token, and with no header that its owner could read", () => {
+  const headers = { authorization: "token theirs", referer: "https://secret.test/", range: "bytes=1-" };
+  const sent = outbound(new Request(`https://${RELEASE}`, { headers }), ask(`GET ${RELEASE}`, withoutGit), null);
+  expect([...sent.headers.keys()]).toEqual(["accept-encoding", "range"]);
+  expect(ask(`GET ${RELEASE}`, { rules: builtInRules({ GITHUB_TOKEN: "made-up" }) }).credentials).toEqual([]);
+});
+
+test.each([
+  ["POST github.com/acme/site.git/info/lfs/objects/batch", { lfsBatch: true, credentials: [{ value: "made-up" }] }],
+  ["POST github.com/acme/other.git/info/lfs/objects/batch", { lfsBatch: true, credentials: [] }],
+  [`GET github.com/acme/site.git/gitlab-lfs/objects/${"a".repeat(64)}`, { credentials: [{ value: "made-up" }] }],
+  [`PUT github.com/acme/site.git/info/lfs/objects/${"a".repeat(64)}`, { decision: "denied" }],
+  ["POST github.com/acme/site.git/info/lfs/objects/batch?operation=upload", { decision: "denied" }],
+  ["POST github.com/acme/site.git/info/lfs/locks", { decision: "denied" }],
+])("Git LFS: %s", (line, verdict) => {
+  const remotes = [{ url: "https://github.com/acme/site", push: true }];
+  expect(ask(line, { rules: builtInRules({ GITHUB_TOKEN: "made-up" }), remotes })).toMatchObject(verdict);
+});

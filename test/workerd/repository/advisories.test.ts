@@ -4,10 +4,9 @@ import { advisoriesFor, briefing } from "../../../src/sandbox/repository/advisor
 
 const checkoutWith = (install) => [{ path: "/workspace", install }];
 
-test("a finished install needs no advisory, and an agent is told only where Python's packages are", () => {
+test("a finished install needs no advisory", () => {
   const installed = checkoutWith({ status: "installed", command: "npm ci" });
   expect([advisoriesFor("owner", installed), briefing(installed)]).toEqual([[], undefined]);
-  expect(briefing(checkoutWith({ status: "installed", command: "uv sync --locked" }))).toContain("/workspace/.venv");
 });
 
 test.for(["pending", "running", "failed", "none"])("only the owner is sent to the API while it is %s", (status) => {

@@ -5,6 +5,7 @@ import { attributesIn, committedAttributes, withAutocrlf } from "./attributes.ts
 import { modeOf } from "./commits.ts";
 import type { Disk } from "./disk.ts";
 import { type Files, MODES } from "./files.ts";
+import { lfsPointer } from "./lfs.ts";
 import type { Scratch } from "./scratch.ts";
 import { storedForm } from "./stored-form.ts";
 import { UnchangedFiles } from "./unchanged-files.ts";
@@ -46,10 +47,21 @@ export async function readFiles(reading: FileReading, { disk, commit, start, pre
     : await committedAttributes(scratch, start, [...suspects.keys()]);
   // git is given copies, since it gives up if a file changes or goes while it reads.
   const copies: { path: RawPath; mode: string; copy: string }[] = [];
+  let committed: Set<string> | undefined;
   for (const [path, stats] of suspects) {
     const [mode, copy] = [modeOf(stats.mode), scratch.newPath()];
     const original = start.get(path)?.mode === MODES.submodule ? undefined : start.get(path);
     const attributes = withAutocrlf(attributesOf.get(path), autocrlf);
+    if (stats.isFile() && attributes?.filter === "lfs") {
+      const id = scratch.idOf(lfsPointer(disk, path, stats));
+      // Any of the commit's pointers will do, so that a file that was moved can be pushed.
+      committed ??= new Set(Array.from(start.values(), (entry) => entry.id));
+      if (committed.has(id)) {
+        files.set(path, { mode, id });
+        if (id === original?.id) unchanged.add(path, stats);
+        continue;
+      }
+    }
     if (stats.isFile() && attributes && stats.size <= limits.convertedFileBytes) {
       const content = disk.attempt(path, (file) => readFileSync(file));
       if (!content) continue;

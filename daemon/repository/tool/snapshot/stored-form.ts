@@ -1,5 +1,4 @@
 import { spawnSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import type { RawPath } from "../../../../src/protocol/raw-path.ts";
 import { SYSTEM_PATH } from "../git.ts";
 import type { Attributes } from "./attributes.ts";
@@ -21,10 +20,7 @@ export interface WorkingFile {
 export async function storedForm(scratch: Scratch, file: WorkingFile): Promise<Buffer> {
   const { path, content, attributes, original } = file;
   const isOriginal = (bytes: Buffer): boolean => scratch.idOf(bytes) === original?.id;
-  if (attributes.filter === "lfs") {
-    const pointer = lfsPointer(content);
-    return isOriginal(pointer) ? pointer : content;
-  }
+  if (attributes.filter === "lfs") return content;
   let text = recoded(content, encodingOf(attributes)?.replace(/[LB]E-BOM$/i, ""), "UTF-8").toString("latin1");
   if (attributes.ident === "set" && original) text = text.replaceAll(`$Id: ${original.id} $`, () => "$Id$");
   const asItIs = Buffer.from(text, "latin1");
@@ -74,9 +70,4 @@ function recoded(content: Buffer, from: string | undefined, to: string | undefin
   const options = { input: content, env: { PATH: SYSTEM_PATH }, maxBuffer: Number.POSITIVE_INFINITY };
   const { status, stdout } = spawnSync("iconv", ["-f", from, "-t", to], options);
   return status === 0 ? stdout : content;
-}
-
-function lfsPointer(content: Buffer): Buffer {
-  const hash = createHash("sha256").update(content).digest("hex");
-  return Buffer.from(`version https://git-lfs.github.com/spec/v1\noid sha256:${hash}\nsize ${content.length}\n`);
 }

@@ -16,6 +16,7 @@ import type { RawPath } from "../../../../src/protocol/raw-path.ts";
 import type { Attributes } from "./attributes.ts";
 import { Disk } from "./disk.ts";
 import { type Files, MODES, onDisk, only } from "./files.ts";
+import { lfsContent } from "./lfs.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { workingForm } from "./stored-form.ts";
 
@@ -45,7 +46,8 @@ export async function writeFiles(
     else if (present) unlinkSync(file);
     if (mode === MODES.link) symlinkSync(readFileSync(blob), file);
     else {
-      if (attributes) writeFileSync(file, workingForm(readFileSync(blob), attributes));
+      if (attributes?.filter === "lfs") copyFileSync(lfsContent(folder, blob) ?? blob, file);
+      else if (attributes) writeFileSync(file, workingForm(readFileSync(blob), attributes));
       else copyFileSync(blob, file);
       chmodSync(file, mode === MODES.executable ? 0o755 : 0o644);
     }
