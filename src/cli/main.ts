@@ -14,6 +14,7 @@ import { addAllow, addAudit, addBudget } from "./commands/egress.ts";
 import { addEnv } from "./commands/env.ts";
 import { addExec } from "./commands/exec.ts";
 import { addGitHub } from "./commands/github.ts";
+import { addInit } from "./commands/init.ts";
 import { addLocation } from "./commands/location.ts";
 import { addLogs } from "./commands/logs.ts";
 import { addOwners, addPeople } from "./commands/people.ts";
@@ -43,7 +44,8 @@ const GROUPS = {
     addPush,
   ],
   "Work that starts by itself:": [addAutomations, addGitHub],
-  "Sandboxes:": [addSandboxes, addRemove, addCheckpoints, addEnv],
+  "Sandboxes:": [addSandboxes, addRemove, addCheckpoints],
+  "Environments:": [addInit, addEnv],
   "Work in a sandbox:": [addExec, addShell, addCp, addLogs, addPreview],
   "Access:": [addAudit, addAllow, addBudget, addRules, addPolicy, addActivity, addWebhooks, addSigningKey],
   "Your team:": [addAuth, addPeople, addTokens],
