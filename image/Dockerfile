@@ -58,6 +58,8 @@ RUN chmod 755 ask.sh /usr/local/bin /usr/local/bin/sudo /usr/local/bin/paddock-t
  && printf '#!/bin/sh\nexit 101\n' > /usr/sbin/policy-rc.d && chmod 755 /usr/sbin/policy-rc.d \
  && install -d -m 1707 -g agent /var/lib/paddock-packages/tmp && touch /var/lib/paddock-packages/installed \
  && install -d -o agent -g agent /opt/tools
+COPY prepare-toolchains.sh link-node-headers.sh ./
+RUN sh prepare-toolchains.sh
 COPY npmrc ./
 # Last, because it changes most often. `scripts/build-daemon.ts` writes it.
 COPY dist daemon

@@ -100,7 +100,7 @@ export class RunningAgent {
       header,
       home: home.path,
       resume: await conversation?.restoreInto(home, adapter.conversationFormat),
-      env: environment.variables(user),
+      env: environment.variables(user, header.cwd),
       read: (path, maxBytes) => home.readOutside(path, maxBytes),
       write: (file, content) => home.write(file, Buffer.from(content)),
       spawn: (argv, env) => {

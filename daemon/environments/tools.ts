@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import type { StepResult, ToolsInstall } from "../../src/protocol/daemon/environment.ts";
 import { condaSpec, prefixOf, TOOLS_FOLDER } from "../../src/protocol/environment/tools.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
+import { plainVersion } from "../../src/toolchains/versions.ts";
 import type { Environment } from "../environment.ts";
 import { bashScript, runScript } from "./script.ts";
 
@@ -19,6 +20,7 @@ const INSTALL = `
   rm -f "$1"/.paddock-*
   ${MICROMAMBA}
   rm -rf ${TOOLS_FOLDER}/cache
+  [ ! -x "$prefix/bin/node" ] || PATH=$prefix/bin:$PATH sh /opt/paddock/link-node-headers.sh
   touch "$mark"`;
 
 /** Installs conda-forge's packages, as the agent. */
@@ -32,7 +34,11 @@ export async function installTools(environment: Environment, { tools, exact }: T
     const specs = [];
     for (const [name, version] of wanted) {
       const pinned = exact[name] && condaSpec(name, exact[name]);
-      specs.push(pinned && (await isOffered(environment, prefix, pinned)) ? pinned : condaSpec(name, version));
+      specs.push(
+        pinned && (await isOffered(environment, prefix, pinned))
+          ? pinned
+          : condaSpec(name, inCondaNotation(name, version)),
+      );
     }
     const { failure, output } = await runScript(environment, { argv: bashScript(INSTALL, mark, prefix, ...specs) });
     const earlier: string = result?.output ?? "";
@@ -40,6 +46,12 @@ export async function installTools(environment: Environment, { tools, exact }: T
     if (failure) break;
   }
   return result;
+}
+
+/** People also write a version as their version manager or npm has it. */
+function inCondaNotation(tool: string, version: string): string {
+  const isForeign = /^(lts\b|stable$|\^|~(?!=))/i.test(version);
+  return (isForeign && plainVersion(tool.toLowerCase().replace(/^nodejs$/, "node"), version)) || version;
 }
 
 async function isOffered(environment: Environment, prefix: string, spec: string): Promise<boolean> {

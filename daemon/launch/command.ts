@@ -24,7 +24,7 @@ export class Command {
   constructor(environment: Environment, options: Options, onOutput: (stream: StreamName, chunk: Buffer) => void) {
     const { command, argv = bash(command), terminal, ofEnvironment } = options;
     this.cwd = resolve(WORKSPACE, options.cwd ?? environment.cwd);
-    const env = { ...environment.variables("agent"), ...options.env };
+    const env = { ...environment.variables("agent", this.cwd), ...options.env };
     this.child = launch({ argv, cwd: this.cwd, env, user: "agent", terminal, ofEnvironment });
     this.ended = this.#run(options.timeoutMs, onOutput);
   }

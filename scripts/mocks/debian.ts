@@ -35,7 +35,10 @@ export function dockerAt({ dockerHost }: Images): (...args: string[]) => Promise
  * A Debian mirror on loopback that has these packages and what they need, under Debian's own signatures. The image's
  * apt fetches them once, over this machine's network, because this machine may have another release or no apt.
  */
-export async function startDebianMirror(images: Images, packages: readonly string[]): Promise<PackageMirror> {
+export async function startDebianMirror(
+  images: Images,
+  packages: readonly string[],
+): Promise<PackageMirror & { readonly archives: string }> {
   const docker = dockerAt(images);
   const image = String(images.imageTags.default);
   const sources = (await packageSourcesOf(docker, image)).PADDOCK_DEBIAN_SOURCES.split(" ");
@@ -65,5 +68,5 @@ export async function startDebianMirror(images: Images, packages: readonly strin
     const archive = readdirSync(archives).find((name) => name.replace(/_\d+%3a/, "_") === basename(path));
     sendFile(response, list ? join(lists, list) : archive && join(archives, archive));
   });
-  return { ...upstream, rule: { name: "debian", hosts, methods: ["GET", "HEAD"], upstream: upstream.url } };
+  return { ...upstream, archives, rule: { name: "debian", hosts, methods: ["GET", "HEAD"], upstream: upstream.url } };
 }

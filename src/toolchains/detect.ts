@@ -1,17 +1,13 @@
 import semver from "semver";
-import { condaName } from "../protocol/environment/tools.ts";
-import { PaddockError } from "../protocol/errors.ts";
+import type { DetectedEnvironment } from "../protocol/environment/environment.ts";
 import { type Files, foldersOf } from "./folders.ts";
 import { needsOf } from "./manifest-wishes.ts";
 import { pinsIn } from "./version-files.ts";
 import { fits, LATEST, plainVersion, seriesOf, TOOLS, versionWithin } from "./versions.ts";
 import type { Wish } from "./wish.ts";
 
-export interface Detected {
-  /** Each tool's series, such as `22` or `3.11`. A tool is left out if the image's own will do. */
-  readonly tools: Record<string, string>;
-  /** The very release that a file pins. conda-forge lacks many, so it is only preferred. */
-  readonly exact: Record<string, string>;
+export interface Detected extends DetectedEnvironment {
+  readonly unreadable: Record<string, string>;
   /** The file that asked for each tool. */
   readonly sources: Record<string, string>;
   /** What a file asks for and does not get. */
@@ -22,18 +18,23 @@ export interface Detected {
 const PACKAGE_MANAGERS = ["npm", "pnpm", "yarn", "bun", "bundler"];
 const QUOTED_CHARS = 60;
 
-/** The tools that a repository's own files ask for, apart from those that `paddock.json` or the caller has `decided`. */
-export function detect(files: Files, decided: readonly string[] = []): Detected {
+/** The tools that a repository's own files ask for, each as a series such as `22`. None if the image's own will do. */
+export function detect(files: Files): Detected {
   const wishes = foldersOf(files).flatMap((folder) => [...pinsIn(folder), ...needsOf(folder)]);
-  const detected: Detected = { tools: {}, exact: {}, sources: {}, notes: [] };
+  const detected: Detected = { tools: {}, exact: {}, unreadable: {}, sources: {}, notes: [] };
   for (const [tool, all] of Map.groupBy(wishes, (wish) => wish.tool)) {
-    if (PACKAGE_MANAGERS.includes(tool) || decided.some((name) => condaName(name) === condaName(tool))) continue;
+    if (PACKAGE_MANAGERS.includes(tool)) continue;
     if (!TOOLS.has(tool)) {
       const way = "If conda-forge has it, name it under tools in paddock.json.";
       detected.notes.push(`${all[0]?.file} names ${quoted(tool)}, which Paddock does not install by itself. ${way}`);
       continue;
     }
-    const { version, file } = choose(tool, all);
+    const { version, file, pin = "" } = choose(tool, all);
+    if (version === undefined) {
+      const way = `Correct it, or set tools.${tool} in paddock.json.`;
+      detected.unreadable[tool] = `${file}: ${quoted(pin)} is no version of ${tool}. ${way}`;
+      continue;
+    }
     detected.notes.push(...all.flatMap((wish) => unmet(wish, version, file)));
     if (`${TOOLS.get(tool)?.inImage}.`.startsWith(`${version}.`)) continue;
     detected.tools[tool] = seriesOf(tool, version);
@@ -44,17 +45,9 @@ export function detect(files: Files, decided: readonly string[] = []): Detected 
 }
 
 /** One version serves the whole repository: the outermost pin, or else the best that the ranges allow. */
-function choose(tool: string, wishes: readonly Wish[]): { version: string; file: string } {
+function choose(tool: string, wishes: readonly Wish[]): Omit<Wish, "tool"> & { version: string | undefined } {
   const pinned = wishes.find(({ pin }) => pin !== undefined);
-  if (pinned?.pin !== undefined) {
-    const version = plainVersion(tool, pinned.pin);
-    if (version) return { version, file: pinned.file };
-    const way = `Correct it, or set tools.${tool} in paddock.json.`;
-    throw new PaddockError(
-      "invalid_argument",
-      `${pinned.file}: ${quoted(pinned.pin)} is no version of ${tool}. ${way}`,
-    );
-  }
+  if (pinned?.pin !== undefined) return { ...pinned, version: plainVersion(tool, pinned.pin) };
   const { inImage, usual = LATEST } = TOOLS.get(tool) ?? {};
   const ranged = wishes.filter(({ range }) => range && semver.validRange(range));
   const version = versionWithin(tool, [...new Set(ranged.map(({ range }) => String(range)))]) ?? inImage ?? usual;

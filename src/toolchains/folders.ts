@@ -1,4 +1,5 @@
 import { limits } from "../protocol/limits/index.ts";
+import { decodeText } from "../protocol/text.ts";
 
 /** A repository's files. Paths are relative to its top folder, which is "". */
 export interface Files {
@@ -42,8 +43,7 @@ export class Folder {
   /** A file's text with plain line ends, or none if there is no such file. `name` may lead into a subfolder. */
   text(name: string): string {
     const bytes = name.includes("/") || this.has(name) ? this.#files.read(this.pathOf(name)) : new Uint8Array();
-    // PowerShell's `node -v > .nvmrc` writes UTF-16.
-    return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes).replaceAll(/\r\n?/g, "\n");
+    return decodeText(bytes).replaceAll(/\r\n?/g, "\n");
   }
 
   /** The folders around it, from the inside out. */

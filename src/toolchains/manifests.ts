@@ -1,24 +1,22 @@
-import { parse as parseJson } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
 import type { Folder } from "./folders.ts";
 
-// A broken manifest asks for nothing here. Its package manager says what is wrong with it, and mending it may be the task.
-
 export function packageJson(folder: Folder, ...keys: string[]): unknown {
-  return valueAt(parseJson(folder.text("package.json"), [], { allowTrailingComma: true }), keys);
+  return valueAt(JSON.parse, folder.text("package.json"), keys);
 }
 
 export function toml(folder: Folder, name: string, ...keys: string[]): unknown {
-  try {
-    return valueAt(parseToml(folder.text(name)), keys);
-  } catch (error) {
-    if (error instanceof TomlError) return undefined;
-    throw error;
-  }
+  return valueAt(parseToml, folder.text(name), keys);
 }
 
-function valueAt(document: unknown, keys: readonly string[]): unknown {
-  return keys.reduce((value, key) => Reflect.get(Object(value), key), document);
+/** A broken manifest asks for nothing. Its package manager says what is wrong with it, and mending it may be the task. */
+function valueAt(parse: (text: string) => unknown, text: string, keys: readonly string[]): unknown {
+  try {
+    return text === "" ? undefined : keys.reduce((value, key) => Reflect.get(Object(value), key), parse(text));
+  } catch (error) {
+    if (error instanceof SyntaxError || error instanceof TomlError) return undefined;
+    throw error;
+  }
 }
 
 export function usesPoetry(folder: Folder): boolean {

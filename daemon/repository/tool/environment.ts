@@ -2,13 +2,16 @@ import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repos
 import { ENVIRONMENT_FILE } from "../../../src/protocol/environment/environment.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { decodeText } from "../../../src/protocol/text.ts";
+import { detect } from "../../../src/toolchains/detect.ts";
+import { filesOnDisk } from "../../../src/toolchains/on-disk.ts";
 import { Git } from "./git.ts";
 
 type Reply = ToolReply<"readEnvironment">;
 
 /** What a checkout asks for. The Worker parses `paddock.json`, as it must validate that anyway. */
 export async function readEnvironment({ path, base, trusted }: ToolRequests["readEnvironment"]): Promise<Reply> {
-  return base && trusted ? fileAt(new Git(path), base) : {};
+  const { tools, exact, unreadable } = detect(filesOnDisk(path));
+  return { detected: { tools, exact, unreadable }, ...(base && trusted && (await fileAt(new Git(path), base))) };
 }
 
 async function fileAt(git: Git, commit: string): Promise<Reply> {

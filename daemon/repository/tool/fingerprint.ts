@@ -3,12 +3,16 @@ import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { pathText } from "../../../src/protocol/raw-path.ts";
-import { TOP_FILES, textOf } from "./recipes.ts";
+import { PROJECT_FILES } from "../../../src/toolchains/projects.ts";
+import { VERSION_FILES } from "../../../src/toolchains/version-files.ts";
+import { OTHER_LOCKFILES } from "./recipes.ts";
 import { type Files, indexInfo } from "./snapshot/files.ts";
+import { textOf } from "./text-of.ts";
 
 const SETTINGS = [".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", "pnpm-workspace.yaml", "bunfig.toml", "uv.toml"];
-const MANIFESTS = ["package.json", "pyproject.toml", "setup.py", "setup.cfg", "binding.gyp", ".python-version"];
-const PATCHES_AND_PLUGINS = /\.patch$|^\.yarn\/(releases|plugins)\//;
+const MANIFESTS = [...PROJECT_FILES, ...OTHER_LOCKFILES, ...VERSION_FILES, "setup.cfg", "binding.gyp", "go.sum"];
+const INPUTS = new Set([...MANIFESTS, ...SETTINGS]);
+const PATCHES_AND_PLUGINS = /\.(patch|gemspec|versions\.toml)$|(^|\/)\.yarn\/(releases|plugins)\//;
 
 const INCLUDED_REQUIREMENTS = /^\s*(?:-[rc]|--requirement|--constraint)[\s=]*(\S+)/gm;
 
@@ -25,14 +29,16 @@ const USES_OWN_FILES: [name: RegExp, content: RegExp][] = [
  * If it may depend on any file, as a caller's own command or a `postinstall` script may, all count.
  */
 export function fingerprint(folder: string, files: Files, command: string, isCustom: boolean): string {
-  const python = spawnSync("python3", ["--version"], { encoding: "utf8" }).stdout;
-  const hash = createHash("sha256").update(JSON.stringify([command, process.version, process.arch, python]));
+  const runtimes = ["node", "python3", "ruby"].map(
+    (name) => spawnSync(name, ["--version"], { encoding: "utf8" }).stdout,
+  );
+  const hash = createHash("sha256").update(JSON.stringify([command, process.arch, runtimes]));
   let usesOwnFiles = isCustom;
 
   const paths = Array.from(files.keys(), pathText);
-  const found = paths.filter((path) => MANIFESTS.includes(basename(path)) || PATCHES_AND_PLUGINS.test(path));
+  const found = paths.filter((path) => INPUTS.has(basename(path)) || PATCHES_AND_PLUGINS.test(path));
   // The loop also reaches the names that it adds.
-  const names = new Set([...TOP_FILES, ...SETTINGS, ...found.sort()]);
+  const names = new Set([...INPUTS, ...found.sort()]);
   for (const name of names) {
     const file = join(folder, name);
     if (!statSync(file, { throwIfNoEntry: false })?.isFile()) continue;

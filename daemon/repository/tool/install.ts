@@ -1,18 +1,21 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { constants } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { workPaths } from "../../../src/protocol/daemon/diff-rules.ts";
 import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
+import { foldersOf } from "../../../src/toolchains/folders.ts";
+import { filesOnDisk } from "../../../src/toolchains/on-disk.ts";
 import { repositoryAt } from "./checkouts.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { Git } from "./git.ts";
-import { chooseInstall, textOf } from "./recipes.ts";
+import { chooseInstall } from "./recipes.ts";
 import { differingPaths } from "./snapshot/files.ts";
 import { joinRecords } from "./snapshot/set-up.ts";
 import { type Snapshot, withSnapshot } from "./snapshot/snapshot.ts";
+import { textOf } from "./text-of.ts";
 
 // A finished install leaves one mark in the git folder, and one in each folder that it filled. So a
 // `node_modules` that was deleted, or made again by something else, does not pass for that install.
@@ -33,7 +36,9 @@ export async function planInstall(request: ToolRequests["planInstall"]): Promise
 
   const [finished, ...made] = textOf(await git.pathOf("."), MARK).split("\n");
   const isIntact = (name: string): boolean =>
-    name === PLUG_AND_PLAY ? existsSync(join(git.folder, name)) : textOf(join(git.folder, name), MARK) === print;
+    basename(name) === PLUG_AND_PLAY
+      ? existsSync(join(git.folder, name))
+      : textOf(join(git.folder, name), MARK) === print;
   const marked = finished === print && made.every(isIntact);
   // After a broken connection an install may be started while its first attempt still runs.
   const alone = ["flock", "--close", await git.pathOf(`${MARK}.lock`)];
@@ -63,8 +68,11 @@ export async function runInstall(folder: string, print: string, command: string)
   const [code, signal] = (await once(shell, "exit")) as [number | null, NodeJS.Signals];
   if (code !== 0) return code ?? 128 + constants.signals[signal];
 
-  const isMade = (name: string): boolean => existsSync(join(folder, name));
-  for (const name of FILLED.filter(isMade)) await writeFile(join(folder, name, MARK), print);
-  await writeFile(mark, [print, ...[...FILLED, PLUG_AND_PLAY].filter(isMade)].join("\n"));
+  const folders = foldersOf(filesOnDisk(folder));
+  const made = (names: string[]): string[] =>
+    folders.flatMap((each) => names.map((name) => each.pathOf(name))).filter((path) => existsSync(join(folder, path)));
+  const filled = made(FILLED).filter((path) => statSync(join(folder, path)).isDirectory());
+  for (const name of filled) await writeFile(join(folder, name, MARK), print);
+  await writeFile(mark, [print, ...filled, ...made([PLUG_AND_PLAY])].join("\n"));
   return 0;
 }

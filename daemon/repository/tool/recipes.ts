@@ -1,143 +1,68 @@
-import { existsSync, globSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import * as z from "zod";
-import { messageOf, PaddockError } from "../../../src/protocol/errors.ts";
+import { shellWord } from "../../../src/protocol/plain-text.ts";
+import { type Folder, foldersOf } from "../../../src/toolchains/folders.ts";
+import { gradleWrapper, usesPoetry } from "../../../src/toolchains/manifests.ts";
+import { filesOnDisk } from "../../../src/toolchains/on-disk.ts";
+import { inFolder, type Kind, type Project, projectsIn } from "../../../src/toolchains/projects.ts";
+import { javaScriptSteps } from "./recipes/javascript.ts";
+import { pythonSteps } from "./recipes/python.ts";
 
-/** In the order in which they win, if `packageManager` does not say. */
-const LOCKFILES = {
-  pnpm: ["pnpm-lock.yaml"],
-  yarn: ["yarn.lock"],
-  bun: ["bun.lock", "bun.lockb"],
-  npm: ["package-lock.json", "npm-shrinkwrap.json"],
+export const OTHER_LOCKFILES = ["pdm.lock", "Pipfile.lock", "composer.lock"];
+
+const STEPS: Record<Kind, (folder: Folder, all: readonly Folder[]) => string[]> = {
+  javascript: javaScriptSteps,
+  python: pythonSteps,
+  go: () => ["go mod download"],
+  rust: () => ["cargo fetch"],
+  // A module that depends on its sibling cannot be resolved before the build, which fetches whatever is missing.
+  maven: () => ["mvn --batch-mode --no-transfer-progress --fail-never dependency:go-offline"],
+  gradle: (folder) => [`${gradleWrapper(folder) ? "bash gradlew" : "gradle"} --no-daemon dependencies`],
+  ruby: () => ["bundle install"],
 };
-type Manager = keyof typeof LOCKFILES;
-const MANAGERS = Object.keys(LOCKFILES) as Manager[];
-/** Files that only one manager reads. They decide if there is no lockfile. */
-const SETTINGS: Record<Manager, string[]> = {
-  pnpm: ["pnpm-workspace.yaml", ".pnpmfile.cjs"],
-  yarn: [".yarnrc.yml", ".yarnrc"],
-  bun: ["bunfig.toml"],
-  npm: [],
+
+/** A sandbox lacks one of these if its tool was left out, or if it carries no `conda` rule. */
+const PROGRAMS: Record<Kind, string> = {
+  javascript: "node",
+  python: "python3",
+  go: "go",
+  rust: "cargo",
+  maven: "mvn",
+  gradle: "java",
+  ruby: "bundle",
 };
 
-const PNPM_FOR_LOCKFILE: Record<string, string> = { 5: "7", 6: "8" };
-const YARN_FOR_LOCKFILE: Record<string, string> = { 4: "2", 5: "3", 6: "3" };
-const REQUIREMENTS = ["requirements.txt", "requirements-dev.txt", "dev-requirements.txt"];
-const OTHER_LOCKFILES = [
-  "poetry.lock",
-  "pdm.lock",
-  "Pipfile.lock",
-  "Cargo.lock",
-  "go.sum",
-  "Gemfile.lock",
-  "composer.lock",
-];
+/** The commands that install the dependencies of each project in a checkout, or why there are none. */
+export function chooseInstall(top: string): { command: string } | { nothingBecause: string } {
+  const folders = foldersOf(filesOnDisk(top));
+  const projects = projectsIn(folders);
+  const installs = projects
+    .filter((project) => isOnPath(programFor(project)))
+    .map((project) => ({ ...project, steps: STEPS[project.kind](project.folder, folders) }))
+    .filter(({ steps }) => steps.length > 0);
+  const commands = installs.map(({ folder, steps }) => inFolder(folder, steps.join(" && ")));
 
-export const TOP_FILES = [...Object.values(LOCKFILES).flat(), "uv.lock", ...REQUIREMENTS, ...OTHER_LOCKFILES];
+  // The `.venv` of the top folder is the one that is active, so it leads to the first that there is.
+  const python = installs.find(({ kind }) => kind === "python")?.folder;
+  if (python?.parent) commands.push(`(test -e .venv || ln -sfn -- ${shellWord(python.pathOf(".venv"))} .venv)`);
+  if (commands.length > 0) return { command: commands.join(" && ") };
 
-const manifest = z.object({ packageManager: z.string().optional() });
-const patterns = z.array(z.string());
-const workspaces = z.object({
-  workspaces: patterns.or(z.object({ packages: patterns }).transform(({ packages }) => packages)),
-});
-
-/** The commands that install a folder's dependencies without changing a tracked file, or why there are none. */
-export function chooseInstall(folder: string): { command: string } | { nothingBecause: string } {
-  const steps = [...javaScriptSteps(folder), ...pythonSteps(folder)];
-  if (steps.length > 0) return { command: steps.join(" && ") };
-  const other = OTHER_LOCKFILES.find((name) => has(folder, name));
+  const missing = projects.map(programFor).find((program) => !isOnPath(program));
+  if (missing) return { nothingBecause: `${missing} is not among the sandbox's tools` };
+  const other = OTHER_LOCKFILES.find((name) => folders[0]?.has(name));
   return {
     nothingBecause: other
       ? `Paddock has no install command for ${other}`
-      : "its top folder has no lockfile or manifest that Paddock knows",
+      : "it has no lockfile or manifest that Paddock knows",
   };
 }
 
-/** A file's text without its byte order mark, or none if there is no such file. */
-export function textOf(folder: string, name: string): string {
-  return has(folder, name) ? new TextDecoder().decode(readFileSync(join(folder, name))) : "";
+function programFor({ kind, folder }: Project): string {
+  return kind === "python" && usesPoetry(folder) ? "poetry" : PROGRAMS[kind];
 }
 
-function has(folder: string, name: string): boolean {
-  return existsSync(join(folder, name));
-}
-
-function javaScriptSteps(folder: string): string[] {
-  if (!has(folder, "package.json")) return [];
-  const isLocked = (manager: Manager): boolean => LOCKFILES[manager].some((name) => has(folder, name));
-  const { manager = MANAGERS.find(isLocked) ?? managerBySettings(folder), version } = declaredManager(folder);
-  const locked = isLocked(manager);
-  // Into the agent's home, so that the agent has the same program.
-  const get = (spec: string): string => `npm install --global --force --no-audit --no-fund --loglevel=error ${spec}`;
-  const lockVersion = (pattern: RegExp): string =>
-    pattern.exec(textOf(folder, String(LOCKFILES[manager][0])))?.[1] ?? "";
-
-  switch (manager) {
-    case "npm": {
-      const install = `npm ${locked ? "ci" : "install --no-package-lock"} --no-audit --no-fund`;
-      return version ? [get(`npm@${version}`), "hash -r", install] : [install];
-    }
-    case "pnpm":
-      return [
-        get(`pnpm@${version ?? PNPM_FOR_LOCKFILE[lockVersion(/^lockfileVersion: ['"]?(\d+)/m)] ?? "10"}`),
-        `pnpm install ${locked ? "--frozen-lockfile" : "--no-lockfile"} --config.confirmModulesPurge=false`,
-      ];
-    case "bun":
-      return [get(`bun@${version ?? "1"}`), `bun install ${locked ? "--frozen-lockfile" : "--no-save"}`];
-    case "yarn": {
-      const format = lockVersion(/^__metadata:\s+version: (\d+)/m);
-      const isModern = locked ? format !== "" : has(folder, ".yarnrc.yml") || linksWorkspaces(folder);
-      const yarn = version ?? (isModern ? (YARN_FOR_LOCKFILE[format] ?? "4") : "1");
-      return /^1\b/.test(yarn)
-        ? [get(`yarn@${yarn}`), `yarn install ${locked ? "--frozen-lockfile" : "--no-lockfile"} --non-interactive`]
-        : [get(`@yarnpkg/cli-dist@${yarn}`), `yarn install ${locked ? "--immutable" : "--no-immutable"}`];
-    }
-  }
-}
-
-function managerBySettings(folder: string): Manager {
-  return (
-    MANAGERS.find((manager) => SETTINGS[manager].some((name) => has(folder, name))) ??
-    (linksWorkspaces(folder) ? "yarn" : "npm")
-  );
-}
-
-/** npm refuses a `workspace:` dependency. Of those that take it, Yarn is the one that reads `workspaces`. */
-function linksWorkspaces(folder: string): boolean {
-  const listed = workspaces.safeParse(JSON.parse(textOf(folder, "package.json"))).data?.workspaces ?? [];
-  const manifests = globSync(
-    [".", ...listed].map((pattern) => `${pattern}/package.json`),
-    { cwd: folder, exclude: ["**/node_modules"] },
-  );
-  return manifests.some((name) => /:\s*"workspace:/.test(textOf(folder, name)));
-}
-
-function declaredManager(folder: string): { manager?: Manager; version?: string | undefined } {
-  let declared: string | undefined;
-  try {
-    declared = manifest.parse(JSON.parse(textOf(folder, "package.json"))).packageManager;
-  } catch (error) {
-    throw new PaddockError("invalid_argument", `package.json cannot be read (${messageOf(error)})`);
-  }
-  if (!declared) return {};
-  const [, name, version] = /^(\w+)(?:@(\d[\w.-]*)(?:\+\S*)?)?$/.exec(declared.trim().toLowerCase()) ?? [];
-  const manager = MANAGERS.find((each) => each === name);
-  if (manager) return { manager, version };
-  const known = `${MANAGERS.join(", ")}, with a version such as pnpm@10.4.1`;
-  throw new PaddockError("unsupported", `packageManager in package.json is none of ${known}`);
-}
-
-function pythonSteps(folder: string): string[] {
-  if (has(folder, "uv.lock")) {
-    return [
-      "python3 -m pip install --quiet --user --break-system-packages --no-warn-script-location uv",
-      "uv sync --locked",
-    ];
-  }
-  const requirements = REQUIREMENTS.filter((name) => has(folder, name)).map((name) => `-r ${name}`);
-  const isProject = has(folder, "setup.py") || /^\[(project|build-system)\]/m.test(textOf(folder, "pyproject.toml"));
-  // pip would pass over these tools' pins, and install versions that the project never chose.
-  const isPinned = ["poetry.lock", "pdm.lock", "Pipfile.lock"].some((name) => has(folder, name));
-  const wanted = requirements.join(" ") || (isProject && !isPinned ? "-e ." : "");
-  return wanted ? ["python3 -m venv --clear .venv", `.venv/bin/pip install --disable-pip-version-check ${wanted}`] : [];
+function isOnPath(program: string): boolean {
+  return String(process.env.PATH)
+    .split(":")
+    .some((folder) => existsSync(join(folder, program)));
 }

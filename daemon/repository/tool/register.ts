@@ -10,12 +10,12 @@ import { differsFrom } from "./changes.ts";
 import { exclude, prepare, requireCommit, requireNoLink } from "./checkouts.ts";
 import { Git } from "./git.ts";
 import { goModulesOf } from "./go-modules.ts";
-import { textOf } from "./recipes.ts";
 import { differingPaths } from "./snapshot/files.ts";
 import { patternsIn } from "./snapshot/ignore-rules.ts";
 import { joinRecords, recordOf } from "./snapshot/set-up.ts";
 import { withSnapshot } from "./snapshot/snapshot.ts";
 import { writeTree } from "./snapshot/write-tree.ts";
+import { textOf } from "./text-of.ts";
 
 type Request = ToolRequests["register"];
 

@@ -78,6 +78,8 @@ export const detectedEnvironment = z.object({
   tools: toolVersions,
   /** The very release that a file pins. It is preferred where conda-forge has it. */
   exact: toolVersions,
+  /** By tool, what is wrong with the file that pins it. That matters only if nothing else sets the tool. */
+  unreadable: z.record(toolName, z.string().max(2000)).check(atMostKeys(limits.environmentTools)).optional(),
 });
 export type DetectedEnvironment = z.output<typeof detectedEnvironment>;
 

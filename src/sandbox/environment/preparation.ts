@@ -73,7 +73,7 @@ export class Preparation {
   }
 
   async installSoftware(steps: Steps): Promise<void> {
-    const { problem } = this.#record.value.source ?? {};
+    const { problem } = this.#record;
     if (problem) throw new PaddockError("setup_failed", problem);
     await steps.installPackages(this.#record.packages());
     await steps.installTools(this.#record.tools());

@@ -10,6 +10,8 @@ import type {
   ResolvedEnvironment,
 } from "../../protocol/environment/environment.ts";
 import { mergeTools, resolveEnvironment } from "../../protocol/environment/resolve.ts";
+import { condaName } from "../../protocol/environment/tools.ts";
+import { plainText } from "../../protocol/untrusted-output.ts";
 import type { Services } from "../services.ts";
 
 const BROWSER_PACKAGES = ["chromium-headless-shell", "fonts-liberation"];
@@ -66,7 +68,16 @@ export class EnvironmentRecord extends Stored<State> {
   get isBlank(): boolean {
     const { source, added, outcome } = this.value;
     const tools = { ...source?.detected?.tools, ...added.tools };
-    return !(this.isConfigured || outcome || source?.problem || added.packages[0] || Object.keys(tools)[0]);
+    return !(this.isConfigured || outcome || this.problem || added.packages[0] || Object.keys(tools)[0]);
+  }
+
+  /** Why the checkout's files cannot be followed. A version file does not count if its tool is set elsewhere. */
+  get problem(): string | undefined {
+    const { problem, file, detected } = this.value.source ?? {};
+    const chosen = Object.keys({ ...file?.tools, ...this.#sandbox.value.settings.environment?.tools }).map(condaName);
+    const [, why] =
+      Object.entries(detected?.unreadable ?? {}).find(([tool]) => !chosen.includes(condaName(tool))) ?? [];
+    return problem ?? (why && plainText(why));
   }
 
   resolved(): ResolvedEnvironment {
@@ -81,9 +92,8 @@ export class EnvironmentRecord extends Stored<State> {
   /** A hash of all that decides what a base holds, the checkout apart. */
   inputs(): string {
     const { check: _, ...resolved } = this.resolved();
-    const { detected, problem } = this.value.source ?? {};
     return createHash("sha256")
-      .update(JSON.stringify([resolved, detected?.exact, problem]))
+      .update(JSON.stringify([resolved, this.value.source?.detected?.exact, this.problem]))
       .digest("hex");
   }
 

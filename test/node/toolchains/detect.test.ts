@@ -37,7 +37,7 @@ const CASES = [
   [{ "package.json": engines("^18.18 || 20.x") }, { node: "20" }],
   [{ "package.json": engines(">=26") }, { node: "26" }],
   [{ "package.json": engines("whichever") }, {}],
-  [{ "package.json": '{\n// ours\n"engines": {"node": "22",},\n}' }, { node: "22" }],
+  [{ "package.json": "{" }, {}],
   [{ "package.json": '{"volta": {"node": "20.18.0"}}' }, { node: "20" }],
   [{ "package.json": engines(">=18"), "web/package.json": engines("<22") }, { node: "20" }],
   [{ ".python-version": "3.9.18\n3.12\n" }, { python: "3.9" }],
@@ -104,6 +104,7 @@ test("a pinned release is preferred within its series, also that of the image", 
     tools: { node: "24", python: "3.11" },
     exact: { node: "24.3.0", python: "3.11.4" },
     sources: { node: ".nvmrc", python: "pyproject.toml" },
+    unreadable: {},
     notes: [],
   });
 });
@@ -117,14 +118,13 @@ test("what is asked for and not given is noted", () => {
   ]);
 });
 
-test.for(["lts/unobtainium", "twenty", "$(id)", "--help"])(
-  "the version %s is refused with its file, unless the tool is set elsewhere",
-  (version) => {
-    const files = repository({ "web/.nvmrc": version });
-    expect(() => detect(files)).toThrow(`web/.nvmrc: "${version}" is no version of node`);
-    expect(detect(files, ["nodejs"]).tools).toEqual({});
-  },
-);
+test.for(["lts/unobtainium", "twenty", "$(id)", "--help"])("the version %s is reported with its file", (version) => {
+  const { tools, unreadable } = detect(repository({ "web/.nvmrc": version }));
+  expect([tools, unreadable]).toEqual([
+    {},
+    { node: expect.stringContaining(`web/.nvmrc: "${version}" is no version`) },
+  ]);
+});
 
 test("the likely check runs the tests of each project that stands alone", () => {
   const tested = '{"scripts": {"test": "vitest"}}';

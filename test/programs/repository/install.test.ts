@@ -1,6 +1,9 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { chooseInstall } from "../../../daemon/repository/tool/recipes.ts";
 import { failureOf, newFolder, newRepository, run, sh, tool, write } from "./support.ts";
+
+const TOOLS = ["go", "cargo", "mvn", "java", "bundle", "poetry"];
+vi.stubEnv("PATH", `${process.env.PATH}:${newFolder(Object.fromEntries(TOOLS.map((name) => [name, ""])))}`);
 
 const LINKED = JSON.stringify({ devDependencies: { ui: "workspace:^" } });
 const declares = (packageManager) => JSON.stringify({ packageManager });
@@ -29,15 +32,30 @@ test.for([
     /pip install .* -r requirements.txt -r requirements-dev.txt$/,
   ],
   [{ "pyproject.toml": "[project]\n" }, /pip install .* -e \.$/],
+  [{ "pyproject.toml": "[project.optional-dependencies]\ntest = []\ndocs = []" }, /-e '\.\[test\]'$/],
+  [{ "pyproject.toml": "[tool.poetry]\n", "requirements.txt": "" }, /poetry install --no-interaction$/],
+  [{ "go.mod": "", "Cargo.toml": "", Gemfile: "" }, / && go mod download && cargo fetch && bundle install$/],
+  [{ "pom.xml": "", "core/pom.xml": "" }, /fund && mvn [^&]* dependency:go-offline$/],
+  [{ "build.gradle": "", gradlew: "" }, / && gradle --no-daemon dependencies$/],
+  [{ "web/package.json": "{}", "web/package-lock.json": "" }, / && \(cd '\.\/web' && npm ci [^&]*\)$/],
+  [{ "api/requirements.txt": "" }, /\(cd '\.\/api' && .*\) && .* ln -sfn -- 'api\/\.venv' \.venv\)$/],
+  [{ "examples/a/go.mod": "", "lib/package.json": "{}" }, /^npm install [^&]*$/],
 ])("%j is installed by %s", ([files, command]) => {
   expect(chooseInstall(newFolder({ "package.json": "{}", ...files })).command).toMatch(command);
 });
 
 test.for([
   [{ "pyproject.toml": "[tool.ruff]\n" }, /no lockfile or manifest/],
-  [{ "pyproject.toml": "[build-system]\n", "poetry.lock": "" }, /poetry\.lock/],
+  [{ "pyproject.toml": "[build-system]\n", "pdm.lock": "" }, /pdm\.lock/],
 ])("for %j nothing is installed, with the reason", ([files, reason]) => {
   expect(chooseInstall(newFolder(files)).nothingBecause).toMatch(reason);
+});
+
+test("a project whose tool the sandbox lacks is passed over", () => {
+  const path = newRepository({ "go.mod": "" });
+  expect(tool("planInstall", { path }, { PATH: "/nowhere" }).nothingBecause).toBe(
+    "go is not among the sandbox's tools",
+  );
 });
 
 test.for([["{"], [declares("pnpm@9; reboot")], [declares("deno@2")]])(
@@ -65,7 +83,7 @@ function changesFingerprint(files, changed, command = undefined) {
   return tool("planInstall", { path, command }).fingerprint !== before;
 }
 
-test.for(["package-lock.json", "packages/a/package.json", ".npmrc", "patches/x.patch", "pins/base.txt"])(
+test.for(["package-lock.json", "packages/a/package.json", ".npmrc", "patches/x.patch", "pins/base.txt", "api/go.sum"])(
   "%s is part of the fingerprint",
   (name) => expect(changesFingerprint(PROJECT, name)).toBe(true),
 );

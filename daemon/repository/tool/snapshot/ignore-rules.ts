@@ -8,7 +8,7 @@ import type { Scratch } from "./scratch.ts";
  * caches ignore themselves, but with a `.gitignore` that the starting commit lacks.
  */
 const LEFTOVERS = [
-  "/.venv/",
+  ".venv",
   "*.egg-info/",
   "__pycache__/",
   ".pytest_cache/",
@@ -17,9 +17,10 @@ const LEFTOVERS = [
   ".hypothesis/",
   ".tox/",
   ".nox/",
-  "/.pnp.*",
-  "/.yarn/install-state.gz",
-  "/.yarn/unplugged/",
+  ".pnp.*",
+  "**/.yarn/install-state.gz",
+  "**/.yarn/unplugged/",
+  ".gradle/",
   ".paddock-install",
   "/.worktrees/",
 ];
