@@ -115,7 +115,10 @@ export class AgentSession {
     signal.addEventListener("abort", () => turn.stop());
     const finished = finish(run, conversation);
     this.#current = { run, finished };
-    this.#deps.activity.writers.add(finished);
+    // What the turn leaves running may go on writing.
+    this.#deps.activity.writers.add(
+      finished.finally(async () => (await supervisor.current?.process())?.commandsEnded()),
+    );
     return finished.finally(() => {
       this.#current = undefined;
       clearInterval(copyTimer);

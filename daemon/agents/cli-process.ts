@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { USERS, type User } from "../../src/protocol/daemon/control.ts";
 import { WORKSPACE } from "../../src/protocol/fields.ts";
 import { MIB } from "../../src/protocol/limits/units.ts";
-import { descendantsOf, signalAll, terminateAll } from "../launch/descendants.ts";
+import { descendantsOf, sessionOf, signalAll, terminateAll } from "../launch/descendants.ts";
 import { type Launched, launch } from "../launch/launch.ts";
 import type { Program } from "../launch/program.ts";
 import { homesOf } from "./home.ts";
@@ -18,6 +18,7 @@ const READ_ONLY = [
 const LINE_BYTES = 64 * MIB;
 const STDERR_CHARS = 1000;
 const EXIT_MS = 3000;
+const COMMAND_POLL_MS = 200;
 
 export function userFor(mode: "build" | "plan"): User {
   return mode === "plan" ? "planner" : "agent";
@@ -31,6 +32,7 @@ export class CliProcess {
   readonly ended: Promise<never>;
   readonly #child: Launched;
   #stderr = "";
+  #commandsEnded: Promise<void> | undefined;
 
   constructor(program: Program) {
     const child = launch(program.user === "planner" ? { ...program, argv: [...READ_ONLY, ...program.argv] } : program);
@@ -58,6 +60,23 @@ export class CliProcess {
   async descendants(): Promise<number[]> {
     const pid = await this.#child.started;
     return this.#child.living().filter((each) => each !== pid);
+  }
+
+  /** When none of the commands that it has run, nor anything that they started, is left. */
+  commandsEnded(): Promise<void> {
+    this.#commandsEnded ??= this.#awaitCommands().finally(() => {
+      this.#commandsEnded = undefined;
+    });
+    return this.#commandsEnded;
+  }
+
+  /** A CLI gives each command a session of its own, and keeps its helpers and MCP servers in its own. */
+  async #awaitCommands(): Promise<void> {
+    const cli = await this.#child.started;
+    const isCommand = (pid: number): boolean => (sessionOf(pid) ?? cli) !== cli;
+    for (let left = this.#child.living().find(isCommand); left; left = this.#child.living().find(isCommand)) {
+      while (isCommand(left)) await delay(COMMAND_POLL_MS);
+    }
   }
 
   /** Ends what it has started, SIGTERM first, but for `spared` and their descendants. */

@@ -15,15 +15,25 @@ export function unlessGone<T>(action: () => T): T | undefined {
   }
 }
 
+/** The fields of `/proc/<pid>/stat` from its state on. The name before them is its own choice, and may hold anything. */
+function statOf(pid: number | string): string[] | undefined {
+  const stat = unlessGone(() => readFileSync(`/proc/${pid}/stat`, "latin1"));
+  return stat ? stat.slice(stat.lastIndexOf(")") + 2).split(" ") : undefined;
+}
+
+/** The pid of its session's leader. Undefined once it has ended. */
+export function sessionOf(pid: number): number | undefined {
+  const [state = "Z", , , session] = statOf(pid) ?? [];
+  return state === "Z" ? undefined : Number(session);
+}
+
 /** The living processes under `ancestor`, parents first. Under a subreaper that is all that it ever started. */
 export function descendantsOf(ancestor: number): number[] {
   const childrenOf = new Map<number, number[]>();
   const dead = new Set<number>();
   for (const entry of readdirSync("/proc")) {
-    const stat = /^\d+$/.test(entry) && unlessGone(() => readFileSync(`/proc/${entry}/stat`, "latin1"));
-    if (!stat) continue;
-    // The name before these fields is the process's own choice, and may hold anything.
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const fields = /^\d+$/.test(entry) && statOf(entry);
+    if (!fields) continue;
     const [state, parent, threads] = [fields[0], Number(fields[1]), fields[17]];
     // A zombie whose other threads run on is not dead.
     if (state === "Z" && threads === "1") dead.add(Number(entry));

@@ -13,7 +13,6 @@ import { fingerprint } from "./fingerprint.ts";
 import { Git } from "./git.ts";
 import { chooseInstall } from "./recipes.ts";
 import { differingPaths } from "./snapshot/files.ts";
-import { joinRecords } from "./snapshot/set-up.ts";
 import { type Snapshot, withSnapshot } from "./snapshot/snapshot.ts";
 import { textOf } from "./text-of.ts";
 
@@ -47,9 +46,8 @@ export async function planInstall(request: ToolRequests["planInstall"]): Promise
 }
 
 export function noteSetUp(request: ToolRequests["noteSetUp"]): Promise<ToolReply<"noteSetUp">> {
-  const known = request.checkouts.find(({ path }) => path === request.path)?.rules?.setUp;
   return withSnapshot(repositoryAt(request), request, async (snapshot) => ({
-    setUp: joinRecords(snapshot.setUp, known),
+    setUp: snapshot.setUp,
     work: workIn(snapshot),
   }));
 }

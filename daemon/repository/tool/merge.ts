@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import * as z from "zod";
+import { asManyAsFit } from "../../../src/protocol/as-many-as-fit.ts";
 import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { pathText, type RawPath } from "../../../src/protocol/raw-path.ts";
-import { asManyAsFit } from "./as-many-as-fit.ts";
 import { repositoryAt } from "./checkouts.ts";
 import { requireCommits } from "./fetch.ts";
 import { gitFailure } from "./git.ts";

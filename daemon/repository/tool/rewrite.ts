@@ -1,6 +1,6 @@
 import { rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { SetUpRecord } from "../../../src/protocol/daemon/diff-rules.ts";
+import { joinRecords, type SetUpRecord } from "../../../src/protocol/daemon/diff-rules.ts";
 import type { Place } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { pathText, type RawPath, rawPath } from "../../../src/protocol/raw-path.ts";
@@ -9,7 +9,7 @@ import { gitlinks } from "./gitlinks.ts";
 import { committedAttributes, withAutocrlf } from "./snapshot/attributes.ts";
 import { differingPaths, type Entry, type Files, isInside, isSame, MODES } from "./snapshot/files.ts";
 import { gitFolderOf } from "./snapshot/git-folder.ts";
-import { joinRecords, recordOf } from "./snapshot/set-up.ts";
+import { recordOf } from "./snapshot/set-up.ts";
 import { type Snapshot, withSnapshot } from "./snapshot/snapshot.ts";
 import { writeFiles } from "./snapshot/write-files.ts";
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { asManyAsFit } from "../as-many-as-fit.ts";
 import { atMostBytes } from "../fields.ts";
 import { limits } from "../limits/index.ts";
 
@@ -22,6 +23,12 @@ export const diffRules = z
   .partial();
 export type DiffRules = z.infer<typeof diffRules>;
 export type SetUpRecord = z.infer<typeof setUpRecord>;
+
+/** The earlier record stays, since a crash may bring back the disk that it describes. */
+export function joinRecords(later: SetUpRecord, earlier: SetUpRecord = []): SetUpRecord {
+  const distinct = new Map([...later, ...earlier].map((line) => [String(line), line]));
+  return asManyAsFit([...distinct.values()], limits.setUpBytes);
+}
 
 /** Set for the process of an install, so that the daemon can tell it from a caller's own. */
 export const INSTALL_VARIABLE = "PADDOCK_INSTALL";

@@ -1,4 +1,5 @@
 import { logError } from "../../objects/log.ts";
+import { joinRecords } from "../../protocol/daemon/diff-rules.ts";
 import type { DaemonClient } from "../machine/daemon-client.ts";
 import type { Checkouts } from "./checkouts.ts";
 import { TOOL_BOUNDS } from "./git-tool.ts";
@@ -15,7 +16,8 @@ export async function noteSetUp(
 ): Promise<void> {
   try {
     const { setUp } = await daemon.call("repository/noteSetUp", { ...checkouts.place(path), sinceBoot }, TOOL_BOUNDS);
-    checkouts.changeRules(path, { setUp });
+    // A save may have asked at the same time, and each reply knows only of its own moment.
+    checkouts.changeRules(path, { setUp: joinRecords(setUp, checkouts.at(path)?.rules?.setUp) });
   } catch (error) {
     // The install is good all the same. Its files are then in the diff, where they can be seen.
     logError("noting what an install wrote failed", error);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { newSession, ownerWithModel } from "../support/agents.ts";
+import { AGENTS, newSession, ownerWithModel } from "../support/agents.ts";
 import { useHosts } from "./support.ts";
 
 const { paddock, script } = await ownerWithModel();
@@ -47,6 +47,24 @@ test("in a worktree, a file of the install's is work once the agent changes it, 
   expect(await changed(sandbox, path)).toEqual(["generated.txt"]);
   await sandbox.gitCommit({ path, message: "Work" });
   expect(await sandbox.sh(`git -C ${path} diff --name-only main HEAD`)).toBe("generated.txt");
+});
+
+test.for(AGENTS)("what %s left running writes work, even during a later install", async (agent) => {
+  const session = await newSession(sandbox, { agent });
+  const install = (command) => sandbox.installDependencies({ command, force: true, wait: true });
+  await session.finish(script({ run: "true" }));
+  // An agent that merely waits for its next turn writes nothing.
+  const afterInstall = async () => {
+    await sandbox.sh(`rm -f ${agent}-install.txt`);
+    await install(`touch ${agent}-install.txt`);
+    return changed(sandbox);
+  };
+  await expect.poll(afterInstall).toEqual([]);
+  const job = `until [ -e ~/${agent} ]; do sleep 0.1; done; touch ${agent}-job.txt`;
+  await session.finish(script({ run: `setsid -f sh -c '${job}' > /dev/null 2>&1` }));
+  await install(`touch ~/${agent}; until [ -e ${agent}-job.txt ]; do sleep 0.1; done`);
+  expect(await changed(sandbox)).toEqual([`${agent}-job.txt`]);
+  await sandbox.sh(`rm ${agent}-*`);
 });
 
 test("in an uploaded folder, work from before and during an install stays in the diff, through a sleep too", async () => {

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
+import { asManyAsFit } from "../../../../src/protocol/as-many-as-fit.ts";
 import type { InstallWatch, Period, SetUpRecord } from "../../../../src/protocol/daemon/diff-rules.ts";
 import { limits } from "../../../../src/protocol/limits/index.ts";
 import type { RawPath } from "../../../../src/protocol/raw-path.ts";
-import { asManyAsFit } from "../as-many-as-fit.ts";
 import { Disk } from "./disk.ts";
 import { differingPaths, type Entry, type Files, isInside, setOrDelete } from "./files.ts";
 
@@ -15,12 +15,6 @@ function stamp(entry: Entry | undefined): string {
 export function recordOf(paths: readonly RawPath[], files: Files): SetUpRecord {
   const record = paths.map((path): SetUpRecord[number] => [path, stamp(files.get(path))]);
   return asManyAsFit(record, limits.setUpBytes);
-}
-
-/** The earlier record stays, since a crash may bring back the disk that it describes. */
-export function joinRecords(later: SetUpRecord, earlier: SetUpRecord = []): SetUpRecord {
-  const distinct = new Map([...later, ...earlier].map((line) => [String(line), line]));
-  return asManyAsFit([...distinct.values()], limits.setUpBytes);
 }
 
 interface Sides {

@@ -2,7 +2,7 @@
 export function asManyAsFit<T>(items: readonly T[], bytes: number): T[] {
   let used = "[]".length;
   for (const [at, item] of items.entries()) {
-    used += Buffer.byteLength(JSON.stringify(item)) + ",".length;
+    used += new TextEncoder().encode(JSON.stringify(item)).length + ",".length;
     if (used > bytes) return items.slice(0, at);
   }
   return [...items];
