@@ -5,8 +5,13 @@ export interface ProviderError {
   readonly detail: string;
 }
 
+const ADVICE: Partial<Record<number, string>> = {
+  401: " Check the credential in the provider's egress rule.",
+  403: " If it refuses the sandbox's country, choose a region with `paddock location`.",
+};
+
 export function describeProviderError({ status, detail }: ProviderError): string {
-  const advice = status === 401 ? " Check the credential in the provider's egress rule." : "";
+  const advice = ADVICE[status ?? 0] ?? "";
   return `The model's provider ${status ? `answered ${status}` : "failed"}.${advice} (${detail})`;
 }
 

@@ -5,7 +5,7 @@ import type { Verb } from "../../src/protocol/daemon/repository.ts";
 // nothing of the agent's is in. The kernel then keeps the agent from their memory, their pipes and their folder.
 // It can still end one, which fails the call. So none of them may run a hook, a filter or a git that reaches out.
 
-export const SHIELDED_VERBS: readonly Verb[] = ["status", "diff", "noteSetUp", "planCommit"];
+export const SHIELDED_VERBS: readonly Verb[] = ["status", "diff", "noteSetUp", "planCommit", "pullRequestTemplate"];
 
 export const SHIELD = { gid: 10_010, folder: "/var/lib/paddock-diffs" } as const;
 

@@ -51,7 +51,18 @@ export class Visitors {
     const { host, forks } = this.#github;
     const number = host.pullRequests.filter(({ repository }) => repository === this.#repo).length + 1;
     const about = { repository: this.#repo, html_url: `https://github.test/${this.#repo}/pull/${number}` };
-    host.pullRequests.push({ ...about, number, head, title, base: "main", body: null, draft: false, state: "open" });
+    host.pullRequests.push({
+      reviewers: [],
+      labels: [],
+      ...about,
+      number,
+      head,
+      title,
+      base: "main",
+      body: null,
+      draft: false,
+      state: "open",
+    });
     if (forkAt) forks.set(`${this.#repo}#${number}`, forkAt);
     return number;
   }

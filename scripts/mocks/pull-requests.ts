@@ -9,6 +9,9 @@ export interface PullRequest {
   readonly head: string;
   readonly base: string;
   readonly draft: boolean;
+  /** Logins, and teams by their slugs. */
+  reviewers: string[];
+  labels: string[];
   title: string;
   body: string | null;
   state: "open" | "closed";
@@ -22,9 +25,14 @@ interface Host {
   branches(name: string): Promise<string[] | undefined>;
 }
 
+const PATH =
+  /^\/repos\/([\w-]+\/[\w.-]+)(\/(?:pulls|issues(?=\/\d+\/labels))(?:\/(\d+)(?:\/(labels|requested_reviewers))?)?)?$/;
+/** The one login that is no collaborator. */
+const STRANGER = "stranger";
+
 type Reply = [status: number, json: unknown];
 
-/** The part of GitHub's API that lists, opens and updates pull requests. */
+/** The part of GitHub's API that lists, opens and updates pull requests, and gives them reviewers and labels. */
 export async function servePullRequests(host: Host, request: SeenRequest, response: ServerResponse): Promise<void> {
   const [status, json] = await reply(host, request);
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(json));
@@ -33,7 +41,7 @@ export async function servePullRequests(host: Host, request: SeenRequest, respon
 async function reply(host: Host, { method, url, headers, body }: SeenRequest): Promise<Reply> {
   if (headers.authorization !== `Bearer ${host.token}`) return [401, { message: "Bad credentials" }];
   const { pathname, searchParams } = new URL(url, "https://api.github.test");
-  const [, repository = "", pulls, number] = /^\/repos\/([\w-]+\/[\w.-]+)(\/pulls(?:\/(\d+))?)?$/.exec(pathname) ?? [];
+  const [, repository = "", pulls, number, list] = PATH.exec(pathname) ?? [];
   const branches = repository ? await host.branches(repository) : undefined;
   if (!branches) return [404, { message: "Not Found" }];
   if (!pulls) return [200, { full_name: repository, default_branch: "main" }];
@@ -46,7 +54,8 @@ async function reply(host: Host, { method, url, headers, body }: SeenRequest): P
   const fields = method === "GET" ? {} : JSON.parse(String(body));
   if (number) {
     const pull = own.find((each) => each.number === Number(number));
-    return pull ? [200, Object.assign(pull, fields)] : [404, { message: "Not Found" }];
+    if (!pull) return [404, { message: "Not Found" }];
+    return list ? addTo(pull, fields) : [200, Object.assign(pull, fields)];
   }
   if (method === "GET") {
     const found = open(searchParams.get("head")?.split(":")[1], searchParams.get("base") ?? undefined);
@@ -60,6 +69,8 @@ async function reply(host: Host, { method, url, headers, body }: SeenRequest): P
   const html_url = `https://github.test/${repository}/pull/${next}`;
   const pull = {
     draft: false,
+    reviewers: [],
+    labels: [],
     ...fields,
     body: fields.body || null,
     repository,
@@ -69,6 +80,14 @@ async function reply(host: Host, { method, url, headers, body }: SeenRequest): P
   };
   host.pullRequests.push(pull);
   return [201, pull];
+}
+
+function addTo(pull: PullRequest, fields: Partial<Record<string, string[]>>): Reply {
+  const { labels = [], reviewers = [], team_reviewers: teams = [] } = fields;
+  if (reviewers.includes(STRANGER)) return [422, { message: "Reviews may only be requested from collaborators." }];
+  pull.labels = [...new Set([...pull.labels, ...labels])];
+  pull.reviewers = [...new Set([...pull.reviewers, ...reviewers, ...teams])];
+  return [200, pull];
 }
 
 function invalid(error: object): Reply {

@@ -4,7 +4,9 @@ import { Activity } from "./activity/page.tsx";
 import { Automations } from "./automations/page.tsx";
 import { GitHub } from "./github/page.tsx";
 import { Sandboxes } from "./home/home.tsx";
+import { Location } from "./home/location.tsx";
 import { Policy } from "./policy/page.tsx";
+import { Signing } from "./signing-key/page.tsx";
 import { may } from "./state/account.ts";
 import { link, route } from "./state/route.ts";
 import { useTitle } from "./state/title.ts";
@@ -30,6 +32,8 @@ const SETTINGS: readonly [Section, ...Section[]] = [
   // The first is the one that "Settings" opens.
   { title: "Webhooks", Screen: Webhooks },
   { title: "GitHub", Screen: GitHub },
+  { title: "Signing key", Screen: Signing },
+  { title: "Location", Screen: Location },
   { title: "Policy", Screen: Policy },
 ];
 

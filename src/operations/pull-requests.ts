@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { askGitHub, type GitHubApi, type Write } from "../github/ask.ts";
+import { addReviewersAndLabels } from "../github/reviewers-and-labels.ts";
 import { apiRoot, isOnGitHub } from "../policy/github-site.ts";
 import type {
   FetchRequest,
@@ -14,6 +15,7 @@ import { loadRuleBook } from "../registry/rule-book.ts";
 import { authorize } from "./authority.ts";
 import { fetchWithCredential } from "./egress.ts";
 import type { SandboxContext } from "./operation.ts";
+import { inTemplate } from "./pull-request-template.ts";
 import { bodyWithReceipt, replaceReceipt } from "./receipt-section.ts";
 
 const repository = z.object({ default_branch: z.string() });
@@ -28,7 +30,9 @@ export function push({ principal, sandbox }: SandboxContext, request: PushReques
 
 /** Pushes first, so the branch is one that the git guard allows. The Worker asks GitHub: the container gets no token for its API. */
 export async function openPullRequest(context: SandboxContext, creation: PullRequestCreation): Promise<PullRequest> {
-  const { title, body, receipt, draft, base: chosenBase, ...request } = creation;
+  const { title, body, receipt, draft, reviewers, labels, template, base: chosenBase, ...request } = creation;
+  // A label can start a workflow, an automation or a merge.
+  if (labels.length > 0) authorize(context.principal, { scope: "owner", role: "member" });
   const checkout = await context.sandbox.repository.pushable(request.path);
   const { api, pathname, owner } = await gitHubOf(context, checkout.url);
   const pushed = await push(context, request);
@@ -46,14 +50,17 @@ export async function openPullRequest(context: SandboxContext, creation: PullReq
     const json = { body: replaceReceipt(open.body ?? "", receipt) };
     if (json.body !== open.body) await ask(`/pulls/${open.number}`, pull, { method: "PATCH", json });
   }
-  if (open) return { ...pushed, number: open.number, url: open.html_url, created: false };
 
-  const startedFrom = checkout.branch === pushed.branch ? undefined : checkout.branch;
-  const base = chosenBase ?? startedFrom ?? (await ask("", repository)).default_branch;
-  const text = receipt === undefined ? body : bodyWithReceipt(body, receipt);
-  const json = { title, body: text, draft, base, head: pushed.branch };
-  const opened = await ask("/pulls", pull, { method: "POST", json });
-  return { ...pushed, number: opened.number, url: opened.html_url, created: true };
+  async function create(): Promise<z.output<typeof pull>> {
+    const startedFrom = checkout.branch === pushed.branch ? undefined : checkout.branch;
+    const base = chosenBase ?? startedFrom ?? (await ask("", repository)).default_branch;
+    const outline = template && (await context.sandbox.repository.pullRequestTemplate(request.path));
+    const text = bodyWithReceipt(outline ? inTemplate(body, outline) : body, receipt);
+    return ask("/pulls", pull, { method: "POST", json: { title, body: text, draft, base, head: pushed.branch } });
+  }
+  const { number, html_url: url } = open ?? (await create());
+  const warnings = await addReviewersAndLabels(api, { repository: `/repos${pathname}`, number, reviewers, labels });
+  return { ...pushed, number, url, created: !open, ...(warnings.length > 0 && { warnings }) };
 }
 
 export async function listPullRequests(

@@ -3,7 +3,8 @@ const [START, END] = ["<!-- paddock:receipt -->", "<!-- /paddock:receipt -->"];
 const BODY_CHARS = 65_536;
 
 /** A new pull request's body, which gives way if the two do not fit. */
-export function bodyWithReceipt(body: string, receipt: string): string {
+export function bodyWithReceipt(body: string, receipt: string | undefined): string {
+  if (receipt === undefined) return body.slice(0, BODY_CHARS).toWellFormed();
   const section = sectionOf(receipt);
   const text = withoutMarkers(body).slice(0, Math.max(0, BODY_CHARS - section.length - 2));
   return `${text.toWellFormed().trimEnd()}\n\n${section}`.trimStart();

@@ -1,8 +1,9 @@
 import type { gitRoutes } from "../protocol/api/git.ts";
 import type { repositoryRoutes } from "../protocol/api/repository.ts";
 import { PaddockError } from "../protocol/errors.ts";
-import { authorize, isPassive } from "./authority.ts";
+import { actorOf, authorize, isPassive } from "./authority.ts";
 import { outlineOf } from "./command-outline.ts";
+import { credited } from "./credit.ts";
 import { withEndMark } from "./end-mark.ts";
 import type { SandboxOperations } from "./operation.ts";
 import { listPullRequests, openPullRequest, push } from "./pull-requests.ts";
@@ -74,7 +75,7 @@ export const repositoryOperations: SandboxOperations<typeof repositoryRoutes & t
     scope: "sandbox",
     role: "member",
     trail: (_, made) => `Commit ${made?.commit ?? ""}`,
-    handle: ({ sandbox }, request) => sandbox.repository.commit(request),
+    handle: ({ principal, sandbox }, request) => sandbox.repository.commit(credited(request, actorOf(principal))),
   },
   applyPatch: {
     scope: "sandbox",

@@ -10,7 +10,7 @@ import { PaddockError } from "../protocol/errors.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { randomId } from "../protocol/ids.ts";
 import { limits } from "../protocol/limits/index.ts";
-import type { TaskCreation } from "../protocol/tasks/creation.ts";
+import { deliverySettings, type TaskCreation } from "../protocol/tasks/creation.ts";
 import { hasSettled, NAME_LABEL, nameOfTry, TASK_LABEL, type Task } from "../protocol/tasks/task.ts";
 import { loadRuleBook } from "../registry/rule-book.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
@@ -28,7 +28,7 @@ export async function createTask(context: Context, asked: TaskCreation): Promise
   const ownerLimits = await requireWithinLimits(context, asked);
   const creation = withinLimits(await completed(context, asked), ownerLimits);
   const { env, principal, registry } = context;
-  const { repo, from, upload, check, deliver, branch, message, draft, allowCiChanges, timeoutMs = null } = creation;
+  const { repo, from, upload, check, deliver, timeoutMs = null } = creation;
   const { budget, approvals, requestTimeoutMs, instructions, mcpServers } = creation;
   if ([repo, from, upload, creation.sandbox].filter(Boolean).length > 1)
     throw invalid("Give one of repo, from, sandbox and upload.");
@@ -74,7 +74,7 @@ export async function createTask(context: Context, asked: TaskCreation): Promise
     fixes: check?.fixes ?? limits.defaultFixes,
     budgetTokens: budget?.tokens ?? null,
     timeoutMs,
-    delivery: { deliver, branch, message, draft, allowCiChanges, closes: creation.closes },
+    delivery: { ...deliverySettings.strip().parse(creation), deliver },
   };
   const { prompt, images, mode } = creation;
   const create = (checkpoint = from): Promise<Task> =>

@@ -1,5 +1,6 @@
 import type { ChangedFile } from "./api/diff-files.ts";
-import { visible } from "./plain-text.ts";
+import { limits } from "./limits/index.ts";
+import { shortened, visible } from "./plain-text.ts";
 import { plural } from "./quantities.ts";
 
 export type DescribedFile = Pick<ChangedFile, "path" | "change" | "from">;
@@ -57,4 +58,10 @@ function commonFolder([first = "", ...others]: string[]): string {
 function shown(path: string): string {
   const text = visible(path).replaceAll(/\s/g, " ");
   return text.length > LISTED_PATH_CHARS ? `…${text.slice(-LISTED_PATH_CHARS)}` : text;
+}
+
+/** A commit's message as the text of a pull request. */
+export function titleAndBody(message: string): { title: string; body: string } {
+  const [title = "", ...rest] = message.trim().split("\n");
+  return { title: shortened(title.trim(), limits.nameChars), body: rest.join("\n").trim() };
 }

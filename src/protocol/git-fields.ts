@@ -23,6 +23,13 @@ const identityPart = gitName.pipe(systemText).refine((text) => !/[<>\n]/.test(te
 /** Who wrote a commit, or made it. */
 export const gitIdentity = z.strictObject({ name: identityPart, email: identityPart });
 export type GitIdentity = z.output<typeof gitIdentity>;
+
+/** For an identity that was not checked, such as one from an identity provider. */
+export function bareIdentity({ name, email }: GitIdentity): GitIdentity {
+  const bare = (text: string): string => text.replaceAll(/[<>\p{Cc}]/gu, "").trim();
+  return { name: bare(name), email: bare(email) };
+}
+
 export const ref = gitName.refine(
   (text) => !/^[-+]|[\p{Cc} ~^:?*[\\]|\.\.|@\{/u.test(text),
   "is not a name that git allows",
@@ -30,3 +37,13 @@ export const ref = gitName.refine(
 export const revision = gitName.refine((text) => !/^-|\p{Cc}/u.test(text), "is not a revision that git allows");
 export const gitMessage = systemText.check(atMostBytes(limits.gitMessageBytes, String));
 export const objectId = z.string().regex(/^[\da-f]{40}([\da-f]{24})?$/);
+
+const reviewer = gitName.regex(/^@?[\w-]+(\/[\w.-]+|\[bot\])?$/, "is not a login or an org/team");
+export const reviewers = z
+  .array(reviewer)
+  .max(limits.pullRequestNames)
+  .describe("Who is asked to review the pull request: logins, and teams as `org/team`.");
+export const pullRequestLabels = z
+  .array(gitName)
+  .max(limits.pullRequestNames)
+  .describe("Labels to add to the pull request.");

@@ -7,7 +7,7 @@ import { Stored } from "../objects/stored.ts";
 import type { SigningKey } from "../protocol/api/signing-key.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { isoTime } from "../protocol/fields.ts";
-import type { GitIdentity } from "../protocol/git-fields.ts";
+import { bareIdentity, type GitIdentity } from "../protocol/git-fields.ts";
 import { ALGORITHM, publicKeyLine, sshSignature } from "./ssh-signature.ts";
 
 const DEFAULT_COMMITTER: GitIdentity = { name: "Paddock", email: "paddock@paddock.invalid" };
@@ -73,11 +73,11 @@ export class CommitSigner {
     const { key } = this.#stored.value;
     if (!key) return undefined;
     const time = `${Math.floor(Date.now() / 1000)} +0000`;
-    const identity = ({ name, email }: GitIdentity): string => `${bare(name)} <${bare(email)}> ${time}`;
+    const identity = ({ name, email }: GitIdentity): string => `${name} <${email}> ${time}`;
     const headers = [
       `tree ${tree}`,
       ...parents.map((id) => `parent ${id}`),
-      `author ${identity(author ?? key.committer)}`,
+      `author ${identity(bareIdentity(author ?? key.committer))}`,
       `committer ${identity(key.committer)}`,
     ].join("\n");
     const signature = await sshSignature(await this.#open(key), key.publicKey, `${headers}\n\n${message}\n`);
@@ -109,9 +109,4 @@ export class CommitSigner {
     if (key) return key;
     throw new PaddockError("not_found", "This owner has no signing key, so its commits are not signed.");
   }
-}
-
-/** Without what git would take for the end of a name, an address or a header. */
-function bare(text: string): string {
-  return text.replaceAll(/[<>\p{Cc}]/gu, "");
 }

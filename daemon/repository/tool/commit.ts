@@ -11,6 +11,8 @@ import { withSnapshot } from "./snapshot/snapshot.ts";
 import { writeTree } from "./snapshot/write-tree.ts";
 import { requireFinished } from "./unfinished.ts";
 
+const SIGNED_REFS = "refs/paddock-signed";
+
 type Request = ToolRequests["commit"];
 
 /** Stores the files that the diff is made from, and not what `git add` would make of the folder. */
@@ -27,8 +29,23 @@ export async function planCommit(place: ToolRequests["planCommit"]): Promise<Too
     const files = await withSubmodulePointers(git, place, snapshot);
     const changed = differingPaths(await snapshot.commits.entries(snapshot.folder, head), files);
     await requireNoFilter(git, snapshot, changed);
-    return { head, tree: await writeTree(snapshot, files, head), hasChanges: changed.length > 0 };
+    const tree = await writeTree(snapshot, files, head);
+    return {
+      head,
+      tree,
+      hasChanges: changed.length > 0,
+      settled: head ? await settledIn(git, head, snapshot.base) : [],
+    };
   });
+}
+
+/** The newest commits in a history that were fetched, pushed or signed, or that it started from. */
+async function settledIn(git: Git, head: string, base: string | null): Promise<string[]> {
+  const known = ["--remotes", "--glob=refs/paddock/*", `--glob=${SIGNED_REFS}/*`, ...(base ? [base] : [])];
+  const listed = await git.run(["rev-list", "--boundary", head, "--not", ...known]);
+  if (listed === "") return [head];
+  const boundary = listed.match(/(?<=^-)\w+/gm);
+  return boundary ? (await git.run(["merge-base", "--independent", ...boundary])).split("\n") : [];
 }
 
 /** Commits the tree of a plan. */
@@ -79,8 +96,10 @@ function commitExactly(git: Git, tree: string, parents: readonly string[], messa
   return git.run(["commit-tree", ...parents.flatMap((id) => ["-p", id]), tree], { stdin: `${message}\n` });
 }
 
-function store(git: Git, text: string): Promise<string> {
-  return git.run(["hash-object", "-t", "commit", "-w", "--stdin"], { stdin: text });
+async function store(git: Git, text: string): Promise<string> {
+  const id = await git.run(["hash-object", "-t", "commit", "-w", "--stdin"], { stdin: text });
+  await git.withoutHooks().run(["update-ref", `${SIGNED_REFS}/${id}`, id]);
+  return id;
 }
 
 function treeOf(git: Git, commit: string): Promise<string> {

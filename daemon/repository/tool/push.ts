@@ -34,5 +34,7 @@ export async function push({ path, url, commit, branch, force, skipHooks }: Tool
     throw new PaddockError("conflict", `${cause} ${said(pushed)}`);
   }
   if (!pushed.ok) throw remoteFailure(url, pushed);
+  // From now on it counts as published, so a signed commit goes on top of it.
+  await git.withoutHooks().run(["update-ref", `refs/paddock/${commit}`, commit]);
   return null;
 }

@@ -9,6 +9,7 @@ import { fetchBranch } from "./fetch.ts";
 import { noteSetUp, planInstall } from "./install.ts";
 import { fetchLfs } from "./lfs.ts";
 import { merge } from "./merge.ts";
+import { pullRequestTemplate } from "./pull-request-template.ts";
 import { planPush, push } from "./push.ts";
 import { pushHistory } from "./push-history.ts";
 import { register } from "./register.ts";
@@ -36,4 +37,5 @@ export const verbs: { [V in Verb]: (request: ToolRequests[V]) => Promise<ToolRep
   planPush,
   push,
   pushHistory,
+  pullRequestTemplate,
 };

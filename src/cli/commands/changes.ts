@@ -122,8 +122,8 @@ async function push(
 ): Promise<Published | undefined> {
   const place = await placeOf(paddock, subject, options);
   if (place.stored && !isFromFolder(place.stored.task)) return deliverByHand(paddock, place.stored, options);
-  refusePullRequest(options);
   if (place.stored) {
+    refusePullRequest(options);
     return pushFromFolder(
       await changesOfTask(paddock, place.stored.task, place.stored.try),
       existingFolder(folder),
@@ -131,7 +131,10 @@ async function push(
     );
   }
   const changes = await changesInSandbox(place.sandbox, place.path, subject.task ?? subject.record);
-  if (!(await isCloned(changes))) return pushFromFolder(changes, existingFolder(folder), options);
+  if (!(await isCloned(changes))) {
+    refusePullRequest(options);
+    return pushFromFolder(changes, existingFolder(folder), options);
+  }
   const commit = await commitInSandbox(changes, options);
   return commit === undefined ? undefined : pushFromSandbox(changes, commit, options);
 }

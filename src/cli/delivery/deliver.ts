@@ -1,6 +1,6 @@
 import type { Delivery } from "../../client/index.ts";
 import type { Pushed } from "../../protocol/api/git.ts";
-import { commitMessageFor } from "../../protocol/describe-changes.ts";
+import { commitMessageFor, titleAndBody } from "../../protocol/describe-changes.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { plural } from "../../protocol/quantities.ts";
 import { git, placeOf } from "../folder/git.ts";
@@ -13,6 +13,7 @@ import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
 import { type ApplyOptions, applyTo } from "./apply.ts";
 import type { Changes, SandboxChanges } from "./changes.ts";
+import type { DeliveryOptions } from "./options.ts";
 import { type PushOptions, pushFrom } from "./push-folder.ts";
 
 /** A push, and the pull request that a task opened for it. */
@@ -48,8 +49,8 @@ export async function commitInSandbox(changes: SandboxChanges, options: PushOpti
   const { path, head, base, uncommitted } = status;
   requireDeliverable(changes, "pushed");
   if (patch.isEmpty) return undefined;
-  if (head && !uncommitted) return head;
-  const { files } = head && head !== base ? await sandbox.gitStatus({ path, base: head }) : status;
+  // Even with nothing left to commit, a signing key puts one commit in the place of the agent's.
+  const { files } = head && head !== base && uncommitted ? await sandbox.gitStatus({ path, base: head }) : status;
   const message = options.message ?? commitMessageFor(files);
   const { commit } = await sandbox
     .gitCommit({ path, message, skipHooks: options.skipHooks })
@@ -64,11 +65,23 @@ export async function commitInSandbox(changes: SandboxChanges, options: PushOpti
 export async function pushFromSandbox(
   { sandbox, status }: SandboxChanges,
   commit: string,
-  options: PushOptions,
-): Promise<Pushed> {
-  const { branch, allowCiChanges, skipHooks } = options;
+  options: DeliveryOptions,
+): Promise<Published> {
+  const { branch, allowCiChanges, skipHooks, draft, reviewer: reviewers, prLabel: labels } = options;
   const request = { path: status.path, commit, branch, allowCiChanges, skipHooks };
-  const pushed = await screen.during("Pushing", () => sandbox.gitPush(request)).catch(rethrowWithFlag);
+  async function publish(): Promise<Published> {
+    if (!options.pr) return sandbox.gitPush(request);
+    const description = titleAndBody(options.message ?? commitMessageFor(status.files));
+    const { number, url, warnings, created, ...rest } = await sandbox.openPullRequest({
+      ...request,
+      ...description,
+      draft,
+      reviewers,
+      labels,
+    });
+    return { ...rest, pullRequest: { number, url, warnings } };
+  }
+  const pushed = await screen.during("Pushing", publish).catch(rethrowWithFlag);
   announce(pushed);
   if (pushed.uncommitted) screen.warn("The sandbox has changes that no commit holds, which are not on that branch.");
   return pushed;
@@ -123,4 +136,5 @@ export function ciRefusal(reason: string): PaddockError {
 export function announce({ branch, commit, pullRequest }: Published): void {
   screen.say(`${err.green("✔ pushed")} ${oneLine(branch)} (${commit.slice(0, 10)})`);
   if (pullRequest) screen.say(`${err.green("✔ pull request")} ${oneLine(pullRequest.url)}`);
+  for (const warning of pullRequest?.warnings ?? []) screen.warn(oneLine(warning));
 }

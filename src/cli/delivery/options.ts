@@ -4,6 +4,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { gitMessage } from "../../protocol/git-fields.ts";
 import type { DeliveryKind, DeliverySettings } from "../../protocol/tasks/creation.ts";
 import { misuse } from "../input/misuse.ts";
+import { asList, asWords } from "../input/values.ts";
 import { sourceFolderOf } from "../local-state.ts";
 import { type PushOptions, requirePushable } from "./push-folder.ts";
 
@@ -11,6 +12,9 @@ export interface DeliveryOptions extends PushOptions {
   readonly apply?: boolean;
   readonly push?: boolean;
   readonly pr?: boolean;
+  readonly draft?: boolean;
+  readonly reviewer?: string[];
+  readonly prLabel?: string[];
   readonly detach?: boolean;
 }
 
@@ -33,11 +37,18 @@ export function withPushOptions(command: Command): Command {
         .argParser((name) => name.replace(/^refs\/heads\//, ""))
         .implies({ push: true }),
     )
-    .addOption(new Option("--pr", "push, and open a pull request").implies({ push: true }).conflicts("plan"))
+    .addOption(forPullRequest("--pr", "push, and open a pull request"))
+    .addOption(forPullRequest("--draft", "open the pull request as a draft"))
+    .addOption(forPullRequest("--reviewer <logins>", "ask these people, or org/team, to review it").argParser(asWords))
+    .addOption(forPullRequest("--pr-label <label>", "give it this label; may be repeated").argParser(asList))
     .option("-m, --message <text>", "the commit's message, instead of one that describes the work", asMessage)
     .option("--allow-ci-changes", "push even if CI definitions have changed, which run with the repository's secrets")
     .option("--include-unpushed", "from a folder, also publish your own commits that origin lacks")
     .option("--skip-hooks", "commit and push without the repository's git hooks");
+}
+
+function forPullRequest(flags: string, description: string): Option {
+  return new Option(flags, description).implies({ push: true, pr: true }).conflicts("plan");
 }
 
 /** For the commands that give an agent a task. */
@@ -76,17 +87,19 @@ export async function targetFor(id: string, isCloned: boolean, options: Continua
   return target;
 }
 
-/** For where there is none to open: Paddock has no token for a folder's remote, and only a task writes a receipt. */
+/** Paddock has no token for a folder's remote. */
 export function refusePullRequest({ pr }: DeliveryOptions): void {
-  if (pr) throw misuse("--pr needs a task on a repository, such as owner/repo. Push a branch instead.");
+  if (pr)
+    throw misuse("A pull request needs a repository that Paddock cloned, such as owner/repo. Push a branch instead.");
 }
 
 /** The options, as a task that pushes by itself takes them. `now` is how it delivers so far. */
 export function deliverySettingsOf(
-  { pr, branch, message, allowCiChanges }: DeliveryOptions,
+  { pr, draft, reviewer, prLabel, branch, message, allowCiChanges }: DeliveryOptions,
   now?: DeliveryKind,
 ): DeliverySettings & { deliver: "branch" | "pull_request" } {
-  return { deliver: pr || now === "pull_request" ? "pull_request" : "branch", branch, message, allowCiChanges };
+  const deliver = pr || now === "pull_request" ? "pull_request" : "branch";
+  return { deliver, branch, message, allowCiChanges, draft, reviewers: reviewer, pullRequestLabels: prLabel };
 }
 
 export function existingFolder(path: string): string {

@@ -1,7 +1,7 @@
 import type { SandboxClient, Session } from "../../client/index.ts";
 import type { Cli } from "../cli.ts";
 import { isCloned } from "../delivery/deliver.ts";
-import { type ContinuationOptions, refusePullRequest, targetFor } from "../delivery/options.ts";
+import { type ContinuationOptions, targetFor } from "../delivery/options.ts";
 import { misuse } from "../input/misuse.ts";
 import { quoted } from "../output/format.ts";
 import { screen } from "../output/screen.ts";
@@ -19,7 +19,6 @@ export async function continueInPlace(
   options: AgentOptions & ContinuationOptions,
 ): Promise<void> {
   const { name, sandbox, record } = subject;
-  refusePullRequest(options);
   if (options.detach && options.push) throw misuse(`After --detach, push with: paddock push ${quoted(name)}`);
   const check = checkSettingsOf(options);
   const latest = await latestSession(sandbox);

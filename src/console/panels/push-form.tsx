@@ -1,21 +1,30 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { titleAndBody } from "../../protocol/describe-changes.ts";
+import type { Delivery } from "../../protocol/tasks/task.ts";
 import { useSandbox } from "../sandbox/context.ts";
+import { PullRequestLink } from "../tasks/links.tsx";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Checkbox } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
+import { PullRequestFields, PullRequestWarnings, pullRequestSettings } from "../ui/pull-request.tsx";
 import { Notice } from "../ui/states.tsx";
 
 /** Commits a checkout's changes, and pushes that commit to the sandbox's branch. */
 export function PushForm({ path }: { path: string }): JSX.Element {
   const { sandbox, record, canManage } = useSandbox();
-  const [branch, setBranch] = useState<string>();
+  const [pushed, setPushed] = useState<Pick<Delivery, "branch" | "pullRequest">>();
+  const [isProposed, setProposed] = useState(false);
 
-  async function push({ message = "", ci }: Values): Promise<void> {
-    setBranch(undefined);
+  async function push({ message = "", ci, ...values }: Values): Promise<void> {
+    setPushed(undefined);
     const { commit } = await sandbox.gitCommit({ path, message });
-    const pushed = await sandbox.gitPush({ path, commit: commit ?? undefined, allowCiChanges: ci !== undefined });
-    setBranch(pushed.branch);
+    const request = { path, commit: commit ?? undefined, allowCiChanges: ci !== undefined };
+    if (!isProposed) return setPushed(await sandbox.gitPush(request));
+    const { pullRequestLabels: labels, ...settings } = pullRequestSettings(values);
+    const pullRequest = await sandbox.openPullRequest({ ...request, ...titleAndBody(message), ...settings, labels });
+    setPushed({ branch: pullRequest.branch, pullRequest });
+    setProposed(false);
   }
 
   return (
@@ -23,8 +32,15 @@ export function PushForm({ path }: { path: string }): JSX.Element {
       <Form verb="Commit and push" class="toolbar" draft={`${record.id}.push`} onSubmit={push}>
         <input name="message" class="grow" aria-label="Commit message" placeholder="Commit message" required />
         {canManage && <Checkbox label="Allow CI changes" name="ci" />}
+        <Checkbox label="Open a pull request" checked={isProposed} onChange={() => setProposed(!isProposed)} />
+        {isProposed && <PullRequestFields />}
       </Form>
-      {branch && <Notice tone="idle">Pushed to {branch}.</Notice>}
+      {pushed && (
+        <Notice tone="idle">
+          Pushed to {pushed.branch}. {pushed.pullRequest && <PullRequestLink {...pushed.pullRequest} />}
+        </Notice>
+      )}
+      <PullRequestWarnings of={pushed?.pullRequest} />
       {canManage && (
         <div class="toolbar">
           <span class="grow">The agent may {record.agentPush ? "" : "not "}push to its own branches.</span>

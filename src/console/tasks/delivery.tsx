@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import { hasSettled } from "../../protocol/tasks/task.ts";
-import { Checkbox, Field, Select } from "../ui/fields.tsx";
+import { Field, Select } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
+import { PullRequestFields, PullRequestWarnings, pullRequestSettings } from "../ui/pull-request.tsx";
 import { Empty, Notice } from "../ui/states.tsx";
 import { useTask } from "./context.ts";
 import { Flags } from "./flags.tsx";
@@ -31,6 +32,7 @@ export function Delivery(): JSX.Element {
           {delivery.pullRequest && <PullRequestLink {...delivery.pullRequest} />}
         </p>
       )}
+      <PullRequestWarnings of={delivery?.pullRequest} />
       {canDeliver && <ByHand />}
     </div>
   );
@@ -41,7 +43,7 @@ function ByHand(): JSX.Element {
   const { id, delivery, tries } = task;
 
   const isUnproven = task.check && !shown.checks.find((check) => check.id === shown.check)?.passed;
-  const deliver: Submit = ({ kind, branch, message, draft }, idempotencyKey) =>
+  const deliver: Submit = ({ kind, branch, message, ...values }, idempotencyKey) =>
     paddock.deliverTask({
       id,
       try: index,
@@ -49,7 +51,7 @@ function ByHand(): JSX.Element {
       // A field that is left blank must not undo what the task was created with.
       ...(branch && { branch }),
       ...(message && { message }),
-      ...(draft && { draft: true }),
+      ...pullRequestSettings(values),
       idempotencyKey,
     });
   return (
@@ -73,7 +75,7 @@ function ByHand(): JSX.Element {
       </Field>
       {!delivery && <Field label="Branch" name="branch" placeholder="The task's own" />}
       <Field label="Commit message" name="message" placeholder="Written from the work" />
-      {!delivery?.pullRequest && <Checkbox label="Open the pull request as a draft" name="draft" />}
+      <PullRequestFields isOpen={delivery?.pullRequest !== undefined} />
     </Form>
   );
 }

@@ -12,6 +12,7 @@ import { go, route, taskLink } from "../state/route.ts";
 import { Checkbox, Field, Select } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { PullRequestFields, pullRequestSettings } from "../ui/pull-request.tsx";
 
 const EVERY_AGENT = "every";
 const AGENT_CHOICES = {
@@ -52,7 +53,7 @@ export function TaskForm({ like }: { like?: Task }): JSX.Element {
       </div>
       <details>
         <summary>
-          <Icon name="chevron" /> Budget, model, install and hosts
+          <Icon name="chevron" /> Budget, model, install, hosts and reviewers
         </summary>
         <div class="fields">
           <Field
@@ -73,6 +74,7 @@ export function TaskForm({ like }: { like?: Task }): JSX.Element {
             defaultValue={like?.egress.allow?.join(" ")}
           />
           <Checkbox label="Skip the install" name="skipInstall" />
+          <PullRequestFields />
         </div>
       </details>
 
@@ -110,6 +112,7 @@ async function start(values: Values, idempotencyKey: string): Promise<void> {
     repo: repo ? { url: repo, ref, install: skipInstall ? false : install } : undefined,
     check: check ? { command: check } : undefined,
     deliver: deliveryKind.parse(deliver),
+    ...pullRequestSettings(values),
     tries: Array.from({ length: Number(values.tries) }).flatMap(() => agents.map((each) => ({ agent: each, model }))),
     approvals: ask ? "ask" : "never",
     budget: budget ? { tokens: Number(budget) } : undefined,

@@ -30,7 +30,7 @@ const TOPICS: Record<string, { description: string; words: string[] }> = {
   },
   Repositories: {
     description: "Clone a repository, and deliver what has changed in it.",
-    words: ["checkouts", "install", "diff", "git"],
+    words: ["checkouts", "install", "diff", "git", "signing-key"],
   },
   Environments: { description: "The packages, tools and services that a sandbox has.", words: ["environment"] },
   Checkpoints: {

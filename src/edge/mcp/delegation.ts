@@ -9,7 +9,7 @@ import type { Task } from "../../protocol/tasks/task.ts";
 import { taskResult } from "./task-result.ts";
 import { inSandbox, type PaddockMethods, waitMs } from "./tool.ts";
 
-const { check, tries, budget, deliver, branch } = taskCreation.shape;
+const { check, tries, budget, deliver, branch, draft, reviewers, pullRequestLabels } = taskCreation.shape;
 
 export const taskId = id.describe("From delegate_task or list_tasks.");
 
@@ -22,6 +22,9 @@ export const taskSettings = z.strictObject({
     .optional()
     .describe("A branch or a pull request needs a repository. By default, only the diff."),
   branch,
+  draft,
+  reviewers,
+  pullRequestLabels,
   allowHosts: z.array(z.string()).optional().describe("More hosts that it may reach. Only those that the user trusts."),
 });
 

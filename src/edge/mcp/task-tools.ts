@@ -86,7 +86,7 @@ export const taskTools = {
     description: "Push the diff of a task that has ended to a branch, or open a pull request, whatever its check said.",
     effect: "changes",
     input: taskRoutes.deliverTask.input
-      .pick({ deliver: true, branch: true, try: true })
+      .pick({ deliver: true, branch: true, try: true, draft: true, reviewers: true, pullRequestLabels: true })
       .extend({ task: taskId, waitMs }),
     run: async (paddock, { task, waitMs, ...delivery }) =>
       taskResult(paddock, await paddock.deliverTask({ id: task, ...delivery }), waitMs),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { nothing, systemText } from "../fields.ts";
-import { gitMessage, gitName, objectId, ref, revision } from "../git-fields.ts";
+import { gitMessage, gitName, objectId, pullRequestLabels, ref, reviewers, revision } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
 import type { Routes } from "../route.ts";
 import { unfinished } from "../unfinished.ts";
@@ -118,6 +118,9 @@ const pullRequestCreation = pushRequest.extend({
     ),
   base: ref.optional().describe("The branch to merge into. The one that the checkout started from, unless given."),
   draft: z.boolean().default(false),
+  reviewers: reviewers.default([]),
+  labels: pullRequestLabels.default([]),
+  template: z.boolean().default(true).describe("With `false`, the repository's template is left out of the body."),
 });
 export type PullRequestCreation = z.output<typeof pullRequestCreation>;
 
@@ -125,6 +128,7 @@ const pullRequest = pushed.extend({
   number: z.int(),
   url: z.string(),
   created: z.boolean().describe("False if the branch had an open pull request already."),
+  warnings: z.array(z.string()).optional().describe("The reviewers and labels that GitHub refused, and why."),
 });
 export type PullRequest = z.infer<typeof pullRequest>;
 

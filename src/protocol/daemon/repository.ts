@@ -72,6 +72,7 @@ export interface ToolRequests {
   /** Checks that `commit`, or else the current one, is fit to be pushed. */
   planPush: Place & { commit?: string | undefined };
   push: { path: string; url: string; commit: string; branch: string; force: boolean; skipHooks: boolean };
+  pullRequestTemplate: { path: string; base: string };
   /** `startTip` is where the branch that the checkout started from stands now. */
   pushHistory: {
     path: string;
@@ -93,6 +94,7 @@ export const READING_VERBS: readonly Verb[] = [
   "status",
   "diff",
   "planPush",
+  "pullRequestTemplate",
 ];
 
 /** The paths in the diff, or null if they are too many to list. */
@@ -131,13 +133,21 @@ export const toolReplies = {
   status: gitStatus.extend({ path: workspacePath }),
   /** The daemon answers with the file's bytes instead. */
   diff: z.object({ file: shortText, size: z.int().min(0) }),
-  planCommit: z.object({ head: objectId.nullable(), tree: objectId, hasChanges: z.boolean() }),
+  planCommit: z.object({
+    head: objectId.nullable(),
+    tree: objectId,
+    hasChanges: z.boolean(),
+    /** What the commits that only this disk has are built on. It is `head` alone if there are none. */
+    settled: z.array(objectId).max(limits.commitParents),
+  }),
   commit: z.object({ commit: objectId, created: z.boolean() }),
   applyPatch: z.object({ setUp: setUpRecord }),
   fetchBranch: fetchResult,
   merge: mergeResult.extend({ setUp: setUpRecord }),
   planPush: pushed.omit({ branch: true }).extend({ current: start.shape.branch }),
   push: z.null(),
+  /** Null if the starting commit has none. */
+  pullRequestTemplate: z.string().max(limits.pullRequestTemplateBytes).nullable(),
   /** Null if the checkout lacks the commit. */
   pushHistory: z
     .object({

@@ -41,6 +41,12 @@ export const repositoryLimits = {
   pushRefs: 100,
   /** The git host's list of a repository's refs, which the git guard reads before each push. */
   remoteRefsBytes: 8 * MIB,
+  /** The parents of a signed commit, which has one for each branch that the agent has merged. */
+  commitParents: 100,
+  /** The reviewers that one call asks for, and the labels that it adds. */
+  pullRequestNames: 15,
+  /** A repository's template for pull requests. A larger one is not used. */
+  pullRequestTemplateBytes: 32 * KIB,
   /** The commits and changed trees from which a push is checked. A push with more needs `allowCiChanges`. */
   pushHistoryBytes: 6 * MIB,
   /** The paths of all files in the folders that a push changes. A push with more needs `allowCiChanges`. */

@@ -3,7 +3,7 @@ import { agentName, effort } from "../agents.ts";
 import { repositorySource } from "../api/repository.ts";
 import { defaultsOf, lifetimeMs, sandboxSettings } from "../api/sandboxes.ts";
 import { atMostBytes, id, name, systemText } from "../fields.ts";
-import { gitMessage, ref } from "../git-fields.ts";
+import { gitMessage, pullRequestLabels, ref, reviewers } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
 import { model, sessionSettings } from "../sessions/session.ts";
 import { turnSubmission } from "../sessions/turn.ts";
@@ -39,6 +39,8 @@ export const deliverySettings = z.strictObject({
   branch: ref.optional().describe("`paddock/<task id>` unless given. Name the `repo.ref` to push to that branch."),
   message: gitMessage.trim().min(1).optional().describe("The commit's message. Written from the work unless given."),
   draft: z.boolean().optional().describe("Opens the pull request as a draft."),
+  reviewers: reviewers.optional(),
+  pullRequestLabels: pullRequestLabels.optional(),
   closes: z.int().min(1).optional().describe("The number of an issue that merging the pull request closes."),
   allowCiChanges: z.boolean().optional().describe("Consents to a push that changes CI definitions."),
 });

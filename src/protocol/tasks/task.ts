@@ -120,7 +120,7 @@ export type TaskTry = z.infer<typeof taskTry>;
 export const delivery = z.object({
   branch: z.string(),
   commit: objectId,
-  pullRequest: z.object({ number: z.int(), url: z.string() }).optional(),
+  pullRequest: z.object({ number: z.int(), url: z.string(), warnings: z.array(z.string()).optional() }).optional(),
 });
 export type Delivery = z.infer<typeof delivery>;
 

@@ -32,14 +32,19 @@ export class Edits {
     needs.machine.observe({ stopped: () => this.#undoUnsavedMoves() });
   }
 
-  /** The container names the tree and the current commit. All else in a signed commit is the caller's. */
+  /**
+   * The container names the tree and the parents, and all else in a signed commit is the caller's. It takes the place of
+   * the agent's own commits, which a protected branch would refuse, and for which its signature would vouch.
+   */
   async commit(place: Place, { sign, ...request }: Without<CommitRequest>): Promise<CommitResult> {
     const { checkouts, machine, registry } = this.#needs;
-    const { head, tree, hasChanges } = await this.#tool.call("planCommit", place);
-    if (!hasChanges && !request.parents) return { commit: head, tree: head && tree, created: false };
+    const { head, tree, hasChanges, settled } = await this.#tool.call("planCommit", place);
+    const { parents = settled, author, message } = request;
+    const isNeeded = hasChanges || request.parents !== undefined;
+    const isToSign = sign && (isNeeded || (head !== null && !settled.includes(head)));
+    const signed = isToSign ? await registry.signingKey.sign({ tree, parents, author, message }) : undefined;
+    if (!isNeeded && !signed) return { commit: head, tree: head && tree, created: false };
 
-    const { parents = head ? [head] : [], author, message } = request;
-    const signed = sign ? await registry.signingKey.sign({ tree, parents, author, message }) : undefined;
     const url = checkouts.around(place.path)?.checkout.url;
     const made = await this.#tool.call("commit", { ...place, ...request, url, head, tree, signed: signed?.text });
     if (!made.created) return { ...made, tree };

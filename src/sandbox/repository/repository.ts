@@ -204,6 +204,10 @@ export class Repository {
     return this.#pushes.push(this.pushable(request.path), request, caller);
   }
 
+  pullRequestTemplate(path: string | undefined): Promise<string | null> {
+    return this.#pushes.pullRequestTemplate(this.pushable(path));
+  }
+
   judgePush(attempt: PushAttempt): Promise<(string | undefined)[]> {
     return this.#pushes.judge(attempt);
   }

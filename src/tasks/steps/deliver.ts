@@ -135,14 +135,17 @@ async function openPullRequest(
     reachedHosts: records.hosts("allowed"),
     blockedHosts: records.hosts("denied"),
   });
-  const { draft, closes } = settings.delivery;
+  const { draft, closes, reviewers, pullRequestLabels: labels } = settings.delivery;
+  // A follow-up must not bring back a label or a reviewer that a person has taken off.
+  const additions = (!state().delivery?.pullRequest || state().round?.byHand) && { reviewers, labels };
   // It pushes first, and a person may have added a commit already, so it is given the tip as it is now.
   const { commit: tip } = await fork.gitFetch({ path, branch });
   const request = { path, branch, commit: tip ?? commit, draft, skipHooks: true };
-  const { number, url } = await fork.openPullRequest({
+  const { number, url, warnings } = await fork.openPullRequest({
     ...request,
+    ...additions,
     ...describeWork(records.note("answer", revision.answer), status.files),
     receipt: closes ? `Closes #${closes}\n\n${receipt}` : receipt,
   });
-  return { number, url };
+  return { number, url, warnings };
 }

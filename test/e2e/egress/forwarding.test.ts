@@ -86,6 +86,8 @@ describe("a rule", () => {
     const { url, headers: seen, body } = upstream.requests.at(-1);
     expect([url, String(body)]).toEqual(["/a%2fb?q=x+y%20z", "hi"]);
     expect(seen).toMatchObject({ "x-service-key": KEY, "x-kept": "1", "content-length": "2" });
+    // The runtime sends these with a request that it keeps out of Cloudflare's cache.
+    expect(seen).toMatchObject({ "cache-control": "no-cache", pragma: "no-cache" });
     expect([seen.authorization, seen.cookie]).toEqual([undefined, undefined]);
     await expect
       .poll(() => audited("/a%2fb"))

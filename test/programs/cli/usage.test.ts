@@ -32,7 +32,7 @@ test.for([
   [["run", ".", "Do it", "--tries=2", "--apply"], "Give --check"],
   [["run", ".", "Do it", "--tries=11"], "at most 10"],
   [["run", "acme/site", "Do it", "--fixes=1"], "--fixes needs --check"],
-  [["run", ".", "Do it", "--pr"], "--pr needs a task on a repository"],
+  [["run", ".", "Do it", "--pr"], "A pull request needs a repository"],
   [["run", ".", "Do it", "--push", "--detach"], "After --detach, use paddock push"],
   [["run", ".", "Do it", "--model=no such"], "not a model's name"],
   [["run", ".", "Do it", "--plan", "--apply"], "cannot be used with"],

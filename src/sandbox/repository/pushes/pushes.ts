@@ -70,6 +70,10 @@ export class Pushes {
     return { branch, commit, uncommitted };
   }
 
+  async pullRequestTemplate({ path, base }: PushableCheckout): Promise<string | null> {
+    return base && this.#tool.call("pullRequestTemplate", { path, base });
+  }
+
   /** For each update, why it may not go ahead, or undefined if it may. */
   judge(attempt: PushAttempt): Promise<(string | undefined)[]> {
     return this.#judging.runExclusive(async () => {

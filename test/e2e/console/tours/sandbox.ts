@@ -68,6 +68,16 @@ async function delivery({ page, see, fill, once, sandbox, team }) {
   await see(`Pushed to paddock/${sandbox.id}`);
   expect(await team.git("log", "--format=%s", `main..paddock/${sandbox.id}`)).toBe("Add CI");
 
+  await fill("Commit message", "Add CI");
+  await page.getByLabel("Open a pull request").check();
+  await fill("Reviewers", "grace, stranger");
+  await fill("Pull request labels", "needs review, ci");
+  await once("Commit and push", /pull-requests$/);
+  await see("No review was requested from stranger");
+  expect(team.pullRequests()).toMatchObject([
+    { title: "Add CI", reviewers: ["grace"], labels: ["needs review", "ci"] },
+  ]);
+
   await once("Let it push", /^PATCH/);
   expect((await sandbox.get()).agentPush).toBe(true);
   await once("Stop it pushing", /^PATCH/);

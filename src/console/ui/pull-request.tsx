@@ -1,0 +1,41 @@
+import type { JSX } from "preact";
+import type { Delivery } from "../../protocol/tasks/task.ts";
+import { Checkbox, Field } from "./fields.tsx";
+import type { Values } from "./form.tsx";
+import { Notice } from "./states.tsx";
+
+/** A pull request that is open already can only gain reviewers and labels. */
+export function PullRequestFields({ isOpen = false }: { isOpen?: boolean }): JSX.Element {
+  return (
+    <>
+      <Field label="Reviewers" name="reviewers" placeholder="login, org/team" />
+      <Field label="Pull request labels" name="pullRequestLabels" placeholder="With commas between" />
+      {!isOpen && <Checkbox label="Open the pull request as a draft" name="draft" />}
+    </>
+  );
+}
+
+/** Without those that were left blank, which must not undo what a task was created with. */
+export function pullRequestSettings({ reviewers, pullRequestLabels, draft }: Values): {
+  reviewers?: string[];
+  pullRequestLabels?: string[];
+  draft?: true;
+} {
+  return {
+    ...(reviewers && { reviewers: reviewers.split(/[\s,]+/).filter(Boolean) }),
+    ...(pullRequestLabels && { pullRequestLabels: pullRequestLabels.split(",").filter((label) => label.trim()) }),
+    ...(draft && { draft: true }),
+  };
+}
+
+export function PullRequestWarnings({ of }: { of: Delivery["pullRequest"] }): JSX.Element {
+  return (
+    <>
+      {of?.warnings?.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
+    </>
+  );
+}
