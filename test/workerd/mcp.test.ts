@@ -48,6 +48,7 @@ describe.each(["legacy", "auto"])("with the %s handshake", (mode) => {
       "get_task",
       "list_tasks",
       "get_diff",
+      "get_artifacts",
     ]);
   });
 

@@ -35,7 +35,15 @@ export function withSessions(work, stored = () => {}) {
       events: new EventLog(database),
       checkpointRecords: new CheckpointRecords(),
       record: { value: { settings: { cwd: "/workspace" } } },
-      egress: { providerStatus: async () => ({ hasCredential: true }), budgetSpent: () => false },
+      egress: {
+        providerStatus: async () => ({ hasCredential: true }),
+        budgetSpent: () => false,
+        reach: async () => ({ hosts: [], rules: [] }),
+      },
+      environment: {
+        beforeTurn: async () => undefined,
+        resolved: () => ({ packages: [], tools: {}, services: {}, env: {}, browser: false }),
+      },
       repository: { beforeTurn: async () => undefined },
       onStart: (each) => startUp.push(each),
     };
