@@ -1,6 +1,9 @@
-import { exports } from "cloudflare:workers";
+import { runInDurableObject } from "cloudflare:test";
+import { env, exports } from "cloudflare:workers";
 import { describe, expect, test } from "vitest";
+import { Database } from "../../src/objects/database.ts";
 import { randomId } from "../../src/protocol/ids.ts";
+import { Tokens } from "../../src/registry/tokens.ts";
 import { ADMIN, call, sleepingSandbox } from "./support/api.ts";
 import { me, newTeam } from "./support/team.ts";
 
@@ -32,6 +35,21 @@ describe("tokens", () => {
     expect((await call(other.token, "DELETE", `/v1/tokens/${made.id}`)).status).toBe(403);
     expect((await call(one.token, "DELETE", `/v1/tokens/${made.id}`)).status).toBe(204);
   });
+
+  test("those that 0.1.0 stored get the roles that have their powers", () =>
+    runInDurableObject(env.SANDBOXES.getByName(randomId()), (_, { storage }) => {
+      const database = new Database(storage);
+      database.migrate("tokens", [
+        "CREATE TABLE tokens (seq INTEGER PRIMARY KEY, id, hash, parent, sandbox, expires_at, token)",
+      ]);
+      const stored = [{ readOnly: false }, { readOnly: false, sandbox: "s" }, { readOnly: true, sandbox: "s" }];
+      for (const [index, token] of stored.entries()) {
+        const values = [`${index}`, token.sandbox ?? null, JSON.stringify(token)];
+        database.run("INSERT INTO tokens (hash, sandbox, token) VALUES (?, ?, ?)", ...values);
+      }
+      const tokens = new Tokens({ database });
+      expect(stored.map((_, index) => tokens.use(`${index}`).role)).toEqual(["admin", "member", "viewer"]);
+    }));
 });
 
 describe("people", () => {
