@@ -66,7 +66,8 @@ export class Cli {
     }
     const isExpected = error instanceof PaddockError || syscall !== undefined;
     const message = isExpected || !(error instanceof Error) ? messageOf(error) : String(error.stack);
-    await this.report({ code: code ?? "internal", message }, result);
+    const advice = code === "unauthorized" && !process.env.PADDOCK_TOKEN ? " `paddock auth` signs you in." : "";
+    await this.report({ code: code ?? "internal", message: message + advice }, result);
   }
 
   /** As `fail`, for a failure that is no exception. */

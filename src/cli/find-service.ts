@@ -2,7 +2,6 @@ import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { PaddockError } from "../protocol/errors.ts";
 import { misuse } from "./input/misuse.ts";
 import { type SignIn, savedSignIns } from "./sign-in/saved.ts";
 
@@ -29,9 +28,6 @@ export function findService(given: { url?: string; owner?: string }): Service {
   if (token) return { url, token };
 
   const signIn = findSignIn(url, given.owner);
-  if (signIn?.expiresAt && Date.parse(signIn.expiresAt) <= Date.now()) {
-    throw new PaddockError("unauthorized", `Your sign-in to ${url} has expired. Run \`paddock auth\`.`);
-  }
   if (signIn) return { url, token: signIn.token };
 
   const local = localService();

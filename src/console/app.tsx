@@ -4,7 +4,7 @@ import { useErrorBoundary } from "preact/hooks";
 import { SandboxPage } from "./sandbox/page.tsx";
 import { Sections } from "./sections.tsx";
 import { SignIn, SwitchSignIn } from "./sign-in.tsx";
-import { type Account, account, offered, signInProblem, signOut } from "./state/account.ts";
+import { type Account, account, leave, offered, signInProblem } from "./state/account.ts";
 import { connected } from "./state/connection.ts";
 import { forgetDrafts } from "./state/drafts.ts";
 import { queries } from "./state/query.ts";
@@ -28,20 +28,21 @@ export function App(): JSX.Element {
 }
 
 function SignedIn({ me }: Pick<Account, "me">): JSX.Element {
-  function leave(): void {
+  function signOut(): Promise<void> {
     forgetDrafts();
-    signOut();
+    return leave();
   }
   return (
     <>
       <TopBar>
         <Waiting />
         <a href="/docs">API reference</a>
-        <span class="owner" title="The owner that you act as">
+        <span class="owner" title={`You have the role ${me.role} in this owner`}>
+          {me.person && `${me.person} · `}
           {me.owner}
           {me.readOnly && " · read-only"}
         </span>
-        <Button kind="quiet" onClick={leave}>
+        <Button kind="quiet" onClick={signOut}>
           Sign out
         </Button>
       </TopBar>

@@ -5,9 +5,12 @@ import { Automations } from "./automations/page.tsx";
 import { GitHub } from "./github/page.tsx";
 import { Sandboxes } from "./home/home.tsx";
 import { Location } from "./home/location.tsx";
+import { Owners } from "./people/owners.tsx";
+import { People } from "./people/people.tsx";
+import { Tokens } from "./people/tokens.tsx";
 import { Policy } from "./policy/page.tsx";
 import { Signing } from "./signing-key/page.tsx";
-import { may } from "./state/account.ts";
+import { may, signedIn } from "./state/account.ts";
 import { link, route } from "./state/route.ts";
 import { useTitle } from "./state/title.ts";
 import { Tasks } from "./tasks/home.tsx";
@@ -17,8 +20,8 @@ import { Webhooks } from "./webhooks/page.tsx";
 interface Section {
   readonly title: string;
   readonly Screen: ComponentType;
-  /** The weakest role that has a link to it. */
-  readonly needs?: Role;
+  /** The weakest role that has a link to it, or `deployment` for the admin token alone. */
+  readonly needs?: Role | "deployment";
 }
 
 const WORK: readonly [Section, ...Section[]] = [
@@ -35,6 +38,9 @@ const SETTINGS: readonly [Section, ...Section[]] = [
   { title: "Signing key", Screen: Signing },
   { title: "Location", Screen: Location },
   { title: "Policy", Screen: Policy },
+  { title: "People", Screen: People },
+  { title: "Tokens", Screen: Tokens },
+  { title: "Owners", Screen: Owners, needs: "deployment" },
 ];
 
 const nameOf = ({ title }: Section): string => title.toLowerCase().replaceAll(" ", "-");
@@ -48,7 +54,9 @@ export function Sections(): JSX.Element {
     </a>
   );
   const linksTo = (all: readonly Section[]): JSX.Element[] =>
-    all.filter(({ needs = "viewer" }) => may(needs)).map((each) => linkTo(each));
+    all
+      .filter(({ needs = "viewer" }) => (needs === "deployment" ? signedIn().me.admin : may(needs)))
+      .map((each) => linkTo(each));
   useTitle(current.title);
   return (
     <main class="section">

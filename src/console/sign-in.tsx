@@ -1,5 +1,10 @@
 import type { JSX } from "preact";
+import { hasIdentityProvider } from "../client/sign-in.ts";
+import { DEFAULT_OWNER } from "../protocol/api/owners.ts";
 import { type Account, adopt, offered, rightsOf, signIn, signInProblem } from "./state/account.ts";
+import { lastOwner, leaveForProvider } from "./state/provider.ts";
+import { useRead } from "./state/query.ts";
+import { route } from "./state/route.ts";
 import { Button } from "./ui/button.tsx";
 import { Field } from "./ui/fields.tsx";
 import { Form, type Submit } from "./ui/form.tsx";
@@ -8,6 +13,7 @@ import { TopBar } from "./ui/top-bar.tsx";
 
 export function SignIn(): JSX.Element {
   const enter: Submit = ({ token = "" }) => signIn(token);
+  const { data: hasProvider, error } = useRead(["provider"], () => hasIdentityProvider(location.origin));
 
   return (
     <>
@@ -16,15 +22,32 @@ export function SignIn(): JSX.Element {
       </TopBar>
       <main class="gate">
         <h1>Sign in to Paddock</h1>
+        <Problem error={signInProblem.value ?? error} />
+        {hasProvider && <ProviderForm />}
         <p>
-          Open the link that <code>npm start</code> prints, or paste a token. It is kept in this browser only.
+          {hasProvider ? (
+            "Or paste a token."
+          ) : (
+            <>
+              Open the link that <code>npm start</code> prints, or paste a token.
+            </>
+          )}{" "}
+          It is kept in this browser only.
         </p>
-        <Form verb="Sign in" kind="primary" onSubmit={enter}>
+        <Form verb="Sign in" kind={hasProvider ? "plain" : "primary"} onSubmit={enter}>
           <Field label="Token" name="token" type="password" autocomplete="off" required autofocus />
-          <Problem error={signInProblem.value} />
         </Form>
       </main>
     </>
+  );
+}
+
+function ProviderForm(): JSX.Element {
+  const usual = route.value.params.owner ?? lastOwner() ?? DEFAULT_OWNER;
+  return (
+    <Form verb="Sign in as yourself" kind="primary" onSubmit={({ owner = usual }) => leaveForProvider(owner)}>
+      <Field label="Owner (your team's name)" name="owner" defaultValue={usual} required />
+    </Form>
   );
 }
 

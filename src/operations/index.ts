@@ -10,6 +10,7 @@ import { fileOperations } from "./files.ts";
 import { gitHubOperations } from "./github.ts";
 import type { Operations, SandboxOperations, UseCase } from "./operation.ts";
 import { ownerOperations } from "./owners.ts";
+import { peopleOperations } from "./people.ts";
 import { policyOperations } from "./policy.ts";
 import { previewOperations } from "./previews.ts";
 import { processOperations } from "./processes.ts";
@@ -24,6 +25,7 @@ import { webhookOperations } from "./webhooks.ts";
 const paddockOperations: Operations<typeof paddockRoutes> = {
   ...taskOperations,
   ...ownerOperations,
+  ...peopleOperations,
   ...sandboxCollectionOperations,
   ...ownerCheckpointOperations,
   ...ruleOperations,

@@ -5,12 +5,10 @@ import { noteOwner, pageOfOwners } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
 import { actingOwner } from "./authority.ts";
 import type { Operations } from "./operation.ts";
-import { peopleOperations } from "./people.ts";
 import { createToken, ownerOfToken } from "./token-creation.ts";
 import { withFields } from "./trail-lines.ts";
 
 export const ownerOperations: Operations<typeof ownerRoutes> = {
-  ...peopleOperations,
   whoAmI: {
     scope: "sandbox",
     role: "viewer",

@@ -13,7 +13,7 @@ import { messageOf, PaddockError } from "../protocol/errors.ts";
 import { WORKSPACE } from "../protocol/fields.ts";
 import { randomId } from "../protocol/ids.ts";
 import { limits } from "../protocol/limits/index.ts";
-import { ownersWithSandboxes } from "../registry/owners.ts";
+import { allOwners } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
 import { CREATION_LEASE_MS } from "../sandbox/creation.ts";
 import { newSandboxOf, sandboxOf } from "../sandbox/sandbox.ts";
@@ -113,7 +113,7 @@ export const sandboxCollectionOperations: Operations<typeof sandboxCollectionRou
     async handle({ env }) {
       const slept: string[] = [];
       const failed: { sandbox: string; message: string }[] = [];
-      for await (const owner of ownersWithSandboxes(env)) {
+      for await (const owner of allOwners(env)) {
         const sleep = (sandbox: string): Promise<unknown> =>
           sandboxOf(env, sandbox)
             .machine.sleep()

@@ -28,7 +28,7 @@ export async function pageOfOwners(env: Bucket, { cursor, limit }: Paging): Prom
   return { items, ...(truncated && { cursor: items.at(-1) }) };
 }
 
-export async function* ownersWithSandboxes(env: Bucket): AsyncGenerator<string> {
+export async function* allOwners(env: Bucket): AsyncGenerator<string> {
   let cursor: string | undefined;
   do {
     const page = await pageOfOwners(env, { cursor, limit: limits.pageItems });

@@ -42,10 +42,13 @@ export class People {
   }
 
   list(paging: Paging): Page<Person> {
-    if (paging.cursor === undefined) this.#forgetStrangers();
     const shared = this.#shared();
-    const toItem = (row: Row): Person => this.#describe(row, shared);
-    return this.#database.page({ query: "SELECT * FROM people", order: "oldest", paging, toItem });
+    const query = "SELECT * FROM people";
+    const { items, ...rest } = this.#database.page({ query, order: "oldest", paging, toItem: (row: Row) => row });
+    return {
+      ...rest,
+      items: items.filter((row) => this.#matters(row, shared)).map((row) => this.#describe(row, shared)),
+    };
   }
 
   put(who: string, role: Role): Person {
@@ -105,41 +108,49 @@ export class People {
       this.#enter(who);
       this.#database.run("UPDATE people SET role = ? WHERE who = ?", role, who);
       const after = this.#shared();
-      for (const person of this.#addresses().map(toKnown)) {
-        const was = person.who === who ? "admin" : standingOf(person, before)?.role;
-        this.#tokens.revokeForPerson(person.who, rolesLost(was, standingOf(person, after)?.role));
+      const isAddress = kindOf(who) === "address";
+      const affected = isAddress ? [this.#row(who) as Row] : this.#addresses();
+      for (const person of affected.map(toKnown)) {
+        // An address's own role bounds all of its tokens. A domain or a group takes back only what it gave.
+        const had = isAddress ? "admin" : standingOf(person, before)?.role;
+        this.#tokens.revokeForPerson(person.who, rolesLost(had, standingOf(person, after)?.role));
       }
       if (this.#admins() < adminsBefore) {
         throw new PaddockError("conflict", "That would remove the last admin. Make someone else an admin first.");
       }
-      this.#forgetStrangers();
+      if (role === null) this.#database.run("DELETE FROM people WHERE who = ?", who);
+      this.#forgetNeedless(affected);
     });
   }
 
   /** 2 if some person is an admin, 1 if only a domain or group that nobody has come in by is, and otherwise 0. */
   #admins(): number {
+    const isListed = this.#database.first("SELECT 1 FROM people WHERE kind = 'address' AND role = 'admin'");
+    if (isListed || this.#tokens.isAnyPersonAdmin()) return 2;
     const shared = this.#shared();
-    if (this.#addresses().some((row) => this.#strongest(row, shared)?.role === "admin")) return 2;
+    if (this.#addresses().some((row) => standingOf(toKnown(row), shared)?.role === "admin")) return 2;
     return Number(shared.values().some((role) => role === "admin"));
   }
 
   #enter(who: string): void {
     if (this.#row(who)) return;
     const isFull = (): boolean => this.#database.number("SELECT count(*) FROM people") >= limits.peoplePerOwner;
-    if (isFull()) this.#forgetStrangers();
+    if (isFull()) this.#forgetNeedless(this.#addresses());
     if (isFull()) {
       throw new PaddockError("limit_exceeded", `An owner may list ${limits.peoplePerOwner} people. Remove one first.`);
     }
     this.#database.run("INSERT INTO people (who, kind) VALUES (?, ?)", who, kindOf(who));
   }
 
-  /** Drops those who have no role and no token, and a removal that nothing could undo any more. */
-  #forgetStrangers(): void {
-    this.#database.run("DELETE FROM people WHERE kind != 'address' AND role IS NULL");
+  /** Whether a row has a role or a token, or is a removal that a domain or a group would otherwise undo. */
+  #matters(row: Row, shared: SharedRoles): boolean {
+    return row.role === "removed" ? couldBeAdmitted(row.who, shared) : this.#strongest(row, shared) !== undefined;
+  }
+
+  #forgetNeedless(rows: readonly Row[]): void {
     const shared = this.#shared();
-    for (const row of this.#addresses()) {
-      const isKept = row.role === "removed" ? couldBeAdmitted(row.who, shared) : this.#strongest(row, shared);
-      if (!isKept) this.#database.run("DELETE FROM people WHERE who = ?", row.who);
+    for (const row of rows) {
+      if (!this.#matters(row, shared)) this.#database.run("DELETE FROM people WHERE who = ?", row.who);
     }
   }
 

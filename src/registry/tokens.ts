@@ -127,6 +127,11 @@ export class Tokens {
     return ROLES.findLast((role) => held.some((row) => row.role === role));
   }
 
+  isAnyPersonAdmin(): boolean {
+    const query = `SELECT 1 FROM tokens WHERE person NOT NULL AND token ->> 'role' = 'admin' AND ${LIVE} LIMIT 1`;
+    return this.#database.first(query, Date.now()) !== undefined;
+  }
+
   /** Whether the token `id` is this person's, or is the token `ancestor` or one of its descendants. */
   belongsTo(id: string, person: string | undefined, ancestor: string | undefined): boolean {
     const query = `${withDescendants("SELECT ?")} SELECT 1 FROM tokens WHERE id = ? AND (person = ? OR id IN family)`;

@@ -23,7 +23,7 @@ export function addAuth(program: Command, cli: Cli): void {
       if (!(await hasIdentityProvider(url))) throw misuse(`${url} has no identity provider. Set PADDOCK_TOKEN.`);
       const owner = cli.given.owner ?? findSignIn(url)?.owner ?? DEFAULT_OWNER;
       const { token, ...record } = await signInWithBrowser(url, owner, browser && process.stderr.isTTY);
-      await saveSignIn({ ...record, url, token });
+      await saveSignIn({ url, owner, token });
       screen.say(oneLine(`Signed in to ${url} as ${record.person}, with the role ${record.role} in ${owner}.`));
       if (process.env.PADDOCK_TOKEN) screen.warn("PADDOCK_TOKEN is set, and is used instead until you unset it.");
       await cli.result(record);

@@ -6,7 +6,7 @@ import { messageOf } from "../../protocol/errors.ts";
 import { misuse } from "../input/misuse.ts";
 import { statePath } from "../local-state.ts";
 
-const signIn = z.object({ url: z.string(), owner: z.string(), token: z.string(), expiresAt: z.string().optional() });
+const signIn = z.object({ url: z.string(), owner: z.string(), token: z.string() });
 export type SignIn = z.infer<typeof signIn>;
 
 /** The number is the version of its format. */
@@ -23,7 +23,7 @@ export function savedSignIns(): SignIn[] {
 }
 
 export function saveSignIn(latest: SignIn): Promise<void> {
-  return store([signIn.parse(latest), ...othersThan(latest)]);
+  return store([latest, ...othersThan(latest)]);
 }
 
 export function forgetSignIn(ended: SignIn): Promise<void> {

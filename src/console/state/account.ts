@@ -2,6 +2,8 @@ import { signal } from "@preact/signals";
 import { createClient, type PaddockClient } from "../../client/client.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { hasRole, type Role } from "../../protocol/roles.ts";
+import { CODE_PARAMETER } from "../../protocol/sign-in.ts";
+import { returnFromProvider } from "./provider.ts";
 
 // Local storage belongs to one origin and is sent nowhere by itself. A cookie would be shared with
 // other ports, and sent with requests that a preview makes.
@@ -47,16 +49,24 @@ export function signOut(problem?: unknown): void {
   account.value = undefined;
 }
 
+/** At the user's own wish. A pasted token may be in use elsewhere, so only a sign-in is ended too. */
+export async function leave(): Promise<void> {
+  const { me, paddock } = signedIn();
+  signOut();
+  if (me.signIn) await paddock.signOut().catch(report);
+}
+
 export function signOutIfRefused(error: unknown): void {
   if (account.value && error instanceof PaddockError && error.code === "unauthorized") signOut(error);
 }
 
 /** Signs in from storage or from a link, and follows what other tabs and later links do. */
 export async function restoreSignIn(): Promise<void> {
-  const linked = takeLinkedToken();
+  const [linked, code] = [takeFromLink("token"), takeFromLink(CODE_PARAMETER)];
   await readStorage();
+  if (code) await returnFromProvider(code).then(signIn).catch(report);
   await followLink(linked);
-  addEventListener("hashchange", () => followLink(takeLinkedToken()));
+  addEventListener("hashchange", () => followLink(takeFromLink("token")));
   addEventListener("storage", ({ key }) => (key ?? STORED_TOKEN) === STORED_TOKEN && readStorage());
 }
 
@@ -72,18 +82,19 @@ async function followLink(token: string | undefined): Promise<void> {
   else adopt(linked);
 }
 
-export function rightsOf({ me: { owner, admin, readOnly, sandbox } }: Account): string {
-  return [owner, admin && "admin", readOnly && "read-only", sandbox && `sandbox ${sandbox} only`]
-    .filter(Boolean)
-    .join(" · ");
+export function rightsOf({ me: { owner, person, admin, role, sandbox } }: Account): string {
+  const rights = admin ? "admin token" : role === "viewer" ? "read-only" : role;
+  return [person, owner, rights, sandbox && `sandbox ${sandbox} only`].filter(Boolean).join(" · ");
 }
 
 /** A fragment never reaches a server, and this keeps it out of the address bar too. */
-function takeLinkedToken(): string | undefined {
-  const token = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
-  if (token === null) return undefined;
+function takeFromLink(name: string): string | undefined {
+  // A place, such as `#/activity?person=a&token=b`, is no link to sign in.
+  if (location.hash.startsWith("#/")) return undefined;
+  const value = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get(name);
+  if (value === null) return undefined;
   history.replaceState(null, "", location.pathname);
-  return token;
+  return value;
 }
 
 async function accountOf(typed: string): Promise<Account> {

@@ -9,6 +9,7 @@ import { fileRoutes } from "./files.ts";
 import { gitRoutes } from "./git.ts";
 import { gitHubRoutes } from "./github.ts";
 import { ownerRoutes } from "./owners.ts";
+import { peopleRoutes } from "./people.ts";
 import { policyRoutes } from "./policy.ts";
 import { previewRoutes } from "./previews.ts";
 import { processRoutes } from "./processes.ts";
@@ -24,6 +25,7 @@ import { webhookRoutes } from "./webhooks.ts";
 export const paddockRoutes = {
   ...taskRoutes,
   ...ownerRoutes,
+  ...peopleRoutes,
   ...sandboxCollectionRoutes,
   ...ownerCheckpointRoutes,
   ...ruleRoutes,

@@ -3,7 +3,7 @@ import { id, name, nothing, page, paging, timestamp } from "../fields.ts";
 import { limits } from "../limits/index.ts";
 import { role } from "../roles.ts";
 import type { Routes } from "../route.ts";
-import { emailAddress, peopleRoutes } from "./people.ts";
+import { emailAddress } from "./people.ts";
 
 export const DEFAULT_OWNER = "default";
 
@@ -73,7 +73,6 @@ const ownerSummary = z
 export type Owner = z.infer<typeof ownerSummary>;
 
 export const ownerRoutes = {
-  ...peopleRoutes,
   whoAmI: {
     method: "GET",
     path: "/v1/me",

@@ -7,10 +7,10 @@ import { degrade } from "./networks.ts";
 const DOUBLE_CLICK_MS = 300;
 
 /**
- * A browser for a test file. A test fails if a page throws, breaks its policy or calls another origin. What a test
+ * A browser for a test file. A test fails if a page throws, breaks its policy or calls an unlisted origin. What a test
  * opens is closed after it.
  */
-export async function consoleBrowser() {
+export async function consoleBrowser(origins = [platform.url]) {
   const browser = await launchBrowser();
   const faults = [];
   let shared;
@@ -28,7 +28,7 @@ export async function consoleBrowser() {
 
   /** Opens a path of the console in a profile of its own. `at` is where to go once signed in, and `network` one of `NETWORKS`. */
   return async function open(path, { at, network, ...options } = {}) {
-    const context = await browser.newContext({ baseURL: platform.url, ...options });
+    const context = await browser.newContext({ baseURL: origins[0], ...options });
     context.setDefaultTimeout(60_000);
     const page = await context.newPage();
     page.on("pageerror", (error) => faults.push(error.stack));
@@ -36,7 +36,10 @@ export async function consoleBrowser() {
       "console",
       (message) => /Content.Security.Policy|Trusted/i.test(message.text()) && faults.push(message.text()),
     );
-    page.on("request", (request) => request.url().includes(platform.url) || faults.push(request.url()));
+    page.on(
+      "request",
+      (request) => origins.some((origin) => request.url().includes(origin)) || faults.push(request.url()),
+    );
     if (network) await degrade(context, network);
     await page.addInitScript(noteClicks);
     await page.goto(path);

@@ -97,7 +97,13 @@ export class Task extends ProductTask {
   }
 }
 
+/** The settings of an identity provider. Only requests for the hostname `localhost` have them. */
+let identityProvider = {};
+
 const actions = {
+  useIdentityProvider(settings) {
+    identityProvider = settings;
+  },
   resetTask: ({ task }, env) =>
     env.TASKS.getByName(task)
       .reset()
@@ -150,8 +156,9 @@ export default {
     // The HTTP API through a service binding, as the owner in this header.
     const owner = request.headers.get("test-binding-owner");
     if (owner) return ctx.exports.Paddock({ props: { owner } }).fetch(request);
-    const name = /^\/__test\/(\w+)$/.exec(new URL(request.url).pathname)?.[1];
-    if (!name) return product.fetch(request, env, ctx);
+    const { hostname, pathname } = new URL(request.url);
+    const name = /^\/__test\/(\w+)$/.exec(pathname)?.[1];
+    if (!name) return product.fetch(request, hostname === "localhost" ? { ...env, ...identityProvider } : env, ctx);
     if (name === "rpc") return callOverRpc(request, ctx);
     return Response.json((await actions[name](await request.json(), env)) ?? null);
   },

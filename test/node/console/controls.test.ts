@@ -4,7 +4,7 @@ const screens = import.meta.glob("../../../src/console/**/*.tsx", { eager: true,
 const tours = import.meta.glob("../../e2e/console/tours/*.ts", { eager: true, query: "?raw", import: "default" });
 
 /** These change nothing on the server. */
-const ONLY_IN_THE_BROWSER = ["Sign in", "Filter"];
+const ONLY_IN_THE_BROWSER = ["Sign in", "Sign in as yourself", "Filter"];
 
 /** Whatever acts is an `ActionButton` or a `Form`, and so has a `verb`: a string, a choice of strings or a template. */
 function verbsIn(source) {

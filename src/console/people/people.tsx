@@ -1,0 +1,86 @@
+import type { JSX } from "preact";
+import { kindOf, type Person } from "../../protocol/api/people.ts";
+import { role as roleField } from "../../protocol/roles.ts";
+import { may, signedIn } from "../state/account.ts";
+import { ignoreMissing } from "../state/connection.ts";
+import { POLLED, useList } from "../state/query.ts";
+import { link } from "../state/route.ts";
+import { ActionButton } from "../ui/action-button.tsx";
+import { Field } from "../ui/fields.tsx";
+import { Form, type Values } from "../ui/form.tsx";
+import { Rows } from "../ui/rows.tsx";
+import { Badge, Empty } from "../ui/states.tsx";
+import { Time } from "../ui/time.tsx";
+import { RoleSelect } from "./roles.tsx";
+
+const NONE = (
+  <Empty icon="fence" title="Nobody can sign in yet">
+    A viewer reads. A member also runs tasks and sandboxes. An admin also manages people, rules and policy.
+  </Empty>
+);
+
+function put({ who = "", role }: Values): Promise<Person> {
+  return signedIn().paddock.putPerson({ who, role: roleField.parse(role) });
+}
+
+export function People(): JSX.Element {
+  const { paddock, me } = signedIn();
+  const people = useList(["people"], paddock.listPeople, POLLED);
+  return (
+    <>
+      <Form verb="Add" needs="admin" kind="primary" class="card" onSubmit={put}>
+        <Field label="Who" name="who" placeholder="ann@acme.com, @acme.com or group:developers" required />
+        <Field label="Role">
+          <RoleSelect usual="member" />
+        </Field>
+      </Form>
+      <Rows query={people} label="People" class="card" empty={NONE}>
+        {(person) => <Row key={person.who} {...person} />}
+      </Rows>
+      <small>
+        They sign in at <code class="secret">{`${location.origin}/${link([], { owner: me.owner })}`}</code>
+      </small>
+    </>
+  );
+}
+
+function Row({ who, role, through, name, signedInAt }: Person): JSX.Element {
+  const about = [name, through && (through === "token" ? "through a token" : `through ${through}`)];
+  const whose = kindOf(who) === "address" ? "Their" : "For everyone who has no other role, all";
+  return (
+    <li>
+      <div class="grow">
+        <b class="verbatim">{who}</b>
+        <small class="clip">
+          {about.filter(Boolean).join(" · ")}
+          {signedInAt && (
+            <>
+              {about.some(Boolean) && " · "}signed in <Time at={signedInAt} />
+            </>
+          )}
+        </small>
+      </div>
+      {!(role && may("admin")) && <Badge tone={role ? "idle" : "bad"}>{role ?? "removed"}</Badge>}
+      <Form
+        key={role}
+        verb={role ? "Change" : "Let in again"}
+        needs="admin"
+        class="row"
+        onSubmit={(values) => put({ ...values, who })}
+      >
+        <RoleSelect usual={role ?? "viewer"} />
+      </Form>
+      {role && (
+        <ActionButton
+          verb="Remove"
+          needs="admin"
+          run={() => signedIn().paddock.removePerson({ who }).catch(ignoreMissing)}
+          confirm={{
+            question: `Remove ${who}?`,
+            consequence: `${whose} tokens, terminals and previews end at once. Their tasks and sandboxes stay.`,
+          }}
+        />
+      )}
+    </li>
+  );
+}

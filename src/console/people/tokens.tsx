@@ -1,0 +1,79 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { CreatedToken, Token } from "../../protocol/api/owners.ts";
+import { DAY_MS } from "../../protocol/limits/units.ts";
+import { role as roleField } from "../../protocol/roles.ts";
+import { may, signedIn } from "../state/account.ts";
+import { ignoreMissing } from "../state/connection.ts";
+import { POLLED, useList } from "../state/query.ts";
+import { ActionButton } from "../ui/action-button.tsx";
+import { Field, Select } from "../ui/fields.tsx";
+import { Form, type Submit } from "../ui/form.tsx";
+import { Rows } from "../ui/rows.tsx";
+import { Badge, Empty, Notice } from "../ui/states.tsx";
+import { Time } from "../ui/time.tsx";
+import { RoleSelect } from "./roles.tsx";
+
+const LIFETIMES = { 7: "in 7 days", 90: "in 90 days", 365: "in a year", "": "never" };
+
+const NONE = (
+  <Empty icon="terminal" title="No tokens">
+    A token lets a script or an MCP client call Paddock.
+  </Empty>
+);
+
+export function Tokens(): JSX.Element {
+  const { paddock } = signedIn();
+  const tokens = useList(["tokens"], paddock.listTokens, POLLED);
+  const [made, setMade] = useState<CreatedToken>();
+  const create: Submit = async ({ name, person, role, days }, idempotencyKey) => {
+    const expiresInMs = days ? Number(days) * DAY_MS : undefined;
+    setMade(await paddock.createToken({ name, person, role: roleField.parse(role), expiresInMs, idempotencyKey }));
+  };
+  return (
+    <>
+      <Form verb="Create token" kind="primary" class="card" onSubmit={create}>
+        <Field label="Name" name="name" placeholder="What it is for" required />
+        {may("admin") && <Field label="Person" name="person" type="email" placeholder="Yourself" />}
+        <Field label="Role">
+          <RoleSelect usual="member" />
+        </Field>
+        <Field label="Expires">
+          <Select name="days" label="Expires" choices={LIFETIMES} usual="90" />
+        </Field>
+      </Form>
+      {made && tokens.data?.some(({ id }) => id === made.id) && (
+        <Notice tone="warn">
+          Copy the token now, as it is shown only once: <code class="secret">{made.token}</code>
+        </Notice>
+      )}
+      <Rows query={tokens} label="Tokens" class="card" empty={NONE}>
+        {(token) => <Row key={token.id} {...token} />}
+      </Rows>
+    </>
+  );
+}
+
+function Row({ id, name = id, person, role, signIn, sandbox, lastUsedAt, expiresAt }: Token): JSX.Element {
+  const about = [person, signIn && "a sign-in", sandbox && "for one sandbox"].filter(Boolean);
+  return (
+    <li>
+      <div class="grow">
+        <b class="verbatim">{name}</b>
+        <small class="clip">
+          {about.map((each) => `${each} · `)}
+          {lastUsedAt ? "used " : "never used"}
+          {lastUsedAt && <Time at={lastUsedAt} />}
+          {expiresAt && " · expires "}
+          {expiresAt && <Time at={expiresAt} />}
+        </small>
+      </div>
+      <Badge tone="idle">{role}</Badge>
+      <ActionButton
+        verb="Revoke"
+        run={() => signedIn().paddock.revokeToken({ id }).catch(ignoreMissing)}
+        confirm={{ question: `Revoke ${name}?`, consequence: "Its streams, terminals and previews end with it." }}
+      />
+    </li>
+  );
+}
