@@ -17,9 +17,8 @@ const MICROMAMBA = `
 /** The mark says what the prefix holds. The cache goes, as every snapshot would carry it. */
 const INSTALL = `
   mark=$1; shift
-  rm -f "$1"/.paddock-*
   ${MICROMAMBA}
-  rm -rf ${TOOLS_FOLDER}/cache
+  rm -rf "$prefix"/.paddock-* ${TOOLS_FOLDER}/cache
   [ ! -x "$prefix/bin/node" ] || PATH=$prefix/bin:$PATH sh /opt/paddock/link-node-headers.sh
   touch "$mark"`;
 

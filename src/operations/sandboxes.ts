@@ -16,7 +16,7 @@ import { limits } from "../protocol/limits/index.ts";
 import { allOwners } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
 import { CREATION_LEASE_MS } from "../sandbox/creation.ts";
-import { newSandboxOf, sandboxOf } from "../sandbox/sandbox.ts";
+import { newSandboxOf, type RemoteSandbox, sandboxOf } from "../sandbox/sandbox.ts";
 import { actorOf } from "./authority.ts";
 import { checkEgressSettings } from "./egress.ts";
 import { findSandbox } from "./find-sandbox.ts";
@@ -36,6 +36,8 @@ export const DEFAULT_SETTINGS: Settings = {
   egress: {},
   budget: { tokens: limits.defaultBudgetTokens },
 };
+
+const DENIALS_NAMED = 10;
 
 async function createSandbox(context: Context, creation: SandboxCreation): Promise<SandboxDetails> {
   const { env, principal, registry } = context;
@@ -86,11 +88,24 @@ async function createSandbox(context: Context, creation: SandboxCreation): Promi
   try {
     return await whileRenewing(CREATION_LEASE_MS, () => sandbox.creation.renew(), provision);
   } catch (error) {
-    await sandbox.existence
-      .destroy(actorOf(principal))
-      .catch((cause: unknown) => logError("undoing a creation failed", cause, { sandbox: id }));
-    throw error;
+    throw await withDeniedHosts(error, sandbox).finally(() =>
+      sandbox.existence
+        .destroy(actorOf(principal))
+        .catch((cause: unknown) => logError("undoing a creation failed", cause, { sandbox: id })),
+    );
   }
+}
+
+/** The audit log goes with a sandbox that could not be set up, and may hold the cause. */
+async function withDeniedHosts(error: unknown, sandbox: RemoteSandbox): Promise<unknown> {
+  if (!(error instanceof PaddockError) || error.code !== "setup_failed") return error;
+  const { items } = await sandbox.egress.audit({ decision: "denied", order: "oldest", limit: DENIALS_NAMED });
+  if (items.length === 0) return error;
+  const hosts = [...new Set(items.map(({ host }) => host))].join(", ");
+  return new PaddockError(
+    error.code,
+    `${error.message}\n\nIt was denied ${hosts}. Allow what it needs in egress.allow.`,
+  );
 }
 
 export const sandboxCollectionOperations: Operations<typeof sandboxCollectionRoutes> = {

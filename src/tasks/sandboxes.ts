@@ -3,6 +3,7 @@ import type { SandboxClient } from "../client/client.ts";
 import { itemsOf } from "../client/pages.ts";
 import { unlessMissing } from "../objects/calls.ts";
 import type { Database } from "../objects/database.ts";
+import { inBackground } from "../objects/log.ts";
 import type { SandboxCreation, SandboxDetails } from "../protocol/api/sandboxes.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
@@ -86,8 +87,14 @@ export class TaskSandboxes {
       const fields = await choose();
       this.#database.run("INSERT OR IGNORE INTO sandboxes (role, try) VALUES (?, ?)", role, index);
       const labels = { ...settings.labels, [TASK_LABEL]: id };
+      const name = this.#nameOf(role);
+      // Building its environment can take an hour, and only its deletion ends that.
+      const giveUp = (): void => inBackground("ending a creation", unlessMissing(paddock.sandbox(name).delete()));
+      job.signal.addEventListener("abort", giveUp);
       // A try is given its share of the budget with each turn.
-      return paddock.createSandbox({ ...settings, labels, budget: { tokens: 0 }, name: this.#nameOf(role), ...fields });
+      return paddock
+        .createSandbox({ ...settings, labels, budget: { tokens: 0 }, name, ...fields })
+        .finally(() => job.signal.removeEventListener("abort", giveUp));
     };
     const makeRoom = this.#row(role) && ((): Promise<void> => this.delete(role));
     return this.#awake(

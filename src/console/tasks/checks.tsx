@@ -13,17 +13,21 @@ import { useTask } from "./context.ts";
 export function Checks(): JSX.Element {
   const { task, shown } = useTask();
   const { check, baseline } = task;
+  const added = shown.added && <Added added={shown.added} />;
   if (!check) {
     return (
-      <Empty icon="check" title="This task has no check">
-        A check is a command, such as the tests, that must pass in a clean copy before the work is delivered.
-      </Empty>
+      <div class="stack">
+        {added}
+        <Empty icon="check" title="This task has no check">
+          A check is a command, such as the tests, that must pass in a clean copy before the work is delivered.
+        </Empty>
+      </div>
     );
   }
   return (
     <div class="stack">
       <pre class="command verbatim">{check.command}</pre>
-      {shown.added && <Added added={shown.added} />}
+      {added}
       {baseline && <Run title="Before the change" result={baseline} startOpen={false} />}
       {shown.checks.map((result, place) => {
         const counts = result.id === shown.check;

@@ -14,7 +14,7 @@ export function Added({
   return (
     <section class="card stack" aria-label="Added">
       <span>
-        <b>Added in the sandbox:</b> {namesOf(added).join(", ")}. To give later sandboxes the same, put this in{" "}
+        <b>Added in the sandbox:</b> {namesOf(added).join(", ")}. To give later sandboxes the same, add this to{" "}
         <code>paddock.json</code>.
       </span>
       <pre class="verbatim">{suggestion ?? suggestedFields({}, added)}</pre>

@@ -106,8 +106,11 @@ export class Environment {
         },
         { passive },
       );
+      const { isBlank: wasBlank } = this.#record;
       this.#record.update({ added });
       events.emit({ type: "environment.added", added: asked });
+      // From now on it has an environment, which every wake must see to.
+      if (wasBlank) await this.settle();
     });
   }
 

@@ -7,7 +7,7 @@ const PROBE = String.raw`
   bash -n -c "$0" || exit 1
   read -r program first second _ <<< "$0"
   [[ $program =~ ^[[:alnum:]_./-]+$ ]] || exit 0
-  type -t -- "$program" > /dev/null || [ -e "$program" ] || { echo "There is no program $program." >&2; exit 1; }
+  type -t -- "$program" > /dev/null || [ -e "$program" ] || { echo "There is no program $program. An environment can add it." >&2; exit 1; }
   [ "$program" = npm ] && [ -f package.json ] && [[ ! $0 =~ \ -(w|-workspace|-prefix|-if-present) ]] || exit 0
   case $first in test) script=test ;; run) script=$second ;; *) exit 0 ;; esac
   [[ $script =~ ^[[:alnum:]_][[:alnum:]_:.-]*$ ]] || exit 0
