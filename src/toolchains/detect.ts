@@ -22,7 +22,10 @@ const QUOTED_CHARS = 60;
 export function detect(files: Files): Detected {
   const wishes = foldersOf(files).flatMap((folder) => [...pinsIn(folder), ...needsOf(folder)]);
   const detected: Detected = { tools: {}, exact: {}, unreadable: {}, sources: {}, notes: [] };
-  for (const [tool, all] of Map.groupBy(wishes, (wish) => wish.tool)) {
+  // The CLI runs on Node 20, which has no `Map.groupBy`.
+  const byTool = new Map<string, Wish[]>(wishes.map(({ tool }) => [tool, []]));
+  for (const wish of wishes) byTool.get(wish.tool)?.push(wish);
+  for (const [tool, all] of byTool) {
     if (PACKAGE_MANAGERS.includes(tool)) continue;
     if (!TOOLS.has(tool)) {
       const way = "If conda-forge has it, name it under tools in paddock.json.";
@@ -44,12 +47,17 @@ export function detect(files: Files): Detected {
   return detected;
 }
 
-/** One version serves the whole repository: the outermost pin, or else the best that the ranges allow. */
+/** One version serves the whole repository: the outermost pin, unless a range further out forbids it, or else the best that the ranges allow. */
 function choose(tool: string, wishes: readonly Wish[]): Omit<Wish, "tool"> & { version: string | undefined } {
-  const pinned = wishes.find(({ pin }) => pin !== undefined);
-  if (pinned?.pin !== undefined) return { ...pinned, version: plainVersion(tool, pinned.pin) };
-  const { inImage, usual = LATEST } = TOOLS.get(tool) ?? {};
   const ranged = wishes.filter(({ range }) => range && semver.validRange(range));
+  const pinned = wishes.find(({ pin }) => pin !== undefined);
+  if (pinned?.pin !== undefined) {
+    const version = plainVersion(tool, pinned.pin);
+    const outer = new Set(wishes.slice(0, wishes.indexOf(pinned)));
+    const isAllowed = (wish: Wish): boolean => !version || !outer.has(wish) || fits(version, String(wish.range));
+    if (ranged.every(isAllowed)) return { ...pinned, version };
+  }
+  const { inImage, usual = LATEST } = TOOLS.get(tool) ?? {};
   const version = versionWithin(tool, [...new Set(ranged.map(({ range }) => String(range)))]) ?? inImage ?? usual;
   return { version, file: String((ranged[0] ?? wishes[0])?.file) };
 }

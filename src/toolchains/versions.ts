@@ -39,14 +39,14 @@ export function plainVersion(tool: string, written: string): string | undefined 
   if (text === "system") return inImage ?? usual;
   if (/^(latest|stable|current|node|\*)$/.test(text)) return LATEST;
   if (tool === "rust" && /^(stable|beta|nightly)\b/.test(text)) return LATEST;
-  if (tool === "java") return (/java(\d+)/.exec(text) ?? /(?:^|-)(?:1\.)?(\d+)/.exec(text))?.[1];
+  if (tool === "java") return (/java(\d\d?)/.exec(text) ?? /(?:^|-)(?:1\.)?(\d{1,9})/.exec(text))?.[1];
   if (tool === "node") {
     const [, name, back = "0"] = /^(?:lts[/-]?)?(?:([a-z]+)|\*|-(\d+))?$/.exec(text) ?? [];
     if (name && LTS_NAMES.includes(name)) return String(4 + 2 * LTS_NAMES.indexOf(name));
     if (!name && /^lts(\/\*|\/-\d+)?$/.test(text)) return String(Number(inImage) - 2 * Number(back));
   }
   if (/^[\^~<>=]/.test(text) && semver.validRange(text)) return versionWithin(tool, [text]);
-  return /^(?:v|go|(?:ruby|c?python)[-@]?)?(\d+(?:\.\d+){0,2})(?:$|\.[x*]|[-+/]|[a-z]+\d*$)/.exec(text)?.[1];
+  return /^(?:v|go|(?:ruby|c?python)[-@]?)?(\d{1,9}(?:\.\d{1,9}){0,2})(?:$|\.[x*]|[-+/]|[a-z]+\d*$)/.exec(text)?.[1];
 }
 
 export function seriesOf(tool: string, version: string): string {

@@ -10,6 +10,8 @@ import { pythonSteps } from "./recipes/python.ts";
 
 export const OTHER_LOCKFILES = ["pdm.lock", "Pipfile.lock", "composer.lock"];
 
+const SAY_WHERE = ' || { echo "The install failed in $PWD." >&2; false; }';
+
 const STEPS: Record<Kind, (folder: Folder, all: readonly Folder[]) => string[]> = {
   javascript: javaScriptSteps,
   python: pythonSteps,
@@ -40,7 +42,9 @@ export function chooseInstall(top: string): { command: string } | { nothingBecau
     .filter((project) => isOnPath(programFor(project)))
     .map((project) => ({ ...project, steps: STEPS[project.kind](project.folder, folders) }))
     .filter(({ steps }) => steps.length > 0);
-  const commands = installs.map(({ folder, steps }) => inFolder(folder, steps.join(" && ")));
+  const commands = installs.map(({ folder, steps }) =>
+    inFolder(folder, `${steps.join(" && ")}${folder.parent ? SAY_WHERE : ""}`),
+  );
 
   // The `.venv` of the top folder is the one that is active, so it leads to the first that there is.
   const python = installs.find(({ kind }) => kind === "python")?.folder;

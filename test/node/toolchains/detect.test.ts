@@ -49,6 +49,8 @@ const CASES = [
   [{ "pyproject.toml": requires("~=3.10.2") }, { python: "3.10" }],
   [{ "pyproject.toml": requires("==3.11.*") }, { python: "3.11" }],
   [{ "pyproject.toml": requires(">=3.9,<=3.11") }, { python: "3.10" }],
+  [{ "pyproject.toml": requires(">=3.10"), "old/.python-version": "2.7.18\n" }, {}],
+  [{ "pyproject.toml": requires(">=3.10"), "api/.python-version": "3.11\n" }, { python: "3.11" }],
   [{ "pyproject.toml": requires(">=3.14") }, { python: "3.14" }],
   [{ "pyproject.toml": "[project\n" }, {}],
   [{ "setup.py": 'setup(python_requires=">=3.6, <3.9")\n' }, { python: "3.8" }],

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { expect, test, vi } from "vitest";
 import { chooseInstall } from "../../../daemon/repository/tool/recipes.ts";
 import { failureOf, newFolder, newRepository, run, sh, tool, write } from "./support.ts";
@@ -37,7 +38,7 @@ test.for([
   [{ "go.mod": "", "Cargo.toml": "", Gemfile: "" }, / && go mod download && cargo fetch && bundle install$/],
   [{ "pom.xml": "", "core/pom.xml": "" }, /fund && mvn [^&]* dependency:go-offline$/],
   [{ "build.gradle": "", gradlew: "" }, / && gradle --no-daemon dependencies$/],
-  [{ "web/package.json": "{}", "web/package-lock.json": "" }, / && \(cd '\.\/web' && npm ci [^&]*\)$/],
+  [{ "web/package.json": "{}", "web/package-lock.json": "" }, / && \(cd '\.\/web' && npm ci .*\)$/],
   [{ "api/requirements.txt": "" }, /\(cd '\.\/api' && .*\) && .* ln -sfn -- 'api\/\.venv' \.venv\)$/],
   [{ "examples/a/go.mod": "", "lib/package.json": "{}" }, /^npm install [^&]*$/],
 ])("%j is installed by %s", ([files, command]) => {
@@ -49,6 +50,12 @@ test.for([
   [{ "pyproject.toml": "[build-system]\n", "pdm.lock": "" }, /pdm\.lock/],
 ])("for %j nothing is installed, with the reason", ([files, reason]) => {
   expect(chooseInstall(newFolder(files)).nothingBecause).toMatch(reason);
+});
+
+test("an install that fails in a subfolder names it", () => {
+  const path = newFolder({ "web/package.json": "{}", "web/package-lock.json": "{" });
+  const { status, stderr } = spawnSync("bash", ["-c", chooseInstall(path).command], { cwd: path, encoding: "utf8" });
+  expect([status, stderr]).toEqual([1, expect.stringContaining(`The install failed in ${path}/web.`)]);
 });
 
 test("a project whose tool the sandbox lacks is passed over", () => {

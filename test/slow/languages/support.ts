@@ -23,7 +23,7 @@ export async function languageWorld(...conda) {
       const started = await team.start({ prompt, egress: egressWith(rules), check: check && { command: check } });
       const task = await started.done();
       expect(task.baseline, JSON.stringify(task)).toMatchObject({ passed: false });
-      expect(task.tries[0].check, JSON.stringify(task)).toMatchObject({ passed: true });
+      expect(task.tries[0].checks, JSON.stringify(task)).toMatchObject([{ passed: true }]);
       expect((await started.diff()).match(/^diff --git \S+/gm)).toEqual([`diff --git a/${changed}`]);
       await started.call("deleteTask");
     },
