@@ -60,6 +60,8 @@ RUN chmod 755 ask.sh /usr/local/bin /usr/local/bin/sudo /usr/local/bin/paddock-t
  && install -d -o agent -g agent /opt/tools
 COPY prepare-toolchains.sh link-node-headers.sh ./
 RUN sh prepare-toolchains.sh
+COPY preload.cjs ./
+RUN node --no-warnings --snapshot-blob=node.blob --build-snapshot preload.cjs
 COPY npmrc ./
 # Last, because it changes most often. `scripts/build-daemon.ts` writes it.
 COPY dist daemon

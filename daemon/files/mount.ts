@@ -1,16 +1,16 @@
 import { once } from "node:events";
-import { join } from "node:path";
 import { fileRoutes } from "../../src/protocol/api/files.ts";
 import { parseFileCall } from "../../src/protocol/daemon/files.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import type { Daemon } from "../feature.ts";
 import { launch } from "../launch/launch.ts";
+import { nodeProgram } from "../launch/node-program.ts";
 import { relay } from "./relay.ts";
 import { Resident } from "./resident.ts";
 
 /** Root opens none of the agent's paths: it relays each call to a helper that runs as the agent. */
 export function mountFiles({ routes, activity }: Daemon): void {
-  const argv = [process.execPath, "--disable-sigusr1", join(import.meta.dirname, "files/helper/main.cjs")];
+  const argv = nodeProgram("files/helper");
   let helper: Resident | undefined;
 
   routes.onStream("files", async (exchange) => {

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import type { ServerResponse } from "node:http";
-import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
@@ -17,11 +16,12 @@ import { limits } from "../../src/protocol/limits/index.ts";
 import type { Daemon } from "../feature.ts";
 import { type Collected, collect } from "../launch/collect.ts";
 import { type Launched, launch } from "../launch/launch.ts";
+import { nodeProgram } from "../launch/node-program.ts";
 import { InstallWatches } from "./install-watches.ts";
 import { storePatch } from "./patch-upload.ts";
 import { makeShieldFolder, SHIELD, SHIELDED_VERBS } from "./shield.ts";
 
-const TOOL = join(import.meta.dirname, "repository/tool/main.cjs");
+const TOOL = nodeProgram("repository/tool");
 const BOUNDS = { timeoutMs: limits.gitMs, maxBytes: TOOL_REPLY_BYTES };
 const SPECIAL: readonly Verb[] = ["diff", "locate", "planInstall", "noteSetUp"];
 /** These write work into a checkout, or run hooks that may. */
@@ -51,7 +51,7 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
     const installs = "installs" in request ? request.installs : await watches.known();
     const cacheKey = SHIELDED_VERBS.includes(verb) ? shieldedKey : plainKey;
     const input = JSON.stringify({ ...request, cacheKey, installs });
-    const tool = start(verb, [process.execPath, "--disable-sigusr1", TOOL, verb]);
+    const tool = start(verb, [...TOOL, verb]);
     if (READING_VERBS.includes(verb)) caller?.once("close", () => caller.writableEnded || void tool.terminate());
     const run = collect(tool, { ...BOUNDS, name: verb, input });
     if (WRITING_VERBS.includes(verb)) activity.writers.add(run);

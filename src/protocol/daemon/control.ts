@@ -9,6 +9,9 @@ export const DAEMON_TOKEN_ENV = "PADDOCK_DAEMON_TOKEN";
 export const DAEMON_TOKEN_HEADER = "x-paddock-daemon-token";
 export const BOOT_ID_ENV = "PADDOCK_BOOT_ID";
 
+/** Node's flag for starting Paddock's own programs in a container. `image/preload.cjs` says why. */
+export const FROM_NODE_SNAPSHOT = "--snapshot-blob=/opt/paddock/node.blob";
+
 /** Marks a request that must not keep the sandbox awake. */
 export const PASSIVE_HEADER = "x-paddock-passive";
 

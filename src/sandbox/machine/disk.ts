@@ -1,4 +1,4 @@
-import { USERS } from "../../protocol/daemon/control.ts";
+import { FROM_NODE_SNAPSHOT, USERS } from "../../protocol/daemon/control.ts";
 import { type DiskReply, type DiskRequests, type DiskVerb, diskReplies } from "../../protocol/daemon/disk.ts";
 import { WORKSPACE } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
@@ -23,7 +23,7 @@ const RESTORER = [...asUser(USERS.agent.uid, "--groups=backup", "-all"), ...CLEA
 // The one capability lets it read a file that the agent has made unreadable, which would else be lost.
 const ARCHIVER = [...asUser(USERS.agent.uid, "--groups=backup", "-all,+dac_override"), ...CLEAN_ENV];
 // It recurses into folders, which may be nested thousands deep.
-const DISK_TOOL = [...ARCHIVER, "node", "--stack-size=7000", "/opt/paddock/daemon/disk/main.cjs"];
+const DISK_TOOL = [...ARCHIVER, "node", FROM_NODE_SNAPSHOT, "--stack-size=7000", "/opt/paddock/daemon/disk/main.cjs"];
 
 interface Options {
   readonly platform: Platform;

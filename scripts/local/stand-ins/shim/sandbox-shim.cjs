@@ -1,4 +1,4 @@
-#!/usr/bin/env node
+#!/usr/bin/env -S node --snapshot-blob=/opt/paddock/node.blob
 // Stands in for Cloudflare's `sandbox-shim`, as far as `DirectoryBackup` uses it: a folder goes to
 // the gateway as a zstd tar in parts, and comes back verified before it takes its target's place.
 const { spawn } = require("node:child_process");

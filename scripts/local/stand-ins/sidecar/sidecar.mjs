@@ -2,13 +2,15 @@
 // HTTP and HTTPS to workerd, and rejects everything else.
 import { execFileSync } from "node:child_process";
 import { lookup } from "node:dns/promises";
-import { createServer as createHttpServer, request } from "node:http";
 import { connect, createServer } from "node:net";
 import { json } from "node:stream/consumers";
 import { createServer as createTlsServer } from "node:tls";
 import { parseArgs } from "node:util";
 import { authority, secureContextFor } from "./certificates.mjs";
 import { INTERCEPTED_ADDRESS, serveDns } from "./dns.mjs";
+
+// An `import` of it would also load all of fetch, at the start of every container.
+const { createServer: createHttpServer, request } = process.getBuiltinModule("node:http");
 
 const PORTS = { http: 39002, https: 39003, dns: 39004 };
 
