@@ -15,7 +15,7 @@ type Described<Path extends keyof paths, Method extends keyof paths[Path]> = pat
 
 type Permissions = Record<string, "read" | "write">;
 
-export interface Comment {
+interface Comment {
   readonly repo: string;
   readonly number: number;
   readonly id: number;
@@ -25,7 +25,7 @@ export interface Comment {
   body: string;
 }
 
-export interface Grant {
+interface Grant {
   readonly repositories?: string[];
   readonly permissions: Permissions;
 }
@@ -48,7 +48,7 @@ export interface State {
   now(): string;
 }
 
-export interface Call {
+interface Call {
   readonly params: Record<string, string>;
   readonly repo: string;
   readonly query: URLSearchParams;

@@ -15,7 +15,7 @@ const repository = z.object({ full_name: z.string().regex(/^[\w-]+\/[\w.-]+$/) }
 export const user = z
   .object({ login: z.string(), type: z.string().optional() })
   .transform(({ login, type }) => ({ login, isBot: type === "Bot" || login.endsWith("[bot]") }));
-export type User = z.output<typeof user>;
+type User = z.output<typeof user>;
 
 const issue = z.object({
   number: z.int(),
@@ -44,7 +44,7 @@ export function headOf(repo: string, { head }: z.output<typeof pullRequest>): He
 }
 
 /** An issue or a pull request. */
-export interface Subject {
+interface Subject {
   readonly number: number;
   readonly title: string;
   readonly body: string;
