@@ -307,6 +307,25 @@ describe("connecting", () => {
     expect((await paddock.checkGitHub()).items).toMatchObject([{ ok: true }, { ok: false, detail: /not installed/ }]);
   });
 
+  test("the command line connects with a token, runs a schedule, and has the doctor check GitHub", async () => {
+    const { owner, paddock } = await newOwner();
+    const output = async (...args) => (await paddockCli(owner, ...args)).stdout;
+    await paddock.putEgressRule(github.rule({ token: false }));
+    const connecting = paddockCli(owner, "github", "connect", "--token-stdin", "--json");
+    connecting.child.stdin.end(`${github.host.token}\r\n`);
+    const { hookUrl, webhookSecret } = JSON.parse((await connecting).stdout);
+    await deliver(hookUrl, webhookSecret, { id: "first", event: "ping", body: "{}" });
+    expect(await output("github", "deliveries")).toContain("the secret is right");
+
+    await output("automations", "set", "weekly", "Tidy up.", "--cron", "0 3 1 1 *", "--repo", "acme/site", "--budget", "5k");
+    const id = (await output("automations", "run", "weekly")).trim();
+    expect(await paddock.getTask({ id })).toMatchObject({ repo: { url: "https://github.com/acme/site" }, budget: { tokens: 5000 } });
+
+    // It fails further on, for want of a container.
+    const { stdout } = await paddockCli(owner, "doctor", "--json").catch((failure) => failure);
+    expect(JSON.parse(stdout).checks[1]).toEqual({ name: "github", ok: true, detail: "github.com takes the token, as robot" });
+  });
+
   test.for([
     ["an app", { app: true }, "github.com"],
     ["an app on GitHub Enterprise", { app: true, hosts: ["github.acme.test"] }, "github.acme.test"],
