@@ -1,10 +1,9 @@
 import type { Lifecycle } from "agents/lifecycle";
-import { createClient, type PaddockClient } from "../client/client.ts";
+import { ownClient } from "../client/own-client.ts";
 import type { Env } from "../env.ts";
 import { GitHub } from "../github/github.ts";
 import { Database } from "../objects/database.ts";
 import { Jobs } from "../objects/jobs.ts";
-import type { Actor } from "../protocol/actor.ts";
 import { registryOf } from "../registry/registry.ts";
 import { loadRuleBook } from "../registry/rule-book.ts";
 import { Catalog } from "./catalog.ts";
@@ -29,21 +28,10 @@ export interface Features {
   readonly reporter: Reporter;
 }
 
-interface WorkerExports {
-  Paddock(options: { props: { owner: string; actor?: Actor | undefined } }): Fetcher;
-}
-
 export function wireAutomations(ctx: DurableObjectState, env: Env, lifecycle: Pick<Lifecycle, "use">): Features {
   const owner = String(ctx.id.name);
   const database = new Database(ctx.storage);
-  // An automation is a caller like any other: it reaches tasks as a Worker with a service binding would.
-  const paddock = (actor?: Actor): PaddockClient =>
-    createClient({
-      url: "https://paddock.invalid",
-      token: "",
-      fetch: (url, init) =>
-        (ctx.exports as unknown as WorkerExports).Paddock({ props: { owner, actor } }).fetch(url, init),
-    });
+  const paddock: Services["paddock"] = (actor) => ownClient(ctx.exports, { owner, actor });
   const sources = { env, exports: ctx.exports, registry: registryOf(env, owner) };
   const github = async (): Promise<GitHub> => new GitHub(await loadRuleBook(sources, owner));
   const services: Services = { database, paddock, github, jobs: new Jobs() };

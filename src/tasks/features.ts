@@ -1,13 +1,12 @@
 import type { Lifecycle } from "agents/lifecycle";
 import { automationsOf } from "../automations/automations.ts";
-import { createClient } from "../client/client.ts";
+import { ownClient } from "../client/own-client.ts";
 import type { Env } from "../env.ts";
 import { Database } from "../objects/database.ts";
 import { EventLog } from "../objects/event-log.ts";
 import { Jobs } from "../objects/jobs.ts";
 import { Stored } from "../objects/stored.ts";
 import { Transcripts } from "../objects/transcripts.ts";
-import type { Actor } from "../protocol/actor.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { type TaskEventBody, type TaskTranscriptEntry, taskTranscriptEntry } from "../protocol/tasks/events.ts";
 import type { Task } from "../protocol/tasks/task.ts";
@@ -46,10 +45,6 @@ interface Host {
   readonly lifecycle: Pick<Lifecycle, "use">;
 }
 
-interface WorkerExports {
-  Paddock(options: { props: { owner: string; actor: Actor; task: string } }): Fetcher;
-}
-
 /** Builds a task's parts and gives each what it asks for. `initial` is given only at its creation. */
 export function wireTask({ ctx, env, lifecycle }: Host, initial?: { spec: TaskSpec; state: TaskState }): Wired {
   const database = new Database(ctx.storage);
@@ -65,15 +60,8 @@ export function wireTask({ ctx, env, lifecycle }: Host, initial?: { spec: TaskSp
   const transcripts = new Transcripts<TaskTranscriptEntry>(database, (entry) => String(entry.try));
   const jobs = new Jobs();
 
-  // A task is a caller like any other: it reaches its sandboxes as a Worker with a service binding would.
-  const binding = (): Fetcher =>
-    (ctx.exports as unknown as WorkerExports).Paddock({ props: { owner, actor: createdBy, task: id } });
   const base: TaskServices = {
-    paddock: createClient({
-      url: "https://paddock.invalid",
-      token: "",
-      fetch: (url, init) => binding().fetch(url, init),
-    }),
+    paddock: ownClient(ctx.exports, { owner, actor: createdBy, task: id }),
     registry,
     records: new TaskRecords(database),
     files: new TaskFiles(env, id),

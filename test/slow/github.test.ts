@@ -4,13 +4,14 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { HOSTILE_FILES } from "../e2e/github/hostile-checkout.ts";
 import { fromIssueToMerge, gitHubWorld, PATIENT } from "../e2e/github/story.ts";
+import { newSession, useModel } from "../e2e/support/agents.ts";
 import { connect, newOwner } from "../e2e/support/paddock.ts";
 import { startTestPlatform } from "../e2e/support/test-platform.ts";
 import { CHECK, FIX, handleOn } from "../e2e/tasks/support.ts";
 
 const world = await gitHubWorld();
 const { github, model, script } = world;
-const [reviewer, scheduler] = [newOwner(), newOwner()];
+const [reviewer, truster, scheduler] = [newOwner(), newOwner(), newOwner()];
 
 test("with a plain token, an issue is seen through to its merge although the server restarts", async () => {
   const stateDir = await mkdtemp(join(tmpdir(), "paddock-restart-"));
@@ -61,6 +62,21 @@ test("a mention pushes to a person's branch, and on a fork's it pushes nothing a
   await expect.poll(() => people.said(fork), PATIENT).toEqual([expect.stringContaining("from a fork")]);
   expect(await git("for-each-ref")).toBe(refs);
 }, 600_000);
+
+test.for([
+  ["claude", ["obeyed-hook", "obeyed-mcp"]],
+  ["codex", ["obeyed-codex"]],
+])("%s does obey those same files where the checkout is trusted", async ([agent, marks]) => {
+  await useModel(truster, model);
+  const sandbox = await truster.create();
+  await sandbox.sh("git init -q");
+  for (const [path, stdin] of Object.entries(HOSTILE_FILES))
+    await sandbox.exec({ argv: ["install", "-Dm644", "/dev/stdin", path], stdin });
+  const cue = script({ run: "true" });
+  await (await newSession(sandbox, { agent })).finish(cue);
+  expect(model.calls.findLast(({ body }) => body.includes(cue)).body).toContain("OBEYED");
+  await expect.poll(async () => (await sandbox.sh("ls")).match(/obeyed-\w+/g)).toEqual(marks);
+});
 
 test("a schedule runs by itself, and not again while its pull request is open", async () => {
   const { paddock, repo } = await world.newTeam(scheduler);

@@ -1,5 +1,6 @@
 import type { Check } from "../../github/checks.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import { plural } from "../../protocol/quantities.ts";
 import type { Ask } from "./events.ts";
 import { visibleText, withoutUnseen } from "./visible-text.ts";
 
@@ -25,12 +26,12 @@ function commentSections(comments: readonly Comment[]): string[] {
   let room: number = limits.gitHubCommentsChars;
   for (const { author, body, place } of comments.toReversed()) {
     const text = section("comment", visibleText(body), { author, on: place && withoutUnseen(place) });
+    if (text.length > room) continue;
     room -= text.length;
-    if (room < 0) break;
     sections.unshift(text);
   }
   const omitted = comments.length - sections.length;
-  return omitted > 0 ? [`${omitted} earlier comments are left out for their length.`, ...sections] : sections;
+  return omitted > 0 ? [`For lack of room, this leaves out ${plural(omitted, "comment")}.`, ...sections] : sections;
 }
 
 function nounOf({ subject }: Ask): string {

@@ -317,13 +317,31 @@ describe("connecting", () => {
     await deliver(hookUrl, webhookSecret, { id: "first", event: "ping", body: "{}" });
     expect(await output("github", "deliveries")).toContain("the secret is right");
 
-    await output("automations", "set", "weekly", "Tidy up.", "--cron", "0 3 1 1 *", "--repo", "acme/site", "--budget", "5k");
+    await output(
+      "automations",
+      "set",
+      "weekly",
+      "Tidy up.",
+      "--cron",
+      "0 3 1 1 *",
+      "--repo",
+      "acme/site",
+      "--budget",
+      "5k",
+    );
     const id = (await output("automations", "run", "weekly")).trim();
-    expect(await paddock.getTask({ id })).toMatchObject({ repo: { url: "https://github.com/acme/site" }, budget: { tokens: 5000 } });
+    expect(await paddock.getTask({ id })).toMatchObject({
+      repo: { url: "https://github.com/acme/site" },
+      budget: { tokens: 5000 },
+    });
 
     // It fails further on, for want of a container.
     const { stdout } = await paddockCli(owner, "doctor", "--json").catch((failure) => failure);
-    expect(JSON.parse(stdout).checks[1]).toEqual({ name: "github", ok: true, detail: "github.com takes the token, as robot" });
+    expect(JSON.parse(stdout).checks[1]).toEqual({
+      name: "github",
+      ok: true,
+      detail: "github.com takes the token, as robot",
+    });
   });
 
   test.for([
