@@ -36,14 +36,14 @@ export function AutomationForm({ taken }: { taken: string[] }): JSX.Element {
   };
   return (
     <Form verb="Add automation" needs="admin" kind="primary" draft="automation" onSubmit={add} class="card">
-      <div class="fields">
+      <fieldset class="row wrap">
         <Field label="Name" name="name" placeholder="site" required />
         <Field label="Starts on">
           <Picker label="Starts on" choices={TRIGGERS} value={trigger} choose={setTrigger} />
         </Field>
         <RepositoryFields required={!isSchedule} />
-      </div>
-      <div class="fields">
+      </fieldset>
+      <fieldset class="row wrap">
         {isSchedule ? (
           <>
             <Field key="cron" label="Cron line" name="cron" placeholder="0 6 * * 1-5" required />
@@ -64,7 +64,7 @@ export function AutomationForm({ taken }: { taken: string[] }): JSX.Element {
         <Field label="Deliver">
           <Select name="deliver" label="Deliver" choices={DELIVERY_CHOICES} usual="pull_request" />
         </Field>
-      </div>
+      </fieldset>
       <textarea
         name="prompt"
         aria-label="Task"
