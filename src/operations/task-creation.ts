@@ -1,5 +1,6 @@
 import { despiteResets } from "../objects/calls.ts";
 import { carriedRules } from "../policy/carried-rules.ts";
+import { changedEgress } from "../policy/defaults.ts";
 import { isOnGitHub } from "../policy/github-site.ts";
 import { withinLimits } from "../policy/owner-limits.ts";
 import { statusOf } from "../policy/providers.ts";
@@ -129,7 +130,7 @@ export function settingsFor(creation: Partial<TaskCreation>, inherited: Partial<
     cwd: pick("cwd"),
     env: pick("env"),
     environment: pick("environment"),
-    egress: pick("egress"),
+    egress: creation.egress ? changedEgress(inherited.egress ?? {}, creation.egress) : pick("egress"),
   };
   return { ...chosen, idleTimeoutMs, labels, agentPush, allowCiChanges };
 }

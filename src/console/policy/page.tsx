@@ -64,7 +64,7 @@ export function Policy(): JSX.Element {
         <DefaultsFields {...defaults} />
       </Form>
       {Object.entries(repos).map(([pattern, own]) => (
-        <section key={JSON.stringify([pattern, own])} class="card stack" aria-label={pattern}>
+        <section key={pattern} class="card stack" aria-label={pattern}>
           <div class="row">
             <h3 class="grow verbatim">More defaults for {pattern}</h3>
             <ActionButton
@@ -77,7 +77,12 @@ export function Policy(): JSX.Element {
               }}
             />
           </div>
-          <Form verb="Save" needs="admin" onSubmit={(values) => setRepo(pattern, (now) => defaultsFrom(values, now))}>
+          <Form
+            key={JSON.stringify(own)}
+            verb="Save"
+            needs="admin"
+            onSubmit={(values) => setRepo(pattern, (now) => defaultsFrom(values, now))}
+          >
             <DefaultsFields {...own} />
           </Form>
         </section>

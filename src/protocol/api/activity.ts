@@ -4,7 +4,7 @@ import { id, page, paging, timestamp } from "../fields.ts";
 import type { Routes } from "../route.ts";
 import { egressDetails } from "./egress.ts";
 
-export const via = z
+const via = z
   .enum(["http", "rpc", "mcp", "trigger", "task", "paddock"])
   .describe("How the call came. With `task`, a task made it for the actor who asked for that task.");
 export type Via = z.infer<typeof via>;
