@@ -4,10 +4,9 @@ import { isUnanswered } from "../state/connection.ts";
 /** The server's advice is for a caller of the API, and names its fields and routes. */
 const REWORDINGS: readonly [RegExp, string][] = [
   [/^([a-z]+): (?=may |must |is )/, "The $1 "],
-  [/Raise budget\.tokens/, "Raise it"],
+  [/(its )?budget\.tokens/, "the budget"],
   [/Give it a larger timeoutMs/, "Its changes are kept, and a reply lets the agent go on"],
-  [/push with allowCiChanges/, "tick “Allow CI changes” and push again"],
-  [/deliver it with allowCiChanges/, "allow them or send a follow-up"],
+  [/consent with allowCiChanges/, "use “Allow CI changes”"],
   [/turn it off with `install: false`/, "skip it in a copy of the task"],
   [/Raise its timeoutMs first/, "Let it go on for longer first"],
   [/PUT \/v1\/egress-rules\/([\w-]+)/, "“paddock rules set $1 --secret-stdin”"],

@@ -7,7 +7,7 @@ const READS_PER_LOSS = 5;
 
 /**
  * Puts a network between a browser profile and the API. A `slow` one adds 300 ms to each call. A `lossy` one lets the
- * server carry out each new action and drops its reply, and also drops every fifth read.
+ * server carry out each new action and drops its reply, and also drops every fifth new read.
  */
 export async function degrade(context, network) {
   const seen = new Set();
@@ -15,16 +15,12 @@ export async function degrade(context, network) {
   await context.route("**/v1/**", async (route) => {
     const request = route.request();
     if (network === "slow") return delay(LATENCY_MS).then(() => route.fallback());
-    if (request.method() === "GET") return ++reads % READS_PER_LOSS ? route.fallback() : route.abort("connectionreset");
-    const call = JSON.stringify([
-      request.method(),
-      request.url(),
-      request.postData(),
-      request.headers()["idempotency-key"],
-    ]);
-    if (seen.has(call)) return route.fallback();
+    const method = request.method();
+    const call = JSON.stringify([method, request.url(), request.postData(), request.headers()["idempotency-key"]]);
+    // No call is lost twice, so an action's few retries always suffice.
+    if (seen.has(call) || (method === "GET" && ++reads % READS_PER_LOSS)) return route.fallback();
     seen.add(call);
-    await dropReply(route);
+    await (method === "GET" ? route.abort("connectionreset") : dropReply(route));
   });
 }
 

@@ -35,7 +35,7 @@ export default async function ({ newTeam, model, script, visit }) {
   await expect.poll(() => page.title()).toBe(`(1) ${prompt} · Paddock`);
   await follow("Tasks");
   await page.getByRole("list", { name: "Needs you" }).getByRole("link").click();
-  await once("Allow", /requests/);
+  await once("Allow", /requests/, { within: page.locator(".request") });
 
   await see("The token budget is spent");
   model.on(prompt, { ask: "Which numbers?", options: ["Whole", "Any"] });
