@@ -4,6 +4,7 @@ import type { DiffFile } from "../../protocol/api/diff-files.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { size } from "../../protocol/quantities.ts";
 import { useRead } from "../state/query.ts";
+import { dataUrlOf } from "../ui/format.ts";
 import { Loaded } from "../ui/states.tsx";
 import type { Bytes } from "./patch/binary.ts";
 import { type DiffSource, readBinarySides } from "./source.ts";
@@ -58,14 +59,11 @@ async function readPictures(source: DiffSource, file: DiffFile): Promise<Picture
   return { ...(Before && { Before }), ...(After && { After }) };
 }
 
-/** A `data:` URL has no origin, so even in a tab of its own it is no page of the console's. The browser tells the format. */
+/** The browser tells the format from the bytes. */
 async function pictureOf(decoding: Promise<Bytes>): Promise<Picture> {
   try {
     const bytes = await decoding;
-    const reader = new FileReader();
-    reader.readAsDataURL(new Blob([bytes], { type: "image/png" }));
-    await new Promise((resolve) => reader.addEventListener("loadend", resolve));
-    return { url: String(reader.result), size: bytes.length };
+    return { url: await dataUrlOf(new Blob([bytes], { type: "image/png" })), size: bytes.length };
   } catch (error) {
     return { problem: messageOf(error) };
   }

@@ -7,9 +7,9 @@ import { ActionButton } from "../ui/action-button.tsx";
 import { Added } from "../ui/additions.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
-import { duration } from "../ui/format.ts";
+import { duration, wordsIn } from "../ui/format.ts";
+import { Log } from "../ui/log.tsx";
 import { Badge, Loaded, type Tone } from "../ui/states.tsx";
-import { Tail } from "../ui/tail.tsx";
 
 const TONES: Record<EnvironmentReport["status"], Tone> = {
   pending: "idle",
@@ -22,8 +22,7 @@ export function Environment(): JSX.Element {
   const { sandbox, record } = useSandbox();
   // No event tells of a service's output, or of its end.
   const environment = useRead([record.id, "environment"], sandbox.getEnvironment, POLLED);
-  const install: Submit = ({ names = "" }) =>
-    sandbox.addToEnvironment({ packages: names.split(/[\s,]+/).filter(Boolean) });
+  const install: Submit = ({ names = "" }) => sandbox.addToEnvironment({ packages: wordsIn(names) });
   return (
     <>
       <Form verb="Install" class="toolbar" draft={`${record.id}.packages`} onSubmit={install}>
@@ -69,21 +68,29 @@ function Report({ status, resolved, added, suggestion, services, steps }: Enviro
       ))}
       <Added added={added} suggestion={suggestion} />
       {builds.map(({ name, durationMs, failure, untrustedOutput }) => (
-        <Log key={name} title={name} output={untrustedOutput}>
+        <Step key={name} title={name} output={untrustedOutput}>
           <small>{duration(durationMs)}</small>
           <Badge tone={failure ? "bad" : "idle"}>{failure ? "failed" : "done"}</Badge>
-        </Log>
+        </Step>
       ))}
       {services.map(({ name, running, untrustedOutput }) => (
-        <Log key={name} title={`service ${name}`} output={untrustedOutput}>
+        <Step key={name} title={`service ${name}`} output={untrustedOutput}>
           <Badge tone={running ? "good" : "idle"}>{running ? "running" : "stopped"}</Badge>
-        </Log>
+        </Step>
       ))}
     </div>
   );
 }
 
-function Log({ title, output, children }: { title: string; output: string; children: ComponentChildren }): JSX.Element {
+function Step({
+  title,
+  output,
+  children,
+}: {
+  title: string;
+  output: string;
+  children: ComponentChildren;
+}): JSX.Element {
   const summary = (
     <>
       <b class="grow">{title}</b>
@@ -92,13 +99,7 @@ function Log({ title, output, children }: { title: string; output: string; child
   );
   return (
     <Disclosure class="card check-run" summary={summary}>
-      {() => (
-        <div class="log">
-          <Tail label={title}>
-            <pre>{output || "No output."}</pre>
-          </Tail>
-        </div>
-      )}
+      {() => <Log label={title} output={output} />}
     </Disclosure>
   );
 }

@@ -6,9 +6,8 @@ import { limits } from "../../protocol/limits/index.ts";
 import { useSandbox } from "../sandbox/context.ts";
 import { POLL_MS } from "../state/query.ts";
 import { useStream } from "../state/stream.ts";
+import { Log } from "../ui/log.tsx";
 import { Problem } from "../ui/states.tsx";
-import { Tail } from "../ui/tail.tsx";
-import { asDrawn } from "./as-drawn.ts";
 
 export function ProcessLog({ id }: Pick<ProcessRecord, "id">): JSX.Element {
   const { sandbox, record } = useSandbox();
@@ -44,16 +43,14 @@ export function ProcessLog({ id }: Pick<ProcessRecord, "id">): JSX.Element {
     }
   });
   return (
-    <div class="log">
+    <div class="process-log">
       <Problem error={lost} />
       {cut && (
         <small>
           Earlier output is not shown. <code>{`paddock logs ${record.id} ${id}`}</code> prints all that is kept.
         </small>
       )}
-      <Tail label="Output">
-        <pre>{asDrawn(text) || "No output."}</pre>
-      </Tail>
+      <Log label="Output" output={text} />
     </div>
   );
 }

@@ -33,7 +33,11 @@ export function PushForm({ path }: { path: string }): JSX.Element {
         <input name="message" class="grow" aria-label="Commit message" placeholder="Commit message" required />
         {canManage && <Checkbox label="Allow CI changes" name="ci" />}
         <Checkbox label="Open a pull request" checked={isProposed} onChange={() => setProposed(!isProposed)} />
-        {isProposed && <PullRequestFields />}
+        {isProposed && (
+          <fieldset class="row wrap">
+            <PullRequestFields />
+          </fieldset>
+        )}
       </Form>
       {pushed && (
         <Notice tone="idle">

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { signedIn } from "../state/account.ts";
-import { useList } from "../state/query.ts";
+import { POLLED, useList } from "../state/query.ts";
 import { Rows } from "../ui/rows.tsx";
 
 export function Owners(): JSX.Element {
-  const owners = useList(["owners"], signedIn().paddock.listOwners);
+  const owners = useList(["owners"], signedIn().paddock.listOwners, POLLED);
   return (
     <Rows query={owners} label="Owners" class="card" empty={<p>No owner has a sandbox, a token or a person yet.</p>}>
       {({ name, used, quota }) => (

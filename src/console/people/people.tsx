@@ -28,8 +28,8 @@ export function People(): JSX.Element {
   const people = useList(["people"], paddock.listPeople, POLLED);
   return (
     <>
-      <Form verb="Add" needs="admin" kind="primary" class="card" onSubmit={put}>
-        <Field label="Who" name="who" placeholder="ann@acme.com, @acme.com or group:developers" required />
+      <Form verb="Add" draft="person" needs="admin" kind="primary" class="card" onSubmit={put}>
+        <Field label="Who" name="who" class="wide" placeholder="ann@acme.com, @acme.com or group:developers" required />
         <Field label="Role">
           <RoleSelect usual="member" />
         </Field>

@@ -32,7 +32,7 @@ export function Tokens(): JSX.Element {
   };
   return (
     <>
-      <Form verb="Create token" kind="primary" class="card" onSubmit={create}>
+      <Form verb="Create token" draft="token" kind="primary" class="card" onSubmit={create}>
         <Field label="Name" name="name" placeholder="What it is for" required />
         {may("admin") && <Field label="Person" name="person" type="email" placeholder="Yourself" />}
         <Field label="Role">

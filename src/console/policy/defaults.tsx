@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import type { Defaults } from "../../protocol/api/policy.ts";
 import { Field } from "../ui/fields.tsx";
 import type { Values } from "../ui/form.tsx";
+import { wordsIn } from "../ui/format.ts";
 
 export function DefaultsFields({ egress, env = {}, budget }: Defaults): JSX.Element {
   return (
@@ -36,8 +37,11 @@ export function DefaultsFields({ egress, env = {}, budget }: Defaults): JSX.Elem
 
 /** What the fields say, with the settings that they do not show as they were. */
 export function defaultsFrom({ rules, hosts, budget, env = "" }: Values, before: Defaults = {}): Defaults {
-  const words = (text: string | undefined): string[] | undefined => text?.split(/[\s,]+/).filter(Boolean);
-  const egress = { ...before.egress, rules: words(rules), allow: words(hosts) };
+  const egress = {
+    ...before.egress,
+    rules: rules ? wordsIn(rules) : undefined,
+    allow: hosts ? wordsIn(hosts) : undefined,
+  };
   return {
     ...before,
     egress: Object.values(egress).some((value) => value !== undefined) ? egress : undefined,

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Defaults, OwnerPolicy } from "../../protocol/api/policy.ts";
 import { may, signedIn } from "../state/account.ts";
-import { useRead } from "../state/query.ts";
+import { POLLED, useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Checkbox, Field } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
@@ -16,7 +16,7 @@ const SWITCHES = {
 
 export function Policy(): JSX.Element {
   const { paddock } = signedIn();
-  const policy = useRead(["policy"], () => paddock.getPolicy());
+  const policy = useRead(["policy"], () => paddock.getPolicy(), POLLED);
   /** Read afresh, so that it keeps what another admin has changed elsewhere in it. */
   async function change(edit: (now: OwnerPolicy) => OwnerPolicy): Promise<void> {
     const now = await paddock.getPolicy();
@@ -37,7 +37,14 @@ export function Policy(): JSX.Element {
 
   const forms = ({ limits = {}, defaults = {}, repos = {} }: OwnerPolicy): JSX.Element => (
     <>
-      <Form key={JSON.stringify(limits)} verb="Save limits" needs="admin" onSubmit={saveLimits} class="card">
+      <Form
+        key={JSON.stringify(limits)}
+        verb="Save limits"
+        draft="policy.limits"
+        needs="admin"
+        onSubmit={saveLimits}
+        class="card"
+      >
         <h3>Limits, which also cut down the sandboxes and tasks that exist</h3>
         <fieldset class="row wrap" aria-label="What is forbidden">
           {Object.entries(SWITCHES).map(([name, label]) => (
@@ -56,6 +63,7 @@ export function Policy(): JSX.Element {
       <Form
         key={`defaults ${JSON.stringify(defaults)}`}
         verb="Save defaults"
+        draft="policy.defaults"
         needs="admin"
         onSubmit={saveDefaults}
         class="card"
@@ -80,6 +88,7 @@ export function Policy(): JSX.Element {
           <Form
             key={JSON.stringify(own)}
             verb="Save"
+            draft={`policy.repos.${pattern}`}
             needs="admin"
             onSubmit={(values) => setRepo(pattern, (now) => defaultsFrom(values, now))}
           >
@@ -87,7 +96,7 @@ export function Policy(): JSX.Element {
           </Form>
         </section>
       ))}
-      <Form verb="Add repositories" needs="admin" onSubmit={addRepo} class="card">
+      <Form verb="Add repositories" draft="policy.pattern" needs="admin" onSubmit={addRepo} class="card">
         <Field label="Repositories with more defaults" name="pattern" placeholder="acme/*" class="wide" required />
       </Form>
     </>

@@ -7,6 +7,7 @@ import { type Artifact, imageTypeOf } from "../../protocol/tasks/artifacts.ts";
 import { useRead } from "../state/query.ts";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { Download } from "../ui/download.tsx";
+import { dataUrlOf } from "../ui/format.ts";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { useTask } from "./context.ts";
 
@@ -70,18 +71,9 @@ function Preview({ path, size: bytes }: Artifact): JSX.Element {
   return (
     <div class="artifact stack">
       <Loaded query={content}>
-        {(data) => (type ? <img src={data} alt={path} /> : <pre class="output">{data}</pre>)}
+        {(data) => (type ? <img src={data} alt={path} /> : <pre class="verbatim">{data}</pre>)}
       </Loaded>
       <Download text="Download" name={String(path.split("/").at(-1))} read={read} />
     </div>
   );
-}
-
-function dataUrlOf(blob: Blob): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(String(reader.result));
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(blob);
-  });
 }

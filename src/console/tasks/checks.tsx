@@ -1,13 +1,12 @@
 import type { JSX } from "preact";
 import { plural } from "../../protocol/quantities.ts";
 import type { CheckResult } from "../../protocol/tasks/task.ts";
-import { asDrawn } from "../panels/as-drawn.ts";
 import { useRead } from "../state/query.ts";
 import { Added } from "../ui/additions.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { duration } from "../ui/format.ts";
+import { Log } from "../ui/log.tsx";
 import { Badge, Empty, Loaded } from "../ui/states.tsx";
-import { Tail } from "../ui/tail.tsx";
 import { useTask } from "./context.ts";
 
 export function Checks(): JSX.Element {
@@ -71,13 +70,7 @@ function Run({ title, result, startOpen }: { title: string; result: CheckResult;
 function Output({ title, check }: { title: string; check: string }): JSX.Element {
   const { paddock, task } = useTask();
   const { id } = task;
-  const read = async (): Promise<string> => asDrawn(await (await paddock.readCheckOutput({ id, check })).text());
+  const read = async (): Promise<string> => (await paddock.readCheckOutput({ id, check })).text();
   const output = useRead([id, "output", check], read, { staleTime: "static" });
-  return (
-    <div class="log">
-      <Tail label={title}>
-        <Loaded query={output}>{(text) => <pre>{text || "No output."}</pre>}</Loaded>
-      </Tail>
-    </div>
-  );
+  return <Loaded query={output}>{(text) => <Log label={title} output={text} />}</Loaded>;
 }

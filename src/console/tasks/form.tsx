@@ -11,6 +11,7 @@ import { signedIn } from "../state/account.ts";
 import { go, route, taskLink } from "../state/route.ts";
 import { Checkbox, Field, Select } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
+import { wordsIn } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { PullRequestFields, pullRequestSettings } from "../ui/pull-request.tsx";
 
@@ -116,7 +117,7 @@ async function start(values: Values, idempotencyKey: string): Promise<void> {
     tries: Array.from({ length: Number(values.tries) }).flatMap(() => agents.map((each) => ({ agent: each, model }))),
     approvals: ask ? "ask" : "never",
     budget: budget ? { tokens: Number(budget) } : undefined,
-    egress: hosts ? { allow: hosts.split(/[\s,]+/).filter(Boolean) } : undefined,
+    egress: hosts ? { allow: wordsIn(hosts) } : undefined,
     idempotencyKey,
   });
   // The user may have gone elsewhere meanwhile.

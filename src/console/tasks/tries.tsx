@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { plain } from "../../protocol/plain-text.ts";
 import { count, plural } from "../../protocol/quantities.ts";
 import type { TaskTry } from "../../protocol/tasks/task.ts";
+import { Tally } from "../diff/tally.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { wordsFor } from "../ui/words.ts";
 import { Verdict } from "./checks.tsx";
@@ -41,11 +42,7 @@ function Try({ each, place }: { each: TaskTry; place: number }): JSX.Element {
             {changes ? plural(changes.files, "file") : "No diff yet"}
           </TabLink>
         </span>
-        {!!changes?.files && (
-          <span class="tally">
-            <span class="added">+{changes.additions}</span> <span class="removed">−{changes.deletions}</span>
-          </span>
-        )}
+        {!!changes?.files && <Tally {...changes} />}
       </div>
       {check && (
         <div class="row">

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import type { Delivery } from "../../protocol/tasks/task.ts";
 import { Checkbox, Field } from "./fields.tsx";
 import type { Values } from "./form.tsx";
+import { wordsIn } from "./format.ts";
 import { Notice } from "./states.tsx";
 
 /** A pull request that is open already can only gain reviewers and labels. */
@@ -22,7 +23,7 @@ export function pullRequestSettings({ reviewers, pullRequestLabels, draft }: Val
   draft?: true;
 } {
   return {
-    ...(reviewers && { reviewers: reviewers.split(/[\s,]+/).filter(Boolean) }),
+    ...(reviewers && { reviewers: wordsIn(reviewers) }),
     ...(pullRequestLabels && { pullRequestLabels: pullRequestLabels.split(",").filter((label) => label.trim()) }),
     ...(draft && { draft: true }),
   };

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect } from "preact/hooks";
+
 import { go, link, route } from "../state/route.ts";
 
 interface Titled {
@@ -24,13 +24,6 @@ export function tabLink(name: string, params?: Record<string, string>): string {
 export function TabbedPane<Tab extends Titled>({ label, tabs, children }: Props<Tab>): JSX.Element {
   const current = tabs.find((tab) => nameOf(tab) === route.value.path[2]) ?? tabs[0];
   const select = (tab: Tab): void => go(tabLink(nameOf(tab)));
-
-  useLayoutEffect(() => {
-    const tab = document.getElementById(`tab-${nameOf(current)}`);
-    const bar = tab?.parentElement;
-    // Not `scrollIntoView`, which would scroll a phone's page down to the tabs as well.
-    if (tab && bar) bar.scrollLeft = tab.offsetLeft - bar.offsetLeft - (bar.clientWidth - tab.offsetWidth) / 2;
-  }, [current]);
 
   function onKeyDown(event: KeyboardEvent, index: number): void {
     const target = { ArrowLeft: index - 1, ArrowRight: (index + 1) % tabs.length, Home: 0, End: -1 }[event.key];

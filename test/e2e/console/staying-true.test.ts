@@ -126,8 +126,14 @@ test("a sleep asks first, keeps a queued prompt, and is undone by no read and no
   await session.submit(script(step));
   await reached;
   await fill("Prompt", script({ say: "It ran after all." }));
+  const transcript = page.getByRole("log", { name: "Transcript" });
+  await see("Working…");
+  await transcript.evaluate((log) => log.scrollTo(0, 0));
   await press("Queue");
   await page.locator(".unsent").waitFor();
+  await expect
+    .poll(() => transcript.evaluate((log) => log.scrollHeight - log.scrollTop - log.clientHeight))
+    .toBeLessThan(2);
 
   // A read that the page began before the sleep, and that arrives after it.
   const asleep = Promise.withResolvers();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { asDrawn } from "../../../src/console/panels/as-drawn.ts";
+import { asDrawn } from "../../../src/console/ui/as-drawn.ts";
 
 test.each([
   ["a progress bar", "get\n10%\r55%\r100%\ndone\n", "get\n100%\ndone\n"],
