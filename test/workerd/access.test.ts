@@ -8,8 +8,17 @@ import { ADMIN, call, newToken, sleepingSandbox } from "./support/api.ts";
 const requests = (useCases, prefix) =>
   Object.values(useCases).map(({ name, route }) => ({
     name,
+    // Valid enough to get as far as the question of whose task it is.
     send: (token) =>
-      call(token, route.method, `${prefix}${route.path.replace("{file}", "0".repeat(32)).replaceAll(/\{\w+\}/g, "x")}`),
+      call(
+        token,
+        route.method,
+        prefix +
+          route.path
+            .replace("{file}", "0".repeat(32))
+            .replace(/artifact$/, "$&?path=x")
+            .replaceAll(/\{\w+\}/g, "x"),
+      ),
   }));
 const everyRequest = (sandbox) => [
   ...requests(paddockUseCases, ""),
