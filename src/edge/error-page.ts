@@ -16,6 +16,7 @@ export function plainPage(title: string, body: ReturnType<typeof html>, status =
 <html lang="en">
 <meta name="viewport" content="width=device-width">
 <title>${title}</title>
+<link rel="icon" href="data:,">
 <style>
   :root { color-scheme: light dark; font: 1rem/1.5 system-ui, sans-serif }
   body { max-width: 34rem; margin: 20vh auto; padding: 0 1.5rem }
@@ -27,7 +28,7 @@ ${body}
   const headers = {
     "content-type": "text/html; charset=utf-8",
     "cache-control": "no-store",
-    "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'",
+    "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:",
     "referrer-policy": "no-referrer",
   };
   return new Response(String(page), { status, headers });

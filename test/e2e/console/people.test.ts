@@ -102,7 +102,7 @@ test("a stranger and an unverified address are turned away, and leave nobody on 
   expect(await paddock.listPeople()).toEqual(before);
 });
 
-test("the command line signs in from an address that is pasted, and out again", async () => {
+test("the command line signs in from an address that is pasted, manages people and tokens, and signs out", async () => {
   const env = { XDG_STATE_HOME: folderWith() };
   const auth = await beginAuth(env);
   // As on another computer, the browser comes back to a port on which the command does not listen.
@@ -112,6 +112,13 @@ test("the command line signs in from an address that is pasted, and out again", 
   auth.child.stdin.write(`${browser.page.url()}\r\n`);
   expect((await auth.ended).code).toBe(0);
   expect(await cli.json(["auth", "status"], { env })).toMatchObject({ person: "ann@acme.test", role: "admin" });
+  await cli.ok(["people", "set", "group:/eng/web", "viewer"], { env });
+  expect((await cli.ok(["people"], { env })).stdout).toMatch(/group:\/eng\/web +viewer/);
+  await cli.ok(["people", "rm", "group:/eng/web"], { env });
+  await cli.ok(["tokens", "create", "--name", "report", "--role", "viewer"], { env });
+  expect((await cli.ok(["tokens"], { env })).stdout).toMatch(/report +ann@acme.test +viewer/);
+  const asAdmin = { env: { PADDOCK_URL: platform.url, PADDOCK_TOKEN: platform.token } };
+  expect((await cli.ok(["owners"], asAdmin)).stdout).toContain(paddock.owner);
   await cli.ok(["auth", "logout"], { env });
   expect((await paddock.listTokens()).items.filter(({ name }) => name.startsWith("Command line"))).toEqual([]);
 });
