@@ -80,9 +80,14 @@ export class CommitSigner {
       `author ${identity(bareIdentity(author ?? key.committer))}`,
       `committer ${identity(key.committer)}`,
     ].join("\n");
-    const signature = await sshSignature(await this.#open(key), key.publicKey, `${headers}\n\n${message}\n`);
+    // As git does, so that a message with CRLF is the same as one without.
+    const body = message
+      .split("\n")
+      .map((line) => `${line.trimEnd()}\n`)
+      .join("");
+    const signature = await sshSignature(await this.#open(key), key.publicKey, `${headers}\n\n${body}`);
     const [algorithm, field] = tree.length > 40 ? ["sha256", "gpgsig-sha256"] : ["sha1", "gpgsig"];
-    const text = `${headers}\n${field} ${signature.replaceAll("\n", "\n ")}\n\n${message}\n`;
+    const text = `${headers}\n${field} ${signature.replaceAll("\n", "\n ")}\n\n${body}`;
     const hash = createHash(algorithm);
     return { id: hash.update(`commit ${Buffer.byteLength(text)}\0${text}`).digest("hex"), text };
   }

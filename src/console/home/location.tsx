@@ -31,7 +31,7 @@ export function Location(): JSX.Element {
       {({ location }) => (
         <>
           <p>
-            New sandboxes run in: {REGIONS[location ?? ""]}. Model providers refuse some countries. A sandbox that
+            Where new sandboxes run: {REGIONS[location ?? ""]}. Model providers refuse some countries. A sandbox that
             exists stays where it is.
           </p>
           <Form verb="Set region" needs="admin" kind="primary" onSubmit={choose} class="card">

@@ -62,7 +62,7 @@ function Card({ signingKey: { publicKey, committer } }: { signingKey: SigningKey
             }}
           />
         </div>
-        <code class="secret">{publicKey}</code>
+        <code class="secret verbatim">{publicKey}</code>
         <small>On the git host, add this as a signing key of the account that has that address.</small>
       </div>
     </section>

@@ -29,7 +29,7 @@ test("a commit is signed as its caller wrote it, in the place of the agent's own
   await sandbox.sh(`echo '@everyone' > .github/PULL_REQUEST_TEMPLATE.md; git commit -qam 'By the agent'
     git config user.name Impostor; echo 'echo Forged > "$1"' > .git/hooks/commit-msg; chmod +x .git/hooks/commit-msg`);
   const options = ["--draft", "--reviewer", "@grace,stranger,acme/web", "--pr-label", "needs review"];
-  const { stdout, stderr } = await cli.ok(["--json", "push", sandbox.id, "-m", "Add wörk\n\nWhy", ...options]);
+  const { stdout, stderr } = await cli.ok(["--json", "push", sandbox.id, "-m", "Add wörk\r\n\r\nWhy", ...options]);
   const { commit } = JSON.parse(stdout);
 
   await git("verify-commit", commit);

@@ -213,3 +213,16 @@ test("registering leaves a repository's branch and index alone, and points origi
   expect(state()).toBe(before);
   expect(sh(path, "git config remote.origin.url")).toBe("https://code.test/a/b.git");
 });
+
+test("a signed commit would be built on what was fetched, whatever the agent has committed and merged", () => {
+  const path = newRepository({ "a.txt": "a\n" });
+  const base = sh(path, "git rev-parse HEAD");
+  const settled = () => tool("planCommit", { path, checkouts: [{ path, base }] }).settled;
+  const fetched = (name) => `git update-ref refs/remotes/origin/${name} $(git commit-tree -p ${base} -m ${name} HEAD:)`;
+  sh(path, `${fetched("main")}; ${fetched("side")}; git commit -q --allow-empty -m own`);
+  expect(settled()).toEqual([base]);
+  sh(path, "git merge -q --no-edit origin/main");
+  expect(settled()).toEqual([sh(path, "git rev-parse origin/main")]);
+  sh(path, "git merge -q --no-edit origin/side");
+  expect(settled().sort()).toEqual(sh(path, "git rev-parse origin/main origin/side").split("\n").sort());
+});

@@ -5,6 +5,6 @@ export default async function ({ newTeam, visit }) {
   const { page, see, once } = await visit(team, { at: "/location" });
   await page.getByRole("combobox", { name: "Region" }).selectOption("weur");
   await once("Set region", /^PUT/);
-  await see("New sandboxes run in: Western Europe");
+  await see("Where new sandboxes run: Western Europe");
   expect((await team.paddock.whoAmI()).location).toBe("weur");
 }
