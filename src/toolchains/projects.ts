@@ -60,7 +60,7 @@ function holds(folder: Folder, kind: Kind): boolean {
 }
 
 /** The patterns of the folders that a JavaScript project installs along with itself. */
-export function workspacesOf(folder: Folder): string[] {
+function workspacesOf(folder: Folder): string[] {
   const listed = packageJson(folder, "workspaces", "packages") ?? packageJson(folder, "workspaces");
   const forPnpm = folder.text("pnpm-workspace.yaml").matchAll(/^ *- *["']?([^"'#\s]+)/gm);
   return [...(Array.isArray(listed) ? listed.map(String) : []), ...Array.from(forPnpm, ([, pattern = ""]) => pattern)];

@@ -11,7 +11,7 @@ import { InstallNotice } from "./install-notice.tsx";
 /** What the user must not miss: lost work, failed saves and installs, and a spent budget. */
 export function Notices(): JSX.Element {
   const { sandbox, record, canManage } = useSandbox();
-  const { failure, saveFailure, lastRollback, checkouts, budget, usage } = record;
+  const { failure, saveFailure, lastRollback, checkouts, advisories, budget, usage } = record;
   const seenKey = `paddock.rollback.${record.id}`;
   const [seen, setSeen] = useState(sessionStorage.getItem(seenKey));
   function dismiss(at: string): void {
@@ -34,6 +34,13 @@ export function Notices(): JSX.Element {
       {checkouts.map((checkout) => (
         <InstallNotice key={checkout.path} {...checkout} />
       ))}
+      {advisories
+        .filter(({ kind }) => kind === "lfs_missing")
+        .map(({ path, message }) => (
+          <Notice key={path} tone="warn">
+            {message}
+          </Notice>
+        ))}
       {budget && usage.tokens >= budget.tokens && (
         <Notice tone="warn">
           <span class="grow">The token budget is spent, so calls to the model are refused.</span>

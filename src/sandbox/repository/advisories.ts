@@ -53,7 +53,7 @@ function aboutInstall(reader: Reader, { path, install, session }: Checkout): Adv
 
 function aboutLfs(reader: Reader, { path, lfsFailure }: Checkout): Advisory[] {
   if (!lfsFailure || reader === "command") return [];
-  const message = `The clone in ${path} left some files as Git LFS pointers. \`git lfs pull\` tries to fetch them again.`;
+  const message = `The clone in ${path} left some files as Git LFS pointers. To try again, run git lfs pull there.`;
   return [{ kind: "lfs_missing", path, message, untrustedOutput: lfsFailure }];
 }
 

@@ -3,11 +3,9 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { startGitHost } from "../../../scripts/mocks/git-host.ts";
 import { packageMirrors } from "../environments/support.ts";
 import { newOwner } from "../support/paddock.ts";
+import { OID, PICTURE, pointer, STORED, serveLfs } from "./lfs.ts";
 import { mockBuiltIn, pythonIndex, serving } from "./support.ts";
 
-const PICTURE = "a picture\n";
-const OID = hash("sha256", PICTURE);
-const STORED = `/alambic/media/1/${OID}`;
 const ASSET = "/github-production-release-asset/1/tool?signature=made-up";
 const RELEASE = "https://github.com/others/tool/releases/download/v1.0.0/tool.txt";
 
@@ -21,16 +19,11 @@ NAPI_MODULE_INIT() {
 
 const paddock = newOwner();
 const host = await startGitHost({
-  api({ url, headers, body }, response) {
-    if (RELEASE.endsWith(url)) {
+  api(request, response) {
+    if (RELEASE.endsWith(request.url)) {
       return response.writeHead(302, { location: `https://release-assets.githubusercontent.com${ASSET}` }).end();
     }
-    if (!headers.authorization) return response.writeHead(401).end();
-    const download = { href: `https://github-cloud.githubusercontent.com${STORED}` };
-    const objects = JSON.parse(body).objects.map((object) =>
-      object.oid === OID ? { ...object, actions: { download } } : { ...object, error: { code: 404, message: "Gone" } },
-    );
-    response.writeHead(200, { "content-type": "application/vnd.git-lfs+json" }).end(JSON.stringify({ objects }));
+    return serveLfs(request, response);
   },
 });
 afterAll(() => host.close());
@@ -42,7 +35,6 @@ await Promise.all([
   mockBuiltIn(paddock, "github-downloads", serving({ [STORED]: PICTURE, [ASSET]: "prebuilt" })),
 ]);
 
-const pointer = (oid) => `version https://git-lfs.github.com/spec/v1\noid sha256:${oid}\nsize ${PICTURE.length}\n`;
 let sandbox;
 
 beforeAll(async () => {
