@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
-import { packageMirrors } from "../e2e/environments/support.ts";
+import { packageMirrors, serviceOf } from "../e2e/environments/support.ts";
+import { sessionOf } from "../e2e/support/agents.ts";
 import { taskWorld } from "../e2e/tasks/support.ts";
 
-const { host, newTeam, script } = await taskWorld();
+const { host, model, newTeam, script } = await taskWorld();
 const mirrors = await packageMirrors({ conda: [["postgresql=17", "redis-server", "pv"]] });
 
 async function teamWith(file) {
@@ -83,4 +84,22 @@ test("cancelling a task ends a set-up command that would run for an hour", async
   expect(await task.settled()).toMatchObject({ status: "cancelled" });
   await task.call("deleteTask");
   expect((await team.paddock.listSandboxes()).items).toEqual([]);
+});
+
+test("a turn is refused in an environment that never worked, and told of a service that has broken since", async () => {
+  const { paddock } = await teamWith({});
+  const sandbox = await paddock.create({ autosave: false });
+  await sandbox.update({ environment: { services: { site: serviceOf("page.txt", 3000) } } });
+  const session = sessionOf(sandbox, (await sandbox.createSession({ agent: "claude" })).id);
+  const refused = script({ say: "Never said." });
+  expect(await session.run(refused)).toMatchObject({ code: "setup_failed", reason: expect.stringContaining("site") });
+  expect(model.calls.filter(({ body }) => body.includes(refused))).toEqual([]);
+
+  await sandbox.sh("echo up > page.txt");
+  await session.finish(script({ run: "curl -s localhost:3000 > seen.txt; rm page.txt" }, { say: "Done." }));
+  expect(await sandbox.sh("cat seen.txt")).toBe("up");
+
+  await sandbox.sleep();
+  await session.finish(script({ say: "Heard." }));
+  expect(model.calls.at(-1).body).toContain("The service site ended with exit code 1 before it listened on port 3000");
 });

@@ -67,7 +67,7 @@ function report(task: Task): object {
     ...{ code, reason, text: chosen?.text, usage, changes: chosen?.changes, flags: chosen?.flags },
     check: check && { passed: check.passed, exitCode: check.exitCode, ...(!check.passed && { output: check.output }) },
     baseline: baseline && { passed: baseline.passed },
-    ...{ delivery, blockedHosts, artifacts: chosen?.artifacts || undefined },
+    ...{ delivery, blockedHosts, added: chosen?.added, artifacts: chosen?.artifacts || undefined },
     ...(tries.length > 1 && { best, tries: tries.map(summaryOf) }),
   };
 }

@@ -13,7 +13,7 @@ const command = systemText.trim().min(1).check(atMostBytes(limits.installCommand
 /** Root passes these to apt, which would take a leading `-` for an option and a trailing one for a removal. */
 const DEBIAN_PACKAGE = /^[a-z0-9][a-z0-9.+-]{0,100}[a-z0-9+](=\d[\w.+~:-]{0,100}[\w+~])?$/;
 
-export const debianPackages = z
+const debianPackages = z
   .array(
     z
       .string()
@@ -30,7 +30,7 @@ const toolVersion = z
   .trim()
   .regex(/^[\w*<>=!~^][\w.*<>=!~^,|/ +-]{0,200}$/, VERSION_ADVICE);
 
-export const toolVersions = z.record(toolName, toolVersion).check(atMostKeys(limits.environmentTools));
+const toolVersions = z.record(toolName, toolVersion).check(atMostKeys(limits.environmentTools));
 export type Tools = z.output<typeof toolVersions>;
 
 const service = z.strictObject({

@@ -38,7 +38,10 @@ export class Base {
     // A caller who has chosen the rules, and not this one, wants nothing from conda-forge that nobody named.
     const { rules, keepDefaults } = record.value.settings.egress;
     const detected = !rules || keepDefaults || rules.includes("conda") ? found.detected : undefined;
-    environment.update({ source: sourceOf({ ...found, detected }), provenInputs: undefined });
+    // A clone that is registered again has been set up already.
+    const commit =
+      found.commit ?? (environment.value.source?.path === found.path ? environment.value.source.commit : undefined);
+    environment.update({ source: sourceOf({ ...found, commit, detected }), provenInputs: undefined });
     if (clone) {
       log.clear();
       environment.update({ added: clone.warm?.environment?.added ?? NO_ADDITIONS, outcome: undefined });

@@ -75,7 +75,8 @@ export class Environment {
 
   /** Refuses a turn in an environment that has never worked. Of one that has broken since, it returns a notice. */
   async beforeTurn(): Promise<string | undefined> {
-    const { failure } = await this.#preparation.renew();
+    const { status, failure } = await this.#preparation.renew();
+    if (status === "pending") return "The setup command and the services have not run, as they need the dependencies.";
     if (!failure) return undefined;
     if (this.#record.value.provenInputs !== this.#record.inputs()) throw new PaddockError("setup_failed", failure);
     const [cause, ...output] = failure.split("\n");

@@ -9,7 +9,7 @@ import type { StepLog } from "./step-log.ts";
 import { Steps } from "./steps.ts";
 
 /** What an environment needs of the checkout that it comes from. */
-export interface EnvironmentCheckout {
+interface EnvironmentCheckout {
   /** Waits for its dependencies. False if they could not be installed. */
   finishInstall(path: string): Promise<boolean>;
   /** Keeps the files that `work` writes out of its diff. */

@@ -20,6 +20,8 @@ interface Facts {
   readonly tries: number;
   readonly tokens: number;
   readonly flags: readonly Flag[];
+  /** The packages and tools that the agent installed. */
+  readonly added?: readonly string[] | undefined;
   readonly reachedHosts: readonly string[];
   readonly blockedHosts: readonly string[];
 }
@@ -39,6 +41,7 @@ export function receiptFor(facts: Facts): string {
     ...checked,
     `Agent: ${code(agent)}${model ? ` with ${code(model)}` : ""}${tries > 1 ? `, one of ${tries} tries` : ""}`,
     `Tokens: ${tokens.toLocaleString("en-US")}`,
+    ...(facts.added ? [`Installed by the agent: ${listed(facts.added.map(code)).join(", ")}`] : []),
     `Hosts reached: ${listed(facts.reachedHosts.map(code)).join(", ") || "none"}`,
     `Hosts denied: ${listed(facts.blockedHosts.map(code)).join(", ") || "none"}`,
   ];

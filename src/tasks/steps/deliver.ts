@@ -1,3 +1,4 @@
+import { namesOf } from "../../protocol/environment/additions.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
 import type { Delivery } from "../../protocol/tasks/task.ts";
@@ -132,6 +133,7 @@ async function openPullRequest(
     tries: tries.length,
     tokens: state().tries.reduce((total, { tokens }) => total + tokens, 0),
     flags: flagsOf({ ...revision, ...review }, state()),
+    added: revision.added && namesOf(revision.added),
     reachedHosts: records.hosts("allowed"),
     blockedHosts: records.hosts("denied"),
   });
