@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { joinAdditions, suggestedFields } from "../../../src/protocol/environment/additions.ts";
 import { parseEnvironmentFile } from "../../../src/protocol/environment/file.ts";
+import { environmentJsonSchema } from "../../../src/protocol/environment/json-schema.ts";
 import { resolveEnvironment } from "../../../src/protocol/environment/resolve.ts";
 import { condaSpec } from "../../../src/protocol/environment/tools.ts";
 import { decodeText } from "../../../src/protocol/text.ts";
@@ -81,4 +82,11 @@ test("additions are offered together with what the file has, each once", () => {
     packages: ["jq", "tree"],
     tools: { golang: "1.23" },
   });
+});
+
+test("the schema for editors has every field, and no other", () => {
+  const { properties, ...schema } = environmentJsonSchema();
+  expect(Object.keys(properties).join(" ")).toBe("$schema packages tools setup services env browser check");
+  expect(properties.services.additionalProperties).toMatchObject({ required: ["command"] });
+  expect(schema).toMatchObject({ additionalProperties: false, allowComments: true });
 });
