@@ -30,6 +30,8 @@ jobs:
         with:
           node-version: 24
           package-manager-cache: false
+      # It fetches the packages that the tests' mirror of conda-forge serves.
+      - uses: mamba-org/setup-micromamba@v2
       - run: npm test
       - name: Show the Worker's log
         if: failure()
