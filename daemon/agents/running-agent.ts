@@ -5,6 +5,7 @@ import { ADAPTERS } from "./adapters.ts";
 import { CliProcess, userFor } from "./cli-process.ts";
 import type { ConversationSync } from "./conversation-sync.ts";
 import { Home } from "./home.ts";
+import { withSurroundings } from "./surroundings.ts";
 
 /** How long a CLI may take to list its tasks. */
 const TASKS_MS = 10_000;
@@ -29,6 +30,7 @@ export function fingerprint(header: RunHeader, environment: Options["environment
     instructions,
     mcpServers,
     header.trustCheckout,
+    header.browser,
     schema,
     environment.variables("agent"),
   ]);
@@ -97,7 +99,7 @@ export class RunningAgent {
     const adapter = ADAPTERS[header.agent];
     await home.empty();
     const agent = await adapter.start({
-      header,
+      header: withSurroundings(header),
       home: home.path,
       resume: await conversation?.restoreInto(home, adapter.conversationFormat),
       env: environment.variables(user, header.cwd),

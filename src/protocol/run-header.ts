@@ -11,6 +11,9 @@ const MARK = "paddock-run/1 ";
 const runHeader = sessionSettings.extend({
   agent: agentName,
   schema: jsonSchema.optional(),
+  /** Where the agent is. A change starts no new process, which would end the agent's background jobs. */
+  note: z.string().optional(),
+  browser: z.boolean().optional(),
   /** How many were sent ahead. They would not fit the row that the harness keeps a prompt in. */
   images: z.int().min(0),
 });

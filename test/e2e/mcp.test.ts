@@ -50,6 +50,7 @@ test("a delegated task ends with an answer and a diff, and can be followed up", 
 
   const { step, reached, go } = pause();
   const followUp = script(step);
+  await data("allow_hosts", { hosts: ["docs.test"] });
   const narrow = await connect(new Client({ name: "narrow", version: "1" }), { sandbox: "tools" });
   onTestFinished(() => narrow.close());
   const ask = async (name, input) =>
@@ -58,6 +59,7 @@ test("a delegated task ends with an answer and a diff, and can be followed up", 
   expect(next.status).toMatch(/queued|running/);
   await reached;
   expect(callWith(followUp).body).toContain(prompt);
+  expect(callWith(followUp).heard.at(-1).text).toMatch(/The sandbox has changed.*docs\.test/s);
   expect(await ask("cancel_task", { session, turn: next.turn })).toMatchObject({ status: "cancelled" });
   expect([(await sandbox.get()).state, (await sandbox.getSession({ session })).status]).toEqual(["running", "idle"]);
   go();

@@ -4,7 +4,7 @@ import { carriedRules, containerVariables, refuseConflicts } from "../../policy/
 import { type Attempt, type Denial, decide, decideOwn, deny, type Grant, overBudget } from "../../policy/decide.ts";
 import type { Remote } from "../../policy/git-access.ts";
 import { ownerRule } from "../../policy/owner-rule.ts";
-import { type Provider, type ProviderStatus, statusOf } from "../../policy/providers.ts";
+import { type Provider, type ProviderStatus, reachesProvider, statusOf } from "../../policy/providers.ts";
 import type { Rule, RuleBook } from "../../policy/rule.ts";
 import type { HostCount } from "../../protocol/api/activity.ts";
 import type {
@@ -140,9 +140,15 @@ export class SandboxEgress {
   }
 
   async providerStatus(provider: Provider): Promise<ProviderStatus> {
-    // Only a running sandbox is told when a rule changes.
-    const kept = this.#needs.machine.bootId() === undefined ? undefined : this.#book;
-    return statusOf(provider, this.#carried(await (kept ?? this.#reload())));
+    return statusOf(provider, await this.#carriedNow());
+  }
+
+  /** The rules that it carries, and the hosts that it can reach besides its agent's provider. */
+  async reach(): Promise<{ hosts: string[]; rules: string[] }> {
+    const rules = (await this.#carriedNow()).filter(({ unusable }) => !unusable);
+    const ruled = rules.flatMap((rule) => rule.hosts.filter((host) => !reachesProvider(host, rule)));
+    const { allow = [] } = this.#needs.record.value.settings.egress;
+    return { hosts: [...new Set([...allow, ...ruled])], rules: rules.map(({ name }) => name) };
   }
 
   /** For a checkout that is made with no request, by which its host would else be noted. */
@@ -179,6 +185,12 @@ export class SandboxEgress {
     record.update({ settings: { ...settings, egress } });
     this.#needs.events.emit({ type: "sandbox.updated" });
     return egress;
+  }
+
+  async #carriedNow(): Promise<Rule[]> {
+    // Only a running sandbox is told when a rule changes.
+    const kept = this.#needs.machine.bootId() === undefined ? undefined : this.#book;
+    return this.#carried(await (kept ?? this.#reload()));
   }
 
   #carried(book: RuleBook): Rule[] {

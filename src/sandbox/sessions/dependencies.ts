@@ -1,3 +1,4 @@
+import type { ResolvedEnvironment } from "../../protocol/environment/environment.ts";
 import type { TurnTransport } from "../machine/harness.ts";
 import type { Services } from "../services.ts";
 
@@ -13,8 +14,9 @@ export interface Dependencies
       provider: "anthropic" | "openai",
     ): Promise<{ hasCredential: boolean; rule?: string | undefined; advice: string }>;
     budgetSpent(): boolean;
+    reach(): Promise<{ hosts: string[]; rules: string[] }>;
   };
-  readonly environment: { beforeTurn(): Promise<string | undefined> };
+  readonly environment: { beforeTurn(): Promise<string | undefined>; resolved(): ResolvedEnvironment };
   readonly repository: {
     beforeTurn(cwd: string, signal: AbortSignal): Promise<string | undefined>;
     createWorktree(session: string, cwd: string): Promise<string>;

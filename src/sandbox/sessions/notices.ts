@@ -6,6 +6,8 @@ interface Circumstances {
   readonly rollback: Rollback | undefined;
   readonly fromRepository: string | undefined;
   readonly fromEnvironment?: string | undefined;
+  /** The sandbox's note, if the agent was last given another. */
+  readonly newNote?: string | undefined;
 }
 
 const PLANNING =
@@ -14,13 +16,14 @@ const PLANNING =
 /** Puts what the agent should know ahead of the prompt. The transcript has the prompt alone. */
 export function withNotices(
   prompt: string,
-  { mode, rollback, fromRepository, fromEnvironment }: Circumstances,
+  { mode, rollback, fromRepository, fromEnvironment, newNote }: Circumstances,
 ): string {
   const notices = [
     rollback &&
       `The workspace went back to how it was at ${rollback.to}, because ${rollback.cause}. Changes made since then are gone, so check the files before you rely on earlier work.`,
     fromRepository,
     fromEnvironment,
+    newNote && `The sandbox has changed since your last turn. This replaces what you were told of it.\n${newNote}`,
     mode === "plan" && PLANNING,
   ].filter(Boolean);
   return notices.length === 0 ? prompt : `<sandbox-notice>\n${notices.join("\n\n")}\n</sandbox-notice>\n\n${prompt}`;

@@ -6,6 +6,7 @@ import { Changes } from "../../protocol/changes.ts";
 import { conversationUpdate } from "../../protocol/daemon/conversation.ts";
 import { messageOf, PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
+import { sha256Hex } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { withRunHeader } from "../../protocol/run-header.ts";
 import { agentEvent } from "../../protocol/sessions/events.ts";
@@ -15,6 +16,7 @@ import type { Dependencies } from "./dependencies.ts";
 import { BUDGET_SPENT, ENDING_ON_STOP, endingOf, failure, timedOut } from "./endings.ts";
 import { withNotices } from "./notices.ts";
 import { prepareDaemon } from "./prepare-daemon.ts";
+import { sandboxNote } from "./sandbox-note.ts";
 import type { SessionStore } from "./session-store.ts";
 import type { TurnInput } from "./turn-input-table.ts";
 import type { OpenTurn } from "./turn-table.ts";
@@ -141,20 +143,24 @@ export class Runner {
     const fromRepository = await repository.beforeTurn(cwd, signal);
     signal.throwIfAborted();
     const fromEnvironment = await environment.beforeTurn();
+    const resolved = environment.resolved();
+    const note = sandboxNote({ environment: resolved, ...(await egress.reach()) });
+    const knownNote = await sha256Hex(note);
     await machine.use(async (daemon) => {
       signal.throwIfAborted();
       await prepareDaemon(daemon, this.#store.conversations, turn.session, input.images);
       signal.throwIfAborted();
       const { lastRollback } = machine.status();
-      const isNews = lastRollback?.at !== this.#store.sessions.get(turn.session).knownRollback;
+      const told = this.#store.sessions.get(turn.session);
       const prompt = withNotices(input.prompt, {
         mode,
         fromRepository,
         fromEnvironment,
-        rollback: isNews ? lastRollback : undefined,
+        rollback: lastRollback?.at === told.knownRollback ? undefined : lastRollback,
+        newNote: (told.knownNote ?? knownNote) === knownNote ? undefined : note,
       });
-      this.#store.turns.put(turn, { ...progress, handedOver: { knownRollback: lastRollback?.at } });
-      await harness.sendTurn(turn, withRunHeader(input.header, prompt));
+      this.#store.turns.put(turn, { ...progress, handedOver: { knownRollback: lastRollback?.at, knownNote } });
+      await harness.sendTurn(turn, withRunHeader({ ...input.header, note, browser: resolved.browser }, prompt));
     });
   }
 
@@ -183,7 +189,7 @@ export class Runner {
     turns.put({ ...open.turn, ...result, endedAt: isoTime(Date.now()) });
     inputs.remove(id);
     this.#deps.events.emit({ type: "turn.ended", session, turn: id, ...result });
-    // A notice of a rollback is repeated until a turn succeeds, since only then has the model surely read it.
+    // A notice is repeated until a turn succeeds, since only then has the model surely read it.
     if (ending.status === "done" && handedOver) sessions.update(session, handedOver);
 
     this.#preparing.get(id)?.abort();

@@ -10,6 +10,8 @@ export interface SessionRecord extends Pick<Session, "id" | "name" | "agent" | "
   readonly settings: SessionSettings;
   /** The time of the last rollback that its agent has been told of. */
   readonly knownRollback?: string | undefined;
+  /** The hash of the sandbox's note that its agent was last given. */
+  readonly knownNote?: string | undefined;
 }
 
 type Row = { record: string };

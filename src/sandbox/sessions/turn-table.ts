@@ -3,6 +3,7 @@ import { PaddockError } from "../../protocol/errors.ts";
 import type { Page, Paging } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Turn, TurnEnding } from "../../protocol/sessions/turn.ts";
+import type { SessionRecord } from "./session-table.ts";
 
 // `progress` is there until the turn has ended, and `prompt` until it has started.
 const MIGRATIONS = [
@@ -23,7 +24,7 @@ export interface Progress {
   readonly timeoutMs: number;
   readonly steers: number;
   /** Set once it has been sent to the container. If the container stops after that, the turn ends. */
-  readonly handedOver?: { readonly knownRollback?: string | undefined };
+  readonly handedOver?: Pick<SessionRecord, "knownRollback" | "knownNote">;
   /** Set while it is being stopped: the ending that it will then get. */
   readonly stopping?: TurnEnding;
 }
