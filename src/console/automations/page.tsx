@@ -5,13 +5,13 @@ import { count } from "../../protocol/quantities.ts";
 import { signedIn } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
 import { POLLED, useList, useRead } from "../state/query.ts";
-import { link } from "../state/route.ts";
+import { link, taskLink } from "../state/route.ts";
 import { StatusBadge } from "../tasks/status.tsx";
 import { ActionButton } from "../ui/action-button.tsx";
-import { Card } from "../ui/card.tsx";
 import { moment } from "../ui/format.ts";
-import { EventRow, Rows } from "../ui/rows.tsx";
+import { Rows } from "../ui/rows.tsx";
 import { Badge, Empty, Loaded, Notice } from "../ui/states.tsx";
+import { Time } from "../ui/time.tsx";
 import { AutomationForm } from "./form.tsx";
 
 const AT_A_TIME = 5;
@@ -38,7 +38,7 @@ export function Automations(): JSX.Element {
             </Empty>
           )}
           {items.map((automation) => (
-            <AutomationCard key={automation.name} {...automation} />
+            <Card key={automation.name} {...automation} />
           ))}
           <AutomationForm taken={items.map(({ name }) => name)} />
         </>
@@ -47,7 +47,7 @@ export function Automations(): JSX.Element {
   );
 }
 
-function AutomationCard({ name, on, task, caps, today, nextRunAt }: Automation): JSX.Element {
+function Card({ name, on, task, caps, today, nextRunAt }: Automation): JSX.Element {
   const { paddock } = signedIn();
   const runs = useList(
     ["automations", name],
@@ -62,43 +62,46 @@ function AutomationCard({ name, on, task, caps, today, nextRunAt }: Automation):
     nextRunAt && `next at ${moment(nextRunAt)}`,
     `${today.tasks} of ${caps.tasksPerDay} tasks and ${count(today.tokens)} of ${count(caps.tokensPerDay)} tokens in 24 hours`,
   ];
-  const controls = (
-    <>
-      {cron && (
-        <ActionButton verb="Run now" run={(idempotencyKey) => paddock.runAutomation({ name, idempotencyKey })} />
-      )}
-      <ActionButton
-        verb="Delete"
-        needs="admin"
-        run={() => paddock.deleteAutomation({ name }).catch(ignoreMissing)}
-        confirm={{
-          question: `Delete ${name}?`,
-          consequence: "It starts no more tasks. Those that it started stay.",
-        }}
-      />
-    </>
-  );
-  const rows = (
-    <Rows query={runs} label="Runs" class="dense" empty={<p class="more">It has not run yet.</p>}>
-      {(run) => <Row key={run.id} {...run} />}
-    </Rows>
-  );
   return (
-    <Card title={name} controls={controls} rows={rows}>
-      {task.prompt && <p class="verbatim">{shortened(task.prompt, PROMPT_CHARS)}</p>}
-      <small class="verbatim">{facts.filter(Boolean).join(" · ")}</small>
-    </Card>
+    <section class="card" aria-label={name}>
+      <div class="stack">
+        <div class="row wrap">
+          <h2 class="grow verbatim">{name}</h2>
+          {cron && (
+            <ActionButton verb="Run now" run={(idempotencyKey) => paddock.runAutomation({ name, idempotencyKey })} />
+          )}
+          <ActionButton
+            verb="Delete"
+            needs="admin"
+            run={() => paddock.deleteAutomation({ name }).catch(ignoreMissing)}
+            confirm={{
+              question: `Delete ${name}?`,
+              consequence: "It starts no more tasks. Those that it started stay.",
+            }}
+          />
+        </div>
+        {task.prompt && <p class="verbatim">{shortened(task.prompt, PROMPT_CHARS)}</p>}
+        <small class="verbatim">{facts.filter(Boolean).join(" · ")}</small>
+      </div>
+      <Rows query={runs} label="Runs" class="dense" empty={<p class="more">It has not run yet.</p>}>
+        {(run) => <Row key={run.id} {...run} />}
+      </Rows>
+    </section>
   );
 }
 
 function Row({ cause, status, reason, task, taskStatus, at }: AutomationRun): JSX.Element {
   return (
-    <EventRow title={cause} task={task} facts={[reason]} at={at}>
+    <li>
+      <div class="grow verbatim">
+        {task ? <a href={taskLink(task)}>{cause}</a> : cause} <small>{reason}</small>
+      </div>
       {taskStatus ? (
         <StatusBadge of={{ status: taskStatus }} />
       ) : (
         <Badge tone={status === "failed" ? "bad" : "idle"}>{status}</Badge>
       )}
-    </EventRow>
+      <Time at={at} />
+    </li>
   );
 }

@@ -2,11 +2,11 @@ import type { JSX } from "preact";
 import { deliveryStatus, type GitHubDelivery } from "../../protocol/api/github.ts";
 import { signedIn } from "../state/account.ts";
 import { POLLED, useList } from "../state/query.ts";
-import { useParam } from "../state/route.ts";
-import { Card } from "../ui/card.tsx";
+import { taskLink, useParam } from "../state/route.ts";
 import { Picker } from "../ui/fields.tsx";
-import { EventRow, Rows } from "../ui/rows.tsx";
+import { Rows } from "../ui/rows.tsx";
 import { Badge } from "../ui/states.tsx";
+import { Time } from "../ui/time.tsx";
 
 const TONES = { pending: "warn", handled: "good", ignored: "idle", failed: "bad" } as const;
 const CHOICES = [["", "Every status"], ...deliveryStatus.options.map((each) => [each, each] as const)] as const;
@@ -21,22 +21,30 @@ export function Deliveries(): JSX.Element {
     (paging) => paddock.listGitHubDeliveries({ status, limit: AT_A_TIME, ...paging }),
     POLLED,
   );
-  const filter = (
-    <Picker label="Status" choices={CHOICES} value={chosen} choose={(value) => choose(value || undefined)} />
+  return (
+    <section class="card" aria-label="Deliveries">
+      <div class="stack">
+        <div class="row">
+          <h2 class="grow">What GitHub has sent</h2>
+          <Picker label="Status" choices={CHOICES} value={chosen} choose={(value) => choose(value || undefined)} />
+        </div>
+      </div>
+      <Rows query={deliveries} label="Deliveries" class="dense" empty={<p class="more">Nothing yet.</p>}>
+        {(delivery) => <Row key={delivery.id} {...delivery} />}
+      </Rows>
+    </section>
   );
-  const rows = (
-    <Rows query={deliveries} label="Deliveries" class="dense" empty={<p class="more">Nothing yet.</p>}>
-      {(delivery) => <Row key={delivery.id} {...delivery} />}
-    </Rows>
-  );
-  return <Card title="What GitHub has sent" controls={filter} rows={rows} />;
 }
 
 function Row({ event, repo, number, sender, status, reason, task, at }: GitHubDelivery): JSX.Element {
   const facts = [number ? `${repo}#${number}` : repo, sender, reason];
   return (
-    <EventRow title={event} task={task} facts={facts} at={at}>
+    <li>
+      <div class="grow verbatim">
+        {task ? <a href={taskLink(task)}>{event}</a> : event} <small>{facts.filter(Boolean).join(" · ")}</small>
+      </div>
       <Badge tone={TONES[status]}>{status}</Badge>
-    </EventRow>
+      <Time at={at} />
+    </li>
   );
 }

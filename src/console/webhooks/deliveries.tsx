@@ -3,9 +3,11 @@ import type { WebhookDelivery } from "../../protocol/api/webhooks.ts";
 import { plural } from "../../protocol/quantities.ts";
 import { signedIn } from "../state/account.ts";
 import { POLLED, useList } from "../state/query.ts";
+import { taskLink } from "../state/route.ts";
 import { moment } from "../ui/format.ts";
-import { EventRow, Rows } from "../ui/rows.tsx";
+import { Rows } from "../ui/rows.tsx";
 import { Badge } from "../ui/states.tsx";
+import { Time } from "../ui/time.tsx";
 
 const TONES = { pending: "warn", delivered: "good", failed: "bad" } as const;
 const AT_A_TIME = 5;
@@ -32,8 +34,12 @@ function Row(delivery: WebhookDelivery): JSX.Element {
     nextAttemptAt && `next at ${moment(nextAttemptAt)}`,
   ];
   return (
-    <EventRow title={type} task={task} facts={facts} at={createdAt}>
+    <li>
+      <div class="grow verbatim">
+        <a href={taskLink(task)}>{type}</a> <small>{facts.filter(Boolean).join(" · ")}</small>
+      </div>
       <Badge tone={TONES[status]}>{status}</Badge>
-    </EventRow>
+      <Time at={createdAt} />
+    </li>
   );
 }

@@ -5,7 +5,6 @@ import { signedIn } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
 import { POLLED, useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { Card } from "../ui/card.tsx";
 import { Checkbox, Field } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
 import { Empty, Loaded, Notice } from "../ui/states.tsx";
@@ -34,9 +33,7 @@ export function Webhooks(): JSX.Element {
           )}
           {items.map((webhook) => {
             const isMade = made?.name === webhook.name && made.updatedAt === webhook.updatedAt;
-            return (
-              <WebhookCard key={webhook.name} webhook={webhook} secret={isMade ? made.secret : undefined} put={put} />
-            );
+            return <Card key={webhook.name} webhook={webhook} secret={isMade ? made.secret : undefined} put={put} />;
           })}
         </>
       )}
@@ -71,46 +68,41 @@ function WebhookForm({ taken, put }: { taken: string[]; put: Put }): JSX.Element
   );
 }
 
-function WebhookCard({
-  webhook,
-  secret,
-  put,
-}: {
-  webhook: Webhook;
-  secret: string | undefined;
-  put: Put;
-}): JSX.Element {
+function Card({ webhook, secret, put }: { webhook: Webhook; secret: string | undefined; put: Put }): JSX.Element {
   const { paddock } = signedIn();
   const { name, url, events } = webhook;
-  const controls = (
-    <>
-      <ActionButton
-        verb="New secret"
-        needs="admin"
-        run={(key) => put(webhook, key)}
-        confirm={{
-          question: `Replace the secret of ${name}?`,
-          consequence: "Its receiver cannot verify a request until it has the new one.",
-        }}
-      />
-      <ActionButton
-        verb="Delete"
-        needs="admin"
-        run={() => paddock.deleteWebhook({ name }).catch(ignoreMissing)}
-        confirm={{ question: `Delete ${name}?`, consequence: "Its pending deliveries are dropped." }}
-      />
-    </>
-  );
   return (
-    <Card title={name} controls={controls} rows={<Deliveries name={name} />}>
-      <small class="verbatim">
-        {url} · {events?.join(", ") ?? "every status"}
-      </small>
-      {secret && (
-        <Notice tone="warn">
-          Copy its secret now, as it is shown only once: <code class="secret">{secret}</code>
-        </Notice>
-      )}
-    </Card>
+    <section class="card" aria-label={name}>
+      <div class="stack">
+        <div class="row wrap">
+          <h2 class="grow verbatim">{name}</h2>
+
+          <ActionButton
+            verb="New secret"
+            needs="admin"
+            run={(key) => put(webhook, key)}
+            confirm={{
+              question: `Replace the secret of ${name}?`,
+              consequence: "Its receiver cannot verify a request until it has the new one.",
+            }}
+          />
+          <ActionButton
+            verb="Delete"
+            needs="admin"
+            run={() => paddock.deleteWebhook({ name }).catch(ignoreMissing)}
+            confirm={{ question: `Delete ${name}?`, consequence: "Its pending deliveries are dropped." }}
+          />
+        </div>
+        <small class="verbatim">
+          {url} · {events?.join(", ") ?? "every status"}
+        </small>
+        {secret && (
+          <Notice tone="warn">
+            Copy its secret now, as it is shown only once: <code class="secret">{secret}</code>
+          </Notice>
+        )}
+      </div>
+      <Deliveries name={name} />
+    </section>
   );
 }
