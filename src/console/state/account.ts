@@ -43,7 +43,7 @@ export function adopt(next: Account): void {
   account.value = next;
 }
 
-export function signOut(problem?: unknown): void {
+function signOut(problem?: unknown): void {
   localStorage.removeItem(STORED_TOKEN);
   signInProblem.value = problem;
   account.value = undefined;
