@@ -1,9 +1,8 @@
 import type { JSX } from "preact";
-import { hasIdentityProvider } from "../client/sign-in.ts";
 import { DEFAULT_OWNER } from "../protocol/api/owners.ts";
 import { type Account, adopt, offered, rightsOf, signIn, signInProblem } from "./state/account.ts";
+import { useHasProvider } from "./state/has-provider.ts";
 import { lastOwner, leaveForProvider } from "./state/provider.ts";
-import { useRead } from "./state/query.ts";
 import { route } from "./state/route.ts";
 import { Button } from "./ui/button.tsx";
 import { Field } from "./ui/fields.tsx";
@@ -13,7 +12,7 @@ import { TopBar } from "./ui/top-bar.tsx";
 
 export function SignIn(): JSX.Element {
   const enter: Submit = ({ token = "" }) => signIn(token);
-  const { data: hasProvider, error } = useRead(["provider"], () => hasIdentityProvider(location.origin));
+  const { data: hasProvider, error } = useHasProvider();
 
   return (
     <>

@@ -4,7 +4,7 @@ import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from "jose";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import worker from "../../src/index.ts";
 import { sha256Hex } from "../../src/protocol/ids.ts";
-import { call } from "./support/api.ts";
+import { ADMIN, call } from "./support/api.ts";
 import { me, newTeam } from "./support/team.ts";
 
 const ISSUER = "https://id.test";
@@ -110,7 +110,7 @@ test("signing in to an owner that does not exist makes none", async () => {
   );
 });
 
-test("a code is useless without its verifier, and once its person is removed", async () => {
+test("a code is useless without its verifier, and once its person is removed, which the trail shows", async () => {
   const team = newTeam();
   await team.put("@acme.test", "member");
   const arrival = await arrive("oidc", team.owner);
@@ -120,6 +120,14 @@ test("a code is useless without its verifier, and once its person is removed", a
   expect((await signIn(team)).error.code).toBe("forbidden");
   await team.put("bob@acme.test", "member");
   expect(await me(await signIn(team))).toBe("member");
+
+  const trail = async () => {
+    const { body } = await call(ADMIN, "GET", "/v1/activity?person=bob@acme.test", undefined, {
+      "paddock-owner": team.owner,
+    });
+    return body.items.map(({ operation, outcome }) => `${operation} ${outcome}`);
+  };
+  await expect.poll(trail, { timeout: 30_000 }).toEqual(expect.arrayContaining(["signIn done", "signIn refused"]));
 });
 
 test("a token made while signed in outlasts the sign-in, but not the group that gave its role", async () => {

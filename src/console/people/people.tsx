@@ -3,6 +3,7 @@ import { kindOf, type Person } from "../../protocol/api/people.ts";
 import { role as roleField } from "../../protocol/roles.ts";
 import { may, signedIn } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
+import { useHasProvider } from "../state/has-provider.ts";
 import { POLLED, useList } from "../state/query.ts";
 import { link } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
@@ -26,6 +27,7 @@ function put({ who = "", role }: Values): Promise<Person> {
 export function People(): JSX.Element {
   const { paddock, me } = signedIn();
   const people = useList(["people"], paddock.listPeople, POLLED);
+  const hasProvider = useHasProvider().data;
   return (
     <>
       <Form verb="Add" draft="person" needs="admin" kind="primary" class="card" onSubmit={put}>
@@ -37,9 +39,12 @@ export function People(): JSX.Element {
       <Rows query={people} label="People" class="card" empty={NONE}>
         {(person) => <Row key={person.who} {...person} />}
       </Rows>
-      <small>
-        They sign in at <code class="secret">{`${location.origin}/${link([], { owner: me.owner })}`}</code>
-      </small>
+      {hasProvider && (
+        <small>
+          They sign in at <code class="secret">{`${location.origin}/${link([], { owner: me.owner })}`}</code>
+        </small>
+      )}
+      {hasProvider === false && <small>This deployment has no identity provider, so each person needs a token.</small>}
     </>
   );
 }

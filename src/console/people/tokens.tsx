@@ -23,7 +23,7 @@ const NONE = (
 );
 
 export function Tokens(): JSX.Element {
-  const { paddock } = signedIn();
+  const { paddock, me } = signedIn();
   const tokens = useList(["tokens"], paddock.listTokens, POLLED);
   const [made, setMade] = useState<CreatedToken>();
   const create: Submit = async ({ name, person, role, days }, idempotencyKey) => {
@@ -34,7 +34,7 @@ export function Tokens(): JSX.Element {
     <>
       <Form verb="Create token" draft="token" kind="primary" class="card" onSubmit={create}>
         <Field label="Name" name="name" placeholder="What it is for" required />
-        {may("admin") && <Field label="Person" name="person" type="email" placeholder="Yourself" />}
+        {may("admin") && <Field label="Person" name="person" type="email" placeholder={me.person ?? "Nobody"} />}
         <Field label="Role">
           <RoleSelect usual="member" />
         </Field>
