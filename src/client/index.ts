@@ -14,7 +14,7 @@ export type {
 } from "../protocol/api/egress.ts";
 export type { SandboxEvent } from "../protocol/api/events.ts";
 export type { FileChange, FileEntry, SearchMatch } from "../protocol/api/files.ts";
-export type { CommitResult, GitStatus, PullRequest, Pushed } from "../protocol/api/git.ts";
+export type { CommitResult, GitStatus, OpenForBranch, PullRequest, Pushed } from "../protocol/api/git.ts";
 export type { Owner, Quota, Token } from "../protocol/api/owners.ts";
 export type { Person } from "../protocol/api/people.ts";
 export type { OwnerPolicy } from "../protocol/api/policy.ts";
@@ -35,6 +35,7 @@ export type { TranscriptEntry } from "../protocol/sessions/events.ts";
 export type { AgentRequest, Question } from "../protocol/sessions/request.ts";
 export type { AgentModel, BackgroundTask, Session } from "../protocol/sessions/session.ts";
 export type { Turn, Usage } from "../protocol/sessions/turn.ts";
+export type { Artifact, ArtifactList } from "../protocol/tasks/artifacts.ts";
 export type { TaskEvent, TaskTranscriptEntry } from "../protocol/tasks/events.ts";
 export type {
   CheckResult,

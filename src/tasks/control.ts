@@ -1,6 +1,6 @@
 import { allOf, unlessMissing } from "../objects/calls.ts";
 import type { Stored } from "../objects/stored.ts";
-import { withHosts } from "../policy/allowed-hosts.ts";
+import { withHosts } from "../protocol/allowed-hosts.ts";
 import type { DeliveryByHand } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits/index.ts";

@@ -8,17 +8,8 @@ import { ADMIN, call, newToken, sleepingSandbox } from "./support/api.ts";
 const requests = (useCases, prefix) =>
   Object.values(useCases).map(({ name, route }) => ({
     name,
-    // Valid enough to get as far as the question of whose task it is.
-    send: (token) =>
-      call(
-        token,
-        route.method,
-        prefix +
-          route.path
-            .replace("{file}", "0".repeat(32))
-            .replace(/artifact$/, "$&?path=x")
-            .replaceAll(/\{\w+\}/g, "x"),
-      ),
+    path: route.path,
+    send: (token) => call(token, route.method, `${prefix}${route.path.replaceAll(/\{\w+\}/g, "x")}`),
   }));
 const everyRequest = (sandbox) => [
   ...requests(paddockUseCases, ""),
@@ -105,7 +96,11 @@ describe("tokens", () => {
     const [mine, other] = await Promise.all([sleepingSandbox("scoped", "mine"), sleepingSandbox("scoped")]);
     const { token } = await newToken({ owner: "scoped", sandbox: "mine" });
     expect((await call(token, "GET", "/v1/sandboxes/mine")).body.id).toBe(mine.id);
-    for (const { name, send } of everyRequest(other.id).filter((each) => each.name !== "whoAmI")) {
+    // `tasks.test.ts` tries those of a task, with tasks that exist.
+    const others = everyRequest(other.id).filter(
+      ({ name, path }) => name !== "whoAmI" && !path.startsWith("/v1/tasks/"),
+    );
+    for (const { name, send } of others) {
       expect(["forbidden", "not_found"], name).toContain((await send(token)).code);
     }
     expect((await call(token, "PATCH", "/v1/sandboxes/mine", { egress: { allow: ["*"] } })).code).toBe("forbidden");

@@ -1,6 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { ADMIN, call, newToken } from "./support/api.ts";
+import { taskRoutes } from "../../src/protocol/api/tasks.ts";
+import { ADMIN, call, newToken, sleepingSandbox } from "./support/api.ts";
 
 async function ownerWithKeys(owner, providers) {
   const { token } = await newToken({ owner });
@@ -89,4 +90,35 @@ test("a task takes files until it is started, with no room in the quota, and the
   expect([await send(), await stored()]).toEqual([409, 1]);
   await call(own, "DELETE", path);
   expect(await stored()).toBe(0);
+});
+
+test("a token for one sandbox reaches only the tasks that work in place there, and cannot have one checked", async () => {
+  const own = await ownerWithKeys("placed", ["openai"]);
+  await call(ADMIN, "PUT", "/v1/owners/placed/quota", { running: 0 });
+  async function startIn(name, fields) {
+    await sleepingSandbox("placed", name);
+    const { token: narrow } = await newToken({ owner: "placed", sandbox: name });
+    const session = (await call(narrow, "POST", `/v1/sandboxes/${name}/sessions`, {})).body.id;
+    const { body } = await call(narrow, "POST", `/v1/sandboxes/${name}/tasks`, {
+      prompt: "Fix it.",
+      session,
+      ...fields,
+    });
+    return { ...body, narrow };
+  }
+  const [mine, other] = [await startIn("mine"), await startIn("other")];
+  const ordinary = (await call(own, "POST", "/v1/tasks", { prompt: "Fix it." })).body;
+  expect((await startIn("checked", { check: { command: "true" } })).error.code).toBe("forbidden");
+
+  for (const { method, path } of Object.values(taskRoutes).filter((route) => route.path.includes("{id}"))) {
+    const valid = path.replace("{file}", "0".repeat(32)).replace(/artifact$/, "$&?path=x");
+    const body = path.endsWith("/messages") ? { prompt: "More." } : undefined;
+    for (const { id } of [other, ordinary]) {
+      const { body: reply } = await call(mine.narrow, method, valid.replace("{id}", id).replace(/\{\w+\}/, "x"), body);
+      expect(reply.error.message, path).toMatch(/There is no task|a token for its owner/);
+    }
+  }
+  expect((await call(mine.narrow, "GET", `/v1/tasks/${mine.id}`)).body.sandbox).toBe(mine.sandbox);
+  for (const { id } of [mine, other, ordinary]) await call(own, "DELETE", `/v1/tasks/${id}`);
+  expect((await call(own, "GET", "/v1/sandboxes/mine")).status).toBe(200);
 });

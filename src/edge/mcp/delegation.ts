@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { withHosts } from "../../policy/allowed-hosts.ts";
 import { agentName } from "../../protocol/agents.ts";
+import { withHosts } from "../../protocol/allowed-hosts.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { id } from "../../protocol/fields.ts";
 import { turnSubmission } from "../../protocol/sessions/turn.ts";

@@ -8,7 +8,7 @@ import { id } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Methods } from "../../protocol/route.ts";
 
-export type SandboxMethods = Methods<typeof sandboxRoutes>;
+type SandboxMethods = Methods<typeof sandboxRoutes>;
 export type PaddockMethods = Methods<typeof paddockRoutes> & { sandbox(idOrName: string): SandboxMethods };
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {

@@ -1,11 +1,11 @@
 import { inBackground } from "../../objects/log.ts";
-import { withHosts } from "../../policy/allowed-hosts.ts";
 import { carriedRules, containerVariables, refuseConflicts } from "../../policy/carried-rules.ts";
 import { type Attempt, type Denial, decide, decideOwn, deny, type Grant, overBudget } from "../../policy/decide.ts";
 import type { Remote } from "../../policy/git-access.ts";
 import { ownerRule } from "../../policy/owner-rule.ts";
 import { type Provider, type ProviderStatus, reachesProvider, statusOf } from "../../policy/providers.ts";
 import type { Rule, RuleBook } from "../../policy/rule.ts";
+import { withHosts } from "../../protocol/allowed-hosts.ts";
 import type { HostCount } from "../../protocol/api/activity.ts";
 import type {
   AuditEntry,

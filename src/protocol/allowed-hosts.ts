@@ -1,6 +1,6 @@
-import type { Settings } from "../protocol/api/sandboxes.ts";
-import { PaddockError } from "../protocol/errors.ts";
-import { limits } from "../protocol/limits/index.ts";
+import type { Settings } from "./api/sandboxes.ts";
+import { PaddockError } from "./errors.ts";
+import { limits } from "./limits/index.ts";
 
 /** A sandbox's or a task's `egress`, with hosts added to its `allow` or taken from it. */
 export function withHosts(
