@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { statfsSync } from "node:fs";
+import { readdirSync, statfsSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import type { DiskReply } from "../../src/protocol/daemon/disk.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
@@ -21,7 +21,8 @@ export async function survey({ roots }: { roots: string[] }): Promise<DiskReply<
   const since = Date.now();
   await delay(CLOCK_TICK_MS);
   flushMappedFiles(roots);
-  return { since, separate: separate.map((path) => pathBytes(path).toString()) };
+  const empty = roots.filter((root) => readdirSync(root).length === 0);
+  return { since, separate: separate.map((path) => pathBytes(path).toString()), empty };
 }
 
 function awkwardPaths(root: Entry): string[] {

@@ -22,6 +22,8 @@ export const diskReplies = {
     since: z.number(),
     /** Paths to leave out of the backups, and to keep in a patch. */
     separate: z.array(z.string().max(4 * KIB)).max(limits.separatePathsBytes),
+    /** The roots that hold nothing. */
+    empty: z.array(z.string()),
   }),
   inspect: z.object({ fingerprint: z.string().length(64), changed: z.boolean() }),
   packSeparate: z.object({}),

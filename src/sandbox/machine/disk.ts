@@ -1,6 +1,6 @@
 import { FROM_NODE_SNAPSHOT, USERS } from "../../protocol/daemon/control.ts";
 import { type DiskReply, type DiskRequests, type DiskVerb, diskReplies } from "../../protocol/daemon/disk.ts";
-import { WORKSPACE } from "../../protocol/fields.ts";
+import { ARTIFACTS, WORKSPACE } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { type Backup, type Save, snapshotMarker } from "../../protocol/save.ts";
 import { asUser } from "./as-user.ts";
@@ -8,7 +8,7 @@ import type { Pause } from "./pause.ts";
 import type { Platform, Upload } from "./platform.ts";
 import type { Boot } from "./state.ts";
 
-const SAVED_FOLDERS = [WORKSPACE, USERS.agent.home];
+const SAVED_FOLDERS = [WORKSPACE, USERS.agent.home, ARTIFACTS];
 
 // The backup helper takes its lock in the first. Backups are unpacked, and patches packed, in the second. Our
 // helpers are in the group that may enter them, and nothing that the agent starts is.
@@ -24,6 +24,8 @@ const RESTORER = [...asUser(USERS.agent.uid, "--groups=backup", "-all"), ...CLEA
 const ARCHIVER = [...asUser(USERS.agent.uid, "--groups=backup", "-all,+dac_override"), ...CLEAN_ENV];
 // It recurses into folders, which may be nested thousands deep.
 const DISK_TOOL = [...ARCHIVER, "node", FROM_NODE_SNAPSHOT, "--stack-size=7000", "/opt/paddock/daemon/disk/main.cjs"];
+/** A container that 0.1.0 started has no disk tool and no artifacts. It is saved only to be replaced. */
+const WITHOUT_SURVEY = { since: undefined, separate: [], empty: [ARTIFACTS] };
 
 interface Options {
   readonly platform: Platform;
@@ -48,11 +50,12 @@ export class Disk {
     const { platform, pause } = this.#options;
     const at = Date.now();
     await platform.runScript(EMPTY_STAGING);
-    // A container that 0.1.0 started has no disk tool. It is saved only to be replaced.
-    const { since, separate } = boot.hasDiskTool ? await this.#tool("survey", {}) : { since: undefined, separate: [] };
+    const { since, separate, empty } = boot.hasDiskTool ? await this.#tool("survey", {}) : WITHOUT_SURVEY;
     // A snapshot may fill holes and drop long paths, just as a backup does.
     const snapshot = separate.length === 0 ? await this.#snapshot(id, boot) : undefined;
-    const backups = await this.#backUp(id, SAVED_FOLDERS, separate);
+    // Most sandboxes have no artifacts, and a new container has their empty folder already.
+    const saved = SAVED_FOLDERS.filter((folder) => folder !== ARTIFACTS || !empty.includes(folder));
+    const backups = await this.#backUp(id, saved, separate);
     if (since === undefined) return { format: 2, id, at, snapshot, backups };
 
     if (separate.length > 0) await this.#tool("packSeparate", { patch: SEPARATE_PATCH, separate });

@@ -32,13 +32,15 @@ while True:
   time.sleep(0.001)`;
 
 describe.concurrent("disks that are hard to save", () => {
-  test("a wake notices files that the snapshot dropped, and takes the backup", async ({ expect }) => {
+  test("a wake notices files that the snapshot dropped, and takes the backup, artifacts included", async ({
+    expect,
+  }) => {
     const sandbox = await paddock.create();
     await sandbox.sh("echo notes > notes.txt");
     await sandbox.sleep();
-    await sandbox.sh("echo other > .wh.notes.txt");
+    await sandbox.sh("echo other > .wh.notes.txt; echo shot > /artifacts/a.png");
     await sandbox.sleep();
-    expect(await sandbox.sh("cat notes.txt .wh.notes.txt")).toBe("notes\nother");
+    expect(await sandbox.sh("cat notes.txt .wh.notes.txt /artifacts/a.png")).toBe("notes\nother\nshot");
     expect(await lastEvent(sandbox, "sandbox.restored")).toMatchObject({
       source: "backup",
       reason: expect.stringMatching(/does not hold the files/),
