@@ -51,8 +51,9 @@ function Connect({
         ...(source === "owner" && { upstream }),
       });
     }
-    await paddock.putGitHub({ webhookSecret });
+    // First, so that it is shown even if the reply is lost.
     onSecret(webhookSecret);
+    await paddock.putGitHub({ webhookSecret });
   };
   return (
     <>

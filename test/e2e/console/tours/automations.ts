@@ -8,11 +8,11 @@ export default async function ({ newTeam, visit }) {
   onTestFinished(() => github.close());
   const people = new Visitors(github, "acme/site");
   await github.host.create("acme/site");
-  await paddock.putEgressRule(github.rule({ token: false }));
+  // Only the admin token may store a rule that leads to loopback, so the form uses the token that is there.
+  await paddock.putEgressRule(github.rule());
   await paddock.setQuota({ owner: paddock.owner, running: 0 });
 
   const { page, see, fill, choose, follow, once } = await visit(team, { at: "/github" });
-  await fill(/^Or a token/, github.host.token);
   await once("Use a token", /^PUT .*\/v1\/github/);
   const secret = await page.locator(".secret").textContent();
   await deliver((await paddock.getGitHub()).hookUrl, secret, people.openIssue("helper[bot]", "Title", "@paddock go"));
