@@ -5,6 +5,7 @@ import { rm, writeFile } from "node:fs/promises";
 import { constants } from "node:os";
 import { basename, join } from "node:path";
 import { workPaths } from "../../../src/protocol/daemon/diff-rules.ts";
+import { SUBFOLDERS_FAILED } from "../../../src/protocol/daemon/install.ts";
 import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { foldersOf } from "../../../src/toolchains/folders.ts";
 import { filesOnDisk } from "../../../src/toolchains/on-disk.ts";
@@ -64,7 +65,7 @@ export async function runInstall(folder: string, print: string, command: string)
   // With these options a script of several lines fails if any of them does.
   const shell = spawn("bash", ["-e", "-o", "pipefail", "-c", command], { cwd: folder, stdio: "inherit" });
   const [code, signal] = (await once(shell, "exit")) as [number | null, NodeJS.Signals];
-  if (code !== 0) return code ?? 128 + constants.signals[signal];
+  if (code !== 0 && code !== SUBFOLDERS_FAILED) return code ?? 128 + constants.signals[signal];
 
   const folders = foldersOf(filesOnDisk(folder));
   const made = (names: string[]): string[] =>
@@ -72,5 +73,5 @@ export async function runInstall(folder: string, print: string, command: string)
   const filled = made(FILLED).filter((path) => statSync(join(folder, path)).isDirectory());
   for (const name of filled) await writeFile(join(folder, name, MARK), print);
   await writeFile(mark, [print, ...filled, ...made([PLUG_AND_PLAY])].join("\n"));
-  return 0;
+  return code;
 }

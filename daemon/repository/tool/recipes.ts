@@ -1,20 +1,22 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { SUBFOLDERS_FAILED } from "../../../src/protocol/daemon/install.ts";
+import { PaddockError } from "../../../src/protocol/errors.ts";
 import { shellWord } from "../../../src/protocol/plain-text.ts";
 import { type Folder, foldersOf } from "../../../src/toolchains/folders.ts";
 import { gradleWrapper, usesPoetry } from "../../../src/toolchains/manifests.ts";
 import { filesOnDisk } from "../../../src/toolchains/on-disk.ts";
-import { inFolder, type Kind, type Project, projectsIn } from "../../../src/toolchains/projects.ts";
+import { inFolder, type Kind, type Project, projectsIn, REQUIREMENTS } from "../../../src/toolchains/projects.ts";
 import { javaScriptSteps } from "./recipes/javascript.ts";
 import { pythonSteps } from "./recipes/python.ts";
 
 export const OTHER_LOCKFILES = ["pdm.lock", "Pipfile.lock", "composer.lock"];
 
-const SAY_WHERE = ' || { echo "The install failed in $PWD." >&2; false; }';
+const SAY_WHERE = `if [ -n "$failed_in" ]; then echo "The install failed in:$failed_in" >&2; exit ${SUBFOLDERS_FAILED}; fi`;
 
 const STEPS: Record<Kind, (folder: Folder, all: readonly Folder[]) => string[]> = {
   javascript: javaScriptSteps,
-  python: pythonSteps,
+  python: (folder) => pythonSteps(folder, isOnPath("poetry")),
   go: () => ["go mod download"],
   rust: () => ["cargo fetch"],
   // A module that depends on its sibling cannot be resolved before the build, which fetches whatever is missing.
@@ -40,15 +42,18 @@ export function chooseInstall(top: string): { command: string } | { nothingBecau
   const projects = projectsIn(folders);
   const installs = projects
     .filter((project) => isOnPath(programFor(project)))
-    .map((project) => ({ ...project, steps: STEPS[project.kind](project.folder, folders) }))
+    .map((project) => ({ ...project, steps: stepsFor(project, folders) }))
     .filter(({ steps }) => steps.length > 0);
-  const commands = installs.map(({ folder, steps }) =>
-    inFolder(folder, `${steps.join(" && ")}${folder.parent ? SAY_WHERE : ""}`),
-  );
+  // A subfolder may be a relic that nobody has installed for years, so its failure stops no other install.
+  const commands = installs.map(({ folder, steps }) => {
+    const command = inFolder(folder, steps.join(" && "));
+    return folder.parent ? `{ ${command} || failed_in+=${shellWord(` ${folder.path}`)}; }` : command;
+  });
 
   // The `.venv` of the top folder is the one that is active, so it leads to the first that there is.
   const python = installs.find(({ kind }) => kind === "python")?.folder;
   if (python?.parent) commands.push(`(test -e .venv || ln -sfn -- ${shellWord(python.pathOf(".venv"))} .venv)`);
+  if (installs.some(({ folder }) => folder.parent)) commands.push(SAY_WHERE);
   if (commands.length > 0) return { command: commands.join(" && ") };
 
   const missing = projects.map(programFor).find((program) => !isOnPath(program));
@@ -61,8 +66,17 @@ export function chooseInstall(top: string): { command: string } | { nothingBecau
   };
 }
 
+function stepsFor({ kind, folder }: Project, all: readonly Folder[]): string[] {
+  try {
+    return STEPS[kind](folder, all);
+  } catch (error) {
+    if (!folder.parent || !(error instanceof PaddockError)) throw error;
+    return [`echo ${shellWord(error.message)} >&2`, "false"];
+  }
+}
+
 function programFor({ kind, folder }: Project): string {
-  return kind === "python" && usesPoetry(folder) ? "poetry" : PROGRAMS[kind];
+  return kind === "python" && usesPoetry(folder) && !folder.has(...REQUIREMENTS) ? "poetry" : PROGRAMS[kind];
 }
 
 function isOnPath(program: string): boolean {

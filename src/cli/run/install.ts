@@ -32,9 +32,10 @@ export async function awaitInstall(sandbox: SandboxClient, signal: AbortSignal):
 }
 
 export function reportInstall(install: Install): void {
-  if (install.status === "installed") screen.say(err.dim(`Installed dependencies (${oneLine(install.command ?? "")})`));
-  if (install.status !== "failed") return;
-  screen.warn(`Dependencies are not installed. ${oneLine(install.reason ?? "")}`);
+  const { status, incomplete, command = "", reason = "" } = install;
+  if (status === "installed" && !incomplete) screen.say(err.dim(`Installed dependencies (${oneLine(command)})`));
+  if (status !== "failed" && !incomplete) return;
+  screen.warn(`${incomplete ? "Some dependencies" : "Dependencies"} are not installed. ${oneLine(reason)}`);
   const lines = plain(install.untrustedOutput ?? "").split("\n");
   for (const line of lines.filter(Boolean).slice(-FAILURE_LINES)) screen.say(err.dim(`  │ ${line}`));
 }

@@ -7,14 +7,14 @@ import { useSandbox } from "./context.ts";
 
 export function InstallNotice({ path, install }: Checkout): JSX.Element | null {
   const { sandbox, record } = useSandbox();
-  if (!install || install.status === "installed" || install.status === "none") return null;
-  const failed = install.status === "failed";
+  const failed = install?.status === "failed" || install?.incomplete;
+  if (!install || (!failed && ["installed", "none"].includes(install.status))) return null;
   const log = link(["sandboxes", record.id, "processes"], { ...route.value.params, process: install.process });
   return (
     <Notice tone={failed ? "warn" : "idle"}>
       <span class="grow">
         {failed
-          ? `The dependencies in ${path} did not install: ${install.reason}.`
+          ? `The dependencies in ${path} did not ${install.incomplete ? "all " : ""}install: ${install.reason}.`
           : `The dependencies in ${path} are being installed. The agent starts when they are.`}
       </span>
       {install.process && <a href={log}>See the log</a>}

@@ -43,8 +43,9 @@ export const install = z.object({
   fingerprint: z.string().optional().describe("Of all that decides what the command installs."),
   process: id.optional().describe("The process that has its logs."),
   skipped: z.boolean().optional().describe("This disk had finished the same install already."),
-  reason: z.string().optional().describe("Why it failed, or why nothing was installed."),
-  untrustedOutput: z.string().optional().describe("The end of a failed install's output."),
+  incomplete: z.boolean().optional().describe("It is `installed`, except for projects in subfolders that failed."),
+  reason: z.string().optional().describe("Why it failed or is incomplete, or why nothing was installed."),
+  untrustedOutput: z.string().optional().describe("The end of a failed or incomplete install's output."),
 });
 export type Install = z.infer<typeof install>;
 

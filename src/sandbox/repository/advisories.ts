@@ -32,7 +32,8 @@ const ADVICE: Record<InstallKind, Record<Reader, string>> = {
   },
 };
 
-function factOf(kind: InstallKind, path: string, { command, reason }: Install): string {
+function factOf(kind: InstallKind, path: string, { command, reason, incomplete }: Install): string {
+  if (incomplete) return `The install of dependencies in ${path} is incomplete: ${reason}.`;
   if (kind === "installing") return `The install of dependencies in ${path} is not finished yet.`;
   if (kind === "not_installed") return `No dependencies were installed in ${path}: ${reason}.`;
   return `The install of dependencies in ${path} failed${command ? ` (\`${command}\`)` : ""}: ${reason}.`;
@@ -43,7 +44,7 @@ export function advisoriesFor(reader: Reader, checkouts: readonly Checkout[]): A
 }
 
 function aboutInstall(reader: Reader, { path, install, session }: Checkout): Advisory[] {
-  const kind = install && KINDS[install.status];
+  const kind = install && KINDS[install.incomplete ? "failed" : install.status];
   // Of a worktree this would only repeat what its checkout says.
   if (!kind || (kind === "not_installed" && session && reader !== "agent")) return [];
   const { untrustedOutput } = install;

@@ -1,5 +1,5 @@
 import { Stored } from "../../objects/stored.ts";
-import type { Checkout, InstallChoice } from "../../protocol/api/repository.ts";
+import type { Checkout, Install, InstallChoice } from "../../protocol/api/repository.ts";
 import type { DiffRules } from "../../protocol/daemon/diff-rules.ts";
 import type { Place } from "../../protocol/daemon/repository.ts";
 import { PaddockError } from "../../protocol/errors.ts";
@@ -21,6 +21,9 @@ export function worktreeAround(path: string): string | undefined {
   return session && isRandomId(session) ? `${WORKTREES}/${session}` : undefined;
 }
 
+/** What an install says of the subfolders in which it failed. */
+export type Gap = Pick<Install, "incomplete" | "reason" | "untrustedOutput"> | undefined;
+
 export interface Entry {
   /** What callers see. */
   readonly checkout: Checkout;
@@ -31,7 +34,7 @@ export interface Entry {
   /** A save from this moment on holds the checkout. */
   readonly since: number;
   /** The last install that this disk finished, and the moment from which a save holds it. */
-  readonly finished?: { readonly fingerprint: string; readonly since: number } | undefined;
+  readonly finished?: { readonly fingerprint: string; readonly since: number; readonly gap?: Gap } | undefined;
   /** The starting commit before a caller last changed it, and the moment from which a save holds the change. */
   readonly moved?: { readonly from: string | null; readonly since: number } | undefined;
   /** How often the present install has been started. */

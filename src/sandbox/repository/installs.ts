@@ -5,11 +5,12 @@ import type { ProcessRequest } from "../../protocol/api/processes.ts";
 import type { Install } from "../../protocol/api/repository.ts";
 import { Changes } from "../../protocol/changes.ts";
 import { INSTALL_VARIABLE } from "../../protocol/daemon/diff-rules.ts";
+import { SUBFOLDERS_FAILED } from "../../protocol/daemon/install.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { plainText } from "../../protocol/untrusted-output.ts";
 import type { Services } from "../services.ts";
-import type { Checkouts, Entry } from "./checkouts.ts";
+import type { Checkouts, Entry, Gap } from "./checkouts.ts";
 import { GitTool } from "./git-tool.ts";
 import { noteSetUp } from "./set-up.ts";
 
@@ -118,8 +119,10 @@ export class Installs {
 
     const { command, fingerprint, marked, argv } = plan;
     // The marks alone could be forged, and our own record alone knows nothing of deleted files.
-    if (marked && checkouts.at(path)?.finished?.fingerprint === fingerprint) {
-      return this.record(path, { status: "installed", command, fingerprint, skipped: true }, { attempts: 0 });
+    const finished = checkouts.at(path)?.finished;
+    if (marked && finished?.fingerprint === fingerprint) {
+      const install = { status: "installed", command, fingerprint, skipped: true, ...finished.gap } as const;
+      return this.record(path, install, { attempts: 0 });
     }
     const { id } = await processes.start({
       argv,
@@ -162,15 +165,18 @@ export class Installs {
       }
       const daemon = await this.#needs.machine.ifRunning();
       if (daemon) await noteSetUp(daemon, checkouts, path);
+      let gap: Gap;
       if (ended.exitCode !== 0) {
         const untrustedOutput = plainText(await processes.tail(id, limits.installOutputBytes));
-        return conclude({ status: "failed", reason: failureOf(ended), untrustedOutput });
+        if (ended.exitCode !== SUBFOLDERS_FAILED || typeof entry.installChoice === "string")
+          return conclude({ status: "failed", reason: failureOf(ended), untrustedOutput });
+        gap = { incomplete: true, reason: "it failed in a subfolder", untrustedOutput };
       }
       if (!isCurrent()) return;
-      const done = { ...checkouts.require(path), finished: { fingerprint, since: Date.now() } };
+      const done = { ...checkouts.require(path), finished: { fingerprint, since: Date.now(), gap } };
       checkouts.put(done);
       await this.#needs.afterInstall(done);
-      conclude({ status: "installed" }, { attempts: 0 });
+      conclude({ status: "installed", ...gap }, { attempts: 0 });
     } finally {
       this.#settling.delete(id);
     }

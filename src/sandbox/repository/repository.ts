@@ -146,7 +146,9 @@ export class Repository {
     const { checkout, installChoice, finished } = this.#checkouts.require(path);
     if (unlessTurnedOff && installChoice === false) return checkout.install ?? { status: "none" };
     if (checkout.install?.status !== "running") {
-      const changes = { installChoice: command ?? (installChoice || true), finished: force ? undefined : finished };
+      // A task asks with `unlessTurnedOff` before each check, and must not repeat the whole install for a stray folder.
+      const isRedone = force || (finished?.gap && !unlessTurnedOff);
+      const changes = { installChoice: command ?? (installChoice || true), finished: isRedone ? undefined : finished };
       this.#installs.record(path, { status: "pending" }, { ...changes, attempts: 0 });
     } else if (command !== undefined && command !== installChoice) {
       const way = `Wait for it, or kill its process ${checkout.install.process}.`;

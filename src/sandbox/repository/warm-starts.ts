@@ -63,6 +63,10 @@ export class WarmStarts {
     const { candidate } = this.#state.value;
     if (!candidate) return false;
     this.#state.update({ candidate: undefined });
+    if (finished?.gap) {
+      this.decline("Its install failed in a subfolder, and may succeed next time.");
+      return false;
+    }
     const { bootId, launches, ...name } = candidate;
     try {
       const daemon = await machine.ifRunning();

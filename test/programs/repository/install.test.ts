@@ -1,6 +1,9 @@
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { chooseInstall } from "../../../daemon/repository/tool/recipes.ts";
+import { SUBFOLDERS_FAILED } from "../../../src/protocol/daemon/install.ts";
 import { failureOf, newFolder, newRepository, run, sh, tool, write } from "./support.ts";
 
 const TOOLS = ["go", "cargo", "mvn", "java", "bundle", "poetry"];
@@ -38,8 +41,8 @@ test.for([
   [{ "go.mod": "", "Cargo.toml": "", Gemfile: "" }, / && go mod download && cargo fetch && bundle install$/],
   [{ "pom.xml": "", "core/pom.xml": "" }, /fund && mvn [^&]* dependency:go-offline$/],
   [{ "build.gradle": "", gradlew: "" }, / && gradle --no-daemon dependencies$/],
-  [{ "web/package.json": "{}", "web/package-lock.json": "" }, / && \(cd '\.\/web' && npm ci .*\)$/],
-  [{ "api/requirements.txt": "" }, /\(cd '\.\/api' && .*\) && .* ln -sfn -- 'api\/\.venv' \.venv\)$/],
+  [{ "web/package.json": "{}", "web/package-lock.json": "" }, / && \{ \(cd '\.\/web' && npm ci /],
+  [{ "api/requirements.txt": "" }, /\(cd '\.\/api' && .*\} && .* ln -sfn -- 'api\/\.venv' \.venv\)/],
   [{ "examples/a/go.mod": "", "lib/package.json": "{}" }, /^npm install [^&]*$/],
 ])("%j is installed by %s", ([files, command]) => {
   expect(chooseInstall(newFolder({ "package.json": "{}", ...files })).command).toMatch(command);
@@ -52,10 +55,37 @@ test.for([
   expect(chooseInstall(newFolder(files)).nothingBecause).toMatch(reason);
 });
 
-test("an install that fails in a subfolder names it", () => {
-  const path = newFolder({ "web/package.json": "{}", "web/package-lock.json": "{" });
-  const { status, stderr } = spawnSync("bash", ["-c", chooseInstall(path).command], { cwd: path, encoding: "utf8" });
-  expect([status, stderr]).toEqual([1, expect.stringContaining(`The install failed in ${path}/web.`)]);
+test("a failure in a subfolder is named and stops no other install, unlike one at the top", () => {
+  const bin = newFolder({ go: '#!/bin/sh\ntest ! -e broken && : > "$PWD/done"' });
+  sh(bin, "chmod +x go");
+  const env = { PATH: `${bin}:${process.env.PATH}` };
+  const path = newRepository({
+    "go.mod": "",
+    "it's old/go.mod": "",
+    "it's old/broken": "",
+    "stub/package.json": "{{name}}",
+    "worker/go.mod": "",
+  });
+  const [program, ...args] = tool("planInstall", { path }, env).argv;
+  const install = () =>
+    spawnSync(program, args, { cwd: path, env, encoding: "utf8", stdio: ["ignore", "ignore", "pipe"] });
+
+  expect(install()).toMatchObject({
+    status: SUBFOLDERS_FAILED,
+    stderr: expect.stringMatching(/^stub\/package\.json cannot be read.*\nThe install failed in: it's old stub\n$/s),
+  });
+  expect(existsSync(join(path, "worker/done"))).toBe(true);
+  expect(tool("planInstall", { path }, env).marked).toBe(true);
+
+  sh(path, "touch broken");
+  expect(install()).toMatchObject({ status: 1, stderr: "" });
+});
+
+test("without Poetry, a project's exported requirements are installed", () => {
+  const path = newRepository({ "pyproject.toml": "[tool.poetry]\n", "requirements.txt": "" });
+  const PATH = newFolder({ python3: "" });
+  sh(PATH, 'ln -s "$(command -v git)" .');
+  expect(tool("planInstall", { path }, { PATH }).command).toMatch(/pip install .* -r requirements\.txt$/);
 });
 
 test("a project whose tool the sandbox lacks is passed over", () => {

@@ -7,14 +7,14 @@ const NEW_VENV = ["rm -rf .venv", "hash -r", "python3 -m venv .venv"];
 /** The extras in which projects name what their tests need. */
 const TEST_EXTRAS = ["dev", "test", "tests", "testing"];
 
-export function pythonSteps(folder: Folder): string[] {
+export function pythonSteps(folder: Folder, hasPoetry: boolean): string[] {
   if (folder.has("uv.lock")) {
     return [
       "/usr/bin/python3 -m pip install --quiet --user --break-system-packages --no-warn-script-location uv",
       "uv sync --locked",
     ];
   }
-  if (usesPoetry(folder)) return [...NEW_VENV, 'VIRTUAL_ENV="$PWD/.venv" poetry install --no-interaction'];
+  if (hasPoetry && usesPoetry(folder)) return [...NEW_VENV, 'VIRTUAL_ENV="$PWD/.venv" poetry install --no-interaction'];
   const requirements = REQUIREMENTS.filter((name) => folder.has(name)).map((name) => `-r ${name}`);
   // pip would pass over these tools' pins, and install versions that the project never chose.
   if (requirements.length === 0 && folder.has("pdm.lock", "Pipfile.lock")) return [];
