@@ -2,12 +2,14 @@ import semver from "semver";
 import type { DetectedEnvironment } from "../protocol/environment/environment.ts";
 import { type Files, foldersOf } from "./folders.ts";
 import { needsOf } from "./manifest-wishes.ts";
+import { projectsIn } from "./projects.ts";
 import { pinsIn } from "./version-files.ts";
 import { fits, LATEST, plainVersion, seriesOf, TOOLS, versionWithin } from "./versions.ts";
 import type { Wish } from "./wish.ts";
 
 export interface Detected extends DetectedEnvironment {
   readonly unreadable: Record<string, string>;
+  readonly incidental: string[];
   /** The file that asked for each tool. */
   readonly sources: Record<string, string>;
   /** What a file asks for and does not get. */
@@ -20,8 +22,12 @@ const QUOTED_CHARS = 60;
 
 /** The tools that a repository's own files ask for, each as a series such as `22`. None if the image's own will do. */
 export function detect(files: Files): Detected {
-  const wishes = foldersOf(files).flatMap((folder) => [...pinsIn(folder), ...needsOf(folder)]);
-  const detected: Detected = { tools: {}, exact: {}, unreadable: {}, sources: {}, notes: [] };
+  const folders = foldersOf(files);
+  const wishes = folders.flatMap((folder) => [...pinsIn(folder), ...needsOf(folder)]);
+  // Beside a project at the top, a subfolder may be one that nobody uses, and so must break nothing.
+  const hasMainProject = projectsIn(folders.slice(0, 1)).length > 0;
+  const isIncidental = (file: string): boolean => hasMainProject && file.includes("/");
+  const detected: Detected = { tools: {}, exact: {}, unreadable: {}, incidental: [], sources: {}, notes: [] };
   // The CLI runs on Node 20, which has no `Map.groupBy`.
   const byTool = new Map<string, Wish[]>(wishes.map(({ tool }) => [tool, []]));
   for (const wish of wishes) byTool.get(wish.tool)?.push(wish);
@@ -32,7 +38,13 @@ export function detect(files: Files): Detected {
       detected.notes.push(`${all[0]?.file} names ${quoted(tool)}, which Paddock does not install by itself. ${way}`);
       continue;
     }
-    const { version, file, pin = "" } = choose(tool, all);
+    const isShared = all.some(({ file }) => !isIncidental(file));
+    const heeded = all.filter((wish) => !isIncidental(wish.file) || isHarmless(wish, isShared));
+    if (heeded.length === 0) {
+      detected.notes.push(`${all[0]?.file} names no version of ${tool} that can be read, and is passed over.`);
+      continue;
+    }
+    const { version, file, pin = "" } = choose(tool, heeded);
     if (version === undefined) {
       const way = `Correct it, or set tools.${tool} in paddock.json.`;
       detected.unreadable[tool] = `${file}: ${quoted(pin)} is no version of ${tool}. ${way}`;
@@ -42,9 +54,18 @@ export function detect(files: Files): Detected {
     if (`${TOOLS.get(tool)?.inImage}.`.startsWith(`${version}.`)) continue;
     detected.tools[tool] = seriesOf(tool, version);
     detected.sources[tool] = file;
+    if (isIncidental(file)) detected.incidental.push(tool);
     if (version !== detected.tools[tool]) detected.exact[tool] = version;
   }
   return detected;
+}
+
+/** Whether its pin can be read, and it leaves a tool that the top folder shares at a version that is still in use. */
+function isHarmless({ tool, pin, range }: Wish, isShared: boolean): boolean {
+  const ranges = range && semver.validRange(range) ? [range] : [];
+  const version = pin === undefined ? (versionWithin(tool, ranges) ?? LATEST) : plainVersion(tool, pin);
+  const { oldest = "0" } = TOOLS.get(tool) ?? {};
+  return version !== undefined && (!isShared || fits(version, `>=${oldest}`));
 }
 
 /** One version serves the whole repository: the outermost pin, unless a range further out forbids it, or else the best that the ranges allow. */

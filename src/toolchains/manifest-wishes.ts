@@ -29,7 +29,10 @@ function python(folder: Folder): Wish[] {
     "setup.py": /python_requires *= *["']([^"'\n]+)/.exec(folder.text("setup.py"))?.[1],
     "setup.cfg": /^python_requires *= *(.+)/m.exec(folder.text("setup.cfg"))?.[1],
   };
-  const wishes = Object.entries(ranges).map(([file, range]) => ({ tool: "python", file, range: fromPython(range) }));
+  const wishes: Wish[] = [
+    ...Object.entries(ranges).map(([file, range]) => ({ tool: "python", file, range: fromPython(range) })),
+    { tool: "python", file: "requirements.txt" },
+  ];
   if (!usesPoetry(folder)) return wishes;
   // Poetry 2 refuses much that Poetry 1 only warned of.
   const isForFirst = /^lock-version = "(1\.\d|2\.0)"/m.test(folder.text("poetry.lock"));

@@ -5,6 +5,8 @@ interface Tool {
   readonly series: number;
   /** The series that the image has. */
   readonly inImage?: string;
+  /** A subfolder that asks for less is a relic, and must not take the image's version from the top folder's project. */
+  readonly oldest?: string;
   /** The series that are tried against a range, best first. */
   readonly preferred?: readonly string[];
   /** For files that name no version. By default, the newest. */
@@ -18,8 +20,11 @@ const OTHERS = [
 
 /** The tools that are installed when a repository's files name them. */
 export const TOOLS: ReadonlyMap<string, Tool> = new Map<string, Tool>([
-  ["node", { series: 1, inImage: "24", preferred: ["24", "22", "20", "18", "16", "14", "12"] }],
-  ["python", { series: 2, inImage: "3.13", preferred: ["3.13", "3.12", "3.11", "3.10", "3.9", "3.8", "3.7"] }],
+  ["node", { series: 1, inImage: "24", oldest: "18", preferred: ["24", "22", "20", "18", "16", "14", "12"] }],
+  [
+    "python",
+    { series: 2, inImage: "3.13", oldest: "3.9", preferred: ["3.13", "3.12", "3.11", "3.10", "3.9", "3.8", "3.7"] },
+  ],
   ["go", { series: 2 }],
   ["rust", { series: 2 }],
   ["java", { series: 1, preferred: ["8", "11", "17", "21", "25"], usual: "21" }],

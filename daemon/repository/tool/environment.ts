@@ -10,8 +10,9 @@ type Reply = ToolReply<"readEnvironment">;
 
 /** What a checkout asks for. The Worker parses `paddock.json`, as it must validate that anyway. */
 export async function readEnvironment({ path, base, trusted }: ToolRequests["readEnvironment"]): Promise<Reply> {
-  const { tools, exact, unreadable } = detect(filesOnDisk(path));
-  return { detected: { tools, exact, unreadable }, ...(base && trusted && (await fileAt(new Git(path), base))) };
+  const { tools, exact, unreadable, incidental } = detect(filesOnDisk(path));
+  const detected = { tools, exact, unreadable, incidental };
+  return { detected, ...(base && trusted && (await fileAt(new Git(path), base))) };
 }
 
 async function fileAt(git: Git, commit: string): Promise<Reply> {

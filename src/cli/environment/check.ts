@@ -51,6 +51,7 @@ async function build(sandbox: SandboxClient, source: Source, signal: AbortSignal
 async function showLogs(sandbox: SandboxClient): Promise<void> {
   const [environment, { checkouts }] = await Promise.all([sandbox.getEnvironment(), sandbox.get()]);
   if (environment.steps.length > 0) screen.say(describeSteps(environment));
+  if (environment.leftOut) screen.warn(plain(environment.leftOut));
   if (checkouts[0]?.lfsFailure) screen.say(describeLog("Git LFS", checkouts[0].lfsFailure));
   const id = checkouts[0]?.install?.process;
   if (id === undefined) return;

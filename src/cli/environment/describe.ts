@@ -6,7 +6,7 @@ import { oneLine } from "../output/plain.ts";
 import { out } from "../output/style.ts";
 
 export function describeEnvironment(report: EnvironmentReport): string {
-  const { status, failure, resolved, added, services, suggestion } = report;
+  const { status, failure, leftOut, resolved, added, services, suggestion } = report;
   const facts = {
     Status: status,
     Packages: resolved.packages.join(", "),
@@ -23,6 +23,7 @@ export function describeEnvironment(report: EnvironmentReport): string {
       .flatMap(([label, text]) => (text ? `${out.bold(label.padEnd(10))} ${oneLine(text)}` : []))
       .join("\n"),
     plain(failure ?? ""),
+    plain(leftOut ?? ""),
     suggestion && `To keep what was added, put this in paddock.json:\n${plain(suggestion)}`,
   ]
     .filter(Boolean)

@@ -18,6 +18,7 @@ const report = z
   .object({
     status: status.describe("`pending` while the sandbox sleeps, or its dependencies are not installed."),
     failure: z.string().optional().describe("What failed, and the end of its log."),
+    leftOut: z.string().optional().describe("The tools that version files ask for and that could not be had, and why."),
     resolved: resolvedEnvironment.describe("The caller's fields, `paddock.json` and the version files together."),
     added: additions.describe("What was asked for in the sandbox, as with `sudo apt-get install`."),
     suggestion: z.string().optional().describe("The fields to put in `paddock.json` to keep the additions, as JSON."),

@@ -80,6 +80,8 @@ export const detectedEnvironment = z.object({
   exact: toolVersions,
   /** By tool, what is wrong with the file that pins it. That matters only if nothing else sets the tool. */
   unreadable: z.record(toolName, z.string().max(2000)).check(atMostKeys(limits.environmentTools)).optional(),
+  /** The tools that only a subfolder asks for, beside a project at the top. The sandbox can do without them. */
+  incidental: z.array(toolName).max(limits.environmentTools).optional(),
 });
 export type DetectedEnvironment = z.output<typeof detectedEnvironment>;
 

@@ -6,7 +6,7 @@ import type { Services } from "../services.ts";
 import { warmStartKey } from "../warm-start-key.ts";
 import type { Preparation } from "./preparation.ts";
 import { type EnvironmentRecord, NO_ADDITIONS } from "./record.ts";
-import { type Found, sourceOf } from "./source.ts";
+import { type Found, sourceOf, withoutOptionalTools } from "./source.ts";
 import type { StepLog } from "./step-log.ts";
 import { Steps } from "./steps.ts";
 
@@ -32,6 +32,12 @@ export class Base {
     return !source || source.path === path || isWithin(this.#needs.record.value.settings.cwd, path);
   }
 
+  /** A stranger's clone stays one when it is registered again. */
+  trusts(path: string): boolean {
+    const { source } = this.#needs.environment.value;
+    return source?.path !== path || source.trusted !== false;
+  }
+
   /** Takes what a checkout asks for, and installs its packages and tools, which its own install may need. */
   async adopt(found: Found, clone?: { warm: WarmStart | undefined }): Promise<void> {
     const { environment, log, machine, record } = this.#needs;
@@ -48,7 +54,27 @@ export class Base {
     }
     if (clone?.warm && clone.warm.environment?.inputs !== environment.inputs())
       throw new PaddockError("conflict", "The warm start has another environment.");
-    if (environment.isConfigured) await machine.reconfigure().then(() => this.installSoftware());
+    if (environment.isConfigured) await machine.reconfigure();
+    await this.#installWhatCanBeHad();
+  }
+
+  /** Any other failure is the caller's only if somebody wrote the environment down. Else `build` records it. */
+  async #installWhatCanBeHad(): Promise<void> {
+    const { environment, log, record } = this.#needs;
+    try {
+      await this.installSoftware();
+    } catch (error) {
+      if (!(error instanceof PaddockError) || error.code !== "setup_failed") throw error;
+      const { source } = environment.value;
+      const failure = log.list().find(({ name }) => name === "tools")?.failure;
+      const isOfTools = failure !== undefined && error.message.startsWith(failure);
+      const lesser =
+        source && isOfTools && withoutOptionalTools(source, record.value.settings.environment, error.message);
+      if (lesser) {
+        environment.update({ source: lesser });
+        await this.#installWhatCanBeHad();
+      } else if (environment.isConfigured) throw error;
+    }
   }
 
   async installSoftware(): Promise<void> {

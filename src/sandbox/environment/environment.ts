@@ -59,7 +59,7 @@ export class Environment {
       return { name, running, untrustedOutput: plainText(output) };
     });
     const suggestion = hasAdditions(added) ? suggestedFields(source?.file ?? {}, added) : undefined;
-    return { ...this.#preparation.current(), resolved, added, suggestion, services, steps };
+    return { ...this.#preparation.current(), leftOut: source?.leftOut, resolved, added, suggestion, services, steps };
   }
 
   /** What a command waits for. It then runs even if the environment has failed, so that someone can look into why. */
@@ -77,10 +77,10 @@ export class Environment {
   async beforeTurn(): Promise<string | undefined> {
     const { status, failure } = await this.#preparation.renew();
     if (status === "pending") return "The setup command and the services have not run, as they need the dependencies.";
-    if (!failure) return undefined;
+    const { leftOut } = this.#record.value.source ?? {};
+    if (!failure) return leftOut && noticeOf(leftOut, "If the task needs one, try `paddock-tool add`.");
     if (this.#record.value.provenInputs !== this.#record.inputs()) throw new PaddockError("setup_failed", failure);
-    const [cause, ...output] = failure.split("\n");
-    return `${cause} It is tried again before each turn and check.\n${quoted(output.join("\n"))}`;
+    return noticeOf(failure, "It is tried again before each turn and check.");
   }
 
   async stopServices(): Promise<void> {
@@ -122,4 +122,10 @@ export class Environment {
       version !== "latest" || !present.includes(condaName(name));
     return { packages, tools: Object.fromEntries(Object.entries(tools).filter(isNews)) };
   }
+}
+
+/** The first line of a failure is Paddock's, and the rest is a program's output. */
+function noticeOf(failure: string, advice: string): string {
+  const [cause, ...output] = failure.split("\n");
+  return `${cause} ${advice}\n${quoted(output.join("\n"))}`;
 }

@@ -28,6 +28,10 @@ export interface Source {
   /** Why the files could not be read. */
   readonly problem?: string | undefined;
   readonly hasFile: boolean;
+  /** False if its `paddock.json` may not be read. */
+  readonly trusted?: boolean | undefined;
+  /** Which of the detected tools could not be had, and why. */
+  readonly leftOut?: string | undefined;
 }
 
 /** What a checkpoint holds of the environment. */

@@ -75,8 +75,11 @@ export class NewCheckouts {
 
   async #install(path: string, base: string | null): Promise<void> {
     const { environment, installs } = this.#needs;
-    if (environment.comesFrom(path))
-      await environment.adopt({ ...(await this.#tool.call("readEnvironment", { path, base, trusted: true })), path });
+    if (environment.comesFrom(path)) {
+      const trusted = environment.trusts(path);
+      const found = await this.#tool.call("readEnvironment", { path, base, trusted });
+      await environment.adopt({ ...found, path, trusted });
+    }
     await installs.start(path);
     await environment.build();
     await this.#save(path);

@@ -67,8 +67,9 @@ async function provisionFrom(warm: WarmStart | undefined, needs: Needs, source: 
   const { fields, merged, goModules } = await clones.make(request);
 
   const submoduleTrust = trustOf(merged || fields.branch !== undefined, isWarm || (await isUntouched()));
-  const found = await tool.call("readEnvironment", { path: WORKSPACE, base: fields.base, trusted: source.trusted });
-  await environment.adopt({ ...found, path: WORKSPACE, commit: fields.base ?? undefined }, { warm });
+  const { trusted } = source;
+  const found = await tool.call("readEnvironment", { path: WORKSPACE, base: fields.base, trusted });
+  await environment.adopt({ ...found, path: WORKSPACE, trusted, commit: fields.base ?? undefined }, { warm });
 
   const isSaved = isWarm && warm.base === fields.base && warm.branch === fields.branch;
   checkouts.add({

@@ -56,8 +56,15 @@ export async function prepare(services: StepServices, job: Job<"prepare">): Prom
     metadata: { [TASK_LABEL]: id },
   });
   const base: Base = { checkpoint, path, commit, branch, url };
-  await registry.taskBases.hold(id, checkpoint, key === undefined ? undefined : { key, base: JSON.stringify(base) });
+  const isShared = key !== undefined && (await isWhole(sandbox));
+  await registry.taskBases.hold(id, checkpoint, isShared ? { key, base: JSON.stringify(base) } : undefined);
   return { base };
+}
+
+/** What this base had to go without, the next task may get. */
+async function isWhole(sandbox: Awake): Promise<boolean> {
+  const [{ checkouts }, { leftOut }] = await Promise.all([sandbox.get(), sandbox.getEnvironment()]);
+  return !leftOut && !checkouts.some(({ install }) => install?.incomplete);
 }
 
 async function unpack({ upload, spec }: StepServices, { signal }: Job, sandbox: Awake): Promise<Checkout> {

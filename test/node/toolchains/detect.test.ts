@@ -84,6 +84,13 @@ const CASES = [
     { "frontend/.nvmrc": "22\n", "services/api/.python-version": "3.11\n" },
     { node: "22", python: "3.11" },
   ],
+  [{ "package.json": "{}", "web/.nvmrc": "22\n" }, { node: "22" }],
+  [{ "package.json": "{}", "old/.nvmrc": "10\n", "older/package.json": engines("0.10.x") }, {}],
+  [{ "requirements.txt": "", "old/.python-version": "2.7\n" }, {}],
+  [
+    { "go.mod": "go 1.23\n", "web/.nvmrc": "16\n" },
+    { go: "1.23", node: "16" },
+  ],
   [{ "test/app/go.mod": "", "node_modules/a/.nvmrc": "8", "theme/.git": "", "theme/Gemfile": "" }, {}],
 ];
 
@@ -107,6 +114,7 @@ test("a pinned release is preferred within its series, also that of the image", 
     exact: { node: "24.3.0", python: "3.11.4" },
     sources: { node: ".nvmrc", python: "pyproject.toml" },
     unreadable: {},
+    incidental: [],
     notes: [],
   });
 });
@@ -126,6 +134,15 @@ test.for(["lts/unobtainium", "twenty", "$(id)", "--help"])("the version %s is re
     {},
     { node: expect.stringContaining(`web/.nvmrc: "${version}" is no version`) },
   ]);
+});
+
+test("beside a project at the top, a subfolder's tools are incidental, and its unreadable version is only noted", () => {
+  const contents = { "go.mod": "", "site/Gemfile": "", "scripts/.python-version": "my-virtualenv" };
+  expect(detect(repository(contents))).toMatchObject({
+    tools: { go: "latest", ruby: "3.4" },
+    incidental: ["ruby"],
+    notes: [expect.stringContaining("scripts/.python-version names no version")],
+  });
 });
 
 test("the likely check runs the tests of each project that stands alone", () => {
