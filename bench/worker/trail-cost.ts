@@ -4,7 +4,7 @@ import { sendGathered } from "../../src/trail/recorder.ts";
 import type { BenchEnv } from "./sides.ts";
 
 /** About as many as fit in one of the trail's batches. */
-const COMMANDS = 25;
+const COMMANDS = 80;
 
 const { operation } = sandboxUseCases.exec;
 const { trail } = operation;

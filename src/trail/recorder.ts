@@ -11,7 +11,8 @@ import { trailOf } from "./trail.ts";
 
 // No call waits for the trail. Entries gather in the isolate for a moment, and go to their owner's object together.
 
-const GATHER_MS = 250;
+/** A write costs about as much for one entry as for a hundred. */
+const GATHER_MS = 1000;
 /** Before each attempt. Together they are within the time that the platform gives a request after its reply. */
 const PAUSES_MS = [0, 200, 2000, 8000];
 
