@@ -7,6 +7,17 @@ import type { Caller, UseCase } from "./operation.ts";
 import { parseCall } from "./parse-input.ts";
 import type { Line } from "./trail-lines.ts";
 
+/** The errors that have an entry already. */
+const onRecord = new WeakSet<PaddockError>();
+
+/** For an edge that can refuse a call by itself. A refusal that it only passes on from an operation gets no second entry. */
+export function recordRefusal(caller: Caller, operation: string, summary: string, refusal: PaddockError): void {
+  if (refusal.status >= 500 || onRecord.has(refusal)) return;
+  const { env, principal } = caller;
+  const who = { actor: actorOf(principal), via: viaOf(caller) };
+  record(env, principal.owner, { ...who, operation, summary, outcome: "refused", code: refusal.code });
+}
+
 /** One call's entry in the trail. It is written before the work, so that hanging up leaves it there too. */
 export class Recording {
   readonly #caller: Caller;
@@ -36,7 +47,8 @@ export class Recording {
     if (this.#useCase.operation.scope !== "sandbox") await sendGathered(this.#caller.env, owner);
   }
 
-  async fail({ code, status, message }: PaddockError, input: unknown): Promise<void> {
+  async fail(failure: PaddockError, input: unknown): Promise<void> {
+    const { code, status, message } = failure;
     // A token for one sandbox is told that any other is not there.
     const isKeptOut =
       status === 401 || status === 403 || (!this.#input && this.#caller.principal.sandbox !== undefined);
@@ -46,6 +58,7 @@ export class Recording {
     // Other messages may quote the input, or what a container has said.
     const summary = code === "forbidden" ? `${line.summary}. ${message}` : line.summary;
     this.#record({ ...line, summary }, status < 500 ? "refused" : "failed", code);
+    onRecord.add(failure);
   }
 
   /** For a call that was refused before its start. Its entry does without whatever cannot be made out. */
@@ -84,7 +97,8 @@ export class Recording {
   }
 }
 
-function viaOf({ principal, via }: Caller): Via {
-  if (principal.task !== undefined) return "task";
-  return principal.actor?.automation === undefined ? via : "trigger";
+/** Apart from a ticket, only tasks and triggers act for someone else. An event on GitHub may belong to no automation. */
+function viaOf({ principal: { task, actor, terminal }, via }: Caller): Via {
+  if (task !== undefined) return "task";
+  return actor === undefined || terminal !== undefined ? via : "trigger";
 }

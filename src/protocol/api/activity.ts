@@ -27,7 +27,9 @@ const entry = z
     at: timestamp.describe("When the call began."),
     actor,
     via,
-    operation: z.string().describe("Its name in this document, or `sandboxEnded` for a sandbox's last entry."),
+    operation: z
+      .string()
+      .describe("Its name in this document, or else such as `signIn`, `sandboxEnded` or an MCP tool's."),
     sandbox: id.optional(),
     sandboxName: z.string().optional(),
     task: id.optional(),

@@ -55,6 +55,30 @@ test("changes and refusals are on record with who, how and what, and reads and s
   expect(await trail(ADMIN, `sandbox=${id}`)).toEqual([]);
 });
 
+test("an MCP call that is refused is on record once, whether or not it reached an operation", async () => {
+  const { token } = await newToken({ owner: "tooled", role: "viewer" });
+  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+  for (const [name, given] of [
+    ["run_command", { sandbox: "site", SECRET: "ls" }],
+    ["delegate_task", { prompt: "SECRET" }],
+    ["read_file", {}],
+    ["create_sandbox", {}],
+  ]) {
+    const params = { name, arguments: given };
+    await call(token, "POST", "/mcp", { jsonrpc: "2.0", id: 1, method: "tools/call", params }, headers);
+  }
+  await call(token, "POST", "/mcp", {}, { ...headers, origin: "http://else.test" });
+
+  const entries = await trail(token, "via=mcp&outcome=refused");
+  expect(entries.toReversed().map(({ operation, code }) => `${operation} ${code}`)).toEqual([
+    "run_command invalid_argument",
+    "delegate_task invalid_argument",
+    "createSandbox forbidden",
+    "mcp forbidden",
+  ]);
+  expect(JSON.stringify(entries)).not.toContain("SECRET");
+});
+
 test("a task that a trigger starts records who asked, and the trail has no prompt", async () => {
   const owner = "triggered";
   const { token } = await newToken({ owner });
@@ -65,13 +89,16 @@ test("a task that a trigger starts records who asked, and the trail has no promp
   const paddock = exports.Paddock({ props: { owner, actor } });
 
   const { id, createdBy } = await paddock.createTask({ prompt: "SECRET-1", instructions: "SECRET-2" });
-  await paddock.followUpTask({ id, prompt: "SECRET-3" });
+  const reviewer = { person: "github:bob" };
+  await exports.Paddock({ props: { owner, actor: reviewer } }).followUpTask({ id, prompt: "SECRET-3" });
   await paddock.deleteTask({ id });
 
   expect(createdBy).toEqual(actor);
   const entries = await trail(token, `task=${id}&via=trigger`);
-  expect(entries).toMatchObject(
-    ["deleteTask", "followUpTask", "createTask"].map((operation) => ({ operation, actor })),
-  );
+  expect(entries).toMatchObject([
+    { operation: "deleteTask", actor },
+    { operation: "followUpTask", actor: reviewer },
+    { operation: "createTask", actor },
+  ]);
   expect(JSON.stringify(await trail(token))).not.toContain("SECRET");
 });
