@@ -27,18 +27,12 @@ export function hideEnvironmentValues(report: EnvironmentReport): EnvironmentRep
   return { ...report, resolved: { ...report.resolved, env: namesOnly(report.resolved.env) } };
 }
 
-export function hideSessionValues(session: Session): Session {
+export function hideSessionValues<Settings extends Pick<Session, "mcpServers">>(session: Settings): Settings {
   return { ...session, mcpServers: session.mcpServers && mapValues(session.mcpServers, hideServerValues) };
 }
 
 export function hideAutomationValues(automation: Automation): Automation {
-  const { env, environment, mcpServers } = automation.task;
-  const hidden = {
-    env: env && namesOnly(env),
-    environment: environment?.env ? { ...environment, env: namesOnly(environment.env) } : environment,
-    mcpServers: mcpServers && mapValues(mcpServers, hideServerValues),
-  };
-  return { ...automation, task: { ...automation.task, ...hidden } };
+  return { ...automation, task: hideSessionValues(hideSandboxValues(automation.task)) };
 }
 
 /** A server is as often given its key in an argument, or anywhere in its URL after the host. */
