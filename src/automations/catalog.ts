@@ -67,7 +67,7 @@ export class Catalog {
 
   /** However many times have passed while Paddock was down, this runs once, and the next time is counted from now. */
   async #runIfDue(name: string): Promise<number | undefined> {
-    const { definitions, work } = this.#needs;
+    const { definitions, work, refused } = this.#needs;
     const automation = definitions.find(name);
     if (!automation?.on.cron || !automation.dueAt || automation.dueAt > Date.now()) return automation?.dueAt;
     const start = {
@@ -77,6 +77,7 @@ export class Catalog {
       admit: async () => this.#requireClosed(await this.#lastSettled(name)),
     };
     await work.start(automation, start).catch((error: unknown) => {
+      if (error instanceof Skip) refused({ automation: name }, "Run on schedule", error);
       // A refusal is in the list of runs. After anything else the job runs again.
       if (mayPass(error)) throw error;
     });

@@ -6,6 +6,7 @@ import { Database } from "../objects/database.ts";
 import { Jobs } from "../objects/jobs.ts";
 import { registryOf } from "../registry/registry.ts";
 import { loadRuleBook } from "../registry/rule-book.ts";
+import { record } from "../trail/recorder.ts";
 import { Catalog } from "./catalog.ts";
 import { Definitions } from "./definitions.ts";
 import { carryOut } from "./github/carry-out.ts";
@@ -34,7 +35,11 @@ export function wireAutomations(ctx: DurableObjectState, env: Env, lifecycle: Pi
   const paddock: Services["paddock"] = (actor) => ownClient(ctx.exports, { owner, actor });
   const sources = { env, exports: ctx.exports, registry: registryOf(env, owner) };
   const github = async (): Promise<GitHub> => new GitHub(await loadRuleBook(sources, owner));
-  const services: Services = { database, paddock, github, jobs: new Jobs() };
+  const refused: Services["refused"] = (actor, asked, { code, message }) => {
+    const summary = `${asked}. ${message}`;
+    record(env, owner, { actor, via: "trigger", operation: "runAutomation", summary, outcome: "refused", code });
+  };
+  const services: Services = { database, paddock, github, refused, jobs: new Jobs() };
 
   const spending = new Spending(database);
   const runs = new Runs(database, spending);

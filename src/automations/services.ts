@@ -14,6 +14,8 @@ export interface Services {
   /** The public API, with the owner's authority. `actor` is who goes on record for the call. */
   paddock(actor?: Actor): PaddockClient;
   github(): Promise<GitHub>;
+  /** Puts a refusal in the owner's trail, for a trigger that got no further than here. */
+  refused(actor: Actor, summary: string, refusal: PaddockError): void;
 }
 
 const PASSING: readonly ErrorCode[] = ["unavailable", "interrupted", "internal", "upstream_failed", "rate_limited"];

@@ -6,6 +6,7 @@ import type { Reply, Thread } from "./threads.ts";
 /** What a delivery calls for. It is stored before it is done, so that every attempt makes the very same calls. */
 export type Action =
   | { readonly do: "ignore"; readonly reason: string }
+  | { readonly do: "refuse"; readonly place: Place; readonly actor: Actor; readonly reason: string }
   | { readonly do: "close"; readonly tasks: readonly string[] }
   | { readonly do: "say"; readonly place: Place; readonly task: string; readonly key: string; readonly text: string }
   | {

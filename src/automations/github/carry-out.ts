@@ -1,15 +1,16 @@
 import { unlessMissing } from "../../objects/calls.ts";
 import type { GitHubDelivery } from "../../protocol/api/github.ts";
+import { PaddockError } from "../../protocol/errors.ts";
 import { sha256Hex } from "../../protocol/ids.ts";
 import type { Definitions } from "../definitions.ts";
 import { mayPass, type Services } from "../services.ts";
 import { Skip, type Work } from "../work.ts";
 import type { Action } from "./actions.ts";
-import { postOnce } from "./comments.ts";
+import { nameOf, postOnce } from "./comments.ts";
 import type { Reporter } from "./reporter.ts";
 import type { Threads } from "./threads.ts";
 
-type Needs = Pick<Services, "paddock" | "github"> & {
+type Needs = Pick<Services, "paddock" | "github" | "refused"> & {
   readonly definitions: Definitions;
   readonly threads: Threads;
   readonly work: Work;
@@ -27,8 +28,12 @@ export interface Occasion {
 
 /** Safe to repeat from its start at any point. */
 export async function carryOut(needs: Needs, action: Action, occasion: Occasion): Promise<Outcome> {
-  const { threads, paddock, github } = needs;
+  const { threads, paddock, github, refused } = needs;
   if (action.do === "ignore") return { status: "ignored", reason: action.reason };
+  if (action.do === "refuse") {
+    refused(action.actor, `Take up ${nameOf(action.place)}`, new PaddockError("forbidden", action.reason));
+    return { status: "ignored", reason: action.reason };
+  }
   if (action.do === "close") {
     for (const id of action.tasks) {
       threads.change(id, { isEnded: true, replies: [] });
@@ -47,15 +52,16 @@ export async function carryOut(needs: Needs, action: Action, occasion: Occasion)
     // Any other refusal may name what is not for the repository's readers.
     const why = error instanceof Skip ? error.message : `[The console](${occasion.origin}/#/github) says why.`;
     await postOnce(await github(), action.place, await sha256Hex(occasion.key), `Paddock did not take this up. ${why}`);
-    if (error instanceof Skip) return { status: "ignored", reason: error.message };
-    throw error;
+    if (!(error instanceof Skip)) throw error;
+    refused({ ...action.actor, automation: action.automation }, `Take up ${nameOf(action.place)}`, error);
+    return { status: "ignored", reason: error.message };
   }
 }
 
 async function start(needs: Needs, action: Action & { do: "start" }, { key, origin }: Occasion): Promise<Outcome> {
   const { definitions, threads, work, reporter } = needs;
   const { place, automation, actor, creation } = action;
-  const cause = `${place.repo}#${place.number}`;
+  const cause = nameOf(place);
   const { id: task } = await work.start(definitions.get(automation), { id: key, cause, actor, creation });
   if (!threads.of(task))
     threads.put({ ...action.thread, ...place, task, automation, origin, replies: [], redCommits: [] });

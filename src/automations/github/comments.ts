@@ -56,6 +56,10 @@ export interface Place {
   readonly number: number;
 }
 
+export function nameOf({ repo, number }: Place): string {
+  return `${repo}#${number}`;
+}
+
 /** Posts a comment unless the one with this key is there already, and returns its id. Nobody can guess a key. */
 export async function postOnce(github: GitHub, { repo, number }: Place, key: string, text: string): Promise<number> {
   const path = `/repos/${repo}/issues/${number}/comments`;

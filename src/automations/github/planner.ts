@@ -25,7 +25,12 @@ async function planWork(sources: Sources, ask: Ask): Promise<Action> {
   const writes = await mayWrite(github, repo, sender.login).catch((error: unknown) => {
     throw new PaddockError("forbidden", `GitHub did not say whether ${sender.login} may write. ${messageOf(error)}`);
   });
-  if (!writes) return ignore(`${sender.login} has no write access to ${repo}.`);
+  const actor = { person: `github:${sender.login}` };
+  if (!writes) {
+    const reason = `${sender.login} has no write access to ${repo}.`;
+    // Most reviews are not meant for Paddock.
+    return ask.kind === "review" ? ignore(reason) : { do: "refuse", place, actor, reason };
+  }
 
   const lineComments = ask.kind === "review" ? await lineCommentsOf(github, ask) : [];
   const texts = [ask.text, ...lineComments.map(({ body }) => body)];
@@ -36,7 +41,6 @@ async function planWork(sources: Sources, ask: Ask): Promise<Action> {
   const objection = objectionToWork(ask, { automations, called, texts, task });
   if (objection) return ignore(objection);
 
-  const actor = { person: `github:${sender.login}` };
   if (task) {
     const thread = sources.threads.of(task.id);
     const isAtHome = thread?.number === subject.number && ask.kind !== "review";

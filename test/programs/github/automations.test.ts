@@ -10,6 +10,8 @@ import { startWorld } from "./support.ts";
 const { github, newOwner, newTeam, url, token, worker } = await startWorld();
 
 const tasksOf = async ({ paddock }) => (await paddock.listTasks()).items;
+const refusedTriggers = async ({ paddock }) =>
+  (await paddock.listActivity({ via: ["trigger"], outcome: "refused" })).items;
 const refusalOf = (call) =>
   call.then(
     () => expect.unreachable(),
@@ -73,6 +75,9 @@ describe("schedules", () => {
     expect(await tasksOf({ paddock })).toMatchObject([{ title: "Tidy up.", labels: { automation: "nightly" } }]);
     expect(await overdue(2)).toMatchObject({ status: "skipped", reason: expect.stringContaining(first.task) });
     expect(await refusalOf(paddock.runAutomation({ name: "nightly" }))).toMatch(/^conflict .*still open/);
+    await expect
+      .poll(() => refusedTriggers({ paddock }), POLL)
+      .toMatchObject([{ actor: { automation: "nightly" }, code: "conflict" }]);
     await cancelled(paddock, first.task);
     expect(await overdue(1)).toMatchObject({ status: "started" });
     expect(await tasksOf({ paddock })).toHaveLength(2);
@@ -157,6 +162,9 @@ describe("issues", () => {
     ]) {
       expect(await team.ignored(sent)).toContain(reason);
     }
+    await expect
+      .poll(() => refusedTriggers(team), POLL)
+      .toMatchObject(Array(3).fill({ actor: { person: "github:mallory" }, code: "forbidden" }));
     for (const body of ["not JSON", '{"action":"created","issue":{"number":1}}']) {
       expect(await team.send({ id: body.slice(0, 3), event: "issue_comment", body })).toMatchObject({
         status: "failed",
@@ -235,6 +243,9 @@ describe("issues", () => {
     ]);
     expect(await team.ignored(third)).toContain("1,000 tokens a day");
     expect(team.people.said(third.number)).toEqual([expect.stringContaining("1,000 tokens a day")]);
+    await expect
+      .poll(() => refusedTriggers(team), POLL)
+      .toMatchObject([{ actor: { person: "github:alice", automation: "site" }, code: "budget_exceeded" }]);
   });
 });
 
