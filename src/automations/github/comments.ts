@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { unlessAbsent } from "../../github/ask.ts";
 import type { GitHub } from "../../github/github.ts";
 import { mayWrite } from "../../github/repositories.ts";
 import { isPaddocks, markOf } from "./comment-texts.ts";
@@ -21,10 +22,14 @@ const lineComment = comment.extend({
   diff_hunk: z.string().optional(),
 });
 
+async function commentsOn(github: GitHub, { repo, number }: Place): Promise<z.output<typeof comment>[]> {
+  return (await unlessAbsent(github.list(`/repos/${repo}/issues/${number}/comments`, comment))) ?? [];
+}
+
 /** Those by people with write access, after `since`, that stood as they do now when the person asked. */
 export async function trustedComments(github: GitHub, ask: Ask, since = 0): Promise<Comment[]> {
   const { repo, subject, at = Date.now() } = ask;
-  const listed = await github.list(`/repos/${repo}/issues/${subject.number}/comments`, comment);
+  const listed = await commentsOn(github, { repo, number: subject.number });
   const candidates = listed.flatMap(({ id, body, user: author, created_at = "", updated_at = created_at }) => {
     const isInTime = !(Date.parse(updated_at) > at) && !(Date.parse(created_at) <= since);
     const isAsk = ask.kind === "comment" && id === ask.id;
@@ -60,12 +65,16 @@ export function nameOf({ repo, number }: Place): string {
   return `${repo}#${number}`;
 }
 
-/** Posts a comment unless the one with this key is there already, and returns its id. Nobody can guess a key. */
-export async function postOnce(github: GitHub, { repo, number }: Place, key: string, text: string): Promise<number> {
-  const path = `/repos/${repo}/issues/${number}/comments`;
-  const posted = (await github.list(path, comment)).find(({ body }) => body?.startsWith(markOf(key)));
+/** Posts a comment unless the one with this key is there already, and returns its id. */
+export async function postOnce(github: GitHub, place: Place, key: string, text: string): Promise<number> {
+  const { repo, number } = place;
+  for (const { id, body, user: author } of await commentsOn(github, place)) {
+    // Anyone can read a key in an earlier comment, and post it to silence Paddock or to be taken for it.
+    if (author && body?.startsWith(markOf(key)) && (author.isBot || (await mayWrite(github, repo, author.login))))
+      return id;
+  }
   const json = { body: `${markOf(key)}\n${text}` };
-  return (posted ?? (await github.ask(path, comment, { method: "POST", json }))).id;
+  return (await github.ask(`/repos/${repo}/issues/${number}/comments`, comment, { method: "POST", json })).id;
 }
 
 export function edit(github: GitHub, repo: string, id: number, key: string, text: string): Promise<unknown> {

@@ -39,7 +39,7 @@ export interface Head {
   readonly isFork: boolean;
 }
 
-export function headOf(repo: string, { head }: z.output<typeof pullRequest>): Head {
+export function headOf(repo: string, { head }: Pick<z.output<typeof pullRequest>, "head">): Head {
   return { branch: head.ref, commit: head.sha, isFork: head.repo?.full_name.toLowerCase() !== repo.toLowerCase() };
 }
 
@@ -96,7 +96,7 @@ export const envelope = z.object({
 
 const sent = z.object({ repository, sender: user });
 const onIssue = sent.extend({ issue });
-const onPull = sent.extend({ pull_request: issue.extend(pullRequest.shape) });
+const onPull = sent.extend({ pull_request: issue.extend({ head: pullRequest.shape.head }) });
 const comment = z.object({ id: z.int(), body: text, created_at: time.optional() });
 const review = z.object({ id: z.int(), body: text, state: z.string(), submitted_at: time.optional() });
 

@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { deliver } from "../../../scripts/mocks/github-visitors.ts";
+import { startUpstream } from "../../../scripts/mocks/upstream.ts";
 import { createClient } from "../../../src/client/client.ts";
 import { DAY_MS } from "../../../src/protocol/limits/units.ts";
 import { POLL } from "../../e2e/github/connected.ts";
@@ -229,9 +230,23 @@ describe("issues", () => {
     github.outages.delete(outage);
     const { task } = await team.outcome(label);
     await expect.poll(() => team.people.said(number), POLL).toHaveLength(1);
-    github.comments.pop();
+    // A stranger's copy of it is not taken for Paddock's.
+    team.people.comment("mallory", number, github.comments.pop().body);
     await cancelled(team.paddock, task);
     await expect.poll(() => team.people.said(number), POLL).toEqual([expect.stringContaining("was cancelled")]);
+  });
+
+  test("a mention starts a task where GitHub finds no list of comments", async ({ onTestFinished }) => {
+    const team = await newTeam();
+    const bare = await startUpstream(({ method, url }, response) => {
+      if (url.endsWith("/permission")) return response.end('{"permission":"write"}');
+      return method === "POST" ? response.end('{"id":1}') : response.writeHead(404).end();
+    });
+    onTestFinished(() => bare.close());
+    await team.paddock.putEgressRule({ ...github.rule(), upstream: bare.url });
+    const { number } = team.people.openIssue("alice", "Title", "Body");
+    await team.handled(team.people.comment("alice", number, "@paddock go"));
+    await expect.poll(() => bare.requests.filter(({ method }) => method === "POST"), POLL).toHaveLength(1);
   });
 
   test("tasks at work hold their share of the day's tokens, and the issue is told of a cap", async () => {
