@@ -3,7 +3,7 @@ import { expect } from "vitest";
 
 export default async function ({ newTeam, visit }) {
   const team = await newTeam();
-  const { page, see, fill, once } = await visit(team, { at: "/policy" });
+  const { page, see, fill, press, once } = await visit(team, { at: "/policy" });
   await page.getByLabel("Forbid allowing every host").check();
   await once("Save limits", /^PUT/);
   await fill("Variables", "STAGE = test\n\nURL=a=b");
@@ -25,9 +25,9 @@ export default async function ({ newTeam, visit }) {
   await page.getByRole("link", { name: "Activity" }).click();
   await see("Set the policy");
   await page.getByLabel("Only refusals").check();
-  await page.getByRole("button", { name: "Filter" }).click();
+  await press("Filter");
   await page.getByText("Set the policy").first().waitFor({ state: "detached" });
   await see("Create a sandbox: allow *");
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Export JSON lines").click()]);
+  const [download] = await Promise.all([page.waitForEvent("download"), press("Export JSON lines")]);
   expect(JSON.parse(await readFile(await download.path(), "utf8"))).toMatchObject({ code: "forbidden" });
 }
