@@ -31,7 +31,13 @@ export default {
     ]),
     only("trail-imports-downwards", "src/trail", SHARED),
     only("webhooks-import-downwards", "src/webhooks", SHARED),
-    only("automations-are-callers", "src/automations", [...SHARED, "src/registry", "src/client", "src/github"]),
+    only("automations-are-callers", "src/automations", [
+      ...SHARED,
+      "src/registry",
+      "src/client",
+      "src/github",
+      "src/trail",
+    ]),
     only("tasks-are-callers", "src/tasks", [
       ...SHARED,
       "src/policy",
