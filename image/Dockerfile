@@ -52,9 +52,9 @@ RUN env -u NPM_CONFIG_REGISTRY npm config get registry > public-registry \
  && echo 'npmRegistryServer: "${PADDOCK_NPM_MIRROR:-https://registry.yarnpkg.com}"' > /home/agent/.yarnrc.yml \
  && chown agent:agent /home/agent/.yarnrc.yml
 # For environments. A package's scripts ask `policy-rc.d` before they start a service, and it always says no.
-COPY install-packages.sh ask.sh ./
+COPY install-packages.sh ask.sh set-up.sh ./
 COPY bin /usr/local/bin
-RUN chmod 755 ask.sh /usr/local/bin /usr/local/bin/sudo /usr/local/bin/paddock-tool \
+RUN chmod 755 ask.sh set-up.sh /usr/local/bin /usr/local/bin/sudo /usr/local/bin/paddock-tool \
  && printf '#!/bin/sh\nexit 101\n' > /usr/sbin/policy-rc.d && chmod 755 /usr/sbin/policy-rc.d \
  && install -d -m 1707 -g agent /var/lib/paddock-packages/tmp && touch /var/lib/paddock-packages/installed \
  && install -d -o agent -g agent /opt/tools

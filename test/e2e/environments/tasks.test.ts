@@ -5,15 +5,20 @@ import { packageMirrors, serviceOf } from "./support.ts";
 const { model, newTeam, script } = await taskWorld();
 const mirrors = await packageMirrors();
 
-async function teamWith(file) {
-  const team = await newTeam({ files: { "paddock.json": JSON.stringify(file), "page.txt": "old" } });
+async function teamWith(file, files = {}) {
+  const team = await newTeam({ files: { "paddock.json": JSON.stringify(file), "page.txt": "old", ...files } });
   await mirrors.useFor(team.paddock);
   return team;
 }
 
 test("a task has its starting commit's check, in a fork with the agent's packages and with services on its diff", async () => {
-  const check = 'test "$(curl -s localhost:3000)" = new && hello';
-  const team = await teamWith({ services: { site: serviceOf("page.txt", 3000) }, check });
+  const check = 'test "$(curl -s localhost:3000)" = new && test -f node_modules/client.js && hello';
+  // With a script of its own, the check's install starts afresh, and takes away what set-up has generated.
+  const scripts = { postinstall: "rm -rf node_modules; mkdir node_modules" };
+  const team = await teamWith(
+    { services: { site: serviceOf("page.txt", 3000) }, setup: "touch node_modules/client.js; mkdir ~/once", check },
+    { "package.json": JSON.stringify({ scripts }), ".gitignore": "node_modules" },
+  );
   const prompt = script(
     { run: "curl -s localhost:3000 > seen.txt; sudo apt-get install -y hello" },
     { run: `printf new > page.txt; echo '{"check": "true"}' > paddock.json` },
