@@ -1,6 +1,7 @@
 export type { Actor } from "../protocol/actor.ts";
 export type { AgentName } from "../protocol/agents.ts";
 export type { ActivityEntry } from "../protocol/api/activity.ts";
+export type { Automation, AutomationRun } from "../protocol/api/automations.ts";
 export type { Checkpoint } from "../protocol/api/checkpoints.ts";
 export type { ExecResult, OutputChunk, OutputEvent, ProcessRecord } from "../protocol/api/commands.ts";
 export type { ChangedFile, DiffFile, DiffFileList } from "../protocol/api/diff-files.ts";
@@ -12,9 +13,11 @@ export type {
   RuleGrant,
   TokenCounts,
 } from "../protocol/api/egress.ts";
+export type { EnvironmentReport } from "../protocol/api/environment.ts";
 export type { SandboxEvent } from "../protocol/api/events.ts";
 export type { FileChange, FileEntry, SearchMatch } from "../protocol/api/files.ts";
 export type { CommitResult, GitStatus, OpenForBranch, PullRequest, Pushed } from "../protocol/api/git.ts";
+export type { GitHubConnection, GitHubDelivery, GitHubFinding, GitHubRepository } from "../protocol/api/github.ts";
 export type { Owner, Quota, Token } from "../protocol/api/owners.ts";
 export type { Person } from "../protocol/api/people.ts";
 export type { OwnerPolicy } from "../protocol/api/policy.ts";

@@ -28,3 +28,5 @@ export type LocationResult = ResultOf<"setLocation">;
 export type FetchResult = ResultOf<"gitFetch">;
 export type MergeResult = ResultOf<"gitMerge">;
 export type TaskTranscriptPage = ResultOf<"readTaskTranscript">;
+export type GitHubAppLink = ResultOf<"startGitHubApp">;
+export type GitHubBranch = ResultOf<"listGitHubBranches">["items"][number];

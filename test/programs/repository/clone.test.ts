@@ -30,7 +30,7 @@ test.for([
   [commitOf("refs/pull/7/head"), "refs/pull/7/head", undefined, false],
 ])("the ref %s is checked out", ([ref, revision, branch, merged]) => {
   const asked = request({ ref });
-  expect(tool("clone", asked)).toEqual({ base: commitOf(revision), branch, merged, submodules: [] });
+  expect(tool("clone", asked)).toEqual({ base: commitOf(revision), branch, merged, submodules: [], usesLfs: false });
   expect(sh(asked.path, "git rev-parse HEAD; git branch --show-current; git status --porcelain")).toBe(
     `${commitOf(revision)}\n${branch ?? ""}`.trim(),
   );
