@@ -7,6 +7,7 @@ import { mayPass, type Services } from "../services.ts";
 import { Skip, type Work } from "../work.ts";
 import type { Action } from "./actions.ts";
 import { nameOf, postOnce } from "./comments.ts";
+import { isClosedSince } from "./decisions.ts";
 import type { Reporter } from "./reporter.ts";
 import type { Threads } from "./threads.ts";
 
@@ -66,6 +67,9 @@ async function start(needs: Needs, action: Action & { do: "start" }, { key, orig
   if (!threads.of(task))
     threads.put({ ...action.thread, ...place, task, automation, origin, replies: [], redCommits: [] });
   await reporter.taskChanged(task);
+  // While this delivery waited for another attempt, the closing may have come, and found no task to end.
+  if (isClosedSince(threads.closing(place), action.thread.toldUntil))
+    return carryOut(needs, { do: "close", tasks: [task] }, { key, origin });
   return { status: "handled", reason: "Started a task.", task };
 }
 

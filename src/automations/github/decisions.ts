@@ -13,18 +13,22 @@ const DEFAULT_MENTION = "@paddock";
 
 /** What can be told without asking GitHub, so that most events cost no call. */
 export function objectionToAsk(
-  { kind, sender, text, subject, at = 0 }: Ask,
+  { kind, sender, text, subject, at }: Ask,
   automations: readonly GitHubAutomation[],
   closing: Closing | undefined,
 ): string | undefined {
   if (sender.isBot) return `${sender.login} is a bot.`;
   if (kind !== "label" && isPaddocks(text)) return "Paddock wrote this itself.";
-  if (!subject.isOpen || (closing?.isClosed && closing.at >= at)) return `#${subject.number} is closed.`;
+  if (!subject.isOpen || isClosedSince(closing, at)) return `#${subject.number} is closed.`;
   if (!subject.isPull && automations.length === 0) return "No automation is for this repository.";
   if (kind === "review") return undefined;
   if (kind === "label") return withLabel(automations, text) ? undefined : "No automation has this label.";
   const names = mentionsOf(automations);
   return names.some((name) => text.toLowerCase().includes(name.toLowerCase())) ? undefined : noMention(automations);
+}
+
+export function isClosedSince(closing: Closing | undefined, at = 0): boolean {
+  return closing?.isClosed === true && closing.at >= at;
 }
 
 /** A task's pull request answers to the usual name even where no automation is for its repository. */
