@@ -45,7 +45,8 @@ export function upload(receive: Receiver, { folder, entries, to, title }: Upload
     for (const batch of batchesOf(entries)) {
       // To `tar`, a path that starts with @ names another archive.
       const paths = batch.map(({ path }) => `./${path}`);
-      const archive = Readable.from(counted(create({ cwd: folder, noDirRecurse: true, strict: true }, paths)));
+      const options = { cwd: folder, noDirRecurse: true, strict: true, filter: asFileOfItsOwn };
+      const archive = Readable.from(counted(create(options, paths)));
       let unreadable: unknown;
       archive.on("error", (error) => {
         unreadable ??= "syscall" in error ? error : undefined;
@@ -55,6 +56,12 @@ export function upload(receive: Receiver, { folder, entries, to, title }: Upload
       });
     }
   });
+}
+
+/** Hard links go as separate files, as with `cp -r`. `tar` can wait for ever while it pairs them up. */
+function asFileOfItsOwn(_path: string, stats: object): true {
+  Object.assign(stats, { nlink: 1 });
+  return true;
 }
 
 function* batchesOf(entries: readonly Entry[]): Generator<Entry[]> {
