@@ -38,13 +38,14 @@ const drain = async (events) => failureOf(Array.fromAsync(await events));
 test("all that a token has open closes when its maker is revoked, and the work goes on", async () => {
   const maker = await newToken();
   const { sandbox: as, headers } = await newToken({}, maker.client);
-  await sandbox.sh("truncate -s 1G /workspace/large; mkdir -p heavy; ln large heavy/large");
   const { id: process } = await sandbox.startProcess({ command: "sleep 300" });
   const { id: terminal } = await sandbox.createTerminal();
   const { id: session } = await sandbox.createSession({ agent: "claude" });
   const { step, reached, go } = pause();
-  const { id: turn } = await sandbox.submitTurn({ session, prompt: script(step) });
+  const { id: task } = await sandbox.createTaskInPlace({ session, prompt: script(step) });
   await reached;
+  const [{ id: turn }] = (await sandbox.listTurns({ session })).items;
+  await sandbox.sh("truncate -s 1G /workspace/large; mkdir -p heavy; ln large heavy/large");
 
   const { ticket } = await as.createTerminalTicket({ id: terminal });
   const spared = await attach(paddock, sandbox, terminal, { headers: (await newToken()).headers });
@@ -91,7 +92,7 @@ test("all that a token has open closes when its maker is revoked, and the work g
   // Before the turn ends, or the save that follows it would have to read them.
   await sandbox.sh("rm -r large heavy");
   go();
-  expect((await sandbox.getTurn({ session, turn, wait: true })).status).toBe("done");
+  await expect.poll(async () => (await paddock.getTask({ id: task })).status).toBe("done");
   await Promise.all([mcp.close(), sandbox.deleteTerminal({ id: terminal })]);
 });
 
