@@ -1,5 +1,6 @@
 import { cloudflareTest } from "@cloudflare/vitest-plugin";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { readWranglerConfig } from "./scripts/local/wrangler-config.ts";
 
 const wrangler = await readWranglerConfig();
@@ -41,8 +42,20 @@ const withContainers = (name: string) => ({
   },
 });
 
+/** Vitest starts the largest files first. These are small and take minutes, so they would run on alone at the end. */
+const LONG_FILES = /e2e\/(console\/double-clicks|tasks\/\w+|github\/story)\.test/;
+
+class LongFilesFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const sorted = await super.sort(files);
+    const long = sorted.filter(({ moduleId }) => LONG_FILES.test(moduleId));
+    return [...new Set([...long, ...sorted])];
+  }
+}
+
 export default defineConfig({
   test: {
+    sequence: { sequencer: LongFilesFirst },
     // Container tests spend most of their time waiting.
     maxWorkers: 3,
     projects: [

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { crc32, deflateSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { AGENTS, newSession, ownerWithModel, sessionOf } from "../support/agents.ts";
+import { AGENTS, newSession, ownerWithModel, sessionOf } from "../e2e/support/agents.ts";
 
 const { model, script, callWith, unsavedSandbox } = await ownerWithModel();
 const sandbox = await unsavedSandbox({ budget: null });

@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from "vitest";
-import { startUpstream } from "../../../scripts/mocks/upstream.ts";
-import { DAEMON_PORT } from "../../../src/protocol/daemon/control.ts";
-import { mockCloudflare } from "../../programs/deploy/mock-cloudflare.ts";
-import { newOwner, platform } from "../support/paddock.ts";
-import { builtCli, envFor } from "./support.ts";
+import { startUpstream } from "../../scripts/mocks/upstream.ts";
+import { DAEMON_PORT } from "../../src/protocol/daemon/control.ts";
+import { builtCli, envFor } from "../e2e/cli/support.ts";
+import { newOwner, platform } from "../e2e/support/paddock.ts";
+import { mockCloudflare } from "../programs/deploy/mock-cloudflare.ts";
 
 const paddock = newOwner();
 const env = await envFor(paddock, platform);

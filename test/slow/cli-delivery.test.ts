@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, expect, test } from "vitest";
-import { startGitHost } from "../../../scripts/mocks/git-host.ts";
-import { containing, newSession, ownerWithModel } from "../support/agents.ts";
-import { platform } from "../support/paddock.ts";
-import { builtCli, envFor, originOf, repositoryWith, sh } from "./support.ts";
+import { startGitHost } from "../../scripts/mocks/git-host.ts";
+import { builtCli, envFor, originOf, repositoryWith, sh } from "../e2e/cli/support.ts";
+import { containing, newSession, ownerWithModel } from "../e2e/support/agents.ts";
+import { platform } from "../e2e/support/paddock.ts";
 
 const { paddock, script, callWith } = await ownerWithModel();
 const cli = await builtCli(await envFor(paddock, platform));

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { newOwner } from "../support/paddock.ts";
-import { removeSnapshot } from "../support/saves.ts";
+import { newOwner } from "../e2e/support/paddock.ts";
+import { removeSnapshot } from "../e2e/support/saves.ts";
 
 const paddock = newOwner();
 

@@ -1,11 +1,11 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { projectRoot } from "../../../scripts/local/paths.ts";
-import { createClient } from "../../../src/client/index.ts";
-import { folderWith, oldestNode, sh, write } from "../cli/support.ts";
-import { startTestPlatform } from "../support/test-platform.ts";
-import { env, install, npm, paddock, source, succeed } from "./support.ts";
+import { projectRoot } from "../../scripts/local/paths.ts";
+import { createClient } from "../../src/client/index.ts";
+import { folderWith, oldestNode, sh, write } from "../e2e/cli/support.ts";
+import { env, install, npm, paddock, source, succeed } from "../e2e/package/support.ts";
+import { startTestPlatform } from "../e2e/support/test-platform.ts";
 
 const USES_CLIENT = `
 import { createClient, PaddockError, sandboxName } from "paddock-sandbox";

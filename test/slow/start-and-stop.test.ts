@@ -5,9 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { afterAll, expect, test, vi } from "vitest";
-import { isAlive } from "../../../scripts/local/shell.ts";
-import { createClient } from "../../../src/client/client.ts";
-import { connect, platform } from "../support/paddock.ts";
+import { isAlive } from "../../scripts/local/shell.ts";
+import { createClient } from "../../src/client/client.ts";
+import { connect, platform } from "../e2e/support/paddock.ts";
 
 const token = "a-made-up token";
 const stateDir = await mkdtemp(join(tmpdir(), "paddock-start-"));
