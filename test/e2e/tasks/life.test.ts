@@ -35,7 +35,7 @@ test("a failed check goes back to the agent, and the fix ends as a pull request 
     delivery: { branch: `paddock/${task.id}`, pullRequest: { number: expect.any(Number) } },
     blockedHosts: ["docs.test"],
   });
-  expect(model.calls.at(-1).body).toMatch(/Paddock sandbox.*registry\.npmjs\.org.*will be checked with.*node --test/);
+  expect(model.calls.at(-1).body).toMatch(/Paddock sandbox.*registry\.test.*will be checked with.*node --test/);
   expect(done.usage.tokens).toBeGreaterThan(0);
   expect(await team.git("log", "--format=%H %s", `main..${done.delivery.branch}`)).toBe(
     `${done.delivery.commit} Add where sum subtracted`,

@@ -86,7 +86,11 @@ async function delivery({ page, see, fill, once, sandbox, team }) {
 async function machine({ panel, see, fill, tab, once, sandbox }) {
   await tab("Terminal");
   await once("Open a terminal", /terminals$/);
+  const shown = () => panel.getByRole("combobox", { name: "Terminal" }).inputValue();
+  const first = await shown();
   await once("New", /terminals$/);
+  // A question about the first terminal would go away when the second takes its place.
+  await expect.poll(shown).not.toBe(first);
   await once("Close", /^DELETE .*terminals/, { within: panel, asks: true });
   expect((await sandbox.listTerminals()).items).toHaveLength(1);
 
