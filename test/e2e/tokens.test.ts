@@ -118,7 +118,7 @@ test("a token's downloads arrive whole", async () => {
 });
 
 test("an oversized request gets its refusal, and not a broken connection", async () => {
-  const env = Object.fromEntries(Array.from({ length: 1_000_000 }, (_, index) => [`V${index}`, ""]));
+  const env = Object.fromEntries(Array.from({ length: 150_000 }, (_, index) => [`V${index}`, "x".repeat(70)]));
   await expect(sandbox.exec({ command: "true", env })).rejects.toMatchObject({ code: "too_large" });
   await expect(sandbox.update({ env })).rejects.toMatchObject({ code: "too_large" });
   expect(await sandbox.sh("wc -c", { stdin: "x".repeat(limits.stdinBytes) })).toBe(String(limits.stdinBytes));
