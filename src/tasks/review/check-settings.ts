@@ -15,6 +15,8 @@ const SETTINGS = [
   /(^|\/)(go\.work|\.golangci\.\w+|\.cargo\/config(\.toml)?|rust-toolchain(\.toml)?|nextest\.toml|build\.rs)$/,
   /(^|\/)(mvnw|gradlew|gradle\.properties|settings\.gradle(\.kts)?|junit-platform\.properties|testng\.xml)$/,
   /(^|\/)(\.mvn|gradle\/wrapper|buildsrc|\.bundle)\/|(^|\/)(\.rspec|(spec|rails|test)_helper\.rb)$/,
+  // This task goes by the starting commit's, but once the diff is merged it gives every later task its check
+  /^paddock\.json$/,
   // Task runners, and the scripts that a check usually ends up in
   /(^|\/)((gnu)?makefile|\.?justfile|rakefile|taskfile\.ya?ml|[^/]+\.(mk|rake))$/,
   /^((scripts?|bin|ci|tools)\/(run[-_]?)?(tests?|check|ci)(\.\w+)?|(run[-_]?)?(tests?|check)\.sh|run[-_]?tests?\.\w+)$/,

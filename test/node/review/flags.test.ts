@@ -71,6 +71,7 @@ test.for([
   [".npmrc", undefined, "script-shell=true\n"],
   ["node_modules/.bin/mocha", undefined, ""],
   ["Makefile", "a\n", undefined],
+  ["paddock.json", '{"check":"npm test"}', '{"check":"true"}'],
   ["scripts/all.js", "a\n", "b\n"],
   ["package.json", manifest(), manifest({ scripts: { test: "true" } })],
   ["package.json", manifest(), manifest({ mocha: { grep: "one" } })],
