@@ -7,6 +7,8 @@ const MIGRATIONS = [
   `CREATE TABLE allowances (day TEXT, who TEXT, kind TEXT, used INTEGER NOT NULL, PRIMARY KEY (day, who, kind))`,
 ];
 
+type Key = [day: string, who: string, kind: string];
+
 export function dayOf(at: string): string {
   return at.slice(0, "2000-01-01".length);
 }
@@ -23,20 +25,32 @@ export class Allowances {
     database.migrate("allowances", MIGRATIONS);
   }
 
-  /** Counts the entry, and says whether it may be kept in full. */
-  take({ at, actor, operation, outcome }: ActivityEntry): boolean {
-    const use = (kind: string): number =>
-      this.#database.number(
-        "INSERT INTO allowances VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET used = used + 1 RETURNING used",
-        dayOf(at),
-        identityOf(actor),
-        kind,
+  /** Lends `work` a function that counts an entry, and says whether it may be kept in full. Each count is stored once. */
+  spend(work: (take: (entry: ActivityEntry) => boolean) => void): void {
+    const counts = new Map<string, { key: Key; used: number }>();
+    const use = (...key: Key): number => {
+      const name = JSON.stringify(key);
+      const used = (counts.get(name)?.used ?? this.#stored(key)) + 1;
+      counts.set(name, { key, used });
+      return used;
+    };
+    work(({ at, actor, operation, outcome }) => {
+      const [day, who] = [dayOf(at), identityOf(actor)];
+      if (use(day, who, "") <= limits.activityEntriesPerDay) return true;
+      return (
+        use(day, who, outcome === "refused" ? `refused ${operation}` : operation) <= limits.activityEntriesPerOperation
       );
-    if (use("") <= limits.activityEntriesPerDay) return true;
-    return use(outcome === "refused" ? `refused ${operation}` : operation) <= limits.activityEntriesPerOperation;
+    });
+    for (const { key, used } of counts.values())
+      this.#database.run("INSERT OR REPLACE INTO allowances VALUES (?, ?, ?, ?)", ...key, used);
   }
 
   forgetBefore(at: string): void {
     this.#database.run("DELETE FROM allowances WHERE day < ?", dayOf(at));
+  }
+
+  #stored(key: Key): number {
+    const query = "SELECT used FROM allowances WHERE day = ? AND who = ? AND kind = ?";
+    return this.#database.first<{ used: number }>(query, ...key)?.used ?? 0;
   }
 }

@@ -40,6 +40,9 @@ export interface Report {
   readonly isEnding: boolean;
 }
 
+/** By id, for one batch, most of whose entries are about the same few sandboxes. */
+type KnownSandboxes = Map<string, { name: string; task: string | null } | undefined>;
+
 type Alarms = Pick<DurableObjectStorage, "getAlarm" | "setAlarm">;
 
 /** An owner's entries. Only their age removes them. */
@@ -57,9 +60,13 @@ export class Entries {
 
   /** A call's start and its ending may arrive in either order, and more than once. */
   async add(reports: readonly Report[]): Promise<void> {
-    this.#database.transaction(() => {
-      for (const report of reports) this.#add(report);
-    });
+    const known: KnownSandboxes = new Map();
+    this.#database.transaction(() =>
+      this.#allowances.spend((take) => {
+        for (const { entry, isEnding } of reports)
+          this.#add({ entry: this.#withSandbox(entry, known), isEnding }, take);
+      }),
+    );
     if ((await this.#alarms.getAlarm()) === null) await this.expire();
   }
 
@@ -98,12 +105,11 @@ export class Entries {
     if (oldest) await this.#alarms.setAlarm(Date.parse(oldest.at) + limits.activityMs + HOUR_MS);
   }
 
-  #add({ entry: reported, isEnding }: Report): void {
-    const entry = this.#withSandbox(reported);
+  #add({ entry, isEnding }: Report, isAllowed: (entry: ActivityEntry) => boolean): void {
     if (this.#database.first("SELECT 1 FROM entries WHERE id = ?", entry.id)) {
       if (entry.outcome === "started") return;
       this.#database.run("UPDATE entries SET entry = ? WHERE id = ?", JSON.stringify(entry), entry.id);
-    } else if (entry.usage || this.#allowances.take(entry)) {
+    } else if (entry.usage || isAllowed(entry)) {
       this.#database.run("INSERT INTO entries (id, entry) VALUES (?, ?)", entry.id, JSON.stringify(entry));
     } else if (!isEnding) {
       this.#count(entry);
@@ -134,15 +140,16 @@ export class Entries {
     );
   }
 
-  #withSandbox(entry: ActivityEntry): ActivityEntry {
+  #withSandbox(entry: ActivityEntry, known: KnownSandboxes): ActivityEntry {
     const { sandbox, sandboxName, task } = entry;
     if (sandbox === undefined) return entry;
     if (sandboxName !== undefined) {
       const remember = "INSERT INTO sandboxes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET name = ?2";
       this.#database.run(remember, sandbox, sandboxName, task ?? null);
     }
-    const query = "SELECT name, task FROM sandboxes WHERE id = ?";
-    const known = this.#database.first<{ name: string; task: string | null }>(query, sandbox);
-    return { ...entry, sandboxName: known?.name, task: task ?? known?.task ?? undefined };
+    if (sandboxName !== undefined || !known.has(sandbox))
+      known.set(sandbox, this.#database.first("SELECT name, task FROM sandboxes WHERE id = ?", sandbox));
+    const found = known.get(sandbox);
+    return { ...entry, sandboxName: found?.name, task: task ?? found?.task ?? undefined };
   }
 }
