@@ -24,6 +24,8 @@ export async function sampleProject(registry: NpmRegistry): Promise<Record<strin
 
   // Its scripts would need the binaries for Linux, which another system's cache lacks.
   const files: Record<string, string | Buffer> = { ".npmrc": "ignore-scripts=true\n" };
-  for (const path of (await run(["git", "-C", projectRoot, "ls-files"])).split("\n")) files[path] = await read(path);
+  // The image is a project of its own, whose packages the registry does not have.
+  const paths = await run(["git", "-C", projectRoot, "ls-files", "--", ":!image"]);
+  for (const path of paths.split("\n")) files[path] = await read(path);
   return files;
 }
