@@ -9,7 +9,7 @@ import { checkEgressSettings } from "./egress.ts";
 import type { Context, Operations, SandboxOperations } from "./operation.ts";
 import { createTask } from "./task-creation.ts";
 import { createTaskInPlace } from "./task-in-place.ts";
-import { listed, withFields } from "./trail-lines.ts";
+import { type Line, listed, withFields } from "./trail-lines.ts";
 import { holdToLimits, requireWithinLimits } from "./under-policy.ts";
 
 /** The task, if it is this owner's. A token for one sandbox reaches only those that work in place there. */
@@ -19,14 +19,20 @@ async function ownTask({ env, principal, registry }: Context, id: string): Promi
   throw new PaddockError("not_found", `There is no task ${JSON.stringify(id)}.`);
 }
 
+/** A new task's line in the trail, which leaves out what the agent was asked. */
+function creationLine(
+  action: string,
+  { prompt: _, images: __, ...settings }: { prompt: unknown; images?: unknown },
+  task: { id: string } | undefined,
+): Line {
+  return { task: task?.id, summary: withFields(action, settings) };
+}
+
 export const taskOperations: Operations<typeof taskRoutes> = {
   createTask: {
     scope: "owner",
     role: "member",
-    trail: ({ prompt: _, images: __, ...settings }, task) => ({
-      task: task?.id,
-      summary: withFields("Create a task", settings),
-    }),
+    trail: (creation, task) => creationLine("Create a task", creation, task),
     handle: createTask,
   },
   uploadToTask: {
@@ -188,10 +194,7 @@ export const sandboxTaskOperations: SandboxOperations<typeof sandboxTaskRoutes> 
   createTaskInPlace: {
     scope: "sandbox",
     role: "member",
-    trail: ({ prompt: _, images: __, ...settings }, task) => ({
-      task: task?.id,
-      summary: withFields("Create a task in place", settings),
-    }),
+    trail: (creation, task) => creationLine("Create a task in place", creation, task),
     handle: createTaskInPlace,
   },
 };
