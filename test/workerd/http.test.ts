@@ -90,9 +90,9 @@ test("a call waits for a sandbox that is being created, and one whose creator di
 
 test("calls with one Idempotency-Key create one thing, even at once, and another request may not reuse it", async () => {
   const create = (body) => call(ADMIN, "POST", "/v1/tokens", body, { "idempotency-key": "once" });
-  const replies = await Promise.all([1, 2, 3].map(() => create({ owner: "keyed" })));
+  const replies = await Promise.all([1, 2, 3].map(() => create({ owner: "idempotent-tokens" })));
   expect(new Set(replies.map(({ status, text }) => `${status} ${text}`)).size).toBe(1);
-  expect((await call(ADMIN, "GET", "/v1/tokens?owner=keyed")).body.items).toHaveLength(1);
+  expect((await call(ADMIN, "GET", "/v1/tokens?owner=idempotent-tokens")).body.items).toHaveLength(1);
   expect((await create({ owner: "other" })).code).toBe("conflict");
 });
 
