@@ -1,56 +1,7 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { Cli } from "./cli.ts";
-import { addActivity } from "./commands/activity.ts";
-import { addArtifacts } from "./commands/artifacts.ts";
-import { addAuth } from "./commands/auth.ts";
-import { addAutomations } from "./commands/automations.ts";
-import { addApply, addDiff, addPush } from "./commands/changes.ts";
-import { addCheckpoints } from "./commands/checkpoints.ts";
-import { addContinue } from "./commands/continue.ts";
-import { addCp } from "./commands/cp.ts";
-import { addDoctor } from "./commands/doctor.ts";
-import { addAllow, addAudit, addBudget } from "./commands/egress.ts";
-import { addEnv } from "./commands/env.ts";
-import { addExec } from "./commands/exec.ts";
-import { addGitHub } from "./commands/github.ts";
-import { addInit } from "./commands/init.ts";
-import { addLocation } from "./commands/location.ts";
-import { addLogs } from "./commands/logs.ts";
-import { addOwners, addPeople } from "./commands/people.ts";
-import { addPolicy } from "./commands/policy.ts";
-import { addPreview } from "./commands/preview.ts";
-import { addRemove } from "./commands/remove.ts";
-import { addRules } from "./commands/rules.ts";
-import { addRun } from "./commands/run.ts";
-import { addSandboxes } from "./commands/sandboxes.ts";
-import { addShell } from "./commands/shell.ts";
-import { addSigningKey } from "./commands/signing-key.ts";
-import { addTasks } from "./commands/tasks.ts";
-import { addTokens } from "./commands/tokens.ts";
-import { addCancel, addTurns } from "./commands/turns.ts";
-import { addWebhooks } from "./commands/webhooks.ts";
-
-const GROUPS = {
-  "Give an agent a task:": [
-    addRun,
-    addTasks,
-    addContinue,
-    addTurns,
-    addCancel,
-    addDiff,
-    addArtifacts,
-    addApply,
-    addPush,
-  ],
-  "Work that starts by itself:": [addAutomations, addGitHub],
-  "Sandboxes:": [addSandboxes, addRemove, addCheckpoints],
-  "Environments:": [addInit, addEnv],
-  "Work in a sandbox:": [addExec, addShell, addCp, addLogs, addPreview],
-  "Access:": [addAudit, addAllow, addBudget, addRules, addPolicy, addActivity, addWebhooks, addSigningKey],
-  "Your team:": [addAuth, addPeople, addTokens],
-  "The service:": [addOwners, addLocation, addDoctor],
-};
+import { addCommands } from "./command-table.ts";
 
 const program = new Command("paddock")
   .description("Sandboxes for coding agents: hand over a repository and a task, and get back a diff.")
@@ -75,10 +26,7 @@ function operandsOf(command: Command): string {
 }
 
 const cli = new Cli(program);
-for (const [heading, adders] of Object.entries(GROUPS)) {
-  program.commandsGroup(heading);
-  for (const add of adders) add(program, cli);
-}
+await addCommands(program, cli, program.parseOptions(process.argv.slice(2)).operands[0]);
 program.helpCommand(true);
 
 await cli.run();
