@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Dialect, type Heard, type Move, partsOf, textOf, usageOf } from "./script.ts";
+import { type Dialect, type Heard, partsOf, type ToolMove, textOf, usageOf } from "./script.ts";
 
 interface Block {
   type: string;
@@ -7,10 +7,13 @@ interface Block {
   content?: string | Block[];
 }
 
-type ToolMove = Exclude<Move, { say: unknown } | { status: number }>;
-
 /** The Messages API, with Claude Code's tools. */
 export const anthropic: Dialect = {
+  provider: "anthropic",
+  wrongKey: {
+    status: 401,
+    body: { type: "error", error: { type: "authentication_error", message: "invalid x-api-key" } },
+  },
   heard: (body) =>
     (body as { messages: { role: string; content: string | Block[] }[] }).messages.flatMap(({ role, content }) =>
       (typeof content === "string" ? [{ type: "text", text: content }] : content).flatMap((block: Block): Heard[] => {
@@ -20,8 +23,12 @@ export const anthropic: Dialect = {
     ),
 
   async *events(move, { model }) {
-    const { inputTokens, cachedInputTokens, outputTokens } = usageOf(move);
-    const usage = { input_tokens: inputTokens - cachedInputTokens, cache_read_input_tokens: cachedInputTokens };
+    const { inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens } = usageOf(move);
+    const usage = {
+      input_tokens: inputTokens - cachedInputTokens - cacheWriteTokens,
+      cache_read_input_tokens: cachedInputTokens,
+      cache_creation_input_tokens: cacheWriteTokens,
+    };
     const message = { id: `msg_${randomUUID()}`, type: "message", role: "assistant", model, content: [] };
     yield { type: "message_start", message: { ...message, usage: { ...usage, output_tokens: 1 } } };
     if ("say" in move) {

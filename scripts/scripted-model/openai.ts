@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { chat } from "./chat.ts";
 import { type Dialect, type Heard, type Move, partsOf, textOf, usageOf } from "./script.ts";
 
 interface Item {
@@ -12,6 +13,8 @@ type ToolMove = Exclude<Move, { say: unknown } | { answer: object } | { status: 
 
 /** The Responses API, with the tools that Codex gives its default model: most are reached from JavaScript. */
 export const openai: Dialect = {
+  provider: "openai",
+  wrongKey: chat.wrongKey,
   heard: (body) =>
     (body as { input: Item[] }).input.flatMap(({ type, role, content, output }): Heard[] => {
       if (role === "user") return [{ from: "user", text: textOf(content) }];

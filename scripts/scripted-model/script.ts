@@ -1,11 +1,14 @@
 import type { IncomingHttpHeaders } from "node:http";
+import type { WireFormat } from "../../src/protocol/providers.ts";
 
 /** One request, as the model saw it. */
 export interface ModelCall {
-  readonly provider: "anthropic" | "openai";
+  /** Who made the format. */
+  readonly provider: "anthropic" | "openai" | "google";
+  readonly format: WireFormat;
   readonly path: string;
   readonly headers: IncomingHttpHeaders;
-  /** From `x-api-key`, or else the bearer token. */
+  /** From `x-api-key` or `x-goog-api-key`, or else the bearer token. */
   readonly key: string | undefined;
   readonly model: string;
   /** The whole body, to search or to parse. */
@@ -19,8 +22,10 @@ export interface Heard {
   readonly text: string;
 }
 
-/** What the model does next, in terms that suit both agents. */
-export type Move =
+/** What the model does next, in terms that suit every agent. `usage` is what its reply claims to have used. */
+export type Move = Action & { readonly usage?: Partial<Usage> };
+
+type Action =
   /** Each part is streamed as it comes. */
   | { readonly say: string | Iterable<string> | AsyncIterable<string> }
   /** With many `inputTokens`, the agent takes its context to be full. */
@@ -37,20 +42,35 @@ export type Move =
 
 export type Step = Move | ((call: ModelCall) => Move | Promise<Move>);
 
-/** What each reply claims to have used. */
-export const REPLY_USAGE = { inputTokens: 100, cachedInputTokens: 40, outputTokens: 10 } as const;
-
-export function usageOf(move: Move): Record<keyof typeof REPLY_USAGE, number> {
-  return { ...REPLY_USAGE, ...("inputTokens" in move && { inputTokens: move.inputTokens }) };
+export interface Usage {
+  /** All input, with what was read from the cache and written to it. */
+  readonly inputTokens: number;
+  readonly cachedInputTokens: number;
+  readonly cacheWriteTokens: number;
+  readonly outputTokens: number;
 }
 
-/** One provider's API. */
+/** What a reply claims to have used, unless its move says otherwise. */
+export const REPLY_USAGE = { inputTokens: 100, cachedInputTokens: 40, outputTokens: 10 } as const;
+
+export function usageOf(move: Move): Usage {
+  const inputTokens = ("inputTokens" in move && move.inputTokens) || REPLY_USAGE.inputTokens;
+  return { ...REPLY_USAGE, cacheWriteTokens: 0, inputTokens, ...move.usage };
+}
+
+export type Reply = Exclude<Move, { status: number }>;
+export type ToolMove = Exclude<Reply, { say: unknown }>;
+
+/** One wire format. */
 export interface Dialect {
+  readonly provider: ModelCall["provider"];
   heard(body: unknown): Heard[];
-  events(
-    move: Exclude<Move, { status: number }>,
-    call: ModelCall,
-  ): AsyncGenerator<{ type: string } & Record<string, unknown>>;
+  /** A string is sent as it is, and an object as JSON. */
+  events(move: Reply, call: ModelCall): AsyncGenerator<string | ({ type?: string } & Record<string, unknown>)>;
+  /** The reply to a request that asks for no stream. Without this, it gets a stream all the same. */
+  whole?(move: Reply, call: ModelCall): Promise<object>;
+  /** The provider's own answer to a wrong key. */
+  readonly wrongKey: { readonly status: number; readonly body: object };
 }
 
 /**
@@ -78,4 +98,8 @@ export function partsOf(
 
 export function textOf(content: string | readonly { text?: string | undefined }[] = ""): string {
   return typeof content === "string" ? content : content.map(({ text }) => text ?? "").join("\n");
+}
+
+export async function joined(say: Parameters<typeof partsOf>[0]): Promise<string> {
+  return (await Array.fromAsync(partsOf(say))).join("");
 }

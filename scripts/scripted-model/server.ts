@@ -2,12 +2,22 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import { WIRE_FORMATS, type WireFormat, wireFormat } from "../../src/protocol/providers.ts";
 import { anthropic } from "./anthropic.ts";
+import { chat } from "./chat.ts";
+import { gemini } from "./gemini.ts";
 import { openai } from "./openai.ts";
-import { type ModelCall, type Move, nextStep, type Step } from "./script.ts";
+import { type Dialect, type ModelCall, type Move, nextStep, type Step } from "./script.ts";
+
+const DIALECTS: Record<WireFormat, Dialect> = {
+  "anthropic-messages": anthropic,
+  "openai-responses": openai,
+  "openai-chat": chat,
+  gemini,
+};
 
 export interface ScriptedModel {
-  /** The `upstream` for the `anthropic` and `openai` rules. Any path may follow, as with a gateway. */
+  /** The `upstream` for a provider's rule. Any path may follow, as with a gateway. */
   readonly url: string;
   /** Every model request so far. */
   readonly calls: readonly ModelCall[];
@@ -17,7 +27,7 @@ export interface ScriptedModel {
 }
 
 /**
- * A model that follows a script, behind Anthropic's and OpenAI's streaming APIs, on loopback.
+ * A model that follows a script, in every wire format, on loopback. It rejects a key that holds the word "wrong".
  *
  * @example
  * const model = await startScriptedModel();
@@ -29,22 +39,37 @@ export async function startScriptedModel(): Promise<ScriptedModel> {
 
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { headers, url: path = "" } = request;
-    const endpoint = /\/(messages|responses)(\?|$)/.exec(path)?.[1];
-    if (request.method !== "POST" || !endpoint) return refuse(response, { status: 404 });
-    const [provider, dialect] =
-      endpoint === "messages" ? (["anthropic", anthropic] as const) : (["openai", openai] as const);
+    const { pathname } = new URL(path, "http://model");
+    const key =
+      (headers["x-api-key"] ?? headers["x-goog-api-key"])?.toString() ?? headers.authorization?.replace(/^Bearer /, "");
+    const isWrongKey = key?.includes("wrong") === true;
+    if (request.method === "GET" && /\/(models|key)$/.test(pathname)) {
+      const { wrongKey } = "x-goog-api-key" in headers ? gemini : chat;
+      return isWrongKey ? answer(response, wrongKey.status, wrongKey.body) : answer(response, 200, { data: [] });
+    }
+    const format = wireFormat.options.find((each) => WIRE_FORMATS[each].calls.test(pathname));
+    if (request.method !== "POST" || !format) return refuse(response, { status: 404 });
+    const dialect = DIALECTS[format];
     const body = await text(request);
     const parsed = JSON.parse(body);
-    const key = headers["x-api-key"]?.toString() ?? headers.authorization?.replace(/^Bearer /, "");
-    const call = { provider, path, headers, key, body, model: parsed.model, heard: dialect.heard(parsed) };
+    const model = /\/models\/([^/]+):/.exec(pathname)?.[1] ?? parsed.model;
+    const call = { provider: dialect.provider, format, path, headers, key, body, model, heard: dialect.heard(parsed) };
     calls.push(call);
+    if (isWrongKey) return answer(response, dialect.wrongKey.status, dialect.wrongKey.body);
 
     const step = nextStep(scripts, call.heard);
     const move = typeof step === "function" ? await step(call) : step;
     if ("status" in move) return refuse(response, move);
+    const wantsStream = parsed.stream === true || pathname.endsWith(":streamGenerateContent");
+    if (dialect.whole && !wantsStream) return answer(response, 200, await dialect.whole(move, call));
+    // Gemini streams one JSON array unless it is asked for events.
+    if (format === "gemini" && !path.includes("alt=sse"))
+      return answer(response, 200, await Array.fromAsync(dialect.events(move, call)));
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for await (const event of dialect.events(move, call))
-      response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+    for await (const event of dialect.events(move, call)) {
+      if (typeof event === "string") response.write(`data: ${event}\n\n`);
+      else response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+    }
     response.end();
   }
 
@@ -68,6 +93,10 @@ export async function startScriptedModel(): Promise<ScriptedModel> {
 
 function refuse(response: ServerResponse, { status, code, headers }: Extract<Move, { status: number }>): void {
   const error = { type: "api_error", code, message: "The scripted model refuses." };
+  answer(response, status, { type: "error", error }, headers);
+}
+
+function answer(response: ServerResponse, status: number, body: object, headers?: Record<string, string>): void {
   response.writeHead(status, { "content-type": "application/json", ...headers });
-  response.end(JSON.stringify({ type: "error", error }));
+  response.end(JSON.stringify(body));
 }

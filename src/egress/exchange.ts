@@ -1,7 +1,6 @@
 import { despiteResets } from "../objects/calls.ts";
 import { logError } from "../objects/log.ts";
 import type { Grant } from "../policy/decide.ts";
-import { isModelCall } from "../policy/providers.ts";
 import type { PushAttempt } from "../policy/push-rules.ts";
 import { type ErrorCode, PaddockError } from "../protocol/errors.ts";
 import type { CallProgress } from "../sandbox/egress/token-usage.ts";
@@ -122,7 +121,7 @@ export class Exchange {
     const call = new MeteredCall({
       open: (progress) => this.#open(leaving, progress),
       send: () => (grant.providerFetches ? send(leaving) : sendGuarded(leaving, send)),
-      expectsUsage: isModelCall(entry.path),
+      expectsUsage: grant.metered?.format !== undefined,
       requestBytes: this.#requestBytes,
       compressed: leaving.headers.has("content-encoding"),
       note: (progress) => despiteResets(() => policy.noteCall(entry.id, progress)),

@@ -173,10 +173,23 @@ function noSuchRule(name: string, book: RuleBook): string {
 
 /** Names each field that may be shown, so that no value can slip out with a new one. */
 function describe(rule: Rule): EgressRule {
-  const { name, source, byDefault, hosts, methods, paths, upstream, git, providerFetches } = rule;
+  const { name, source, byDefault, hosts, methods, paths, upstream, git, provider, providerFetches } = rule;
   const [credential] = rule.credentials.map(({ header, scheme, env }) => ({ header, scheme, env }));
   const needsGrant = rule.grantAdvice ? true : undefined;
-  return { name, source, byDefault, hosts, methods, paths, upstream, git, providerFetches, credential, needsGrant };
+  return {
+    name,
+    source,
+    byDefault,
+    hosts,
+    methods,
+    paths,
+    upstream,
+    git,
+    provider,
+    providerFetches,
+    credential,
+    needsGrant,
+  };
 }
 
 /** Reaches every one, even if some fail. A sleeping sandbox reads the rules when it wakes. */

@@ -2,8 +2,8 @@ import { despiteResets } from "../objects/calls.ts";
 import { carriedRules } from "../policy/carried-rules.ts";
 import { changedEgress } from "../policy/defaults.ts";
 import { isOnGitHub } from "../policy/github-site.ts";
+import { type ModelRoute, routeFor } from "../policy/model-route.ts";
 import { withinLimits } from "../policy/owner-limits.ts";
-import { statusOf } from "../policy/providers.ts";
 import type { Rule } from "../policy/rule.ts";
 import { AGENTS, type AgentName, defaultAgent } from "../protocol/agents.ts";
 import type { SandboxDetails, Settings } from "../protocol/api/sandboxes.ts";
@@ -136,7 +136,7 @@ export function settingsFor(creation: Partial<TaskCreation>, inherited: Partial<
 }
 
 function triesFor({ tries, agent: common, model, effort }: TaskCreation, rules: readonly Rule[]): TaskSpec["tries"] {
-  const statusFor = (agent: AgentName): ReturnType<typeof statusOf> => statusOf(AGENTS[agent].provider, rules);
+  const statusFor = (agent: AgentName): ModelRoute => routeFor(AGENTS[agent], undefined, rules);
   const usual = common ?? defaultAgent((each) => statusFor(each).hasCredential);
   return (typeof tries === "number" ? Array.from({ length: tries }, () => ({ agent: usual })) : tries).map((choice) => {
     const agent = choice.agent ?? usual;

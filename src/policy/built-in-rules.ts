@@ -1,9 +1,11 @@
 import type { Env } from "../env.ts";
 import { type Credential, DEFAULT_GIT_POLICY } from "../protocol/api/egress.ts";
 import { PaddockError } from "../protocol/errors.ts";
+import { PROVIDERS, type ProviderName, providerName, WIRE_FORMATS } from "../protocol/providers.ts";
+import { placedByKind, SUBSCRIPTION_TOKEN } from "./anthropic-keys.ts";
 import { GITHUB_DOWNLOADS } from "./github-downloads.ts";
 import { GO_HOSTS } from "./go-proxy.ts";
-import { ANTHROPIC_KEY, keyAdvice, PROVIDERS, type Provider, placedByKind, SUBSCRIPTION_TOKEN } from "./providers.ts";
+import { keyAdvice } from "./providers.ts";
 import type { Rule } from "./rule.ts";
 
 const BUILT_IN = { source: "built-in", byDefault: true, credentials: [], variables: [] } as const;
@@ -12,16 +14,7 @@ const BEARER = { header: "authorization", scheme: "bearer" } as const;
 /** The rules that every deployment has, with the keys that this one's secrets hold. */
 export function builtInRules(env: Env): Rule[] {
   return [
-    provider(env, "anthropic", {
-      paths: ["/v1/messages", "/v1/messages/count_tokens", "/v1/models", "/v1/models/*"],
-      keys: [ANTHROPIC_KEY, SUBSCRIPTION_TOKEN]
-        .flatMap((place) => secret(env, place.env, place))
-        .map((key) => placedByKind(key)),
-    }),
-    provider(env, "openai", {
-      paths: ["/v1/responses", "/v1/responses/compact", "/v1/models"],
-      keys: secret(env, "OPENAI_API_KEY", { ...BEARER, env: "OPENAI_API_KEY" }),
-    }),
+    ...providerName.options.map((name) => provider(env, name)),
     {
       ...BUILT_IN,
       name: "github",
@@ -51,8 +44,13 @@ export function builtInRules(env: Env): Rule[] {
   ];
 }
 
-function provider(env: Env, name: Provider, { paths, keys }: { paths: string[]; keys: Credential[] }): Rule {
-  const { host, variables } = PROVIDERS[name];
+function provider(env: Env, name: ProviderName): Rule {
+  const { host, formats, basePath, paths, variables, gateway: inGateway } = PROVIDERS[name];
+  const apiKey = secret(env, variables[0], { ...WIRE_FORMATS[formats[0]].keyPlace, env: variables[0] });
+  const keys =
+    name === "anthropic"
+      ? [...apiKey, ...secret(env, SUBSCRIPTION_TOKEN.env, SUBSCRIPTION_TOKEN)].map((key) => placedByKind(key))
+      : apiKey;
   const gateway = address(env, "PADDOCK_AI_GATEWAY_URL");
   // A gateway may hold the provider's key itself, so its token alone is enough.
   const gatewayToken = secret(env, "PADDOCK_AI_GATEWAY_TOKEN", { header: "cf-aig-authorization", scheme: "bearer" });
@@ -62,9 +60,9 @@ function provider(env: Env, name: Provider, { paths, keys }: { paths: string[]; 
     name,
     hosts: [host],
     methods: ["GET", "POST"],
-    paths,
-    upstream: gateway && `${gateway.origin}${gateway.pathname.replace(/\/+$/, "")}/${name}`,
-    upstreamPrefix: gateway && name === "openai" ? "/v1" : undefined,
+    paths: paths.map((path) => `${basePath}${path}`),
+    upstream: gateway && `${gateway.origin}${gateway.pathname.replace(/\/+$/, "")}/${inGateway.folder}`,
+    upstreamPrefix: gateway && inGateway.replaces,
     credentials,
     variables: credentials.length > 0 ? [keys[0]?.env ?? variables[0]] : variables,
     unusable: credentials.length > 0 ? undefined : keyAdvice(name),

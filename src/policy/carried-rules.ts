@@ -1,12 +1,10 @@
 import type { Settings } from "../protocol/api/sandboxes.ts";
 import { FETCHES_ENV } from "../protocol/daemon/agents.ts";
 import { PaddockError } from "../protocol/errors.ts";
+import { PLACEHOLDER_KEY, PROVIDERS } from "../protocol/providers.ts";
 import { isGitRule, type Remote, servesRemote } from "./git-access.ts";
 import { hostsOverlap } from "./patterns.ts";
-import { PROVIDERS } from "./providers.ts";
 import { claims, holdsCredential, type Rule, type RuleBook } from "./rule.ts";
-
-const PLACEHOLDER = "paddock-placeholder";
 
 /** The rules that a sandbox carries. One that has been deleted since it was named is simply gone. */
 export function carriedRules(
@@ -63,6 +61,6 @@ export function containerVariables(rules: readonly Rule[], env: Settings["env"])
   return Object.fromEntries([
     ...fetching.map((provider) => [FETCHES_ENV[provider], "1"]),
     ...settings.filter(([name]) => !callers.has(name)),
-    ...rules.filter(holdsCredential).flatMap((rule) => rule.variables.map((name) => [name, PLACEHOLDER])),
+    ...rules.filter(holdsCredential).flatMap((rule) => rule.variables.map((name) => [name, PLACEHOLDER_KEY])),
   ]);
 }

@@ -1,5 +1,6 @@
 import { type Credential, DEFAULT_GIT_POLICY, type GitPolicy } from "../protocol/api/egress.ts";
 import type { ErrorCode } from "../protocol/errors.ts";
+import type { ProviderName, WireFormat } from "../protocol/providers.ts";
 import { hostOf, isPublicHost } from "./addresses.ts";
 import { conflict } from "./carried-rules.ts";
 import { gitAccess, isGuarded, isLfsBatch, mayBePush, type Remote } from "./git-access.ts";
@@ -8,7 +9,7 @@ import { GITHUB_DOWNLOADS, isReleaseDownload } from "./github-downloads.ts";
 import { GO_PROXY, goRefusal, isGoDownload } from "./go-proxy.ts";
 import { asksForNpmAccount, isNpmAudit } from "./npm-requests.ts";
 import { hidesParentSegment, matchesGlob, matchesHost } from "./patterns.ts";
-import { isModelCall, reachesProvider } from "./providers.ts";
+import { formatOfCall, isFreeCall, providerAt, reachesProvider } from "./providers.ts";
 import { claims, holdsCredential, type Rule, targetOf } from "./rule.ts";
 
 export interface Policy {
@@ -46,9 +47,17 @@ export interface Grant {
   readonly anonymous?: boolean;
   /** What to say if the upstream wants the Worker secret that this owner has no grant for. */
   readonly grantAdvice?: string | undefined;
-  readonly metered?: boolean;
+  /** Present if it goes to a model provider, and may cost something. */
+  readonly metered?: Metering | undefined;
   /** The provider may be told to connect to other hosts. */
   readonly providerFetches?: boolean | undefined;
+}
+
+export interface Metering {
+  /** Absent for an endpoint that a rule declares. */
+  readonly provider?: ProviderName | undefined;
+  /** Absent if the reply will state no usage. */
+  readonly format?: WireFormat | undefined;
 }
 
 export interface Denial {
@@ -79,7 +88,7 @@ export function decide(policy: Policy, attempt: Attempt): Grant | Denial {
   const relayed = verdict.decision === "allowed" && goRefusal(url, policy);
   if (relayed) return { ...deny(relayed.reason, relayed.code), rule: rule?.name };
   const toModel = verdict.decision === "allowed" && reachesProvider(host, rule);
-  return { ...(toModel ? underMeter(verdict, attempt, url, policy.budget) : verdict), rule: rule?.name };
+  return { ...(toModel ? underMeter(verdict, rule, attempt, url, policy.budget) : verdict), rule: rule?.name };
 }
 
 /** Decides a request of the Worker's own to a git host's API, which the git guard does not hold back. */
@@ -173,14 +182,21 @@ function byRule(rule: Rule, method: string, url: URL, { remotes, checkoutHosts }
   return { ...grant, lfsBatch, push: access.kind === "push" ? (rule.git ?? DEFAULT_GIT_POLICY) : undefined };
 }
 
-function underMeter(grant: Grant, { method, upgrade }: Attempt, url: URL, budget: Policy["budget"]): Grant | Denial {
+function underMeter(
+  grant: Grant,
+  rule: Rule | undefined,
+  { method, upgrade }: Attempt,
+  url: URL,
+  budget: Policy["budget"],
+): Grant | Denial {
   if (upgrade) return deny(`Tokens cannot be metered on a WebSocket. Call ${hostOf(url)} over HTTP.`, "unsupported");
   if (method === "GET" || method === "HEAD") return grant;
   if (budget?.spent) return overBudget(budget.tokens);
-  if (budget && !isModelCall(url.pathname) && !url.pathname.endsWith("/count_tokens")) {
+  const format = formatOfCall(url.pathname);
+  if (budget && !format && !isFreeCall(url.pathname)) {
     return deny(
       `A sandbox with a budget may make only those calls to ${hostOf(url)} whose replies state their usage. Its owner can lift the budget with budget: null.`,
     );
   }
-  return { ...grant, metered: true };
+  return { ...grant, metered: { provider: providerAt(hostOf(url), rule), format } };
 }

@@ -1,5 +1,7 @@
 import type { RuleInput } from "../protocol/api/egress.ts";
-import { impliedVariables, PROVIDERS, placedByKind } from "./providers.ts";
+import { isProviderName, PROVIDERS } from "../protocol/providers.ts";
+import { placedByKind } from "./anthropic-keys.ts";
+import { impliedVariables, reachesProvider } from "./providers.ts";
 import { claims, type Rule, type RuleBook, settingsKept } from "./rule.ts";
 
 /** An owner's rule takes the place of the deployment's rule of that name. It inherits neither its key nor its scope. */
@@ -8,10 +10,13 @@ export function ownerRule({ credential: given, ...scope }: RuleInput, book: Rule
   const value = given?.value;
   const credential = given && value && isForAnthropic ? placedByKind({ ...given, value }, scope.upstream) : given;
   const replaced = book.get(scope.name);
+  const leadsToModel = scope.hosts.some((host) => reachesProvider(host, scope));
+  // A rule that only shares a provider's name must not hand its key to every sandbox.
+  const standsIn = replaced?.byDefault === true && (leadsToModel || !isProviderName(scope.name));
   return {
     ...scope,
     source: "owner",
-    byDefault: replaced?.byDefault ?? false,
+    byDefault: standsIn || scope.provider !== undefined,
     clientSettings: settingsKept(replaced, scope),
     credentials: credential?.value === undefined ? [] : [{ ...credential, value: credential.value }],
     variables: credential ? (credential.env ? [credential.env] : impliedVariables(scope)) : [],

@@ -1,89 +1,54 @@
-import type { Credential } from "../protocol/api/egress.ts";
-import { claims, holdsCredential, type Rule } from "./rule.ts";
+import {
+  PROVIDERS,
+  type ProviderName,
+  providerName,
+  WIRE_FORMATS,
+  type WireFormat,
+  wireFormat,
+} from "../protocol/providers.ts";
+import { claims, type Rule } from "./rule.ts";
 
-export type Provider = "anthropic" | "openai";
+/** What tells whether a rule leads to a model. */
+type Clues = Pick<Rule, "name" | "upstream" | "provider"> & Partial<Pick<Rule, "variables">>;
 
-/** Each provider's host, and the variables in which its CLI looks for a credential, the usual one first. */
-export const PROVIDERS = {
-  anthropic: {
-    host: "api.anthropic.com",
-    variables: ["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"],
-  },
-  openai: { host: "api.openai.com", variables: ["OPENAI_API_KEY", "CODEX_API_KEY"] },
-} as const;
-
-export function isProvider(name: string): name is Provider {
-  return Object.hasOwn(PROVIDERS, name);
-}
-
-export interface ProviderStatus {
-  readonly hasCredential: boolean;
-  /** The carried rule that serves the provider. */
-  readonly rule?: string;
-  /** Which secret or rule to set. */
-  readonly advice: string;
-}
-
-/** Whether requests for `host` reach a model provider, under whatever name the rule goes. */
-export function reachesProvider(host: string, rule: Rule | undefined): boolean {
-  return Object.entries(PROVIDERS).some(
-    ([name, provider]) =>
-      host === provider.host ||
-      rule?.name === name ||
-      rule?.upstream?.toLowerCase().includes(`//${provider.host}`) ||
-      provider.variables.some((variable) => rule?.variables.includes(variable)),
+/** The provider that requests for `host` reach, under whatever name their rule goes. */
+export function providerAt(host: string, rule: Clues | undefined): ProviderName | undefined {
+  const where = (matches: (name: ProviderName) => boolean | undefined): ProviderName | undefined =>
+    providerName.options.find(matches);
+  const byUpstream = where((name) => rule?.upstream?.toLowerCase().includes(`//${PROVIDERS[name].host}`));
+  // A rule that declares its own endpoint may borrow a provider's host, name or variable, and lead elsewhere.
+  if (rule?.provider && rule.upstream) return byUpstream;
+  const byAddress = byUpstream ?? where((name) => host === PROVIDERS[name].host);
+  if (rule?.provider) return byAddress;
+  return (
+    byAddress ??
+    // A rule that is called "google" may be for any of Google's APIs.
+    where((name) => rule?.name === name && name !== "google") ??
+    where((name) => PROVIDERS[name].variables.some((variable) => rule?.variables?.includes(variable)))
   );
 }
 
-/** Whether the path is that of a call whose reply states its usage. */
-export function isModelCall(path: string): boolean {
-  return /\/(messages|responses|responses\/compact|completions|embeddings)$/.test(path);
+/** Whether requests for `host` reach a model, so that the meter and the provider guard apply. */
+export function reachesProvider(host: string, rule: Clues | undefined): boolean {
+  return rule?.provider !== undefined || providerAt(host, rule) !== undefined;
 }
 
-export function keyAdvice(provider: Provider): string {
-  const secrets = provider === "anthropic" ? "ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN" : "OPENAI_API_KEY";
+/** The format of a call whose reply states its usage. Any other path has none. */
+export function formatOfCall(path: string): WireFormat | undefined {
+  return wireFormat.options.find((format) => WIRE_FORMATS[format].calls.test(path));
+}
+
+export function isFreeCall(path: string): boolean {
+  return Object.values(WIRE_FORMATS).some(({ freeCalls }) => freeCalls?.test(path));
+}
+
+export function keyAdvice(provider: ProviderName): string {
+  const secrets =
+    provider === "anthropic" ? "ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN" : PROVIDERS[provider].variables[0];
   return `Set the Worker secret ${secrets} (locally, in .dev.vars), or store a key with PUT /v1/egress-rules/${provider}.`;
-}
-
-export function statusOf(provider: Provider, carried: readonly Rule[]): ProviderStatus {
-  const { host, variables } = PROVIDERS[provider];
-  const rule = carried.find((each) => claims(each, host));
-  if (!rule) {
-    const advice = `This sandbox carries no rule for ${host}. Its egress.rules need one, such as "${provider}", with a key for ${variables[0]}.`;
-    return { hasCredential: false, advice };
-  }
-  const ownAdvice = `Store a key for ${variables[0]} as the credential of PUT /v1/egress-rules/${rule.name}.`;
-  const advice = rule.unusable ?? (rule.source === "owner" ? ownAdvice : keyAdvice(provider));
-  return { hasCredential: holdsCredential(rule), rule: rule.name, advice };
 }
 
 /** A CLI will not start without a credential, so a provider's rule that names no variable gets the usual one. */
 export function impliedVariables(rule: Pick<Rule, "hosts">): string[] {
   return Object.values(PROVIDERS).flatMap(({ host, variables }) => (claims(rule, host) ? [variables[0]] : []));
-}
-
-export const ANTHROPIC_KEY = { header: "x-api-key", scheme: "raw", env: "ANTHROPIC_API_KEY" } as const;
-export const SUBSCRIPTION_TOKEN = {
-  header: "authorization",
-  scheme: "bearer",
-  env: "CLAUDE_CODE_OAUTH_TOKEN",
-} as const;
-
-/**
- * Anthropic takes a subscription token and an API key in different headers, and Claude Code looks for
- * them in different variables. One that was given in the other's place is moved to its own.
- */
-export function placedByKind(credential: Credential, upstream?: string): Credential {
-  const { value, header, env } = credential;
-  if (header !== ANTHROPIC_KEY.header && header !== SUBSCRIPTION_TOKEN.header) return credential;
-  const isUsualVariable = env === undefined || env === ANTHROPIC_KEY.env || env === SUBSCRIPTION_TOKEN.env;
-  const movedTo = (place: Omit<Credential, "value">): Credential => ({
-    value,
-    ...place,
-    ...(!isUsualVariable && { env }),
-  });
-  if (value.startsWith("sk-ant-oat")) return movedTo(SUBSCRIPTION_TOKEN);
-  // A gateway may want an API key as a bearer's.
-  const isForGateway = upstream !== undefined && env !== SUBSCRIPTION_TOKEN.env;
-  return value.startsWith("sk-ant-api") && !isForGateway ? movedTo(ANTHROPIC_KEY) : credential;
 }

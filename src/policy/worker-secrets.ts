@@ -1,9 +1,9 @@
 import { DEFAULT_OWNER } from "../protocol/api/owners.ts";
-import { isProvider } from "./providers.ts";
+import { isProviderName, providerName } from "../protocol/providers.ts";
 import type { Rule } from "./rule.ts";
 
 /** The built-in rules that can hold a Worker secret. */
-export const GRANTABLE_RULES: readonly string[] = ["anthropic", "github", "npm", "openai"];
+export const GRANTABLE_RULES: readonly string[] = [...providerName.options, "github", "npm"].sort();
 
 /** The default owner has every grant. Another has those that the admin has stored for it. */
 export function grantsOf(owner: string, stored: readonly string[]): readonly string[] {
@@ -20,6 +20,6 @@ export function ruleForOwner(rule: Rule, owner: string, grants: readonly string[
     `(PUT /v1/owners/${encodeURIComponent(owner)}/grants/${name}), ` +
     `or the owner can store its own key with \`paddock rules set ${name} --secret-stdin\`.`;
   // A git host and a registry serve public things with no credential. A model provider serves nothing.
-  const closed = isProvider(name) && { upstream: undefined, unusable: grantAdvice };
+  const closed = isProviderName(name) && { upstream: undefined, unusable: grantAdvice };
   return { ...rule, credentials: [], grantAdvice, ...closed };
 }

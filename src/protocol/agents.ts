@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { ModelNeeds } from "./providers.ts";
 
 export const agentName = z.enum(["claude", "codex"]);
 export type AgentName = z.infer<typeof agentName>;
@@ -10,10 +11,8 @@ export const capabilities = z.object({
   cost: z.boolean().describe("Its usage has `costUsd`."),
 });
 
-interface Agent {
+interface Agent extends ModelNeeds {
   readonly title: string;
-  /** Whose API it calls, and so which egress rule must hold a credential. */
-  readonly provider: "anthropic" | "openai";
   /** Only what differs between agents. */
   readonly capabilities: z.infer<typeof capabilities>;
 }
@@ -22,9 +21,17 @@ export const AGENTS: Readonly<Record<AgentName, Agent>> = {
   claude: {
     title: "Claude Code",
     provider: "anthropic",
+    formats: ["anthropic-messages"],
+    picksOwnModel: true,
     capabilities: { efforts: ["low", "medium", "high", "xhigh", "max"], cost: true },
   },
-  codex: { title: "Codex", provider: "openai", capabilities: { efforts: effort.options, cost: false } },
+  codex: {
+    title: "Codex",
+    provider: "openai",
+    formats: ["openai-responses"],
+    picksOwnModel: true,
+    capabilities: { efforts: effort.options, cost: false },
+  },
 };
 
 /** The first agent whose provider has a key. If none has, the first agent, whose error then says which key to set. */

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { envName, name, nothing, page, paging, timestamp } from "../fields.ts";
 import { limits } from "../limits/index.ts";
+import { wireFormat } from "../providers.ts";
 import type { Routes } from "../route.ts";
 
 export const ruleName = z
@@ -59,6 +60,15 @@ const gitPolicy = z.strictObject({
 export type GitPolicy = z.output<typeof gitPolicy>;
 export const DEFAULT_GIT_POLICY: GitPolicy = gitPolicy.parse({});
 
+const declaredProvider = z.strictObject({
+  format: wireFormat.describe("The API that the endpoint speaks."),
+  basePath: patternText
+    .regex(/^\/[^\s?#*]*$/, "must start with / and hold no space, query or *")
+    .optional()
+    .describe("What agents put before `/chat/completions` or `/messages`. By default `/v1`."),
+  model: patternText.optional().describe("The model to use when a session names none."),
+});
+
 /** Which requests a rule takes, and where it sends them. */
 export const ruleScope = z.strictObject({
   name: ruleName,
@@ -70,6 +80,9 @@ export const ruleScope = z.strictObject({
     .describe("`*` stands for any text."),
   upstream: upstream.optional().describe("The path and query are appended to it. By default, the host over HTTPS."),
   git: gitPolicy.optional().describe("Puts the rule behind the git guard. `{}` takes the defaults."),
+  provider: declaredProvider
+    .optional()
+    .describe("Declares that its first host serves models. Agents can then use it, behind the meter and the guard."),
   providerFetches: z
     .boolean()
     .optional()

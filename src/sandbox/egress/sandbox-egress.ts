@@ -2,8 +2,9 @@ import { inBackground } from "../../objects/log.ts";
 import { carriedRules, containerVariables, refuseConflicts } from "../../policy/carried-rules.ts";
 import { type Attempt, type Denial, decide, decideOwn, deny, type Grant, overBudget } from "../../policy/decide.ts";
 import type { Remote } from "../../policy/git-access.ts";
+import { type ModelRoute, routeFor } from "../../policy/model-route.ts";
 import { ownerRule } from "../../policy/owner-rule.ts";
-import { type Provider, type ProviderStatus, reachesProvider, statusOf } from "../../policy/providers.ts";
+import { reachesProvider } from "../../policy/providers.ts";
 import type { Rule, RuleBook } from "../../policy/rule.ts";
 import { withHosts } from "../../protocol/allowed-hosts.ts";
 import type { HostCount } from "../../protocol/api/activity.ts";
@@ -16,6 +17,7 @@ import type {
   TokenCounts,
 } from "../../protocol/api/egress.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import type { ModelNeeds } from "../../protocol/providers.ts";
 import { loadRuleBook } from "../../registry/rule-book.ts";
 import type { Services } from "../services.ts";
 import { AuditLog } from "./audit-log.ts";
@@ -139,8 +141,8 @@ export class SandboxEgress {
     return budget !== null && this.usage().tokens >= budget.tokens;
   }
 
-  async providerStatus(provider: Provider): Promise<ProviderStatus> {
-    return statusOf(provider, await this.#carriedNow());
+  async providerStatus(agent: ModelNeeds, model?: string): Promise<ModelRoute> {
+    return routeFor(agent, model, await this.#carriedNow());
   }
 
   /** The rules that it carries, and the hosts that it can reach besides its agent's provider. */

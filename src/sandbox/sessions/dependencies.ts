@@ -1,4 +1,6 @@
+import type { ModelRoute } from "../../policy/model-route.ts";
 import type { ResolvedEnvironment } from "../../protocol/environment/environment.ts";
+import type { ModelNeeds } from "../../protocol/providers.ts";
 import type { TurnTransport } from "../machine/harness.ts";
 import type { Services } from "../services.ts";
 
@@ -10,9 +12,7 @@ export interface Dependencies
   >;
   readonly harness: TurnTransport;
   readonly egress: {
-    providerStatus(
-      provider: "anthropic" | "openai",
-    ): Promise<{ hasCredential: boolean; rule?: string | undefined; advice: string }>;
+    providerStatus(agent: ModelNeeds, model?: string): Promise<ModelRoute>;
     budgetSpent(): boolean;
     reach(): Promise<{ hosts: string[]; rules: string[] }>;
   };

@@ -135,7 +135,7 @@ export class Runner {
     const { egress, repository, environment, machine, harness } = this.#deps;
     const input = this.#store.inputs.get(turn.id);
     const { agent, cwd, mode } = input.header;
-    const { hasCredential, advice } = await egress.providerStatus(AGENTS[agent].provider);
+    const { hasCredential, advice } = await egress.providerStatus(AGENTS[agent]);
     if (!hasCredential) return this.#end(turn.id, failure("missing_credential", advice));
     if (egress.budgetSpent()) return this.#end(turn.id, BUDGET_SPENT);
     signal.throwIfAborted();

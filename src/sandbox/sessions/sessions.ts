@@ -44,8 +44,17 @@ export class Sessions {
   agents(): Promise<AgentStatus[]> {
     return Promise.all(
       agentName.options.map(async (agent) => {
-        const { hasCredential, rule, advice } = await this.#deps.egress.providerStatus(AGENTS[agent].provider);
-        return { agent, ...AGENTS[agent], hasCredential, rule, advice: hasCredential ? undefined : advice };
+        const { hasCredential, rule, advice } = await this.#deps.egress.providerStatus(AGENTS[agent]);
+        const { title, provider, capabilities } = AGENTS[agent];
+        return {
+          agent,
+          title,
+          provider,
+          capabilities,
+          hasCredential,
+          rule,
+          advice: hasCredential ? undefined : advice,
+        };
       }),
     );
   }

@@ -131,7 +131,7 @@ describe("a provider", () => {
     ],
   ])("is metered and held to the budget through %s", (_, policy, host) => {
     const [open, spent] = [false, true].map((spent) => ({ ...policy, budget: { tokens: 5, spent } }));
-    expect(ask(open, `POST https://${host}/v1/messages`).metered).toBe(true);
+    expect(ask(open, `POST https://${host}/v1/messages`).metered).toBeDefined();
     expect(ask(spent, `POST https://${host}/v1/messages`).code).toBe("budget_exceeded");
     expect(ask(spent, `GET https://${host}/v1/models`).decision).toBe("allowed");
     expect(ask(open, `POST https://${host}/v1/messages/batches`).decision).toBe("denied");
@@ -165,13 +165,18 @@ describe("the built-in rules", () => {
     expect(ask({ rules }, MESSAGES)).toMatchObject({
       target: "https://gateway.test/v1/me/main/anthropic/v1/messages?beta=true",
       credentials: [{ header: "x-api-key" }, { header: "cf-aig-authorization" }],
-      metered: true,
+      metered: { format: "anthropic-messages" },
     });
     expect(ask({ rules }, "POST https://api.openai.com/v1/responses")).toMatchObject({
       target: "https://gateway.test/v1/me/main/openai/responses",
       credentials: [{ header: "cf-aig-authorization" }],
     });
-    expect(Object.keys(containerVariables(rules, {}))).toEqual(["ANTHROPIC_API_KEY", "OPENAI_API_KEY"]);
+    expect(Object.keys(containerVariables(rules, {}))).toEqual([
+      "ANTHROPIC_API_KEY",
+      "OPENAI_API_KEY",
+      "OPENROUTER_API_KEY",
+      "GEMINI_API_KEY",
+    ]);
   });
 
   test("read from the deployment's npm registry, and point npm there unless the caller does", () => {
@@ -218,7 +223,11 @@ describe("the built-in rules", () => {
   test("give way to a rule from code, and a bad one is named", () => {
     const own = { name: "anthropic", hosts: ["api.anthropic.com"], handle: () => {} };
     const rules = withCodeRules(builtInRules({ ANTHROPIC_API_KEY: "made-up" }), [own]);
-    expect(ask({ rules }, MESSAGES)).toMatchObject({ handled: true, credentials: [], metered: true });
+    expect(ask({ rules }, MESSAGES)).toMatchObject({
+      handled: true,
+      credentials: [],
+      metered: { format: "anthropic-messages" },
+    });
     expect(() => withCodeRules([], [own, own])).toThrow(/"anthropic".*same name/);
     expect(() => withCodeRules([], [{ ...own, hosts: ["https://a.test"] }])).toThrow(/"anthropic".*hosts/);
   });

@@ -1,6 +1,7 @@
 import { env, exports } from "cloudflare:workers";
 import { beforeEach, expect, test } from "vitest";
 import { fetchWithCredential } from "../../../src/operations/egress.ts";
+import { AGENTS } from "../../../src/protocol/agents.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
 import { registryOf } from "../../../src/registry/registry.ts";
 import { ADMIN, call, newToken, sleepingSandbox } from "../support/api.ts";
@@ -65,7 +66,7 @@ test("each refusal says how to get the grant", async () => {
     expect(await (await fromContainer(owner, id, url)).text()).toContain(`paddock rules grant ${rule} ${owner}`);
   }
   const advice = expect.stringContaining(`/v1/owners/${owner}/grants/anthropic`);
-  expect(await features.egress.providerStatus("anthropic")).toMatchObject({ hasCredential: false, advice });
+  expect(await features.egress.providerStatus(AGENTS.claude)).toMatchObject({ hasCredential: false, advice });
 
   await features.profile.update({ egress: { rules: ["github"] } });
   const context = { exports, principal: { owner }, sandboxId: id };
@@ -82,7 +83,10 @@ test("an owner sees its grants and what needs one, and only the admin changes th
 
   const { items } = (await call(token, "GET", "/v1/egress-rules")).body;
   const named = (field) => items.filter((rule) => rule[field]).map(({ name }) => name);
-  expect([named("credential"), named("needsGrant")]).toEqual([["github"], ["anthropic", "openai", "npm"]]);
+  expect([named("credential"), named("needsGrant")]).toEqual([
+    ["github"],
+    ["anthropic", "openai", "openrouter", "google", "npm"],
+  ]);
 });
 
 test("a grant that could do nothing is refused", async () => {

@@ -2,6 +2,7 @@ import { runInDurableObject } from "cloudflare:test";
 import { env, exports } from "cloudflare:workers";
 import { beforeEach, expect, test } from "vitest";
 import { fetchWithCredential } from "../../../src/operations/egress.ts";
+import { AGENTS } from "../../../src/protocol/agents.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { registryOf } from "../../../src/registry/registry.ts";
@@ -115,13 +116,13 @@ test("a sandbox is refused an unknown rule, a local host, and a real key in its 
 test("a provider's status says whether it has a key, and which to set", async () => {
   const { egress, profile } = (await sleepingSandbox(owner)).features;
   const missing = { hasCredential: false, advice: expect.stringContaining("ANTHROPIC_API_KEY") };
-  expect(await egress.providerStatus("anthropic")).toMatchObject(missing);
+  expect(await egress.providerStatus(AGENTS.claude)).toMatchObject(missing);
   await put("anthropic", { hosts: ["api.anthropic.com"] });
-  expect(await egress.providerStatus("anthropic")).toMatchObject(missing);
+  expect(await egress.providerStatus(AGENTS.claude)).toMatchObject(missing);
   await put("anthropic", { hosts: ["api.anthropic.com"], credential });
-  expect(await egress.providerStatus("anthropic")).toMatchObject({ hasCredential: true, rule: "anthropic" });
+  expect(await egress.providerStatus(AGENTS.claude)).toMatchObject({ hasCredential: true, rule: "anthropic" });
   await profile.update({ egress: { rules: [] } });
-  expect(await egress.providerStatus("anthropic")).toMatchObject(missing);
+  expect(await egress.providerStatus(AGENTS.claude)).toMatchObject(missing);
 });
 
 test("the Worker's own call to a git host's API is refused without a token, and audited", async () => {

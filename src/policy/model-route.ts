@@ -1,0 +1,82 @@
+import {
+  type ModelEndpoint,
+  type ModelNeeds,
+  PROVIDERS,
+  type ProviderName,
+  providerName,
+  WIRE_FORMATS,
+  type WireFormat,
+} from "../protocol/providers.ts";
+import { keyAdvice } from "./providers.ts";
+import { claims, holdsCredential, type Rule } from "./rule.ts";
+
+/** How an agent reaches its model, or what it lacks to do so. */
+export interface ModelRoute {
+  /** Also true for an endpoint that needs no key. */
+  readonly hasCredential: boolean;
+  /** The rule that serves the agent, or that would if it had a key. */
+  readonly rule?: string | undefined;
+  /** What to do if there is no credential. */
+  readonly advice: string;
+  /** Present if there is a credential. */
+  readonly endpoint?: ModelEndpoint | undefined;
+}
+
+/** The models that a rule leads to. */
+interface Offer {
+  readonly rule: Rule;
+  readonly provider?: ProviderName;
+  readonly formats: readonly WireFormat[];
+  readonly baseUrl: string;
+  readonly model: string | undefined;
+  readonly isReady: boolean;
+}
+
+/**
+ * Picks the rule for an agent's model calls. A model written as `<rule>/<model>` names it. Otherwise it is the rule of
+ * the agent's own provider, or if that has no key, the first other one that is ready and speaks the agent's format.
+ */
+export function routeFor(needs: ModelNeeds, model: string | undefined, carried: readonly Rule[]): ModelRoute {
+  const offers = carried.flatMap(offersOf);
+  const speaks = ({ formats }: Offer): boolean => needs.formats.some((format) => formats.includes(format));
+  const named = offers.find(({ rule }) => model?.startsWith(`${rule.name}/`));
+  if (named) return routeBy(named, needs, model?.slice(named.rule.name.length + 1));
+
+  const own = offers.find(({ provider }) => provider === needs.provider);
+  const chosen = [...(own ? [own] : []), ...offers].find((offer) => offer.isReady && speaks(offer)) ?? own;
+  if (chosen) return routeBy(chosen, needs, model);
+  const { host, variables } = PROVIDERS[needs.provider];
+  const advice = `This sandbox carries no rule for ${host}. Its egress.rules need one, such as "${needs.provider}", with a key for ${variables[0]}.`;
+  return { hasCredential: false, advice };
+}
+
+function offersOf(rule: Rule): Offer[] {
+  if (rule.provider) {
+    const { format, basePath = WIRE_FORMATS[format].basePath, model } = rule.provider;
+    const baseUrl = `https://${rule.hosts[0]}${basePath.replace(/\/+$/, "")}`;
+    return [{ rule, formats: [format], baseUrl, model, isReady: !rule.unusable }];
+  }
+  return providerName.options.flatMap((provider) => {
+    const { host, formats, basePath, model } = PROVIDERS[provider];
+    if (!claims(rule, host)) return [];
+    const isReady = holdsCredential(rule) && !rule.unusable;
+    return [{ rule, provider, formats, baseUrl: `https://${host}${basePath}`, model, isReady }];
+  });
+}
+
+function routeBy(offer: Offer, needs: ModelNeeds, named: string | undefined): ModelRoute {
+  const { rule, provider, baseUrl } = offer;
+  const lacking = (advice: string): ModelRoute => ({ hasCredential: false, rule: rule.name, advice });
+  const format = needs.formats.find((each) => offer.formats.includes(each));
+  if (!format) {
+    const titles = (formats: readonly WireFormat[]): string =>
+      formats.map((each) => WIRE_FORMATS[each].title).join(" or ");
+    return lacking(
+      `The rule "${rule.name}" speaks ${titles(offer.formats)}, and this agent needs ${titles(needs.formats)}. Choose another agent or model.`,
+    );
+  }
+  if (!offer.isReady) return lacking(rule.unusable ?? keyAdvice(provider ?? needs.provider));
+  const model = named || (needs.picksOwnModel && provider === needs.provider ? undefined : offer.model);
+  const endpoint = { rule: rule.name, provider, format, baseUrl, model, fetches: rule.providerFetches === true };
+  return { hasCredential: true, rule: rule.name, advice: "", endpoint };
+}
