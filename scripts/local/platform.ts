@@ -93,7 +93,8 @@ export async function startPlatform(options: PlatformOptions): Promise<Platform>
   }
 }
 
-async function claimStateDir(stateDir: string): Promise<() => Promise<void>> {
+/** Keeps any other Paddock out of the folder, until the returned function is called. */
+export async function claimStateDir(stateDir: string): Promise<() => Promise<void>> {
   await mkdir(stateDir, { recursive: true, mode: 0o700 });
   // The retries outlast the lock of a Paddock that was killed.
   const options = {

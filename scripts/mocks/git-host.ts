@@ -39,9 +39,12 @@ const IDENTITY = { NAME: "Test", EMAIL: "test@example.test" };
  */
 export async function startGitHost({
   token = "made-up-git-token",
+  site = "https://github.test",
   api,
 }: {
   token?: string;
+  /** Where the links to its pull requests lead. */
+  site?: string;
   api?: Handler;
 } = {}): Promise<GitHost> {
   const root = await mkdtemp(join(tmpdir(), "paddock-git-"));
@@ -111,7 +114,7 @@ export async function startGitHost({
     if (serveRename(request, response)) return undefined;
     const [, name, path] = /^\/(.+?)(?:\.git)?\/(info\/refs|git-\w+-pack)(\?|$)/.exec(request.url) ?? [];
     if (name) return serveGit(request, response, renames.find(({ from }) => from === name)?.to ?? name, path);
-    return api ? api(request, response) : servePullRequests({ token, pullRequests, branches }, request, response);
+    return api ? api(request, response) : servePullRequests({ token, site, pullRequests, branches }, request, response);
   });
 
   async function commit(

@@ -19,6 +19,7 @@ export interface PullRequest {
 
 interface Host {
   readonly token: string;
+  readonly site: string;
   /** A test may edit or close one, as a person would. */
   readonly pullRequests: PullRequest[];
   /** Undefined if there is no such repository. */
@@ -66,7 +67,7 @@ async function reply(host: Host, { method, url, headers, body }: SeenRequest): P
   if (field) return invalid({ field, code: "invalid" });
   if (open(fields.head, fields.base).length > 0) return invalid({ message: "A pull request already exists." });
   const next = own.length + 1;
-  const html_url = `https://github.test/${repository}/pull/${next}`;
+  const html_url = `${host.site}/${repository}/pull/${next}`;
   const pull = {
     draft: false,
     reviewers: [],

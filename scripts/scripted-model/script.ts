@@ -77,7 +77,7 @@ export interface Dialect {
  * The script is the one whose cue was heard last since the model spoke, and each tool's result since then moves it on by a
  * step. Nothing is remembered between calls, so retries and parallel sessions need no care.
  */
-export function nextStep(scripts: ReadonlyMap<string, readonly Step[]>, heard: readonly Heard[]): Step {
+export function nextStep(scripts: ReadonlyMap<string, readonly Step[]>, heard: readonly Heard[]): Step | undefined {
   let results = 0;
   for (const { from, text } of heard.toReversed()) {
     if (from === "model") break;
@@ -87,7 +87,7 @@ export function nextStep(scripts: ReadonlyMap<string, readonly Step[]>, heard: r
     if (cue !== undefined) return scripts.get(cue)?.[results] ?? { say: "Done." };
     if (from === "tool") results++;
   }
-  return { say: "Done." };
+  return undefined;
 }
 
 export function partsOf(

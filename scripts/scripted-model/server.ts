@@ -33,7 +33,7 @@ export interface ScriptedModel {
  * const model = await startScriptedModel();
  * model.on("Fix the test", { run: "npm test" }, { say: "It passes now." });
  */
-export async function startScriptedModel(): Promise<ScriptedModel> {
+export async function startScriptedModel({ withoutCue = "Done." } = {}): Promise<ScriptedModel> {
   const scripts = new Map<string, Step[]>();
   const calls: ModelCall[] = [];
 
@@ -57,7 +57,7 @@ export async function startScriptedModel(): Promise<ScriptedModel> {
     calls.push(call);
     if (isWrongKey) return answer(response, dialect.wrongKey.status, dialect.wrongKey.body);
 
-    const step = nextStep(scripts, call.heard);
+    const step = nextStep(scripts, call.heard) ?? { say: withoutCue };
     const move = typeof step === "function" ? await step(call) : step;
     if ("status" in move) return refuse(response, move);
     const wantsStream = parsed.stream === true || pathname.endsWith(":streamGenerateContent");

@@ -1,32 +1,4 @@
-import { Command } from "commander";
-import manifest from "../../package.json" with { type: "json" };
-import { Cli } from "./cli.ts";
-import { addCommands } from "./command-table.ts";
+import { createCli } from "./program.ts";
 
-const program = new Command("paddock")
-  .description("Sandboxes for coding agents: hand over a repository and a task, and get back a diff.")
-  .version(manifest.version)
-  .option("--json", "print the result as JSON")
-  .option("--url <url>", "the service, instead of PADDOCK_URL")
-  .option("--owner <owner>", "the owner to sign in to, or to act as")
-  .configureHelp({ showGlobalOptions: true, subcommandTerm: (each) => `${each.name()} ${operandsOf(each)}` })
-  .showHelpAfterError("(add --help to see how it is used)")
-  .addHelpText(
-    "after",
-    `
-Start with:
-  paddock run . "Make the failing test pass" --apply
-
-Sign in with \`paddock auth --url <url>\`, or set PADDOCK_URL and PADDOCK_TOKEN. In
-Paddock's checkout, the service that \`npm start\` runs is found without either.`,
-  );
-
-function operandsOf(command: Command): string {
-  return command.usage().replace("[options]", "").trim();
-}
-
-const cli = new Cli(program);
-await addCommands(program, cli, program.parseOptions(process.argv.slice(2)).operands[0]);
-program.helpCommand(true);
-
+const { cli } = await createCli(process.argv.slice(2));
 await cli.run();
