@@ -9,7 +9,7 @@ ARG MICROMAMBA_IMAGE=mambaorg/micromamba:2.9.0
 FROM --platform=${SHIM_PLATFORM} ${SHIM_IMAGE} AS shim
 FROM ${MICROMAMBA_IMAGE} AS micromamba
 
-FROM ${BASE_IMAGE}
+FROM ${BASE_IMAGE} AS paddock
 
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
@@ -23,6 +23,8 @@ WORKDIR /opt/paddock
 ARG NPM_CONFIG_REGISTRY
 COPY package.json package-lock.json install-agents.sh ./
 RUN sh install-agents.sh
+COPY acp-agents acp-agents
+RUN cd acp-agents && sh install.sh
 
 COPY --from=shim /usr/local/bin/sandbox-shim /usr/local/bin/sandbox-shim
 COPY --from=micromamba /bin/micromamba /usr/local/bin/micromamba
