@@ -13,6 +13,7 @@ import { sendGuarded } from "./provider-guard.ts";
 import { discard, refusal } from "./refusals.ts";
 import { RemoteRefs } from "./remote-refs.ts";
 import { MeteredCall } from "./token-meter.ts";
+import { markWrongKey } from "./wrong-key.ts";
 
 /** A reply that streams for longer is reported twice, so that its status shows meanwhile. */
 const EARLY_REPORT_MS = 500;
@@ -120,7 +121,7 @@ export class Exchange {
     const send = (request: Request): Promise<Response> => deliver(request, grant);
     const call = new MeteredCall({
       open: (progress) => this.#open(leaving, progress),
-      send: () => (grant.providerFetches ? send(leaving) : sendGuarded(leaving, send)),
+      send: () => sendGuarded(leaving, grant, send).then(markWrongKey),
       expectsUsage: grant.metered?.format !== undefined,
       requestBytes: this.#requestBytes,
       compressed: leaving.headers.has("content-encoding"),

@@ -6,11 +6,17 @@ const STRING_STOP = /["\\]/g;
 /** White space, numbers, `true`, `false` and `null`. A comment or a single quote could hide a string. */
 const FILLER = /[ \t\r\n\d+.eEtrufalsn-]/;
 
-/** `keys` lead to the value, in lower case. Arrays add none. `value` may be only the start of a long one. */
-type Visitor = (keys: readonly string[], value: string) => void;
+/** The start of `true`, or a digit of a number that is not zero. */
+const TRUTHY = /[t1-9]/;
 
 /**
- * Reports each string value of a JSON text as it streams by, and holds none of the text. Unlike
+ * `keys` lead to the value, in lower case. Arrays add none. A long string is cut short, and then ends in `…`.
+ * `true` stands for any other value that could turn an option on: an object, `true`, or a number but zero.
+ */
+type Visitor = (keys: readonly string[], value: string | true) => void;
+
+/**
+ * Reports each value of a JSON text as it streams by, and holds none of the text. Unlike
  * `JSON.parse` it shows every value of a repeated key, as another parser may choose any of them.
  * It throws a `SyntaxError` at whatever two parsers could read differently.
  */
@@ -26,6 +32,11 @@ export class JsonScanner {
 
   constructor(visit: Visitor) {
     this.#visit = visit;
+  }
+
+  /** Whether every object and array so far has been closed. */
+  get isClosed(): boolean {
+    return this.#open.length === 0;
   }
 
   feed(chunk: Uint8Array): void {
@@ -45,7 +56,8 @@ export class JsonScanner {
     else if (mark === (inObject ? "}" : "]") && this.#open.pop()) {
       if (inObject) this.#keys.pop();
       this.#wants = "value";
-    } else if (!FILLER.test(mark)) throw new SyntaxError("it is not JSON in UTF-8");
+    } else if (TRUTHY.test(mark)) this.#visit(this.#keys, true);
+    else if (!FILLER.test(mark)) throw new SyntaxError("it is not JSON in UTF-8");
   }
 
   #enter(mark: string): void {
@@ -53,6 +65,7 @@ export class JsonScanner {
       throw new SyntaxError(`it is nested more than ${limits.modelRequestDepth} deep`);
     }
     if (mark === "[") return;
+    this.#visit(this.#keys, true);
     this.#keys.push("");
     this.#wants = "key";
   }
@@ -83,7 +96,8 @@ export class JsonScanner {
   #endString(written: string): void {
     this.#string = undefined;
     // Only this kind of escape can spell a letter.
-    const value = written.replaceAll(/\\u([\da-fA-F]{4})/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+    const start = written.replaceAll(/\\u([\da-fA-F]{4})/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+    const value = written.length < KEPT_CHARS ? start : `${start}…`;
     if (this.#wants === "key") {
       // Some parsers match keys in any case, and take "ſ" for "s".
       this.#keys[this.#keys.length - 1] = value.toUpperCase().toLowerCase();

@@ -1,6 +1,7 @@
 import type { Env } from "../env.ts";
 import { type Credential, DEFAULT_GIT_POLICY } from "../protocol/api/egress.ts";
 import { PaddockError } from "../protocol/errors.ts";
+import { unquoted } from "../protocol/pasted-key.ts";
 import { PROVIDERS, type ProviderName, providerName, WIRE_FORMATS } from "../protocol/providers.ts";
 import { placedByKind, SUBSCRIPTION_TOKEN } from "./anthropic-keys.ts";
 import { GITHUB_DOWNLOADS } from "./github-downloads.ts";
@@ -107,7 +108,7 @@ function text(env: Env, name: string): string | undefined {
 
 function secret(env: Env, name: string, place: Omit<Credential, "value">): Credential[] {
   const value = text(env, name);
-  return value ? [{ ...place, value }] : [];
+  return value ? [{ ...place, value: unquoted(value) }] : [];
 }
 
 function address(env: Env, name: string): URL | undefined {

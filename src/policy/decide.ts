@@ -9,7 +9,7 @@ import { GITHUB_DOWNLOADS, isReleaseDownload } from "./github-downloads.ts";
 import { GO_PROXY, goRefusal, isGoDownload } from "./go-proxy.ts";
 import { asksForNpmAccount, isNpmAudit } from "./npm-requests.ts";
 import { hidesParentSegment, matchesGlob, matchesHost } from "./patterns.ts";
-import { formatOfCall, isFreeCall, providerAt, reachesProvider } from "./providers.ts";
+import { formatOfCall, isFreeCall, providerAt, reachesProvider, withPlainQuery } from "./providers.ts";
 import { claims, holdsCredential, type Rule, targetOf } from "./rule.ts";
 
 export interface Policy {
@@ -58,6 +58,8 @@ export interface Metering {
   readonly provider?: ProviderName | undefined;
   /** Absent if the reply will state no usage. */
   readonly format?: WireFormat | undefined;
+  /** Some budget bounds the sandbox, so a call that would hide its usage is refused. */
+  readonly hasBudget?: boolean;
 }
 
 export interface Denial {
@@ -190,7 +192,9 @@ function underMeter(
   budget: Policy["budget"],
 ): Grant | Denial {
   if (upgrade) return deny(`Tokens cannot be metered on a WebSocket. Call ${hostOf(url)} over HTTP.`, "unsupported");
-  if (method === "GET" || method === "HEAD") return grant;
+  const provider = providerAt(hostOf(url), rule);
+  const target = provider === "google" ? withPlainQuery(grant.target) : grant.target;
+  if (method === "GET" || method === "HEAD") return { ...grant, target };
   if (budget?.spent) return overBudget(budget.tokens);
   const format = formatOfCall(url.pathname);
   if (budget && !format && !isFreeCall(url.pathname)) {
@@ -198,5 +202,5 @@ function underMeter(
       `A sandbox with a budget may make only those calls to ${hostOf(url)} whose replies state their usage. Its owner can lift the budget with budget: null.`,
     );
   }
-  return { ...grant, metered: { provider: providerAt(hostOf(url), rule), format } };
+  return { ...grant, target, metered: { provider, format, hasBudget: budget !== undefined } };
 }

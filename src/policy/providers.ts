@@ -42,6 +42,14 @@ export function isFreeCall(path: string): boolean {
   return Object.values(WIRE_FORMATS).some(({ freeCalls }) => freeCalls?.test(path));
 }
 
+/** Google reads another key, another method and even a request's body from the query, where no guard would see them. */
+export function withPlainQuery(target: string): string {
+  const url = new URL(target);
+  const kept = [...url.searchParams].filter(([name]) => ["alt", "pageSize", "pageToken"].includes(name));
+  url.search = new URLSearchParams(kept).toString();
+  return url.href;
+}
+
 export function keyAdvice(provider: ProviderName): string {
   const secrets =
     provider === "anthropic" ? "ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN" : PROVIDERS[provider].variables[0];

@@ -13,6 +13,8 @@ interface Format {
   readonly calls: RegExp;
   /** The paths of calls that cost nothing. */
   readonly freeCalls?: RegExp;
+  /** The path of the usual call, under the base path. `*` stands for the model. */
+  readonly callPath: string;
   /** The usual start of every path. */
   readonly basePath: string;
   /** How a key is usually sent. */
@@ -25,6 +27,7 @@ export const WIRE_FORMATS: Readonly<Record<WireFormat, Format>> = {
   "anthropic-messages": {
     title: "Anthropic's Messages",
     calls: /\/messages$/,
+    callPath: "/messages",
     freeCalls: /\/messages\/count_tokens$/,
     basePath: "/v1",
     keyPlace: { header: "x-api-key", scheme: "raw" },
@@ -32,6 +35,7 @@ export const WIRE_FORMATS: Readonly<Record<WireFormat, Format>> = {
   "openai-responses": {
     title: "OpenAI's Responses",
     calls: /\/responses(\/compact)?$/,
+    callPath: "/responses",
     freeCalls: /\/responses\/input_tokens$/,
     basePath: "/v1",
     keyPlace: BEARER,
@@ -39,12 +43,14 @@ export const WIRE_FORMATS: Readonly<Record<WireFormat, Format>> = {
   "openai-chat": {
     title: "OpenAI's Chat Completions",
     calls: /\/(completions|embeddings)$/,
+    callPath: "/chat/completions",
     basePath: "/v1",
     keyPlace: BEARER,
   },
   gemini: {
     title: "Google's Gemini",
     calls: /\/models\/[^/]+:(generateContent|streamGenerateContent)$/,
+    callPath: "/models/*:generateContent",
     freeCalls: /\/models\/[^/]+:countTokens$/,
     basePath: "/v1beta",
     keyPlace: { header: "x-goog-api-key", scheme: "raw" },
@@ -102,7 +108,7 @@ export const PROVIDERS: Readonly<Record<ProviderName, Provider>> = {
     variables: ["OPENAI_API_KEY", "CODEX_API_KEY"],
     keysUrl: "https://platform.openai.com/api-keys",
     keyCheckPath: "/models",
-    keyPrefix: /^sk-(proj|svcacct)-/,
+    keyPrefix: /^sk-(proj-|svcacct-|\w+T3BlbkFJ)/,
     model: "gpt-5.2",
     searchingModels: /-search-(preview|api)/,
     gateway: { folder: "openai", replaces: "/v1" },
@@ -120,7 +126,7 @@ export const PROVIDERS: Readonly<Record<ProviderName, Provider>> = {
     keyPrefix: /^sk-or-/,
     model: "anthropic/claude-sonnet-5",
     // A preset is a stored request, which may hold tools.
-    searchingModels: /:online\b|@preset\/|\bsonar\b|deep-research|\bcompound\b|openrouter\/fusion/,
+    searchingModels: /:online|@preset|perplexity|^sonar|deep-research|groq\W+compound|openrouter\W+fusion/,
     gateway: { folder: "openrouter", replaces: "/api" },
   },
   google: {
@@ -140,6 +146,11 @@ export const PROVIDERS: Readonly<Record<ProviderName, Provider>> = {
 
 export function isProviderName(name: string): name is ProviderName {
   return Object.hasOwn(PROVIDERS, name);
+}
+
+/** The provider that issued a key, if its beginning tells. */
+export function issuerOf(key: string): ProviderName | undefined {
+  return providerName.options.find((name) => PROVIDERS[name].keyPrefix.test(key));
 }
 
 /** What an agent needs of a provider. */

@@ -27,7 +27,7 @@ const method = z
   .toUpperCase()
   .regex(/^[A-Z-]{1,20}$/, "must be an HTTP method, such as GET");
 
-const upstream = patternText.refine(
+export const upstream = patternText.refine(
   (url) => /^https?:\/\/[^\s@?#/\\]+(\/[^\s?#]*)?$/i.test(url) && URL.canParse(url),
   "must be an https URL with no user, password, query or fragment",
 );
@@ -46,7 +46,7 @@ const credentialPlace = z.strictObject({
   env: envName.max(128).optional().describe("The variable that gets the placeholder."),
 });
 
-const credentialValue = z
+export const credentialValue = z
   .string()
   .trim()
   .max(limits.credentialChars)
@@ -60,13 +60,13 @@ const gitPolicy = z.strictObject({
 export type GitPolicy = z.output<typeof gitPolicy>;
 export const DEFAULT_GIT_POLICY: GitPolicy = gitPolicy.parse({});
 
-const declaredProvider = z.strictObject({
+export const declaredProvider = z.strictObject({
   format: wireFormat.describe("The API that the endpoint speaks."),
   basePath: patternText
     .regex(/^\/[^\s?#*]*$/, "must start with / and hold no space, query or *")
     .optional()
     .describe("What agents put before `/chat/completions` or `/messages`. By default `/v1`."),
-  model: patternText.optional().describe("The model to use when a session names none."),
+  model: patternText.describe("The model to use when a session names none."),
 });
 
 /** Which requests a rule takes, and where it sends them. */
