@@ -1,6 +1,6 @@
 import { QueryClientProvider } from "@tanstack/preact-query";
 import type { JSX } from "preact";
-import { useErrorBoundary } from "preact/hooks";
+import { useEffect, useErrorBoundary } from "preact/hooks";
 import { SandboxPage } from "./sandbox/page.tsx";
 import { Sections } from "./sections.tsx";
 import { SignIn, SwitchSignIn } from "./sign-in.tsx";
@@ -37,7 +37,7 @@ function SignedIn({ me }: Pick<Account, "me">): JSX.Element {
       <TopBar>
         <Waiting />
         <a href="/docs">API reference</a>
-        <span class="owner" title={`You have the role ${me.role} in this owner`}>
+        <span class="owner clip" title={`You have the role ${me.role} in this owner`}>
           {me.person && `${me.person} · `}
           {me.owner}
           {me.readOnly && " · read-only"}
@@ -47,17 +47,16 @@ function SignedIn({ me }: Pick<Account, "me">): JSX.Element {
         </Button>
       </TopBar>
       {!connected.value && (
-        <p class="toast warn" role="status">
+        <p class="toast notice warn" role="status">
           <span class="spinner" /> Paddock is not answering. This page will catch up when it does.
         </p>
       )}
       {signInProblem.value !== undefined && (
-        <Notice tone="bad">
-          <span class="grow">That sign-in link did not work. {wordsFor(signInProblem.value)}</span>
-          <Button kind="quiet" icon="cross" label="Dismiss" onClick={() => (signInProblem.value = undefined)} />
+        <Notice tone="bad" onDismiss={() => (signInProblem.value = undefined)}>
+          That sign-in link did not work. {wordsFor(signInProblem.value)}
         </Notice>
       )}
-      <Page key={route.value.path.slice(0, 2).join("/")} me={me} />
+      <Page me={me} />
     </>
   );
 }
@@ -65,8 +64,9 @@ function SignedIn({ me }: Pick<Account, "me">): JSX.Element {
 function Page({ me }: Pick<Account, "me">): JSX.Element {
   const [error, retry] = useErrorBoundary();
   const [section, id] = route.value.path;
+  useEffect(retry, [section, id]);
   if (error) return <Failure error={error} retry={retry} />;
   const sandbox = (section === "sandboxes" && id) || me.sandbox;
-  if (sandbox) return <SandboxPage id={sandbox} />;
-  return section === "tasks" && id ? <TaskPage id={id} /> : <Sections />;
+  if (sandbox) return <SandboxPage key={sandbox} id={sandbox} />;
+  return section === "tasks" && id ? <TaskPage key={id} id={id} /> : <Sections />;
 }

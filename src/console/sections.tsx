@@ -1,27 +1,26 @@
 import type { ComponentType, JSX } from "preact";
-import type { Role } from "../protocol/roles.ts";
 import { Activity } from "./activity/page.tsx";
 import { Automations } from "./automations/page.tsx";
 import { GitHub } from "./github/page.tsx";
-import { Sandboxes } from "./home/home.tsx";
-import { Location } from "./home/location.tsx";
+import { Location } from "./location/page.tsx";
 import { Owners } from "./people/owners.tsx";
 import { People } from "./people/people.tsx";
 import { Tokens } from "./people/tokens.tsx";
 import { Policy } from "./policy/page.tsx";
+import { Sandboxes } from "./sandbox/list.tsx";
 import { Signing } from "./signing-key/page.tsx";
-import { may, signedIn } from "./state/account.ts";
+import { may, type Right } from "./state/account.ts";
 import { link, route } from "./state/route.ts";
 import { useTitle } from "./state/title.ts";
-import { Tasks } from "./tasks/home.tsx";
+import { Tasks } from "./tasks/list.tsx";
 import { Webhooks } from "./webhooks/page.tsx";
 
 /** A page of the owner's. Its address is its title: `#/signing-key` for "Signing key". */
 interface Section {
   readonly title: string;
   readonly Screen: ComponentType;
-  /** The weakest role that has a link to it, or `deployment` for the admin token alone. */
-  readonly needs?: Role | "deployment";
+  /** Who has a link to it. By default everyone. */
+  readonly needs?: Right;
 }
 
 const WORK: readonly [Section, ...Section[]] = [
@@ -54,17 +53,19 @@ export function Sections(): JSX.Element {
     </a>
   );
   const linksTo = (all: readonly Section[]): JSX.Element[] =>
-    all
-      .filter(({ needs = "viewer" }) => (needs === "deployment" ? signedIn().me.admin : may(needs)))
-      .map((each) => linkTo(each));
+    all.filter(({ needs = "viewer" }) => may(needs)).map((each) => linkTo(each));
   useTitle(current.title);
   return (
-    <main class="section">
-      <nav aria-label="Sections">
+    <main class="section stack">
+      <nav class="row wrap" aria-label="Sections">
         {linksTo(WORK)}
         {linkTo(SETTINGS[0], "Settings", isSetting)}
       </nav>
-      {isSetting && <nav aria-label="Settings">{linksTo(SETTINGS)}</nav>}
+      {isSetting && (
+        <nav class="row wrap" aria-label="Settings">
+          {linksTo(SETTINGS)}
+        </nav>
+      )}
       <h1>{current.title}</h1>
       <current.Screen />
     </main>

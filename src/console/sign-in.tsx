@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
+import { hasIdentityProvider } from "../client/sign-in.ts";
 import { DEFAULT_OWNER } from "../protocol/api/owners.ts";
 import { type Account, adopt, offered, rightsOf, signIn, signInProblem } from "./state/account.ts";
-import { useHasProvider } from "./state/has-provider.ts";
 import { lastOwner, leaveForProvider } from "./state/provider.ts";
+import { type Read, useRead } from "./state/query.ts";
 import { route } from "./state/route.ts";
 import { Button } from "./ui/button.tsx";
 import { Field } from "./ui/fields.tsx";
@@ -19,20 +20,16 @@ export function SignIn(): JSX.Element {
       <TopBar>
         <a href="/docs">API reference</a>
       </TopBar>
-      <main class="gate">
+      <main class="gate stack">
         <h1>Sign in to Paddock</h1>
         <Problem error={signInProblem.value ?? error} />
         {hasProvider && <ProviderForm />}
-        <p>
-          {hasProvider ? (
-            "Or paste a token."
-          ) : (
-            <>
-              Open the link that <code>npm start</code> prints, or paste a token.
-            </>
-          )}{" "}
-          It is kept in this browser only.
-        </p>
+        {!hasProvider && (
+          <p>
+            Open the link that <code>npm start</code> prints.
+          </p>
+        )}
+        <p>Or paste a token. It is kept in this browser only.</p>
         <Form verb="Sign in" kind={hasProvider ? "plain" : "primary"} onSubmit={enter}>
           <Field label="Token" name="token" type="password" autocomplete="off" required autofocus />
         </Form>
@@ -54,7 +51,7 @@ function ProviderForm(): JSX.Element {
 export function SwitchSignIn({ from, to }: { from: Account; to: Account }): JSX.Element {
   const isStranger = from.me.owner !== to.me.owner;
   return (
-    <main class="gate">
+    <main class="gate stack">
       <h1>{isStranger ? "Switch owner?" : "Replace your sign-in?"}</h1>
       <p>
         You are signed in as <b>{rightsOf(from)}</b>. This link signs in as <b>{rightsOf(to)}</b>
@@ -70,4 +67,8 @@ export function SwitchSignIn({ from, to }: { from: Account; to: Account }): JSX.
       </div>
     </main>
   );
+}
+
+export function useHasProvider(): Read<boolean> {
+  return useRead(["provider"], () => hasIdentityProvider(location.origin));
 }

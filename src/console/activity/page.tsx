@@ -6,15 +6,13 @@ import { limits } from "../../protocol/limits/index.ts";
 import { DAY_MS } from "../../protocol/limits/units.ts";
 import { signedIn } from "../state/account.ts";
 import { allOf, POLLED, useList } from "../state/query.ts";
-import { go, link, linkWith, route } from "../state/route.ts";
+import { go, link, linkWith, type Params, route } from "../state/route.ts";
+import { Badge } from "../ui/badge.tsx";
 import { Download } from "../ui/download.tsx";
 import { Checkbox, Field } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
-import { Rows } from "../ui/rows.tsx";
-import { Badge, Empty } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
-
-const TONES = { started: "idle", refused: "warn", failed: "bad" } as const;
+import { Row, Rows } from "../ui/rows.tsx";
+import { Empty } from "../ui/states.tsx";
 
 const NONE = (
   <Empty icon="pulse" title="Nothing like that is on record">
@@ -60,38 +58,26 @@ export function Activity(): JSX.Element {
         <Download text="Export JSON lines" name="activity.jsonl" read={asLines} />
       </div>
       <Rows query={entries} label="Activity" class="card" empty={NONE}>
-        {(entry) => <Row key={entry.id} {...entry} />}
+        {(entry) => <Entry key={entry.id} {...entry} />}
       </Rows>
     </>
   );
 }
 
-function Row(entry: ActivityEntry): JSX.Element {
+function Entry(entry: ActivityEntry): JSX.Element {
   const { at, actor, via, sandbox, sandboxName, task, outcome } = entry;
   const who = actorName(actor);
+  const filterBy = (params: Params, text: string): JSX.Element => <a href={linkWith(params)}>{text}</a>;
+  const facts = [
+    actor.person ? filterBy({ person: actor.person }, who) : who,
+    actor.person && actor.tokenName,
+    via,
+    sandbox && filterBy({ sandbox }, sandboxName ?? sandbox),
+    task && filterBy({ task }, `task ${task}`),
+  ];
   return (
-    <li>
-      <div class="grow verbatim">
-        <div>{describeEntry(entry)}</div>
-        <small>
-          {actor.person ? <a href={linkWith({ person: actor.person })}>{who}</a> : who}
-          {actor.person && actor.tokenName && ` (${actor.tokenName})`} · {via}
-          {sandbox && (
-            <>
-              {" "}
-              · <a href={linkWith({ sandbox })}>{sandboxName ?? sandbox}</a>
-            </>
-          )}
-          {task && (
-            <>
-              {" "}
-              · <a href={linkWith({ task })}>task {task}</a>
-            </>
-          )}
-        </small>
-      </div>
-      {outcome !== "done" && <Badge tone={TONES[outcome]}>{outcome}</Badge>}
-      <Time at={at} />
-    </li>
+    <Row title={describeEntry(entry)} facts={facts} at={at}>
+      {outcome !== "done" && <Badge>{outcome}</Badge>}
+    </Row>
   );
 }

@@ -6,7 +6,7 @@ import { deliveryKind } from "../../protocol/tasks/creation.ts";
 import { RepositoryFields } from "../github/repository-fields.tsx";
 import { signedIn } from "../state/account.ts";
 import { DELIVERY_CHOICES } from "../tasks/form.tsx";
-import { Field, Picker, Select } from "../ui/fields.tsx";
+import { Field, Picker, SelectField } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
 
 const TRIGGERS = [
@@ -61,9 +61,7 @@ export function AutomationForm({ taken }: { taken: string[] }): JSX.Element {
           </>
         )}
         <Field label="Check" name="check" placeholder="Such as npm test" />
-        <Field label="Deliver">
-          <Select name="deliver" label="Deliver" choices={DELIVERY_CHOICES} usual="pull_request" />
-        </Field>
+        <SelectField name="deliver" label="Deliver" choices={DELIVERY_CHOICES} usual="pull_request" />
       </fieldset>
       <textarea
         name="prompt"

@@ -8,10 +8,11 @@ import { POLLED, useList, useRead } from "../state/query.ts";
 import { link, taskLink } from "../state/route.ts";
 import { StatusBadge } from "../tasks/status.tsx";
 import { ActionButton } from "../ui/action-button.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { Card } from "../ui/cards.tsx";
 import { moment } from "../ui/format.ts";
-import { Rows } from "../ui/rows.tsx";
-import { Badge, Empty, Loaded, Notice } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { Facts, Row, Rows } from "../ui/rows.tsx";
+import { Empty, Loaded, Notice } from "../ui/states.tsx";
 import { AutomationForm } from "./form.tsx";
 
 const AT_A_TIME = 5;
@@ -27,9 +28,7 @@ export function Automations(): JSX.Element {
         <>
           {connection.data?.connected === false && items.some(({ on }) => on.github) && (
             <Notice tone="warn">
-              <span>
-                No mention reaches Paddock until you <a href={link(["github"])}>connect GitHub</a>.
-              </span>
+              No mention reaches Paddock until you <a href={link(["github"])}>connect GitHub</a>.
             </Notice>
           )}
           {items.length === 0 && (
@@ -38,7 +37,7 @@ export function Automations(): JSX.Element {
             </Empty>
           )}
           {items.map((automation) => (
-            <Card key={automation.name} {...automation} />
+            <AutomationCard key={automation.name} {...automation} />
           ))}
           <AutomationForm taken={items.map(({ name }) => name)} />
         </>
@@ -47,7 +46,7 @@ export function Automations(): JSX.Element {
   );
 }
 
-function Card({ name, on, task, caps, today, nextRunAt }: Automation): JSX.Element {
+function AutomationCard({ name, on, task, caps, today, nextRunAt }: Automation): JSX.Element {
   const { paddock } = signedIn();
   const runs = useList(
     ["automations", name],
@@ -62,46 +61,36 @@ function Card({ name, on, task, caps, today, nextRunAt }: Automation): JSX.Eleme
     nextRunAt && `next at ${moment(nextRunAt)}`,
     `${today.tasks} of ${caps.tasksPerDay} tasks and ${count(today.tokens)} of ${count(caps.tokensPerDay)} tokens in 24 hours`,
   ];
+  const controls = (
+    <>
+      {cron && (
+        <ActionButton verb="Run now" run={(idempotencyKey) => paddock.runAutomation({ name, idempotencyKey })} />
+      )}
+      <ActionButton
+        verb="Delete"
+        needs="admin"
+        run={() => paddock.deleteAutomation({ name }).catch(ignoreMissing)}
+        question={`Delete ${name}?`}
+      >
+        It starts no more tasks. Those that it started stay.
+      </ActionButton>
+    </>
+  );
   return (
-    <section class="card" aria-label={name}>
-      <div class="stack">
-        <div class="row wrap">
-          <h2 class="grow verbatim">{name}</h2>
-          {cron && (
-            <ActionButton verb="Run now" run={(idempotencyKey) => paddock.runAutomation({ name, idempotencyKey })} />
-          )}
-          <ActionButton
-            verb="Delete"
-            needs="admin"
-            run={() => paddock.deleteAutomation({ name }).catch(ignoreMissing)}
-            confirm={{
-              question: `Delete ${name}?`,
-              consequence: "It starts no more tasks. Those that it started stay.",
-            }}
-          />
-        </div>
-        {task.prompt && <p class="verbatim">{shortened(task.prompt, PROMPT_CHARS)}</p>}
-        <small class="verbatim">{facts.filter(Boolean).join(" · ")}</small>
-      </div>
-      <Rows query={runs} label="Runs" class="dense" empty={<p class="more">It has not run yet.</p>}>
-        {(run) => <Row key={run.id} {...run} />}
+    <Card title={name} controls={controls}>
+      {task.prompt && <p class="verbatim">{shortened(task.prompt, PROMPT_CHARS)}</p>}
+      <Facts of={facts} />
+      <Rows query={runs} label="Runs" class="dense" empty="It has not run yet.">
+        {(run) => <Run key={run.id} {...run} />}
       </Rows>
-    </section>
+    </Card>
   );
 }
 
-function Row({ cause, status, reason, task, taskStatus, at }: AutomationRun): JSX.Element {
+function Run({ cause, status, reason, task, taskStatus, at }: AutomationRun): JSX.Element {
   return (
-    <li>
-      <div class="grow verbatim">
-        {task ? <a href={taskLink(task)}>{cause}</a> : cause} <small>{reason}</small>
-      </div>
-      {taskStatus ? (
-        <StatusBadge of={{ status: taskStatus }} />
-      ) : (
-        <Badge tone={status === "failed" ? "bad" : "idle"}>{status}</Badge>
-      )}
-      <Time at={at} />
-    </li>
+    <Row title={cause} href={task && taskLink(task)} facts={[reason]} at={at}>
+      {taskStatus ? <StatusBadge of={{ status: taskStatus }} /> : <Badge>{status}</Badge>}
+    </Row>
   );
 }

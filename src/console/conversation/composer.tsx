@@ -1,22 +1,42 @@
 import type { ComponentChildren, JSX } from "preact";
+import { mode, type Session } from "../../protocol/sessions/session.ts";
+import { ActionButton } from "../ui/action-button.tsx";
 import { Select } from "../ui/fields.tsx";
-import { Form, type Submit } from "../ui/form.tsx";
+import { Form, type Submit, type Values } from "../ui/form.tsx";
+
+export interface Prompt {
+  readonly prompt: string;
+  readonly mode: Session["mode"];
+  readonly idempotencyKey: string;
+}
 
 interface Props {
   /** The id of what the prompt is for, under which its draft is kept. */
   readonly draft: string;
   readonly placeholder: string;
-  readonly verb: string;
-  /** Gets the text as `prompt`, with the fields among `children`. */
-  readonly send: Submit;
+  readonly usualMode: Prompt["mode"];
+  /** The agent is at work, so the prompt will wait. */
+  readonly queues?: boolean;
+  /** The values are those of the fields among `children`. */
+  readonly send: (prompt: Prompt, values: Values) => Promise<unknown>;
   readonly children?: ComponentChildren;
 }
 
 /** It never takes the focus unasked: keys that were meant for a shell must not go to an agent. */
-export function Composer({ draft, placeholder, verb, send, children }: Props): JSX.Element {
+export function Composer({ draft, placeholder, usualMode, queues, send, children }: Props): JSX.Element {
+  const submit: Submit = ({ prompt = "", ...values }, idempotencyKey) =>
+    send({ prompt, mode: mode.parse(values.mode), idempotencyKey }, values);
   return (
-    <Form key={draft} verb={verb} kind="primary" draft={`${draft}.prompt`} onSubmit={send} class="composer prompt-box">
+    <Form
+      key={draft}
+      verb={queues ? "Queue" : "Send"}
+      kind="primary"
+      draft={`${draft}.prompt`}
+      onSubmit={submit}
+      class="composer prompt-box"
+    >
       <textarea name="prompt" aria-label="Prompt" placeholder={placeholder} required onKeyDown={submitOnEnter} />
+      <ModeOption usual={usualMode} />
       {children}
     </Form>
   );
@@ -31,4 +51,10 @@ function submitOnEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaEleme
 
 export function ModeOption({ usual }: { usual: string }): JSX.Element {
   return <Select name="mode" label="Mode" choices={{ build: "Build", plan: "Plan only" }} usual={usual} />;
+}
+
+/** With `plan`, which names the plan, the call is the same in every window that shows it. */
+export function CarryOut({ plan, send }: { plan: string; send: (prompt: Prompt) => Promise<unknown> }): JSX.Element {
+  const build = { mode: "build", prompt: "Carry out the plan.", idempotencyKey: `build-${plan}` } as const;
+  return <ActionButton verb="Carry out the plan" kind="primary" run={() => send(build)} />;
 }

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { plain } from "../../protocol/plain-text.ts";
 import type { TranscriptEntry } from "../../protocol/sessions/events.ts";
-import { Disclosure } from "../ui/disclosure.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { Disclosure } from "../ui/cards.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Markdown } from "../ui/markdown.tsx";
-import { Badge } from "../ui/states.tsx";
 import { ToolInput } from "./tool-input.tsx";
 
 type Of<Type> = Extract<TranscriptEntry, { type: Type }>;
@@ -22,8 +22,8 @@ export function Entries({ entries, live }: { entries: TranscriptEntry[]; live: b
           return <ToolCall key={index} call={entry} result={results.get(entry.call)} live={live} />;
         if (entry.type === "tool.result") return null;
         return (
-          <Disclosure key={index} class="step" summary={<b>Thinking</b>}>
-            {() => <pre>{marked(entry.text, entry.truncated)}</pre>}
+          <Disclosure key={index} title="Thinking">
+            <Output text={marked(entry.text, entry.truncated)} />
           </Disclosure>
         );
       })}
@@ -46,23 +46,25 @@ function ToolCall({ call, result, live }: ToolCallProps): JSX.Element {
   if (result?.answers) return <Answers answers={result.answers} />;
   const summary = (
     <>
-      <b>{call.tool}</b>
-      <code class="clip grow">{call.summary}</code>
+      <code class="clip grow muted">{call.summary}</code>
       {result ? <Ending {...result} /> : live && <span class="spinner" />}
-      {result?.denial && <span class="reason verbatim">{result.denial}</span>}
+      {result?.denial && <span class="reason below verbatim">{result.denial}</span>}
     </>
   );
   return (
-    <Disclosure class="step" summary={summary}>
-      {() => (
-        <>
-          <ToolInput use={call} />
-          {result && result.denial === undefined && (
-            <pre>{marked(plain(result.output), result.truncated) || "No output."}</pre>
-          )}
-        </>
-      )}
+    <Disclosure title={call.tool} summary={summary}>
+      <ToolInput use={call} />
+      {result && result.denial === undefined && <Output text={marked(result.output, result.truncated)} />}
     </Disclosure>
+  );
+}
+
+function Output({ text }: { text: string }): JSX.Element {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <pre class="output" tabIndex={0}>
+      {plain(text) || "No output."}
+    </pre>
   );
 }
 
@@ -77,10 +79,10 @@ function Ending({ isError, denial }: Of<"tool.result">): JSX.Element {
 
 function Answers({ answers }: Pick<Of<"tool.result">, "answers">): JSX.Element {
   return (
-    <dl class="answers verbatim">
+    <dl class="answers stack verbatim">
       {answers?.map(({ question, answer }, index) => (
         <div key={index}>
-          <dt>{question}</dt>
+          <dt class="muted">{question}</dt>
           <dd>{answer.join(" · ")}</dd>
         </div>
       ))}

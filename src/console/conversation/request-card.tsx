@@ -27,12 +27,12 @@ export function RequestCard({ sandbox, session, request }: Props): JSX.Element {
     paddock.sandbox(sandbox).answerRequest({ session, request: request.id, ...given, idempotencyKey });
   const deny: Submit = ({ message }, key) => answer({ decision: "deny", message }, key);
   return (
-    <fieldset class="request" disabled={!may("member")} ref={card} tabIndex={-1}>
+    <fieldset class="request stack warn" disabled={!may("member")} ref={card} tabIndex={-1}>
       {request.kind === "question" ? (
         <Questions id={request.id} questions={request.questions} answer={answer} />
       ) : (
         <>
-          <h3>The agent asks to {intentOf(request)}</h3>
+          <h2>The agent asks to {intentOf(request)}</h2>
           <ToolInput use={request} pendingIn={sandbox} />
           <div class="row wrap">
             <ActionButton verb="Allow" kind="primary" run={(key) => answer({ decision: "allow" }, key)} />
@@ -44,12 +44,7 @@ export function RequestCard({ sandbox, session, request }: Props): JSX.Element {
           <small>“Allow for this session” allows, from now on: {visible(request.sessionScope)}</small>
         </>
       )}
-      <Form
-        verb={request.kind === "question" ? "Decline" : "Deny"}
-        draft={`${request.id}.denial`}
-        onSubmit={deny}
-        class="denial"
-      >
+      <Form verb={request.kind === "question" ? "Decline" : "Deny"} draft={`${request.id}.denial`} onSubmit={deny}>
         <input name="message" class="grow" aria-label="Reason" placeholder="Why not, or what to do instead" />
       </Form>
     </fieldset>
@@ -72,7 +67,7 @@ function Questions({ id, questions, answer }: { id: string; questions: Question[
     return answer({ answers: Object.fromEntries(answers) }, key);
   };
   const fields = questions.map(({ id, question, options, multiple }, index) => (
-    <fieldset key={id}>
+    <fieldset key={id} class="stack">
       <legend>{question}</legend>
       {options.map(({ label, description }) => (
         <label key={label} class="check">

@@ -29,7 +29,7 @@ export function ToolInput({ use, pendingIn }: Props): JSX.Element {
       {edits?.map((edit, index) => (
         <FileEdit key={index} edit={edit} pendingIn={pendingIn} />
       ))}
-      {fields && <pre class="fields">{visible(fields)}</pre>}
+      {fields && <pre>{visible(fields)}</pre>}
       {use.truncated && <Notice tone="warn">This is too long to show whole. Its middle is left out.</Notice>}
     </>
   );

@@ -1,5 +1,5 @@
 import type { DiffFile } from "../../protocol/api/diff-files.ts";
-import type { Tone } from "../ui/states.tsx";
+import type { Tone } from "../ui/badge.tsx";
 import { hasUnseen } from "./lines/text.tsx";
 import type { Line } from "./patch/hunks.ts";
 

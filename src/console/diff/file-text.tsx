@@ -95,12 +95,20 @@ function Table({
       <tr>
         <td colSpan={layout === "split" ? 4 : 3}>
           {hidden > STEP_LINES && gap > 0 && (
-            <button type="button" aria-label="Show the next lines" onClick={() => reveal(gap, "first", STEP_LINES)}>
+            <button
+              type="button"
+              aria-label={`Show the next ${STEP_LINES} lines`}
+              onClick={() => reveal(gap, "first", STEP_LINES)}
+            >
               ↓ {STEP_LINES}
             </button>
           )}
           {hidden > STEP_LINES && lines.length > 0 && (
-            <button type="button" aria-label="Show the previous lines" onClick={() => reveal(gap, "last", STEP_LINES)}>
+            <button
+              type="button"
+              aria-label={`Show the previous ${STEP_LINES} lines`}
+              onClick={() => reveal(gap, "last", STEP_LINES)}
+            >
               ↑ {STEP_LINES}
             </button>
           )}

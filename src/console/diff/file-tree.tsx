@@ -25,7 +25,6 @@ export function FileTree({ files, viewed, chosen, onChoose }: Props): JSX.Elemen
       return (
         <details key={key} open>
           <summary>
-            <Icon name="chevron" />
             <Name text={folder.slice(depth, -1)} />
           </summary>
           {entries(group, folder.length)}

@@ -3,12 +3,11 @@ import { deliveryStatus, type GitHubDelivery } from "../../protocol/api/github.t
 import { signedIn } from "../state/account.ts";
 import { POLLED, useList } from "../state/query.ts";
 import { taskLink, useParam } from "../state/route.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Card } from "../ui/cards.tsx";
 import { Picker } from "../ui/fields.tsx";
-import { Rows } from "../ui/rows.tsx";
-import { Badge } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { Row, Rows } from "../ui/rows.tsx";
 
-const TONES = { pending: "warn", handled: "good", ignored: "idle", failed: "bad" } as const;
 const CHOICES = [["", "Every status"], ...deliveryStatus.options.map((each) => [each, each] as const)] as const;
 const AT_A_TIME = 25;
 
@@ -21,30 +20,23 @@ export function Deliveries(): JSX.Element {
     (paging) => paddock.listGitHubDeliveries({ status, limit: AT_A_TIME, ...paging }),
     POLLED,
   );
+  const filter = (
+    <Picker label="Status" choices={CHOICES} value={chosen} choose={(value) => choose(value || undefined)} />
+  );
   return (
-    <section class="card" aria-label="Deliveries">
-      <div class="stack">
-        <div class="row">
-          <h2 class="grow">What GitHub has sent</h2>
-          <Picker label="Status" choices={CHOICES} value={chosen} choose={(value) => choose(value || undefined)} />
-        </div>
-      </div>
-      <Rows query={deliveries} label="Deliveries" class="dense" empty={<p class="more">Nothing yet.</p>}>
-        {(delivery) => <Row key={delivery.id} {...delivery} />}
+    <Card title="What GitHub has sent" controls={filter}>
+      <Rows query={deliveries} label="Deliveries" class="dense" empty="Nothing yet.">
+        {(delivery) => <Delivery key={delivery.id} {...delivery} />}
       </Rows>
-    </section>
+    </Card>
   );
 }
 
-function Row({ event, repo, number, sender, status, reason, task, at }: GitHubDelivery): JSX.Element {
+function Delivery({ event, repo, number, sender, status, reason, task, at }: GitHubDelivery): JSX.Element {
   const facts = [number ? `${repo}#${number}` : repo, sender, reason];
   return (
-    <li>
-      <div class="grow verbatim">
-        {task ? <a href={taskLink(task)}>{event}</a> : event} <small>{facts.filter(Boolean).join(" · ")}</small>
-      </div>
-      <Badge tone={TONES[status]}>{status}</Badge>
-      <Time at={at} />
-    </li>
+    <Row title={event} href={task && taskLink(task)} facts={facts} at={at}>
+      <Badge>{status}</Badge>
+    </Row>
   );
 }

@@ -6,9 +6,11 @@ import { may, signedIn } from "../state/account.ts";
 import { POLLED, useRead } from "../state/query.ts";
 import { link } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { Card } from "../ui/cards.tsx";
 import { Field } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
-import { Badge, Loaded, Notice } from "../ui/states.tsx";
+import { Loaded, Notice } from "../ui/states.tsx";
 import { Deliveries } from "./deliveries.tsx";
 
 export function GitHub(): JSX.Element {
@@ -90,48 +92,35 @@ function Connect({
 function Connected({ host, appId, hookUrl, secret }: GitHubConnection & { secret: string | undefined }): JSX.Element {
   const { paddock } = signedIn();
   const check = useRead(["github check"], () => paddock.checkGitHub(), { enabled: may("member") });
+  const disconnect = (
+    <ActionButton verb="Disconnect" needs="admin" run={() => paddock.deleteGitHub()} question="Disconnect GitHub?">
+      Paddock forgets the app's key and the webhook's secret, and refuses GitHub's events.
+    </ActionButton>
+  );
   return (
-    <section class="card" aria-label="Connection">
-      <div class="stack">
-        <div class="row wrap">
-          <h2 class="grow">
-            Connected to {host} with {appId ? `the app ${appId}` : "a token"}
-          </h2>
-          <ActionButton
-            verb="Disconnect"
-            needs="admin"
-            run={() => paddock.deleteGitHub()}
-            confirm={{
-              question: "Disconnect GitHub?",
-              consequence: "Paddock forgets the app's key and the webhook's secret, and refuses GitHub's events.",
-            }}
-          />
-        </div>
-        <small class="verbatim">
-          Its events go to {hookUrl}. <a href={link(["automations"])}>An automation</a> says which repositories they
-          start tasks in.
-        </small>
-        {secret && !appId && (
-          <Notice tone="warn">
-            <span>
-              Add a webhook with that URL to each repository, for the events {GITHUB_EVENTS.join(", ")}. Its secret is
-              shown only once: <code class="secret">{secret}</code>
-            </span>
-          </Notice>
-        )}
-        {may("member") && (
-          <Loaded query={check}>
-            {({ items }) =>
-              items.map(({ ok, detail }) => (
-                <div key={detail} class="row">
-                  <Badge tone={ok ? "good" : "bad"}>{ok ? "checked" : "fault"}</Badge>
-                  <small class="grow verbatim">{detail}</small>
-                </div>
-              ))
-            }
-          </Loaded>
-        )}
-      </div>
-    </section>
+    <Card title={`Connected to ${host} with ${appId ? `the app ${appId}` : "a token"}`} controls={disconnect}>
+      <small class="verbatim">
+        Its events go to {hookUrl}. <a href={link(["automations"])}>An automation</a> says which repositories they start
+        tasks in.
+      </small>
+      {secret && !appId && (
+        <Notice tone="warn">
+          Add a webhook with that URL to each repository, for the events {GITHUB_EVENTS.join(", ")}. Its secret is shown
+          only once: <code class="secret">{secret}</code>
+        </Notice>
+      )}
+      {may("member") && (
+        <Loaded query={check}>
+          {({ items }) =>
+            items.map(({ ok, detail }) => (
+              <div key={detail} class="row">
+                <Badge>{ok ? "checked" : "fault"}</Badge>
+                <small class="grow verbatim">{detail}</small>
+              </div>
+            ))
+          }
+        </Loaded>
+      )}
+    </Card>
   );
 }

@@ -31,6 +31,7 @@ export function RepositoryFields({ usual, required }: Props): JSX.Element {
       <Field
         label="Repository"
         name="repo"
+        class="wide"
         placeholder="owner/repo or a URL"
         defaultValue={usual?.url}
         required={required}

@@ -6,7 +6,8 @@ import { ignoreMissing } from "../state/connection.ts";
 import { go, sandboxLink } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { moment } from "../ui/format.ts";
-import { Time } from "../ui/time.tsx";
+import { Row } from "../ui/rows.tsx";
+import { when } from "../ui/time.tsx";
 
 interface Props {
   readonly checkpoint: Checkpoint;
@@ -23,7 +24,7 @@ export function titleOf({ name, createdAt }: Checkpoint): string {
 }
 
 export function CheckpointRow({ checkpoint, stem, remark, allowedNow, children }: Props): JSX.Element {
-  const { paddock, me } = signedIn();
+  const { paddock } = signedIn();
   const { id, createdAt, sizeBytes } = checkpoint;
   const title = titleOf(checkpoint);
 
@@ -32,36 +33,17 @@ export function CheckpointRow({ checkpoint, stem, remark, allowedNow, children }
     const name = `${start}-fork-${idempotencyKey.slice(0, 4)}`;
     go(sandboxLink((await paddock.createSandbox({ from: id, name, idempotencyKey })).id));
   }
-  const reach = <Reach checkpoint={checkpoint} allowedNow={allowedNow} />;
+  const remove = (): Promise<unknown> => paddock.deleteCheckpoint({ id }).catch(ignoreMissing);
   return (
-    <li>
-      <div class="grow">
-        <h3 class="verbatim">{title}</h3>
-        <small>
-          <Time at={createdAt} /> · {size(sizeBytes)} {remark && `· ${remark}`}
-        </small>
-      </div>
-      {!me.sandbox && (
-        <ActionButton
-          verb="Fork"
-          icon="branch"
-          run={fork}
-          confirm={{ question: `Fork ${title}?`, consequence: reach, harmless: true }}
-        />
-      )}
+    <Row title={title} facts={[when("taken", createdAt), size(sizeBytes), remark]}>
+      <ActionButton verb="Fork" icon="branch" needs="manager" run={fork} question={`Fork “${title}”?`} harmless>
+        <Reach checkpoint={checkpoint} allowedNow={allowedNow} />
+      </ActionButton>
       {children}
-      {!me.sandbox && (
-        <ActionButton
-          verb="Delete"
-          kind="quiet"
-          run={() => paddock.deleteCheckpoint({ id }).catch(ignoreMissing)}
-          confirm={{
-            question: `Delete ${title}?`,
-            consequence: "Sandboxes that were forked from it are not affected.",
-          }}
-        />
-      )}
-    </li>
+      <ActionButton verb="Delete" kind="quiet" needs="manager" run={remove} question={`Delete “${title}”?`}>
+        Sandboxes that were forked from it are not affected.
+      </ActionButton>
+    </Row>
   );
 }
 

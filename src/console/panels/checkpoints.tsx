@@ -25,24 +25,23 @@ export function Checkpoints(): JSX.Element {
         <input name="name" class="grow" aria-label="Checkpoint name" placeholder="A name, if you like" />
       </Form>
       <Rows query={checkpoints} label="Checkpoints" empty={NONE}>
-        {(checkpoint) => <Row key={checkpoint.id} {...checkpoint} />}
+        {(checkpoint) => <OwnRow key={checkpoint.id} {...checkpoint} />}
       </Rows>
     </>
   );
 }
 
-function Row(checkpoint: Checkpoint): JSX.Element {
+function OwnRow(checkpoint: Checkpoint): JSX.Element {
   const { sandbox, record } = useSandbox();
   return (
     <CheckpointRow checkpoint={checkpoint} stem={record.name} allowedNow={record.egress.allow ?? []}>
       <ActionButton
         verb="Roll back"
         run={(idempotencyKey) => sandbox.rollBack({ checkpoint: checkpoint.id, idempotencyKey })}
-        confirm={{
-          question: `Roll back to ${titleOf(checkpoint)}?`,
-          consequence: "Whatever runs is ended, and later changes are lost unless another checkpoint holds them.",
-        }}
-      />
+        question={`Roll back to “${titleOf(checkpoint)}”?`}
+      >
+        Whatever runs is ended, and later changes are lost unless another checkpoint holds them.
+      </ActionButton>
     </CheckpointRow>
   );
 }

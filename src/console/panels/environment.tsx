@@ -1,22 +1,17 @@
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
 import type { EnvironmentReport } from "../../protocol/api/environment.ts";
 import { namesOf } from "../../protocol/environment/additions.ts";
 import { useSandbox } from "../sandbox/context.ts";
 import { POLLED, useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Added } from "../ui/additions.tsx";
-import { Disclosure } from "../ui/disclosure.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { Disclosure } from "../ui/cards.tsx";
+import { Input } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
 import { duration, wordsIn } from "../ui/format.ts";
-import { Log } from "../ui/log.tsx";
-import { Badge, Loaded, type Tone } from "../ui/states.tsx";
-
-const TONES: Record<EnvironmentReport["status"], Tone> = {
-  pending: "idle",
-  preparing: "idle",
-  ready: "good",
-  failed: "bad",
-};
+import { Loaded } from "../ui/states.tsx";
+import { Log } from "../ui/tail.tsx";
 
 export function Environment(): JSX.Element {
   const { sandbox, record } = useSandbox();
@@ -26,14 +21,7 @@ export function Environment(): JSX.Element {
   return (
     <>
       <Form verb="Install" class="toolbar" draft={`${record.id}.packages`} onSubmit={install}>
-        <input
-          name="names"
-          class="grow mono"
-          aria-label="Debian packages"
-          placeholder="Debian packages"
-          spellcheck={false}
-          required
-        />
+        <Input label="Debian packages" name="names" class="grow mono" placeholder="Debian packages" required />
       </Form>
       <Loaded query={environment}>{(report) => <Report {...report} />}</Loaded>
     </>
@@ -55,7 +43,7 @@ function Report({ status, resolved, added, suggestion, services, steps }: Enviro
   return (
     <div class="stack">
       <div class="row">
-        <Badge tone={TONES[status]}>{status}</Badge>
+        <Badge>{status}</Badge>
         {facts.length + services.length === 0 && (
           <small>It has only the image. A paddock.json adds packages, tools and services.</small>
         )}
@@ -68,38 +56,24 @@ function Report({ status, resolved, added, suggestion, services, steps }: Enviro
       ))}
       <Added added={added} suggestion={suggestion} />
       {builds.map(({ name, durationMs, failure, untrustedOutput }) => (
-        <Step key={name} title={name} output={untrustedOutput}>
-          <small>{duration(durationMs)}</small>
-          <Badge tone={failure ? "bad" : "idle"}>{failure ? "failed" : "done"}</Badge>
-        </Step>
+        <Disclosure
+          key={name}
+          title={name}
+          summary={
+            <>
+              <small>{duration(durationMs)}</small>
+              <Badge>{failure ? "failed" : "done"}</Badge>
+            </>
+          }
+        >
+          <Log label={name} output={untrustedOutput} />
+        </Disclosure>
       ))}
       {services.map(({ name, running, untrustedOutput }) => (
-        <Step key={name} title={`service ${name}`} output={untrustedOutput}>
-          <Badge tone={running ? "good" : "idle"}>{running ? "running" : "stopped"}</Badge>
-        </Step>
+        <Disclosure key={name} title={`service ${name}`} summary={<Badge>{running ? "running" : "stopped"}</Badge>}>
+          <Log label={`service ${name}`} output={untrustedOutput} />
+        </Disclosure>
       ))}
     </div>
-  );
-}
-
-function Step({
-  title,
-  output,
-  children,
-}: {
-  title: string;
-  output: string;
-  children: ComponentChildren;
-}): JSX.Element {
-  const summary = (
-    <>
-      <b class="grow">{title}</b>
-      {children}
-    </>
-  );
-  return (
-    <Disclosure class="card check-run" summary={summary}>
-      {() => <Log label={title} output={output} />}
-    </Disclosure>
   );
 }

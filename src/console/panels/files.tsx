@@ -32,7 +32,7 @@ export function Files(): JSX.Element {
   return (
     <>
       <div class="toolbar">
-        <nav class="trail grow" aria-label="Path" ref={trail} tabIndex={-1}>
+        <nav class="trail row wrap grow" aria-label="Path" ref={trail} tabIndex={-1}>
           {names.slice(0, -1).map((name, depth) => (
             <Fragment key={depth}>
               <Button kind="quiet" onClick={() => open(`/${names.slice(0, depth + 1).join("/")}`)}>
@@ -41,7 +41,7 @@ export function Files(): JSX.Element {
               /
             </Fragment>
           ))}
-          <b>{names.at(-1)}</b>
+          <b class="verbatim">{names.at(-1)}</b>
         </nav>
         {entry.data && (
           <Download
@@ -72,9 +72,9 @@ function Folder({ path, open }: { path: string; open: (path: string) => void }):
   return (
     <Rows query={entries} label="Files" class="dense" empty={<Empty icon="folder" title="This folder is empty" />}>
       {(entry) => (
-        <li key={entry.path} class="linked">
+        <li key={entry.path}>
           <Icon name={ICONS[entry.type]} />
-          <button type="button" class="grow verbatim" onClick={() => open(`${path}/${nameOf(entry)}`)}>
+          <button type="button" class="target grow verbatim" onClick={() => open(`${path}/${nameOf(entry)}`)}>
             {visible(nameOf(entry))} {entry.target && <small>→ {visible(entry.target)}</small>}
           </button>
           {entry.type === "file" && <small>{size(entry.size)}</small>}
@@ -87,35 +87,25 @@ function Folder({ path, open }: { path: string; open: (path: string) => void }):
 
 function Contents({ path, stat }: { path: string; stat: FileEntry }): JSX.Element {
   const { sandbox, record } = useSandbox();
-  const { consoleTextBytes } = limits;
+
   const contents = useRead([record.id, "workspace", "file", path], async () =>
-    leadingText(await sandbox.readFile({ path }), consoleTextBytes),
+    leadingText(await sandbox.readFile({ path }), limits.consoleTextBytes),
   );
   useEffect(() => () => refresh(record.id, "workspace", "file", path), [stat.modifiedAt, stat.size]);
+  return <Loaded query={contents}>{(start) => <Source {...start} />}</Loaded>;
+}
+
+function Source({ text, truncated }: { text: string; truncated: boolean }): JSX.Element {
+  if (text === "") return <Empty icon="file" title="This file is empty" />;
+  if (text.includes("\0")) return <Empty icon="file" title="This file is not text, so download it to see it" />;
+  const lines = text.replace(/\n$/, "").split("\n");
   return (
-    <Loaded query={contents}>
-      {({ text, truncated }) => {
-        if (text === "") return <Empty icon="file" title="This file is empty" />;
-        if (text.includes("\0"))
-          return (
-            <Empty icon="file" title="This file is not text">
-              Download it to look at it.
-            </Empty>
-          );
-        const numbers = text
-          .replace(/\n$/, "")
-          .split("\n")
-          .map((_, index) => index + 1);
-        return (
-          <>
-            {truncated && <Notice tone="warn">Only the first {size(consoleTextBytes)} are shown.</Notice>}
-            <div class="source">
-              <pre aria-hidden="true">{numbers.join("\n")}</pre>
-              <pre>{text}</pre>
-            </div>
-          </>
-        );
-      }}
-    </Loaded>
+    <>
+      {truncated && <Notice tone="warn">Only the first {size(limits.consoleTextBytes)} are shown.</Notice>}
+      <div class="source">
+        <pre aria-hidden="true">{lines.map((_, index) => index + 1).join("\n")}</pre>
+        <pre>{text}</pre>
+      </div>
+    </>
   );
 }

@@ -4,14 +4,15 @@ import { count } from "../../protocol/quantities.ts";
 import { useSandbox } from "../sandbox/context.ts";
 import { POLLED, useList, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
+import { Badge } from "../ui/badge.tsx";
 import { Checkbox } from "../ui/fields.tsx";
 import { Hosts } from "../ui/hosts.tsx";
 import { Rows } from "../ui/rows.tsx";
-import { Badge, Empty, Notice } from "../ui/states.tsx";
+import { Empty, Notice } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 
 export function Network(): JSX.Element {
-  const { sandbox, record, canManage } = useSandbox();
+  const { sandbox, record } = useSandbox();
   const [shown, show] = useParam("requests");
   const decision = shown === "denied" ? shown : undefined;
   const audit = useList([record.id, "audit", decision], (paging) => sandbox.audit({ ...paging, decision }), POLLED);
@@ -26,7 +27,7 @@ export function Network(): JSX.Element {
   );
   return (
     <>
-      <Hosts allowed={record.egress.allow} denied={unknown.reverse()} changes={canManage && sandbox} />
+      <Hosts allowed={record.egress.allow} denied={unknown.reverse()} changes={sandbox} />
       <div class="toolbar">
         <small class="grow">
           Requests to ports 80 and 443. Every other port is closed, and a try at one is not listed.
@@ -35,32 +36,29 @@ export function Network(): JSX.Element {
       </div>
       {!!dropped && <Notice tone="warn">The log is full, and has only counted {count(dropped)} more requests.</Notice>}
       <Rows query={audit} label="Requests" class="dense" empty={none}>
-        {(entry) => <Row key={entry.id} {...entry} />}
+        {(entry) => <Request key={entry.id} {...entry} />}
       </Rows>
     </>
   );
 }
 
-function Row({ method, host, path, reason, decision, rule, status, at, ...entry }: AuditEntry): JSX.Element {
+function Request({ method, host, path, reason, decision, rule, status, at, ...entry }: AuditEntry): JSX.Element {
   const isUnknownHost = decision === "denied" && rule === undefined && reason?.includes("egress.allow");
   return (
     <li>
-      <code class="method">{method}</code>
+      <code class="method clip">{method}</code>
       <div class="grow">
         {/* The host is never cut: its end says whose it is. */}
         <code class="address">
-          <b>{host}</b>
-          <span class="clip" title={path}>
+          <b class="verbatim">{host}</b>
+          <span class="clip muted" title={path}>
             {path}
           </span>
         </code>
         {reason && <small class="verbatim">{isUnknownHost ? "This host was not allowed." : reason}</small>}
       </div>
       {decision === "allowed" && <small>{[rule, status].filter(Boolean).join(" · ")}</small>}
-      <Badge tone={decision === "allowed" ? "good" : "bad"}>
-        {decision}
-        {entry.count && ` ×${count(entry.count)}`}
-      </Badge>
+      <Badge>{entry.count ? `${decision} ×${count(entry.count)}` : decision}</Badge>
       <Time at={at} />
     </li>
   );

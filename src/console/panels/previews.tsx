@@ -3,11 +3,12 @@ import { useSandbox } from "../sandbox/context.ts";
 import { ignoreMissing } from "../state/connection.ts";
 import { useList } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { Checkbox } from "../ui/fields.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { Checkbox, Input } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
-import { Rows } from "../ui/rows.tsx";
-import { Badge, Empty } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { Row, Rows } from "../ui/rows.tsx";
+import { Empty } from "../ui/states.tsx";
+import { when } from "../ui/time.tsx";
 
 const NONE = (
   <Empty icon="globe" title="No previews">
@@ -23,30 +24,21 @@ export function Previews(): JSX.Element {
   return (
     <>
       <Form verb="Create preview" class="toolbar" draft={`${record.id}.preview`} onSubmit={create}>
-        <input name="port" type="number" aria-label="Port" placeholder="Port" min={1} max={65_535} required />
+        <Input label="Port" name="port" type="number" placeholder="Port" min={1} max={65_535} required />
         <Checkbox label="Public" name="open" />
       </Form>
       <Rows query={previews} label="Previews" empty={NONE}>
         {({ id, url, port, expiresAt, ...preview }) => (
-          <li key={id}>
-            <div class="grow">
-              <a href={url} target="_blank" rel="noreferrer">
-                Port {port}
-              </a>
-              <small class="clip">
-                {new URL(url).host} · expires <Time at={expiresAt} />
-              </small>
-            </div>
-            <Badge tone={preview.public ? "warn" : "idle"}>{preview.public ? "public" : "private"}</Badge>
+          <Row key={id} title={`Port ${port}`} href={url} facts={[new URL(url).host, when("expires", expiresAt)]}>
+            <Badge>{preview.public ? "public" : "private"}</Badge>
             <ActionButton
               verb="Revoke"
               run={() => sandbox.revokePreview({ id }).catch(ignoreMissing)}
-              confirm={{
-                question: `Revoke the preview of port ${port}?`,
-                consequence: "Its link stops working, for everyone who has it.",
-              }}
-            />
-          </li>
+              question={`Revoke the preview of port ${port}?`}
+            >
+              Its link stops working, for everyone who has it.
+            </ActionButton>
+          </Row>
         )}
       </Rows>
     </>

@@ -6,8 +6,8 @@ import { limits } from "../../protocol/limits/index.ts";
 import { useSandbox } from "../sandbox/context.ts";
 import { POLL_MS } from "../state/query.ts";
 import { useStream } from "../state/stream.ts";
-import { Log } from "../ui/log.tsx";
 import { Problem } from "../ui/states.tsx";
+import { Log } from "../ui/tail.tsx";
 
 export function ProcessLog({ id }: Pick<ProcessRecord, "id">): JSX.Element {
   const { sandbox, record } = useSandbox();
@@ -43,7 +43,7 @@ export function ProcessLog({ id }: Pick<ProcessRecord, "id">): JSX.Element {
     }
   });
   return (
-    <div class="process-log">
+    <div class="stack below">
       <Problem error={lost} />
       {cut && (
         <small>

@@ -4,9 +4,11 @@ import { useSandbox } from "../sandbox/context.ts";
 import { POLLED, useList } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { Input } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
 import { Rows } from "../ui/rows.tsx";
-import { Badge, Empty } from "../ui/states.tsx";
+import { Empty } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 import { ProcessLog } from "./process-log.tsx";
 
@@ -28,14 +30,7 @@ export function Processes(): JSX.Element {
   return (
     <>
       <Form verb="Start" class="toolbar" draft={`${record.id}.process`} onSubmit={start}>
-        <input
-          name="command"
-          class="grow mono"
-          aria-label="Command"
-          placeholder="npm run dev"
-          spellcheck={false}
-          required
-        />
+        <Input label="Command" name="command" class="grow mono" placeholder="npm run dev" required />
       </Form>
       <Rows query={processes} label="Processes" empty={NONE}>
         {({ id, name, command, startedAt, ...status }) => (
@@ -70,7 +65,7 @@ const ENDINGS = {
 };
 
 function Status({ outcome, exitCode }: Pick<ProcessRecord, "outcome" | "exitCode">): JSX.Element {
-  if (outcome === undefined) return <Badge tone="good">running</Badge>;
-  if (outcome === "exited") return <Badge tone={exitCode === 0 ? "idle" : "bad"}>exit {exitCode}</Badge>;
-  return <Badge tone="idle">{ENDINGS[outcome]}</Badge>;
+  if (outcome === undefined) return <Badge>running</Badge>;
+  if (outcome === "exited") return <Badge tone={exitCode === 0 ? "idle" : "bad"}>{`exit ${exitCode}`}</Badge>;
+  return <Badge>{ENDINGS[outcome]}</Badge>;
 }

@@ -3,16 +3,16 @@ import { useState } from "preact/hooks";
 import { titleAndBody } from "../../protocol/describe-changes.ts";
 import type { Delivery } from "../../protocol/tasks/task.ts";
 import { useSandbox } from "../sandbox/context.ts";
-import { PullRequestLink } from "../tasks/links.tsx";
+import { may } from "../state/account.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Checkbox } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
-import { PullRequestFields, PullRequestWarnings, pullRequestSettings } from "../ui/pull-request.tsx";
+import { PullRequestFields, PullRequestLink, PullRequestWarnings, pullRequestSettings } from "../ui/pull-request.tsx";
 import { Notice } from "../ui/states.tsx";
 
 /** Commits a checkout's changes, and pushes that commit to the sandbox's branch. */
 export function PushForm({ path }: { path: string }): JSX.Element {
-  const { sandbox, record, canManage } = useSandbox();
+  const { sandbox, record } = useSandbox();
   const [pushed, setPushed] = useState<Pick<Delivery, "branch" | "pullRequest">>();
   const [isProposed, setProposed] = useState(false);
 
@@ -31,7 +31,7 @@ export function PushForm({ path }: { path: string }): JSX.Element {
     <>
       <Form verb="Commit and push" class="toolbar" draft={`${record.id}.push`} onSubmit={push}>
         <input name="message" class="grow" aria-label="Commit message" placeholder="Commit message" required />
-        {canManage && <Checkbox label="Allow CI changes" name="ci" />}
+        {may("manager") && <Checkbox label="Allow CI changes" name="ci" />}
         <Checkbox label="Open a pull request" checked={isProposed} onChange={() => setProposed(!isProposed)} />
         {isProposed && (
           <fieldset class="row wrap">
@@ -45,7 +45,7 @@ export function PushForm({ path }: { path: string }): JSX.Element {
         </Notice>
       )}
       <PullRequestWarnings of={pushed?.pullRequest} />
-      {canManage && (
+      {may("manager") && (
         <div class="toolbar">
           <span class="grow">The agent may {record.agentPush ? "" : "not "}push to its own branches.</span>
           <ActionButton

@@ -1,17 +1,18 @@
 import type { JSX } from "preact";
 import { kindOf, type Person } from "../../protocol/api/people.ts";
 import { role as roleField } from "../../protocol/roles.ts";
+import { useHasProvider } from "../sign-in.tsx";
 import { may, signedIn } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
-import { useHasProvider } from "../state/has-provider.ts";
 import { POLLED, useList } from "../state/query.ts";
 import { link } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
+import { Badge } from "../ui/badge.tsx";
 import { Field } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
-import { Rows } from "../ui/rows.tsx";
-import { Badge, Empty } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { Row, Rows } from "../ui/rows.tsx";
+import { Empty } from "../ui/states.tsx";
+import { when } from "../ui/time.tsx";
 import { RoleSelect } from "./roles.tsx";
 
 const NONE = (
@@ -37,7 +38,7 @@ export function People(): JSX.Element {
         </Field>
       </Form>
       <Rows query={people} label="People" class="card" empty={NONE}>
-        {(person) => <Row key={person.who} {...person} />}
+        {(person) => <PersonRow key={person.who} {...person} />}
       </Rows>
       {hasProvider && (
         <small>
@@ -49,23 +50,16 @@ export function People(): JSX.Element {
   );
 }
 
-function Row({ who, role, through, name, signedInAt }: Person): JSX.Element {
-  const about = [name, through && (through === "token" ? "through a token" : `through ${through}`)];
+function PersonRow({ who, role, through, name, signedInAt }: Person): JSX.Element {
+  const facts = [
+    name,
+    through && `through ${through === "token" ? "a token" : through}`,
+    when("signed in", signedInAt),
+  ];
   const whose = kindOf(who) === "address" ? "Their" : "For everyone who has no other role, all";
   return (
-    <li>
-      <div class="grow">
-        <b class="verbatim">{who}</b>
-        <small class="clip">
-          {about.filter(Boolean).join(" · ")}
-          {signedInAt && (
-            <>
-              {about.some(Boolean) && " · "}signed in <Time at={signedInAt} />
-            </>
-          )}
-        </small>
-      </div>
-      {!(role && may("admin")) && <Badge tone={role ? "idle" : "bad"}>{role ?? "removed"}</Badge>}
+    <Row title={who} facts={facts}>
+      {!(role && may("admin")) && <Badge>{role ?? "removed"}</Badge>}
       <Form
         key={role}
         verb={role ? "Change" : "Let in again"}
@@ -80,12 +74,11 @@ function Row({ who, role, through, name, signedInAt }: Person): JSX.Element {
           verb="Remove"
           needs="admin"
           run={() => signedIn().paddock.removePerson({ who }).catch(ignoreMissing)}
-          confirm={{
-            question: `Remove ${who}?`,
-            consequence: `${whose} tokens, terminals and previews end at once. Their tasks and sandboxes stay.`,
-          }}
-        />
+          question={`Remove ${who}?`}
+        >
+          {`${whose} tokens, terminals and previews end at once. Their tasks and sandboxes stay.`}
+        </ActionButton>
       )}
-    </li>
+    </Row>
   );
 }

@@ -7,11 +7,12 @@ import { may, signedIn } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
 import { POLLED, useList } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
-import { Field, Select } from "../ui/fields.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { Field, SelectField } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
-import { Rows } from "../ui/rows.tsx";
-import { Badge, Empty, Notice } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { Row, Rows } from "../ui/rows.tsx";
+import { Empty, Notice } from "../ui/states.tsx";
+import { when } from "../ui/time.tsx";
 import { RoleSelect } from "./roles.tsx";
 
 const LIFETIMES = { 7: "in 7 days", 90: "in 90 days", 365: "in a year", "": "never" };
@@ -38,9 +39,7 @@ export function Tokens(): JSX.Element {
         <Field label="Role">
           <RoleSelect usual="member" />
         </Field>
-        <Field label="Expires">
-          <Select name="days" label="Expires" choices={LIFETIMES} usual="90" />
-        </Field>
+        <SelectField name="days" label="Expires" choices={LIFETIMES} usual="90" />
       </Form>
       {made && tokens.data?.some(({ id }) => id === made.id) && (
         <Notice tone="warn">
@@ -48,32 +47,25 @@ export function Tokens(): JSX.Element {
         </Notice>
       )}
       <Rows query={tokens} label="Tokens" class="card" empty={NONE}>
-        {(token) => <Row key={token.id} {...token} />}
+        {(token) => <TokenRow key={token.id} {...token} />}
       </Rows>
     </>
   );
 }
 
-function Row({ id, name = id, person, role, signIn, sandbox, lastUsedAt, expiresAt }: Token): JSX.Element {
-  const about = [person, signIn && "a sign-in", sandbox && "for one sandbox"].filter(Boolean);
+function TokenRow({ id, name = id, person, role, signIn, sandbox, lastUsedAt, expiresAt }: Token): JSX.Element {
+  const used = when("used", lastUsedAt) ?? "never used";
+  const facts = [person, signIn && "a sign-in", sandbox && "for one sandbox", used, when("expires", expiresAt)];
   return (
-    <li>
-      <div class="grow">
-        <b class="verbatim">{name}</b>
-        <small class="clip">
-          {about.map((each) => `${each} · `)}
-          {lastUsedAt ? "used " : "never used"}
-          {lastUsedAt && <Time at={lastUsedAt} />}
-          {expiresAt && " · expires "}
-          {expiresAt && <Time at={expiresAt} />}
-        </small>
-      </div>
-      <Badge tone="idle">{role}</Badge>
+    <Row title={name} facts={facts}>
+      <Badge>{role}</Badge>
       <ActionButton
         verb="Revoke"
         run={() => signedIn().paddock.revokeToken({ id }).catch(ignoreMissing)}
-        confirm={{ question: `Revoke ${name}?`, consequence: "Its streams, terminals and previews end with it." }}
-      />
-    </li>
+        question={`Revoke ${name}?`}
+      >
+        Its streams, terminals and previews end with it.
+      </ActionButton>
+    </Row>
   );
 }

@@ -3,6 +3,7 @@ import type { Defaults, OwnerPolicy } from "../../protocol/api/policy.ts";
 import { may, signedIn } from "../state/account.ts";
 import { POLLED, useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
+import { Card } from "../ui/cards.tsx";
 import { Checkbox, Field } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -35,6 +36,17 @@ export function Policy(): JSX.Element {
   const saveDefaults: Submit = (values) => change(({ defaults }) => ({ defaults: defaultsFrom(values, defaults) }));
   const addRepo: Submit = ({ pattern = "" }) => setRepo(pattern, (now) => now ?? {});
 
+  const remove = (pattern: string): JSX.Element => (
+    <ActionButton
+      verb="Remove"
+      needs="admin"
+      run={() => dropRepo(pattern)}
+      question={`Remove the defaults for ${pattern}?`}
+    >
+      Sandboxes that exist keep them.
+    </ActionButton>
+  );
+
   const forms = ({ limits = {}, defaults = {}, repos = {} }: OwnerPolicy): JSX.Element => (
     <>
       <Form
@@ -45,7 +57,7 @@ export function Policy(): JSX.Element {
         onSubmit={saveLimits}
         class="card"
       >
-        <h3>Limits, which also cut down the sandboxes and tasks that exist</h3>
+        <h2>Limits, which also cut down the sandboxes and tasks that exist</h2>
         <fieldset class="row wrap" aria-label="What is forbidden">
           {Object.entries(SWITCHES).map(([name, label]) => (
             <Checkbox key={name} label={label} name={name} defaultChecked={Reflect.get(limits, name) === false} />
@@ -68,23 +80,11 @@ export function Policy(): JSX.Element {
         onSubmit={saveDefaults}
         class="card"
       >
-        <h3>Defaults for every new sandbox and task</h3>
+        <h2>Defaults for every new sandbox and task</h2>
         <DefaultsFields {...defaults} />
       </Form>
       {Object.entries(repos).map(([pattern, own]) => (
-        <section key={pattern} class="card stack" aria-label={pattern}>
-          <div class="row">
-            <h3 class="grow verbatim">More defaults for {pattern}</h3>
-            <ActionButton
-              verb="Remove"
-              needs="admin"
-              run={() => dropRepo(pattern)}
-              confirm={{
-                question: `Remove the defaults for ${pattern}?`,
-                consequence: "Sandboxes that exist keep them.",
-              }}
-            />
-          </div>
+        <Card key={pattern} title={`More defaults for ${pattern}`} controls={remove(pattern)}>
           <Form
             key={JSON.stringify(own)}
             verb="Save"
@@ -94,7 +94,7 @@ export function Policy(): JSX.Element {
           >
             <DefaultsFields {...own} />
           </Form>
-        </section>
+        </Card>
       ))}
       <Form verb="Add repositories" draft="policy.pattern" needs="admin" onSubmit={addRepo} class="card">
         <Field label="Repositories with more defaults" name="pattern" placeholder="acme/*" class="wide" required />

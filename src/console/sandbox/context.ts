@@ -12,10 +12,6 @@ interface OpenSandbox {
   /** The one in view. */
   readonly session: Session | undefined;
   readonly progress: Progress;
-  /** The token may work in the sandbox. */
-  readonly canWrite: boolean;
-  /** It may also change the sandbox's settings, fork it and delete it. */
-  readonly canManage: boolean;
 }
 
 export const SandboxContext = createContext<OpenSandbox | undefined>(undefined);

@@ -1,32 +1,33 @@
 import type { JSX } from "preact";
 import { AGENTS } from "../../protocol/agents.ts";
-import { mode, type Session } from "../../protocol/sessions/session.ts";
+import type { Session } from "../../protocol/sessions/session.ts";
 import { hasEnded, type Turn } from "../../protocol/sessions/turn.ts";
-import { Composer, ModeOption } from "../conversation/composer.tsx";
+import { Composer, type Prompt } from "../conversation/composer.tsx";
 import { RequestCard } from "../conversation/request-card.tsx";
 import { Transcript } from "../conversation/transcript.tsx";
-import { allOf, useLog, useRead } from "../state/query.ts";
+import { may } from "../state/account.ts";
+import { allOf, both, useLog, useRead } from "../state/query.ts";
 import { linkWith, useParam } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
+import { Badge } from "../ui/badge.tsx";
 import { Picker } from "../ui/fields.tsx";
-import type { Submit } from "../ui/form.tsx";
-import { Badge, Loaded } from "../ui/states.tsx";
+import { Loaded } from "../ui/states.tsx";
 import { Tail } from "../ui/tail.tsx";
 import { useSandbox } from "./context.ts";
 import { NEW_SESSION, NewSession } from "./new-session.tsx";
 import { TurnActions } from "./turn-actions.tsx";
 
 export function Conversation(): JSX.Element {
-  const { sessions, session, canWrite } = useSandbox();
+  const { sessions, session } = useSandbox();
   const [, choose] = useParam("session");
   const other = sessions.find((each) => each.status === "waiting" && each !== session);
   const choices = sessions.map(({ id, name, agent }, index): [string, string] => [
     id,
     `${AGENTS[agent].title} · ${name ?? `session ${index + 1}`}`,
   ]);
-  if (canWrite) choices.push([NEW_SESSION, "New session…"]);
+  if (may("member")) choices.push([NEW_SESSION, "New session…"]);
   return (
-    <section class="conversation" aria-label="Agent">
+    <section class="conversation card" aria-label="Agent">
       <div class="pane-bar">
         {sessions.length === 0 ? (
           <h2>Agent</h2>
@@ -38,8 +39,8 @@ export function Conversation(): JSX.Element {
             another session needs you
           </a>
         )}
-        {session?.status === "running" && <Badge tone="good">working</Badge>}
-        {session?.status === "waiting" && <Badge tone="warn">needs you</Badge>}
+        {session?.status === "running" && <Badge>working</Badge>}
+        {session?.status === "waiting" && <Badge>needs you</Badge>}
       </div>
       {session ? <SessionView key={session.id} {...session} /> : <NewSession />}
     </section>
@@ -57,36 +58,29 @@ function SessionView({ id: session, status, mode: usualMode }: Session): JSX.Ele
   );
   const last = turns.data?.at(-1);
   const unfinished = turns.data?.find((turn) => !hasEnded(turn));
-  const send: Submit = ({ prompt = "", mode: chosen }, idempotencyKey) =>
-    sandbox.submitTurn({ session, prompt, mode: mode.parse(chosen), idempotencyKey });
+  const send = (prompt: Prompt): Promise<Turn> => sandbox.submitTurn({ session, ...prompt });
   const actionsFor = (turn: Turn): JSX.Element => (
     <TurnActions turn={turn} isLast={turn.id === last?.id} entries={entries.data ?? []} />
   );
   return (
     <>
       <Tail label="Transcript" jumpOn={last?.id}>
-        <Loaded query={turns}>
-          {(all) => (
-            <Loaded query={entries}>
-              {(items) => (
-                <Transcript
-                  entries={items}
-                  turns={all}
-                  progress={progress}
-                  waiting={status === "waiting"}
-                  actionsFor={actionsFor}
-                />
-              )}
-            </Loaded>
+        <Loaded query={both(turns, entries)}>
+          {([turns, entries]) => (
+            <Transcript {...{ entries, turns, progress, actionsFor }} waiting={status === "waiting"} />
           )}
         </Loaded>
         {requests.data?.items.map((request) => (
           <RequestCard key={request.id} sandbox={record.id} session={session} request={request} />
         ))}
       </Tail>
-      <Composer draft={session} placeholder="Reply, or ask for more" verb={unfinished ? "Queue" : "Send"} send={send}>
-        <ModeOption usual={last?.mode ?? usualMode} />
-        <span class="grow" />
+      <Composer
+        draft={session}
+        placeholder="Reply, or ask for more"
+        usualMode={last?.mode ?? usualMode}
+        queues={!!unfinished}
+        send={send}
+      >
         {unfinished && (
           <ActionButton
             verb="Stop"

@@ -2,11 +2,10 @@ import type { JSX } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
 import { signedIn } from "../state/account.ts";
 import { useFeed } from "../state/feed.ts";
-import { allOf, useRead } from "../state/query.ts";
+import { allOf, both, useRead } from "../state/query.ts";
 import { go, link, route, useParam } from "../state/route.ts";
 import { useTitle } from "../state/title.ts";
 import { RecordPage } from "../ui/record-page.tsx";
-import { Loaded } from "../ui/states.tsx";
 import { SandboxContext } from "./context.ts";
 import { Conversation } from "./conversation.tsx";
 import { Header } from "./header.tsx";
@@ -26,8 +25,7 @@ const TOPICS = {
 };
 
 export function SandboxPage({ id }: { id: string }): JSX.Element {
-  const { paddock, me } = signedIn();
-  const sandbox = useMemo(() => paddock.sandbox(id), [id]);
+  const sandbox = useMemo(() => signedIn().paddock.sandbox(id), [id]);
   const progress = useFeed(id, sandbox.events, TOPICS);
   const details = useRead([id, "record"], sandbox.get);
   const sessions = useRead([id, "sessions"], () => allOf(sandbox.listSessions));
@@ -44,22 +42,17 @@ export function SandboxPage({ id }: { id: string }): JSX.Element {
     else if (session && !chosen && path[1] === id) choose(session.id, { replace: true });
   }, [foundId, session?.id, chosen]);
 
-  const rights = { canWrite: !me.readOnly, canManage: !me.readOnly && !me.sandbox };
   return (
-    <RecordPage of="sandbox" query={details}>
-      {(record) => (
-        <Loaded query={sessions}>
-          {(all) => (
-            <SandboxContext.Provider value={{ sandbox, record, sessions: all, session, progress, ...rights }}>
-              <Header />
-              <Notices />
-              <div class="panes">
-                <Conversation />
-                <Tabs />
-              </div>
-            </SandboxContext.Provider>
-          )}
-        </Loaded>
+    <RecordPage of="sandbox" query={both(details, sessions)}>
+      {([record, sessions]) => (
+        <SandboxContext.Provider value={{ sandbox, record, sessions, session, progress }}>
+          <Header />
+          <Notices />
+          <div class="panes">
+            <Conversation />
+            <Tabs />
+          </div>
+        </SandboxContext.Provider>
       )}
     </RecordPage>
   );

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import type { TranscriptEntry } from "../../protocol/sessions/events.ts";
 import { hasEnded, type Turn } from "../../protocol/sessions/turn.ts";
+import { CarryOut } from "../conversation/composer.tsx";
 import { ActionButton } from "../ui/action-button.tsx";
 import { useSandbox } from "./context.ts";
 
@@ -19,8 +20,7 @@ export function TurnActions({ turn, isLast, entries }: Props): JSX.Element | nul
     return <ActionButton verb="Withdraw" key="withdraw" run={() => sandbox.cancelTurn({ session, turn: id })} />;
   }
   if (isLast && status === "done" && mode === "plan") {
-    const build = { session, mode: "build", prompt: "Carry out the plan.", idempotencyKey: `build-${id}` } as const;
-    return <ActionButton verb="Carry out the plan" kind="primary" run={() => sandbox.submitTurn(build)} />;
+    return <CarryOut plan={id} send={(prompt) => sandbox.submitTurn({ session, ...prompt })} />;
   }
 
   const first = entries.find((entry) => entry.turn === id);
@@ -30,9 +30,7 @@ export function TurnActions({ turn, isLast, entries }: Props): JSX.Element | nul
   async function resend(): Promise<void> {
     const { prompt = said } = await sandbox.getTurn({ session, turn: id });
     const again = await sandbox.submitTurn({ session, mode, prompt, idempotencyKey: `again-${id}` });
-    if (hasEnded(again)) {
-      throw new Error("This prompt has been sent again already, further down.");
-    }
+    if (hasEnded(again)) throw new Error("This prompt has been sent again already, further down.");
   }
   return canResend ? <ActionButton verb="Send again" icon="refresh" run={resend} /> : null;
 }

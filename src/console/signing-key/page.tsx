@@ -4,6 +4,7 @@ import { signedIn } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
 import { POLLED, useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
+import { Card } from "../ui/cards.tsx";
 import { Field } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -22,7 +23,7 @@ export function Signing(): JSX.Element {
       {({ key }) => (
         <>
           {key ? (
-            <Card signingKey={key} />
+            <PublicKey {...key} />
           ) : (
             <Empty icon="branch" title="Commits are not signed">
               With a key, Paddock signs the commits that it makes, so that a protected branch accepts them.
@@ -44,27 +45,21 @@ export function Signing(): JSX.Element {
   );
 }
 
-function Card({ signingKey: { publicKey, committer } }: { signingKey: SigningKey }): JSX.Element {
+function PublicKey({ publicKey, committer }: SigningKey): JSX.Element {
+  const remove = (
+    <ActionButton
+      verb="Delete key"
+      needs="admin"
+      run={() => signedIn().paddock.deleteSigningKey().catch(ignoreMissing)}
+      question="Delete the signing key?"
+    >
+      New commits are not signed, and it cannot be brought back.
+    </ActionButton>
+  );
   return (
-    <section class="card" aria-label="Public key">
-      <div class="stack">
-        <div class="row wrap">
-          <h2 class="grow verbatim">
-            {committer.name} &lt;{committer.email}&gt;
-          </h2>
-          <ActionButton
-            verb="Delete key"
-            needs="admin"
-            run={() => signedIn().paddock.deleteSigningKey().catch(ignoreMissing)}
-            confirm={{
-              question: "Delete the signing key?",
-              consequence: "New commits are not signed, and it cannot be brought back.",
-            }}
-          />
-        </div>
-        <code class="secret verbatim">{publicKey}</code>
-        <small>On the git host, add this as a signing key of the account that has that address.</small>
-      </div>
-    </section>
+    <Card title={`${committer.name} <${committer.email}>`} controls={remove}>
+      <code class="secret verbatim">{publicKey}</code>
+      <small>On the git host, add this as a signing key of the account that has that address.</small>
+    </Card>
   );
 }

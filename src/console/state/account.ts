@@ -26,9 +26,13 @@ export function signedIn(): Account {
   return account.value;
 }
 
-/** Whether the user has that role or a stronger one. */
-export function may(role: Role): boolean {
-  return hasRole(account.value?.me.role, role);
+/** A role or a stronger one, a member whose token is not for one sandbox alone, or the admin token. */
+export type Right = Role | "manager" | "deployment";
+
+export function may(right: Right): boolean {
+  const me = account.value?.me;
+  if (right === "deployment") return me?.admin === true;
+  return right === "manager" ? may("member") && !me?.sandbox : hasRole(me?.role, right);
 }
 
 export async function signIn(token: string): Promise<void> {

@@ -71,6 +71,12 @@ export function useRead<T>(queryKey: QueryKey, load: () => Promise<T>, options?:
   return { data, error: error ?? undefined, refetch };
 }
 
+/** Two reads as one, which has data once both have. */
+export function both<A, B>(a: Read<A>, b: Read<B>): Read<[A, B]> {
+  const data: [A, B] | undefined = a.data === undefined || b.data === undefined ? undefined : [a.data, b.data];
+  return { data, error: a.error ?? b.error, refetch: () => [a.refetch(), b.refetch()] };
+}
+
 type List<Item> = (paging: { cursor: string | undefined }) => Promise<Page<Item>>;
 
 /** A list that starts with its first page. */

@@ -5,7 +5,7 @@ interface Route {
   readonly path: readonly string[];
   readonly params: Params;
 }
-type Params = Readonly<Record<string, string | undefined>>;
+export type Params = Readonly<Record<string, string | undefined>>;
 
 function read(): Route {
   const [, path = "", query] = /^#\/([^?]*)(?:\?(.*))?$/.exec(location.hash) ?? [];

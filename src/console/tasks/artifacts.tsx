@@ -5,7 +5,7 @@ import { visible } from "../../protocol/plain-text.ts";
 import { size } from "../../protocol/quantities.ts";
 import { type Artifact, imageTypeOf } from "../../protocol/tasks/artifacts.ts";
 import { useRead } from "../state/query.ts";
-import { Disclosure } from "../ui/disclosure.tsx";
+import { Disclosure } from "../ui/cards.tsx";
 import { Download } from "../ui/download.tsx";
 import { dataUrlOf } from "../ui/format.ts";
 import { Loaded, Notice } from "../ui/states.tsx";
@@ -29,26 +29,19 @@ export function Artifacts(): JSX.Element {
             </small>
             {leftOut && <Notice tone="warn">{leftOut}</Notice>}
             {items.map((each) => (
-              <Card key={each.path} artifact={each} startOpen={open.includes(each)} />
+              <Disclosure
+                key={each.path}
+                title={each.path}
+                summary={<small>{size(each.size)}</small>}
+                startOpen={open.includes(each)}
+              >
+                <Preview {...each} />
+              </Disclosure>
             ))}
           </div>
         );
       }}
     </Loaded>
-  );
-}
-
-function Card({ artifact, startOpen }: { artifact: Artifact; startOpen: boolean }): JSX.Element {
-  const summary = (
-    <>
-      <code class="grow verbatim">{artifact.path}</code>
-      <small>{size(artifact.size)}</small>
-    </>
-  );
-  return (
-    <Disclosure class="card check-run" summary={summary} startOpen={startOpen}>
-      {() => <Preview {...artifact} />}
-    </Disclosure>
   );
 }
 

@@ -5,6 +5,7 @@ import { hasSettled } from "../../protocol/tasks/task.ts";
 import { asFollowUp, useComments } from "../diff/comments.ts";
 import { Diff } from "../diff/diff.tsx";
 import type { DiffSource } from "../diff/source.ts";
+import { may } from "../state/account.ts";
 import { useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Download } from "../ui/download.tsx";
@@ -13,13 +14,14 @@ import { useTask } from "./context.ts";
 import { Flags } from "./flags.tsx";
 
 export function Changes(): JSX.Element {
-  const { paddock, task, shown, index, isBest, canWrite } = useTask();
+  const { paddock, task, shown, index, isBest } = useTask();
   const { id } = task;
   const comments = useComments(`${id}.${index}`);
   const latest = useRef(comments);
   latest.current = comments;
   const { written, idempotencyKey } = comments;
   // A follow-up goes to the best try, which knows nothing of another's lines.
+  const canWrite = may("member");
   const canComment = canWrite && isBest;
   const hasFiles = !!shown.changes?.files;
   const changes = useRead([id, "changes", index], () => paddock.listTaskChanges({ id, try: index }), {

@@ -3,10 +3,11 @@ import { plural } from "../../protocol/quantities.ts";
 import type { CheckResult } from "../../protocol/tasks/task.ts";
 import { useRead } from "../state/query.ts";
 import { Added } from "../ui/additions.tsx";
-import { Disclosure } from "../ui/disclosure.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { Disclosure } from "../ui/cards.tsx";
 import { duration } from "../ui/format.ts";
-import { Log } from "../ui/log.tsx";
-import { Badge, Empty, Loaded } from "../ui/states.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { Log } from "../ui/tail.tsx";
 import { useTask } from "./context.ts";
 
 export function Checks(): JSX.Element {
@@ -55,14 +56,13 @@ export function Verdict({ passed, exitCode, tests }: CheckResult): JSX.Element {
 function Run({ title, result, startOpen }: { title: string; result: CheckResult; startOpen: boolean }): JSX.Element {
   const summary = (
     <>
-      <b class="grow">{title}</b>
       <small>{duration(result.durationMs)}</small>
       <Verdict {...result} />
     </>
   );
   return (
-    <Disclosure class="card check-run" summary={summary} startOpen={startOpen}>
-      {() => <Output title={title} check={result.id} />}
+    <Disclosure title={title} summary={summary} startOpen={startOpen}>
+      <Output title={title} check={result.id} />
     </Disclosure>
   );
 }

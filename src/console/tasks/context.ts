@@ -12,7 +12,6 @@ interface OpenTask {
   readonly index: number;
   /** A follow-up would go to the try in view. */
   readonly isBest: boolean;
-  readonly canWrite: boolean;
 }
 
 export const TaskContext = createContext<OpenTask | undefined>(undefined);

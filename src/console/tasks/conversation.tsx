@@ -1,19 +1,16 @@
 import { computed } from "@preact/signals";
 import { Fragment, type JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { mode } from "../../protocol/sessions/session.ts";
 import { splitAnswer } from "../../protocol/tasks/answer.ts";
 import type { TaskTranscriptEntry } from "../../protocol/tasks/events.ts";
 import { hasSettled } from "../../protocol/tasks/task.ts";
-import { Composer, ModeOption } from "../conversation/composer.tsx";
+import { CarryOut, Composer, type Prompt } from "../conversation/composer.tsx";
 import { RequestCard } from "../conversation/request-card.tsx";
 import { Transcript } from "../conversation/transcript.tsx";
 import type { Progress } from "../state/feed.ts";
 import { useLog } from "../state/query.ts";
 import { linkWith, sandboxLink, useParam } from "../state/route.ts";
-import { ActionButton } from "../ui/action-button.tsx";
 import { Picker } from "../ui/fields.tsx";
-import type { Submit } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Tail } from "../ui/tail.tsx";
 import { agentOf, useTask } from "./context.ts";
@@ -30,15 +27,15 @@ export function Conversation(props: Props): JSX.Element {
   const [, choose] = useParam("try");
   // A try that lost has had its sandbox deleted.
   const sandbox = isBest || (best === undefined && !hasSettled(task)) ? shown.sandbox : undefined;
-  const send: Submit = async ({ prompt = "", mode: chosen }, idempotencyKey) => {
-    await paddock.followUpTask({ id, prompt, mode: mode.parse(chosen), idempotencyKey });
+  async function send(prompt: Prompt): Promise<void> {
+    await paddock.followUpTask({ id, ...prompt });
     if (!isBest && best !== undefined && location.hash.includes(id)) choose(undefined);
-  };
+  }
   const choices = tries.map(
     (each, place) => [`${place + 1}`, `Try ${place + 1} · ${agentOf(each)}${place === best ? " (best)" : ""}`] as const,
   );
   return (
-    <section class="conversation" aria-label="Agent">
+    <section class="conversation card" aria-label="Agent">
       <div class="pane-bar">
         {tries.length === 1 ? (
           <h2 class="clip">{agentOf(shown)}</h2>
@@ -50,16 +47,19 @@ export function Conversation(props: Props): JSX.Element {
       <Tail key={index} label="Transcript" jumpOn={props.sent.at(-1)?.id}>
         <Turns {...props} />
         <Requests />
-        {isBest && task.status === "done" && task.mode === "plan" && <CarryOut />}
+        {isBest && task.status === "done" && task.mode === "plan" && (
+          <div class="row end">
+            <CarryOut plan={`${id}-${Date.parse(task.updatedAt)}`} send={send} />
+          </div>
+        )}
       </Tail>
       <Composer
         draft={id}
         placeholder={isBest ? "Send a follow-up" : "Send a follow-up to the best try"}
-        verb={hasSettled(task) ? "Send" : "Queue"}
+        usualMode={task.mode}
+        queues={!hasSettled(task)}
         send={send}
-      >
-        <ModeOption usual={task.mode} />
-      </Composer>
+      />
     </section>
   );
 }
@@ -117,17 +117,5 @@ function Requests(): JSX.Element {
         )),
       )}
     </>
-  );
-}
-
-function CarryOut(): JSX.Element {
-  const { paddock, task } = useTask();
-  // The key is the same in every window that shows this plan.
-  const idempotencyKey = `build-${task.id}-${Date.parse(task.updatedAt)}`;
-  const build = { id: task.id, mode: "build", prompt: "Carry out the plan.", idempotencyKey } as const;
-  return (
-    <div class="row end">
-      <ActionButton verb="Carry out the plan" kind="primary" run={() => paddock.followUpTask(build)} />
-    </div>
   );
 }

@@ -1,20 +1,20 @@
 import type { JSX } from "preact";
 import { hasSettled } from "../../protocol/tasks/task.ts";
-import { Field, Select } from "../ui/fields.tsx";
+import { may } from "../state/account.ts";
+import { Field, SelectField } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
-import { PullRequestFields, PullRequestWarnings, pullRequestSettings } from "../ui/pull-request.tsx";
+import { PullRequestFields, PullRequestLink, PullRequestWarnings, pullRequestSettings } from "../ui/pull-request.tsx";
 import { Empty, Notice } from "../ui/states.tsx";
 import { useTask } from "./context.ts";
 import { Flags } from "./flags.tsx";
-import { PullRequestLink } from "./links.tsx";
 
 const KINDS = { branch: "A branch", pull_request: "A pull request" };
 
 export function Delivery(): JSX.Element {
-  const { task, shown, canWrite } = useTask();
+  const { task, shown } = useTask();
   const { repo, deliver, delivery } = task;
   const hasRemote = repo !== undefined || deliver !== "diff";
-  const canDeliver = canWrite && hasRemote && hasSettled(task) && !!shown.changes?.files;
+  const canDeliver = may("member") && hasRemote && hasSettled(task) && !!shown.changes?.files;
   if (!delivery && !canDeliver) {
     return (
       <Empty icon="branch" title="Nothing has been delivered">
@@ -60,21 +60,18 @@ function ByHand(): JSX.Element {
       kind="primary"
       draft={`${id}.${index}.delivery`}
       onSubmit={deliver}
-      class="by-hand"
     >
-      <h3>Deliver {tries.length > 1 ? `try ${index + 1}` : "this diff"} by hand</h3>
+      <h2>Deliver {tries.length > 1 ? `try ${index + 1}` : "this diff"} by hand</h2>
       {isUnproven && <Notice tone="warn">This diff has not passed the check.</Notice>}
       <Flags flags={shown.flags} />
-      <Field label="Deliver as">
-        <Select
-          name="kind"
-          label="Deliver as"
-          choices={KINDS}
-          usual={task.deliver === "branch" ? "branch" : "pull_request"}
-        />
-      </Field>
+      <SelectField
+        name="kind"
+        label="Deliver as"
+        choices={KINDS}
+        usual={task.deliver === "branch" ? "branch" : "pull_request"}
+      />
       {!delivery && <Field label="Branch" name="branch" placeholder="The task's own" />}
-      <Field label="Commit message" name="message" placeholder="Written from the work" />
+      <Field label="Commit message" name="message" class="wide" placeholder="Written from the work" />
       <PullRequestFields isOpen={delivery?.pullRequest !== undefined} />
     </Form>
   );

@@ -9,10 +9,9 @@ import { ModeOption } from "../conversation/composer.tsx";
 import { RepositoryFields } from "../github/repository-fields.tsx";
 import { signedIn } from "../state/account.ts";
 import { go, route, taskLink } from "../state/route.ts";
-import { Checkbox, Field, Select } from "../ui/fields.tsx";
+import { Checkbox, Field, Select, SelectField } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
 import { wordsIn } from "../ui/format.ts";
-import { Icon } from "../ui/icon.tsx";
 import { PullRequestFields, pullRequestSettings } from "../ui/pull-request.tsx";
 
 const EVERY_AGENT = "every";
@@ -48,14 +47,10 @@ export function TaskForm({ like }: { like?: Task }): JSX.Element {
       <div class="fields">
         <RepositoryFields usual={like?.repo} />
         <Field label="Check" name="check" placeholder="Such as npm test" defaultValue={like?.check?.command} />
-        <Field label="Deliver">
-          <Select name="deliver" label="Deliver" choices={DELIVERY_CHOICES} usual={like?.deliver ?? "diff"} />
-        </Field>
+        <SelectField name="deliver" label="Deliver" choices={DELIVERY_CHOICES} usual={like?.deliver ?? "diff"} />
       </div>
       <details>
-        <summary>
-          <Icon name="chevron" /> Budget, model, install, hosts and reviewers
-        </summary>
+        <summary>Budget, model, install, hosts and reviewers</summary>
         <div class="fields">
           <Field
             label="Token budget"

@@ -2,8 +2,9 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { stillDenied } from "../../protocol/tasks/task.ts";
 import { route } from "../state/route.ts";
+import { Badge } from "../ui/badge.tsx";
 import { Hosts } from "../ui/hosts.tsx";
-import { Badge, Empty, Notice } from "../ui/states.tsx";
+import { Empty, Notice } from "../ui/states.tsx";
 import { useTask } from "./context.ts";
 
 export function Network(): JSX.Element {
@@ -23,7 +24,7 @@ export function Network(): JSX.Element {
         {others.map((host) => (
           <li key={host}>
             <code class="grow verbatim">{host}</code>
-            <Badge tone="good">reached</Badge>
+            <Badge>reached</Badge>
           </li>
         ))}
       </ul>
@@ -41,27 +42,24 @@ export function Denials(): JSX.Element | null {
   for (const host of hasBegun ? stillDenied(task) : []) shown.add(host);
   if (shown.size === 0 || tab === "network" || task.code === "egress_denied") return null;
   return (
-    <Notice tone="idle">
-      <span class="grow">This task was denied these hosts. It can send its files to any that you allow.</span>
-      <TaskHosts only={shown} />
+    <Notice tone="idle" controls={<TaskHosts only={shown} />}>
+      This task was denied these hosts. It can send its files to any that you allow.
     </Notice>
   );
 }
 
 export function TaskHosts({ only }: { only?: ReadonlySet<string> }): JSX.Element {
-  const { paddock, task, canWrite } = useTask();
+  const { paddock, task } = useTask();
   const { id } = task;
   const isShown = (host: string): boolean => only?.has(host) ?? true;
   return (
     <Hosts
       allowed={task.egress.allow?.filter(isShown)}
       denied={task.blockedHosts.filter(isShown)}
-      changes={
-        canWrite && {
-          allowHosts: ({ hosts }) => paddock.allowTaskHosts({ id, hosts }),
-          disallowHosts: ({ hosts }) => paddock.disallowTaskHosts({ id, hosts }),
-        }
-      }
+      changes={{
+        allowHosts: ({ hosts }) => paddock.allowTaskHosts({ id, hosts }),
+        disallowHosts: ({ hosts }) => paddock.disallowTaskHosts({ id, hosts }),
+      }}
     />
   );
 }

@@ -1,34 +1,44 @@
 import type { ComponentChildren, JSX } from "preact";
 import { plain } from "../../protocol/plain-text.ts";
+import { may } from "../state/account.ts";
 import type { Work } from "../state/action.ts";
 import { link } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { BudgetForm } from "../ui/budget.tsx";
+import { Input } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
 import { duration } from "../ui/format.ts";
 import { Notice } from "../ui/states.tsx";
+import { TabLink } from "../ui/tabbed-pane.tsx";
+import { Log } from "../ui/tail.tsx";
 import { wordsFor } from "../ui/words.ts";
 import { useTask } from "./context.ts";
-import { TabLink } from "./links.tsx";
 import { TaskHosts } from "./network.tsx";
 
 const GO_ON = "Go on with the task.";
 
 /** Why the task waits or has failed, with the control that gets it going. Requests are in the conversation. */
 export function NextStep(): JSX.Element | null {
-  const { paddock, task, canWrite } = useTask();
+  const { paddock, task } = useTask();
   const { id, status, code, timeoutMs = 0, workedMs } = task;
   // After its first paragraph, a reason has the output of what failed.
   const [cause = "", ...output] = wordsFor(plain(task.reason ?? "")).split("\n\n");
   const goOn = (idempotencyKey: string): Promise<unknown> =>
     paddock.followUpTask({ id, prompt: GO_ON, mode: task.mode, idempotencyKey });
-  const notice = (words: string, controls?: ComponentChildren, below?: ComponentChildren): JSX.Element => (
+  const tone = status === "failed" ? "bad" : status === "waiting" ? "warn" : "idle";
+  const notice = (words: string, controls?: ComponentChildren): JSX.Element => (
     // A control of one cause must not stay in place for the next.
-    <Notice key={code} tone={status === "failed" ? "bad" : status === "waiting" ? "warn" : "idle"}>
-      <span class="grow">{words}</span>
-      {canWrite && controls}
-      {below}
-      {output.length > 0 && <pre class="output">{output.join("\n\n")}</pre>}
+    <Notice
+      key={code}
+      tone={tone}
+      controls={
+        <>
+          {controls}
+          {output.length > 0 && <Log label="Output" output={output.join("\n\n")} />}
+        </>
+      }
+    >
+      {words}
     </Notice>
   );
 
@@ -46,24 +56,22 @@ export function NextStep(): JSX.Element | null {
     case "egress_denied":
       return notice(
         "The install failed, and was denied these hosts. It runs again when one is allowed.",
-        undefined,
         <TaskHosts />,
       );
     case "ci_changes":
       return notice(
         cause,
         <>
-          <TabLink tab="changes" try={task.best ?? 0}>
+          <TabLink tab="changes" params={{ try: String((task.best ?? 0) + 1) }}>
             Review the diff
           </TabLink>
           <ActionButton
             verb="Allow CI changes"
             run={(idempotencyKey) => paddock.deliverTask({ id, allowCiChanges: true, idempotencyKey })}
-            confirm={{
-              question: "Push changes to CI?",
-              consequence: "CI runs them with the repository's secrets. This holds for the task's follow-ups too.",
-            }}
-          />
+            question="Push changes to CI?"
+          >
+            CI runs them with the repository's secrets. This holds for the task's follow-ups too.
+          </ActionButton>
         </>,
       );
     case "check_not_found":
@@ -73,7 +81,7 @@ export function NextStep(): JSX.Element | null {
         "The check failed, so this work was not delivered.",
         <>
           <TabLink tab="checks">See why</TabLink>
-          {task.repo && <TabLink tab="delivery">Deliver it anyway</TabLink>}
+          {task.repo && may("member") && <TabLink tab="delivery">Deliver it anyway</TabLink>}
         </>,
       );
     case "delivery_failed":
@@ -100,7 +108,7 @@ export function NextStep(): JSX.Element | null {
       return notice(
         cause,
         <>
-          <a href={link([], { like: id })}>Edit a copy</a>
+          {may("member") && <a href={link([], { like: id })}>Edit a copy</a>}
           <ActionButton verb="Try again" run={goOn} />
         </>,
       );
@@ -116,7 +124,7 @@ function CheckForm({ goOn }: { goOn: Work }): JSX.Element {
   };
   return (
     <Form verb="Go on with this check" draft={`${task.id}.check`} onSubmit={change}>
-      <input name="command" aria-label="Check" defaultValue={task.check?.command} spellcheck={false} required />
+      <Input label="Check" name="command" defaultValue={task.check?.command} required />
     </Form>
   );
 }

@@ -37,7 +37,7 @@ const TABS = [
 ] as const;
 
 export function TaskPage({ id }: { id: string }): JSX.Element {
-  const { paddock, me } = signedIn();
+  const { paddock } = signedIn();
   const [sent, noting] = useSentMessages();
   const progress = useFeed(id, async (from, call) => noting(await paddock.taskEvents({ id, ...from }, call)), TOPICS);
   const record = useRead([id, "record"], () => paddock.getTask({ id }));
@@ -48,7 +48,7 @@ export function TaskPage({ id }: { id: string }): JSX.Element {
     const index = task.tries[Number(chosen) - 1] ? Number(chosen) - 1 : (task.best ?? 0);
     const [shown, isAlone] = [task.tries[index], task.tries.length === 1];
     const tabs = [...(isAlone ? TABS : ([TRIES, ...TABS] as const)), ...(shown?.artifacts ? [ARTIFACTS] : [])] as const;
-    const open = { paddock, task, index, isBest: isAlone || index === task.best, canWrite: !me.readOnly };
+    const open = { paddock, task, index, isBest: isAlone || index === task.best };
     return (
       shown && (
         <TaskContext.Provider value={{ ...open, shown }}>

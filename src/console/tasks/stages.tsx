@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { hasSettled, type Task, type TaskCode, type TaskStatus } from "../../protocol/tasks/task.ts";
+import type { Tone } from "../ui/badge.tsx";
 import { Icon, type IconName } from "../ui/icon.tsx";
-import type { Tone } from "../ui/states.tsx";
 import { useTask } from "./context.ts";
 
 type Stage = "Prepare" | "Work" | "Plan" | "Check" | "Deliver";

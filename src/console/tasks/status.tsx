@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { TaskCode, TaskStatus } from "../../protocol/tasks/task.ts";
-import { Badge, type Tone } from "../ui/states.tsx";
+import { Badge, type Tone } from "../ui/badge.tsx";
 
 const TONES: Partial<Record<TaskStatus, Tone>> = { queued: "idle", waiting: "warn", failed: "bad", cancelled: "idle" };
 

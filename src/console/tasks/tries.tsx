@@ -4,11 +4,11 @@ import { count, plural } from "../../protocol/quantities.ts";
 import type { TaskTry } from "../../protocol/tasks/task.ts";
 import { Tally } from "../diff/tally.tsx";
 import { Markdown } from "../ui/markdown.tsx";
+import { TabLink } from "../ui/tabbed-pane.tsx";
 import { wordsFor } from "../ui/words.ts";
 import { Verdict } from "./checks.tsx";
 import { agentOf, useTask } from "./context.ts";
 import { Flags } from "./flags.tsx";
-import { TabLink } from "./links.tsx";
 import { StatusBadge } from "./status.tsx";
 
 export function Tries(): JSX.Element {
@@ -24,33 +24,30 @@ export function Tries(): JSX.Element {
 function Try({ each, place }: { each: TaskTry; place: number }): JSX.Element {
   const { task, index } = useTask();
   const { changes, flags, reason, text, usage } = each;
+  const params = { try: String(place + 1) };
   const check = each.checks.find(({ id }) => id === each.check);
   return (
-    <li class="card" aria-label={`Try ${place + 1}`} aria-current={place === index}>
+    <li class="card stack" aria-label={`Try ${place + 1}`} aria-current={place === index}>
       <div class="row">
-        <h3 class="grow">
+        <h2 class="grow">
           Try {place + 1} {place === task.best && <span class="added">· best</span>}
-        </h3>
+        </h2>
         <StatusBadge of={each} />
       </div>
       <small class="verbatim">
         {agentOf(each)} · {count(usage.tokens)} tokens
       </small>
       <div class="row">
-        <span class="grow">
-          <TabLink tab="changes" try={place}>
-            {changes ? plural(changes.files, "file") : "No diff yet"}
-          </TabLink>
-        </span>
+        <TabLink tab="changes" params={params}>
+          {changes ? plural(changes.files, "file") : "No diff yet"}
+        </TabLink>
         {!!changes?.files && <Tally {...changes} />}
       </div>
       {check && (
         <div class="row">
-          <span class="grow">
-            <TabLink tab="checks" try={place}>
-              Check
-            </TabLink>
-          </span>
+          <TabLink tab="checks" params={params}>
+            Check
+          </TabLink>
           <Verdict {...check} />
         </div>
       )}

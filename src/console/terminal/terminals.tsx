@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { TerminalRecord } from "../../protocol/api/terminals.ts";
 import { useSandbox } from "../sandbox/context.ts";
-import { signOutIfRefused } from "../state/account.ts";
+import { may, signOutIfRefused } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
 import { POLLED, refresh, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
@@ -11,7 +11,7 @@ import { Picker } from "../ui/fields.tsx";
 import { Empty, Loaded, Notice, Problem } from "../ui/states.tsx";
 
 export function Terminals(): JSX.Element {
-  const { sandbox, record, canWrite } = useSandbox();
+  const { sandbox, record } = useSandbox();
   const terminals = useRead([record.id, "terminals"], sandbox.listTerminals, POLLED);
   const [chosen, choose] = useParam("terminal");
   async function create(idempotencyKey: string): Promise<void> {
@@ -19,7 +19,7 @@ export function Terminals(): JSX.Element {
     await terminals.refetch();
     choose(id);
   }
-  if (!canWrite) return <Empty icon="terminal" title="A terminal needs a token that may write" />;
+  if (!may("member")) return <Empty icon="terminal" title="A terminal needs a token that may write" />;
   return (
     <Loaded query={terminals}>
       {({ items }) => {
@@ -27,25 +27,18 @@ export function Terminals(): JSX.Element {
         // The oldest, so that one which is opened elsewhere does not take its place under the user's hands.
         const current = all.find(({ id }) => id === chosen) ?? all[0];
         if (!current) {
+          const action = <ActionButton verb="Open a terminal" kind="primary" run={create} />;
           return (
-            <Empty
-              icon="terminal"
-              title="No terminal is open"
-              action={<ActionButton verb="Open a terminal" kind="primary" run={create} />}
-            >
+            <Empty icon="terminal" title="No terminal is open" action={action}>
               It runs bash as the agent's user, and goes on when you leave this page.
             </Empty>
           );
         }
+        const choices = all.map((each, index) => [each.id, titleOf(each, index)] as const);
         return (
           <>
             <div class="toolbar">
-              <Picker
-                label="Terminal"
-                choices={all.map((each, index) => [each.id, titleOf(each, index)])}
-                value={current.id}
-                choose={choose}
-              />
+              <Picker label="Terminal" choices={choices} value={current.id} choose={choose} />
               <small class="grow clip">
                 <kbd>F6</kbd> leaves the terminal
               </small>
@@ -54,11 +47,10 @@ export function Terminals(): JSX.Element {
                 verb="Close"
                 key={current.id}
                 run={() => sandbox.deleteTerminal({ id: current.id }).catch(ignoreMissing)}
-                confirm={{
-                  question: `Close terminal ${all.indexOf(current) + 1}?`,
-                  consequence: "Whatever was started in it and still runs is ended, also in the background.",
-                }}
-              />
+                question={`Close terminal ${all.indexOf(current) + 1}?`}
+              >
+                Whatever was started in it and still runs is ended, also in the background.
+              </ActionButton>
             </div>
             <Attached key={`screen ${current.id}`} {...current} />
           </>

@@ -1,8 +1,10 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { count } from "../../protocol/quantities.ts";
+import { may } from "../state/account.ts";
 import { ActionButton } from "./action-button.tsx";
 import { Button } from "./button.tsx";
+import { Input } from "./fields.tsx";
 import { Form } from "./form.tsx";
 
 type Budget = { readonly tokens: number } | null;
@@ -16,7 +18,7 @@ interface Props {
 }
 type Update = (changes: { budget: Budget }) => Promise<unknown>;
 
-export function Usage({ of, update }: Props & { update: Update | false }): JSX.Element {
+export function Usage({ of, update }: Props & { update: Update }): JSX.Element {
   const { usage, budget } = of;
   const [changing, setChanging] = useState(false);
   const [all, input, output] = [usage.tokens, usage.inputTokens, usage.outputTokens].map((n) =>
@@ -39,8 +41,8 @@ export function Usage({ of, update }: Props & { update: Update | false }): JSX.E
           />
         )}
       </div>
-      {update && changing && <BudgetForm of={of} update={update} verb="Set budget" done={() => setChanging(false)} />}
-      {update && (
+      {changing && <BudgetForm of={of} update={update} verb="Set budget" done={() => setChanging(false)} />}
+      {may("manager") && (
         <Button kind="quiet" onClick={() => setChanging(!changing)}>
           {changing ? "Cancel" : "Change budget"}
         </Button>
@@ -62,17 +64,17 @@ export function BudgetForm({ of, update, verb, done }: FormProps): JSX.Element {
   }
   return (
     <div class="row wrap">
-      <Form verb={verb} onSubmit={({ tokens }) => change({ tokens: Number(tokens) })}>
-        <input
+      <Form verb={verb} needs="manager" onSubmit={({ tokens }) => change({ tokens: Number(tokens) })}>
+        <Input
+          label="New budget"
           name="tokens"
           type="number"
-          aria-label="New budget"
           min={of.usage.tokens + 1}
-          placeholder="Tokens in all"
+          placeholder="In tokens"
           required
         />
       </Form>
-      {of.budget && <ActionButton verb="Lift budget" run={() => change(null)} />}
+      {of.budget && <ActionButton verb="Lift budget" needs="manager" run={() => change(null)} />}
     </div>
   );
 }

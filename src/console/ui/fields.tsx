@@ -2,13 +2,18 @@ import type { InputHTMLAttributes, JSX } from "preact";
 
 type InputProps = InputHTMLAttributes<HTMLInputElement> & { readonly label: string };
 
-/** An input under its label, or `children` in its place. What is typed there is a name or code, and is not corrected. */
-export function Field({ label, children, ...input }: InputProps): JSX.Element {
+/** An input with no label in view. What is typed there is a name or code, and is not corrected. */
+export function Input({ label, ...input }: InputProps): JSX.Element {
+  return <input aria-label={label} spellcheck={false} autocapitalize="off" autocorrect="off" {...input} />;
+}
+
+/** An input under its label, or `children` in its place. */
+export function Field({ children, ...input }: InputProps): JSX.Element {
   return (
     // biome-ignore lint/a11y/noLabelWithoutControl: the control is its child
     <label class="field">
-      <span>{label}</span>
-      {children ?? <input spellcheck={false} autocapitalize="off" autocorrect="off" {...input} />}
+      <span>{input.label}</span>
+      {children ?? <Input {...input} />}
     </label>
   );
 }
@@ -41,6 +46,14 @@ export function Select({ name, label, choices, usual }: SelectProps): JSX.Elemen
         </option>
       ))}
     </select>
+  );
+}
+
+export function SelectField(select: SelectProps): JSX.Element {
+  return (
+    <Field label={select.label}>
+      <Select {...select} />
+    </Field>
   );
 }
 

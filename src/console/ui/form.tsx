@@ -1,8 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { randomId } from "../../protocol/ids.ts";
-import type { Role } from "../../protocol/roles.ts";
-import { account, may } from "../state/account.ts";
+import { account, may, type Right } from "../state/account.ts";
 import { useAction } from "../state/action.ts";
 import { isRefusal } from "../state/connection.ts";
 import { type Draft, readDraft, writeDraft } from "../state/drafts.ts";
@@ -17,8 +16,8 @@ export type Submit = (values: Values, idempotencyKey: string, data: FormData) =>
 interface FormProps extends Pick<ButtonProps, "kind"> {
   /** What its button says. */
   readonly verb: string;
-  /** The weakest role that gets it, once signed in. By default a member. */
-  readonly needs?: Role;
+  /** Who gets it, once signed in. By default a member. */
+  readonly needs?: Right;
   readonly class?: string;
   /** A name under which the browser keeps what is entered, until it has been sent. Leave the fields uncontrolled. */
   readonly draft?: string;
@@ -28,15 +27,8 @@ interface FormProps extends Pick<ButtonProps, "kind"> {
 }
 
 /** Fields, a button, and why it failed. It is emptied once it has been sent, unless the user has gone on typing. */
-export function Form({
-  verb,
-  kind = "plain",
-  needs = "member",
-  draft,
-  onSubmit,
-  children,
-  ...rest
-}: FormProps): JSX.Element | null {
+export function Form(props: FormProps): JSX.Element | null {
+  const { verb, kind = "plain", needs = "member", draft, onSubmit, children, ...rest } = props;
   const action = useAction();
   const element = useRef<HTMLFormElement>(null);
   const name = draft && `${account.value?.me.owner}.${draft}`;

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { ActionButton } from "./action-button.tsx";
-import { Badge } from "./states.tsx";
+import { Badge } from "./badge.tsx";
 
 type Change = (input: { hosts: string[] }) => Promise<unknown>;
 
@@ -9,7 +9,7 @@ interface Props {
   readonly allowed: readonly string[] | undefined;
   /** Oldest first. */
   readonly denied: readonly string[];
-  readonly changes: { readonly allowHosts: Change; readonly disallowHosts: Change } | false;
+  readonly changes: { readonly allowHosts: Change; readonly disallowHosts: Change };
 }
 
 /** The hosts that the user has allowed, and those that a sandbox or a task was denied. */
@@ -22,18 +22,17 @@ export function Hosts({ allowed = [], denied, changes }: Props): JSX.Element | n
     <ul class="rows dense hosts" aria-label="Hosts">
       {[...hosts].map((host) => {
         const isAllowed = allowed.includes(host);
-
+        const [verb, change] = isAllowed ? ["Stop allowing", changes.disallowHosts] : ["Allow", changes.allowHosts];
         return (
           <li key={host}>
             <code class="grow verbatim">{host}</code>
-            <Badge tone={isAllowed ? "good" : "idle"}>{isAllowed ? "allowed" : "not allowed"}</Badge>
-            {changes && (
-              <ActionButton
-                verb={isAllowed ? "Stop allowing" : "Allow"}
-                label={`${isAllowed ? "Stop allowing" : "Allow"} ${host}`}
-                run={() => changes[isAllowed ? "disallowHosts" : "allowHosts"]({ hosts: [host] })}
-              />
-            )}
+            <Badge>{isAllowed ? "allowed" : "not allowed"}</Badge>
+            <ActionButton
+              verb={isAllowed ? "Stop allowing" : "Allow"}
+              label={`${verb} ${host}`}
+              needs="manager"
+              run={() => change({ hosts: [host] })}
+            />
           </li>
         );
       })}

@@ -29,14 +29,15 @@ export function pullRequestSettings({ reviewers, pullRequestLabels, draft }: Val
   };
 }
 
-export function PullRequestWarnings({ of }: { of: Delivery["pullRequest"] }): JSX.Element {
+export function PullRequestWarnings({ of }: { of: Delivery["pullRequest"] }): JSX.Element | null {
+  return of?.warnings?.length ? <Notice tone="warn">{of.warnings.join(" ")}</Notice> : null;
+}
+
+export function PullRequestLink({ url, number }: NonNullable<Delivery["pullRequest"]>): JSX.Element {
+  // The address is the git host's word.
   return (
-    <>
-      {of?.warnings?.map((warning) => (
-        <Notice key={warning} tone="warn">
-          {warning}
-        </Notice>
-      ))}
-    </>
+    <a href={/^https?:\/\//i.test(url) ? url : undefined} target="_blank" rel="noreferrer">
+      Pull request #{number}
+    </a>
   );
 }

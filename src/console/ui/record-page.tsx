@@ -3,7 +3,7 @@ import { repositoryName } from "../../protocol/repository-url.ts";
 import { isMissing } from "../state/connection.ts";
 import type { Read } from "../state/query.ts";
 import { SANDBOXES, TASKS } from "../state/route.ts";
-import { Icon } from "./icon.tsx";
+import { Facts } from "./rows.tsx";
 import { Empty, Loaded } from "./states.tsx";
 
 const LISTS = { sandbox: ["Sandboxes", SANDBOXES], task: ["Tasks", TASKS] } as const;
@@ -30,31 +30,29 @@ export function RecordPage<T>({ of, query, children }: PageProps<T>): JSX.Elemen
   );
 }
 
-interface HeadingProps {
+interface HeaderProps {
   readonly of: keyof typeof LISTS;
   readonly title: string;
   readonly badge: JSX.Element;
   readonly repo: string | undefined;
   readonly branch: string | undefined;
-  /** More facts, an element each. */
+  readonly facts: ComponentChildren[];
+  /** Its usage and its buttons. */
   readonly children: ComponentChildren;
 }
 
-export function Heading({ of, title, badge, repo, branch, children }: HeadingProps): JSX.Element {
+export function RecordHeader({ of, title, badge, repo, branch, facts, children }: HeaderProps): JSX.Element {
   const [list, href] = LISTS[of];
   return (
-    <div class="heading grow">
-      <a href={href}>{list}</a> <span aria-hidden="true">/</span> <h1 class="verbatim">{title}</h1>
-      <small>
-        {badge}
-        {repo && <span>{repositoryName(repo)}</span>}
-        {branch && (
-          <span>
-            <Icon name="branch" /> {branch}
-          </span>
-        )}
-        {children}
-      </small>
-    </div>
+    <header class="row wrap">
+      <div class="heading grow">
+        <a href={href}>{list}</a> <span aria-hidden="true">/</span> <h1 class="verbatim">{title}</h1>
+        <div class="row wrap">
+          {badge}
+          <Facts of={[repo && repositoryName(repo), branch, ...facts]} />
+        </div>
+      </div>
+      {children}
+    </header>
   );
 }

@@ -1,21 +1,26 @@
 import type { ComponentChildren, JSX } from "preact";
 import { isMissing } from "../state/connection.ts";
 import type { Read } from "../state/query.ts";
+import type { Tone } from "./badge.tsx";
 import { Button } from "./button.tsx";
 import { Icon, type IconName } from "./icon.tsx";
 import { wordsFor } from "./words.ts";
 
-export type Tone = "good" | "warn" | "bad" | "idle";
-
-export function Badge({ tone, children }: { tone: Tone; children: ComponentChildren }): JSX.Element {
-  return <span class={`badge ${tone}`}>{children}</span>;
+interface NoticeProps {
+  readonly tone: Tone;
+  /** Links, buttons or a form, beside the text. */
+  readonly controls?: ComponentChildren;
+  readonly onDismiss?: () => unknown;
+  readonly children: ComponentChildren;
 }
 
-export function Notice({ tone, children }: { tone: Tone; children: ComponentChildren }): JSX.Element {
+export function Notice({ tone, controls, onDismiss, children }: NoticeProps): JSX.Element {
   return (
     <div class={`notice ${tone}`} role={tone === "bad" ? "alert" : "status"}>
       {tone !== "idle" && <Icon name="alert" />}
-      <div>{children}</div>
+      <div class="grow">{children}</div>
+      {controls}
+      {onDismiss && <Button kind="quiet" icon="cross" label="Dismiss" onClick={onDismiss} />}
     </div>
   );
 }
@@ -35,7 +40,7 @@ export function Empty({ icon, title, action, children }: EmptyProps): JSX.Elemen
   return (
     <div class="empty">
       <Icon name={icon} />
-      <h3>{title}</h3>
+      <h2>{title}</h2>
       <p>{children}</p>
       {action}
     </div>
@@ -52,7 +57,7 @@ export function Failure({ error, retry }: { error: unknown; retry: () => unknown
 
 export function Loading({ children = "Loading…" }: { children?: string }): JSX.Element {
   return (
-    <div class="loading" role="status">
+    <div class="loading row muted" role="status">
       <span class="spinner" />
       {children}
     </div>
@@ -74,9 +79,9 @@ export function Loaded<T>({ query: { data, error, refetch, more }, children }: L
       <Problem error={error} />
       {children(data)}
       {more && (
-        <div class="more">
-          <Button onClick={more}>Show more</Button>
-        </div>
+        <Button kind="quiet" onClick={more}>
+          Show more
+        </Button>
       )}
     </>
   );

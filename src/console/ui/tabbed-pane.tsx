@@ -1,6 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-
-import { go, link, route } from "../state/route.ts";
+import { go, link, type Params, route } from "../state/route.ts";
 
 interface Titled {
   readonly title: string;
@@ -15,9 +14,20 @@ interface Props<Tab> {
 
 const nameOf = ({ title }: Titled): string => title.toLowerCase();
 
-/** A link to another tab of this page. A tab's name is the third part of the path. */
-export function tabLink(name: string, params?: Record<string, string>): string {
+/** A tab's name is the third part of the path. */
+function tabLink(name: string, params?: Params): string {
   return link([...route.value.path.slice(0, 2), name], { ...route.value.params, ...params });
+}
+
+/** A link to a tab of this page. */
+export function TabLink({ tab, params, children }: { tab: string; params?: Params; children: string }): JSX.Element {
+  // On a phone the tabs are below the conversation.
+  const reveal = (): void => document.querySelector(".workbench")?.scrollIntoView({ block: "nearest" });
+  return (
+    <a href={tabLink(tab, params)} onClick={reveal}>
+      {children}
+    </a>
+  );
 }
 
 /** The pane of a sandbox's or a task's page that has tabs. */
@@ -35,8 +45,8 @@ export function TabbedPane<Tab extends Titled>({ label, tabs, children }: Props<
   }
 
   return (
-    <section class="workbench" aria-label={label}>
-      <div class="pane-bar" role="tablist">
+    <section class="workbench card" aria-label={label}>
+      <div role="tablist">
         {tabs.map((tab, index) => (
           <button
             key={tab.title}
@@ -53,7 +63,8 @@ export function TabbedPane<Tab extends Titled>({ label, tabs, children }: Props<
           </button>
         ))}
       </div>
-      <div id="panel" class="panel" role="tabpanel" aria-labelledby={`tab-${nameOf(current)}`}>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <div id="panel" class="panel" role="tabpanel" tabIndex={0} aria-labelledby={`tab-${nameOf(current)}`}>
         {children(current)}
       </div>
     </section>

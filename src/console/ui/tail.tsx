@@ -1,18 +1,20 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { asDrawn } from "./as-drawn.ts";
 import { unsettleWithin } from "./steady.ts";
 
 const SLACK_PX = 40;
 
 interface Props {
   readonly label: string;
+  readonly class?: string;
   /** It goes to the end whenever this changes, wherever the reader is. */
   readonly jumpOn?: unknown;
   readonly children: ComponentChildren;
 }
 
 /** Scrolls along as its contents grow, unless the reader has scrolled back. */
-export function Tail({ label, jumpOn, children }: Props): JSX.Element {
+export function Tail({ label, class: look = "tail", jumpOn, children }: Props): JSX.Element {
   const frame = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const element = frame.current;
@@ -33,8 +35,18 @@ export function Tail({ label, jumpOn, children }: Props): JSX.Element {
     return () => growth.disconnect();
   }, [jumpOn]);
   return (
-    <div class="tail" ref={frame} role="log" aria-label={label}>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <div class={look} ref={frame} role="log" aria-label={label} tabIndex={0}>
       <div>{children}</div>
     </div>
+  );
+}
+
+/** A program's output, as a terminal would leave it. */
+export function Log({ label, output }: { label: string; output: string }): JSX.Element {
+  return (
+    <Tail label={label} class="output">
+      <pre>{asDrawn(output) || "No output."}</pre>
+    </Tail>
   );
 }

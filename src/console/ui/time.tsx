@@ -12,3 +12,12 @@ export function Time({ at }: { at: string }): JSX.Element {
     </time>
   );
 }
+
+/** A fact such as "expires in 2d", if there is such a time. */
+export function when(what: string, at: string | null | undefined): JSX.Element | null {
+  return at ? (
+    <span>
+      {what} <Time at={at} />
+    </span>
+  ) : null;
+}

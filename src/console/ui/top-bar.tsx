@@ -4,12 +4,12 @@ import { Button } from "./button.tsx";
 
 export function TopBar({ children }: { children: ComponentChildren }): JSX.Element {
   return (
-    <header class="top-bar">
-      <a class="brand" href="/#/">
+    <header class="top-bar row">
+      <a class="brand row" href="/#/">
         <img src="/assets/icon.svg" alt="" />
         Paddock
       </a>
-      <nav aria-label="Site">
+      <nav class="row" aria-label="Site">
         {children}
         <Button
           kind="quiet"

@@ -4,12 +4,10 @@ import { plural } from "../../protocol/quantities.ts";
 import { signedIn } from "../state/account.ts";
 import { POLLED, useList } from "../state/query.ts";
 import { taskLink } from "../state/route.ts";
+import { Badge } from "../ui/badge.tsx";
 import { moment } from "../ui/format.ts";
-import { Rows } from "../ui/rows.tsx";
-import { Badge } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { Row, Rows } from "../ui/rows.tsx";
 
-const TONES = { pending: "warn", delivered: "good", failed: "bad" } as const;
 const AT_A_TIME = 5;
 
 export function Deliveries({ name }: { name: string }): JSX.Element {
@@ -20,13 +18,13 @@ export function Deliveries({ name }: { name: string }): JSX.Element {
     POLLED,
   );
   return (
-    <Rows query={deliveries} label="Deliveries" class="dense" empty={<p class="more">Nothing has been sent yet.</p>}>
-      {(delivery) => <Row key={delivery.id} {...delivery} />}
+    <Rows query={deliveries} label="Deliveries" class="dense" empty="Nothing has been sent yet.">
+      {(delivery) => <Delivery key={delivery.id} {...delivery} />}
     </Rows>
   );
 }
 
-function Row(delivery: WebhookDelivery): JSX.Element {
+function Delivery(delivery: WebhookDelivery): JSX.Element {
   const { type, task, status, attempts, responseStatus, reason, nextAttemptAt, createdAt } = delivery;
   const facts = [
     plural(attempts, "attempt"),
@@ -34,12 +32,8 @@ function Row(delivery: WebhookDelivery): JSX.Element {
     nextAttemptAt && `next at ${moment(nextAttemptAt)}`,
   ];
   return (
-    <li>
-      <div class="grow verbatim">
-        <a href={taskLink(task)}>{type}</a> <small>{facts.filter(Boolean).join(" · ")}</small>
-      </div>
-      <Badge tone={TONES[status]}>{status}</Badge>
-      <Time at={createdAt} />
-    </li>
+    <Row title={type} href={taskLink(task)} facts={facts} at={createdAt}>
+      <Badge>{status}</Badge>
+    </Row>
   );
 }

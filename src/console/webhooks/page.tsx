@@ -5,8 +5,10 @@ import { signedIn } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
 import { POLLED, useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
+import { Card } from "../ui/cards.tsx";
 import { Checkbox, Field } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
+import { Facts } from "../ui/rows.tsx";
 import { Empty, Loaded, Notice } from "../ui/states.tsx";
 import { Deliveries } from "./deliveries.tsx";
 
@@ -33,7 +35,7 @@ export function Webhooks(): JSX.Element {
           )}
           {items.map((webhook) => {
             const isMade = made?.name === webhook.name && made.updatedAt === webhook.updatedAt;
-            return <Card key={webhook.name} webhook={webhook} secret={isMade ? made.secret : undefined} put={put} />;
+            return <Hook key={webhook.name} webhook={webhook} secret={isMade ? made.secret : undefined} put={put} />;
           })}
         </>
       )}
@@ -68,41 +70,38 @@ function WebhookForm({ taken, put }: { taken: string[]; put: Put }): JSX.Element
   );
 }
 
-function Card({ webhook, secret, put }: { webhook: Webhook; secret: string | undefined; put: Put }): JSX.Element {
+function Hook({ webhook, secret, put }: { webhook: Webhook; secret: string | undefined; put: Put }): JSX.Element {
   const { paddock } = signedIn();
   const { name, url, events } = webhook;
+  const controls = (
+    <>
+      <ActionButton
+        verb="New secret"
+        needs="admin"
+        run={(key) => put(webhook, key)}
+        question={`Replace the secret of ${name}?`}
+      >
+        Its receiver cannot verify a request until it has the new one.
+      </ActionButton>
+      <ActionButton
+        verb="Delete"
+        needs="admin"
+        run={() => paddock.deleteWebhook({ name }).catch(ignoreMissing)}
+        question={`Delete ${name}?`}
+      >
+        Its pending deliveries are dropped.
+      </ActionButton>
+    </>
+  );
   return (
-    <section class="card" aria-label={name}>
-      <div class="stack">
-        <div class="row wrap">
-          <h2 class="grow verbatim">{name}</h2>
-
-          <ActionButton
-            verb="New secret"
-            needs="admin"
-            run={(key) => put(webhook, key)}
-            confirm={{
-              question: `Replace the secret of ${name}?`,
-              consequence: "Its receiver cannot verify a request until it has the new one.",
-            }}
-          />
-          <ActionButton
-            verb="Delete"
-            needs="admin"
-            run={() => paddock.deleteWebhook({ name }).catch(ignoreMissing)}
-            confirm={{ question: `Delete ${name}?`, consequence: "Its pending deliveries are dropped." }}
-          />
-        </div>
-        <small class="verbatim">
-          {url} · {events?.join(", ") ?? "every status"}
-        </small>
-        {secret && (
-          <Notice tone="warn">
-            Copy its secret now, as it is shown only once: <code class="secret">{secret}</code>
-          </Notice>
-        )}
-      </div>
+    <Card title={name} controls={controls}>
+      <Facts of={[url, events?.join(", ") ?? "every status"]} />
+      {secret && (
+        <Notice tone="warn">
+          Copy its secret now, as it is shown only once: <code class="secret">{secret}</code>
+        </Notice>
+      )}
       <Deliveries name={name} />
-    </section>
+    </Card>
   );
 }

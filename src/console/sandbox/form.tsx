@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { limits } from "../../protocol/limits/index.ts";
 import { count } from "../../protocol/quantities.ts";
+import { RepositoryFields } from "../github/repository-fields.tsx";
 import { signedIn } from "../state/account.ts";
 import { go, sandboxLink } from "../state/route.ts";
 import { Field } from "../ui/fields.tsx";
@@ -9,8 +10,7 @@ import { Form, type Values } from "../ui/form.tsx";
 export function SandboxForm(): JSX.Element {
   return (
     <Form verb="Create sandbox" kind="primary" draft="sandbox" onSubmit={create} class="card">
-      <Field label="Repository" name="repo" placeholder="owner/repo or a URL" class="wide" />
-      <Field label="Branch" name="ref" placeholder="Default" />
+      <RepositoryFields />
       <Field label="Name" name="name" placeholder="Optional" />
       <Field label="Token budget" name="budget" type="number" min={0} placeholder={count(limits.defaultBudgetTokens)} />
     </Form>

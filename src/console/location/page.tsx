@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { LOCATIONS, type Location as Region } from "../../protocol/api/owners.ts";
 import { signedIn } from "../state/account.ts";
 import { POLLED, useRead } from "../state/query.ts";
-import { Field, Select } from "../ui/fields.tsx";
+import { SelectField } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
 
@@ -35,9 +35,7 @@ export function Location(): JSX.Element {
             exists stays where it is.
           </p>
           <Form verb="Set region" needs="admin" kind="primary" onSubmit={choose} class="card">
-            <Field label="Region">
-              <Select name="region" label="Region" choices={REGIONS} usual={location ?? ""} />
-            </Field>
+            <SelectField name="region" label="Region" choices={REGIONS} usual={location ?? ""} />
           </Form>
         </>
       )}

@@ -4,9 +4,8 @@ import { hasSettled, type TaskSummary, taskStatus } from "../../protocol/tasks/t
 import { signedIn } from "../state/account.ts";
 import { POLLED, type Read, useList, useRead } from "../state/query.ts";
 import { taskLink, useParam } from "../state/route.ts";
-import { Rows } from "../ui/rows.tsx";
+import { Row, Rows } from "../ui/rows.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
 import { OnlyMine, onlyMine, whose } from "../ui/whose.tsx";
 import { TaskForm } from "./form.tsx";
 import { StatusBadge } from "./status.tsx";
@@ -27,7 +26,7 @@ export function Tasks(): JSX.Element {
         <Fragment key={title}>
           <h2>{title}</h2>
           <Rows query={tasks} label={title} class="card">
-            {(task) => <Row key={task.id} {...task} />}
+            {(task) => <TaskRow key={task.id} {...task} />}
           </Rows>
         </Fragment>
       ))}
@@ -52,19 +51,13 @@ function FormLike({ id }: { id: string }): JSX.Element {
   return <Loaded query={earlier}>{(task) => <TaskForm like={task} />}</Loaded>;
 }
 
-function Row(task: TaskSummary): JSX.Element {
+function TaskRow(task: TaskSummary): JSX.Element {
   const { id, title, repo, delivery, updatedAt } = task;
   const result = delivery?.pullRequest ? `pull request #${delivery.pullRequest.number}` : delivery?.branch;
+  const facts = [repo && repositoryName(repo.url), repo?.ref, ...whose(task), result];
   return (
-    <li class="linked">
-      <div class="grow">
-        <a href={taskLink(id)}>{title}</a>
-        <small class="clip">
-          {[repo && repositoryName(repo.url), repo?.ref, ...whose(task), result].filter(Boolean).join(" · ")}
-        </small>
-      </div>
+    <Row title={title} href={taskLink(id)} facts={facts} at={updatedAt}>
       <StatusBadge of={task} />
-      <Time at={updatedAt} />
-    </li>
+    </Row>
   );
 }

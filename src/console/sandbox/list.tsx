@@ -1,17 +1,18 @@
 import type { JSX } from "preact";
 import type { SandboxSummary } from "../../protocol/api/sandboxes.ts";
+import { shortened } from "../../protocol/plain-text.ts";
 import { repositoryName } from "../../protocol/repository-url.ts";
 import { CheckpointRow } from "../panels/checkpoint-row.tsx";
 import { signedIn } from "../state/account.ts";
 import { POLLED, useList } from "../state/query.ts";
 import { sandboxLink } from "../state/route.ts";
-import { Rows } from "../ui/rows.tsx";
-import { StateBadge } from "../ui/state-badge.tsx";
-import { Badge, Empty } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { Row, Rows } from "../ui/rows.tsx";
+import { Empty } from "../ui/states.tsx";
 import { OnlyMine, onlyMine, whose } from "../ui/whose.tsx";
-import { SandboxForm } from "./sandbox-form.tsx";
+import { SandboxForm } from "./form.tsx";
 
+const ABOUT_CHARS = 120;
 const NONE = (
   <Empty icon="fence" title="No sandboxes yet">
     A sandbox is a machine for you and an agent to work in. Each task makes its own.
@@ -31,7 +32,7 @@ export function Sandboxes(): JSX.Element {
       <SandboxForm />
       <OnlyMine />
       <Rows query={sandboxes} label="Sandboxes" class="card" empty={NONE}>
-        {(sandbox) => <Row key={sandbox.id} {...sandbox} />}
+        {(sandbox) => <SandboxRow key={sandbox.id} {...sandbox} />}
       </Rows>
       {!!checkpoints.data?.length && <h2>Checkpoints</h2>}
       <Rows query={checkpoints} label="Checkpoints" class="card">
@@ -48,25 +49,18 @@ export function Sandboxes(): JSX.Element {
   );
 }
 
-function Row(sandbox: SandboxSummary): JSX.Element {
+function SandboxRow(sandbox: SandboxSummary): JSX.Element {
   const { id, name, state, repo, labels, failure, createdAt, waitingRequests } = sandbox;
-  const { task, ...others } = labels;
   const about =
     failure ??
-    task ??
-    Object.entries(others)
+    labels.task ??
+    Object.entries(labels)
       .map((label) => label.join("="))
       .join("  ");
+  const facts = [repo && repositoryName(repo.url), ...whose(sandbox), shortened(about, ABOUT_CHARS)];
   return (
-    <li class="linked">
-      <div class="grow">
-        <a href={sandboxLink(id)}>{name}</a>
-        <small class="clip">
-          {[repo && repositoryName(repo.url), ...whose(sandbox), about].filter(Boolean).join(" · ")}
-        </small>
-      </div>
-      {waitingRequests ? <Badge tone="warn">needs you</Badge> : <StateBadge state={state} />}
-      <Time at={createdAt} />
-    </li>
+    <Row title={name} href={sandboxLink(id)} facts={facts} at={createdAt}>
+      <Badge>{waitingRequests ? "needs you" : state}</Badge>
+    </Row>
   );
 }
