@@ -47,8 +47,10 @@ export default {
       "src/automations",
     ]),
     only("the-task-machine-is-pure", "src/tasks/machine", ["src/protocol"]),
+    only("owners-import-downwards", "src/owners", [...SHARED, "src/registry", "src/sandbox", "src/tasks"]),
     only("operations-import-downwards", "src/operations", [
       ...SHARED,
+      "src/owners",
       "src/policy",
       "src/registry",
       "src/sandbox",

@@ -6,6 +6,7 @@ export interface Env {
   readonly WEBHOOKS: DurableObjectNamespace;
   readonly AUTOMATIONS: DurableObjectNamespace;
   readonly TRAILS: DurableObjectNamespace;
+  readonly DELETIONS: DurableObjectNamespace;
   readonly BACKUPS: R2Bucket;
   /** The console's files. Without them the Worker serves the API alone. */
   readonly ASSETS?: Fetcher;
@@ -13,6 +14,8 @@ export interface Env {
   readonly PADDOCK_ADMIN_TOKEN?: string;
   /** Encrypts stored credentials and signs links. */
   readonly PADDOCK_SECRET_KEY?: string;
+  /** Set during a rotation: the key that is to take the place of that one. */
+  readonly PADDOCK_NEXT_SECRET_KEY?: string;
   readonly PADDOCK_PREVIEW_DOMAIN?: string;
   /** Names each image by its contents, where the platform's references do not. */
   readonly PADDOCK_IMAGE_IDS?: Readonly<Record<string, string>>;

@@ -5,6 +5,7 @@ export { worker as default } from "./edge/worker.ts";
 export type { CodeRule, EgressCall } from "./egress/code-rules.ts";
 export { Egress } from "./egress/entrypoint.ts";
 export type { Env } from "./env.ts";
+export { Deletion } from "./owners/deletion.ts";
 export { Registry } from "./registry/registry.ts";
 export { Sandbox } from "./sandbox/sandbox.ts";
 export { Task } from "./tasks/task.ts";

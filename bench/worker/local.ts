@@ -12,6 +12,7 @@ import { timeCommands } from "./trail-cost.ts";
 
 export {
   Automations,
+  Deletion,
   DirectoryBackupGateway,
   Egress,
   Paddock,

@@ -1,4 +1,5 @@
 import type { Database } from "./database.ts";
+import type { SealedValue } from "./resealing.ts";
 
 /** One JSON value that outlives the object, read from memory and written through. */
 export class Stored<Value extends object> {
@@ -22,5 +23,12 @@ export class Stored<Value extends object> {
     const value = { ...this.#value, ...changes };
     this.#database.run("INSERT OR REPLACE INTO stored VALUES (?, ?)", this.#key, JSON.stringify(value));
     this.#value = value;
+  }
+
+  /** Describes a secret that lies anywhere in the value, if there is one, for a rotation. */
+  sealedValues(what: string, purpose: string, sealed: string | undefined): SealedValue[] {
+    const replace = (resealed: string): void =>
+      this.update(JSON.parse(JSON.stringify(this.#value), (_, each) => (each === sealed ? resealed : each)));
+    return sealed === undefined ? [] : [{ what, purpose, sealed, replace }];
   }
 }

@@ -1,28 +1,24 @@
 import { Buffer } from "node:buffer";
-import { timingSafeEqual } from "node:crypto";
 import type { Env } from "../env.ts";
-import { deriveKey } from "../objects/sealing.ts";
 import type { Actor } from "../protocol/actor.ts";
 import { DEFAULT_OWNER } from "../protocol/api/owners.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { randomId, sha256Hex } from "../protocol/ids.ts";
+import { isOwner } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
 import { record } from "../trail/recorder.ts";
 import { actingOwner, actorOf, type Principal } from "./authority.ts";
+import { same, sign, verify } from "./signatures.ts";
 import { isTicket, redeemTicket } from "./tickets.ts";
 
 // A token names its owner, so that checking it needs no global object. It is also signed, so that
 // a stranger who makes up owners brings no object into being.
 const TOKEN = /^pdk1\.([\w-]+)\.[a-z0-9]+\.([\w-]+)$/;
+const UNKNOWN = "This token is unknown, revoked or expired.";
 
 export async function mintToken(env: Env, owner: string): Promise<string> {
   const unsigned = `pdk1.${Buffer.from(owner).toString("base64url")}.${randomId(40)}`;
-  return `${unsigned}.${await signature(env, unsigned)}`;
-}
-
-async function signature(env: Env, unsigned: string): Promise<string> {
-  const signed = await crypto.subtle.sign("HMAC", await deriveKey(env, "tokens", "sign"), Buffer.from(unsigned));
-  return Buffer.from(signed, 0, 12).toString("base64url");
+  return `${unsigned}.${await sign(env, "tokens", unsigned)}`;
 }
 
 export async function authenticate(env: Env, token: string | undefined): Promise<Principal> {
@@ -39,18 +35,22 @@ export async function authenticate(env: Env, token: string | undefined): Promise
 
   if (isTicket(token)) return redeemTicket(env, token);
 
-  const [, encodedOwner, signed] = TOKEN.exec(token) ?? [];
-  if (encodedOwner && signed && same(signed, await signature(env, token.slice(0, -signed.length - 1)))) {
-    const owner = Buffer.from(encodedOwner, "base64url").toString();
-    const found = await registryOf(env, owner).tokens.use(hash);
-    if (found) {
-      const { id, name, signIn, expiresAt, role, person, personName, sandbox } = found;
-      const inUse = { id, name, signIn, expiresAt, checkedAt: Date.now() };
-      return { owner, admin: false, role, person, personName, sandbox, token: inUse };
-    }
-    recordRefusal(env, owner, {}, "Use a token that was revoked or has expired");
+  const [, encodedOwner, signature] = TOKEN.exec(token) ?? [];
+  if (!encodedOwner || !signature) throw new PaddockError("unauthorized", UNKNOWN);
+  if (!(await verify(env, "tokens", token.slice(0, -signature.length - 1), signature))) {
+    const advice = "It is mistyped, is for another deployment, or PADDOCK_SECRET_KEY was replaced without a rotation.";
+    throw new PaddockError("unauthorized", `This token does not have this deployment's signature. ${advice}`);
   }
-  throw new PaddockError("unauthorized", "This token is unknown, revoked or expired.");
+  const owner = Buffer.from(encodedOwner, "base64url").toString();
+  const found = await registryOf(env, owner).tokens.use(hash);
+  if (found) {
+    const { id, name, signIn, expiresAt, role, person, personName, sandbox } = found;
+    const inUse = { id, name, signIn, expiresAt, checkedAt: Date.now() };
+    return { owner, admin: false, role, person, personName, sandbox, token: inUse };
+  }
+  // A deleted owner has no trail, and must not get a new one.
+  if (await isOwner(env, owner)) recordRefusal(env, owner, {}, "Use a token that was revoked or has expired");
+  throw new PaddockError("unauthorized", UNKNOWN);
 }
 
 /** The same caller, for the owner that its request names. */
@@ -65,10 +65,4 @@ export function actingFor(env: Env, principal: Principal, named: string | undefi
 
 function recordRefusal(env: Env, owner: string, actor: Actor, summary: string, code = "unauthorized"): void {
   record(env, owner, { actor, via: "http", operation: "authenticate", summary, outcome: "refused", code });
-}
-
-/** Compares secrets in a time that says nothing of where they differ. */
-export function same(a: string, b: string): boolean {
-  const [first, second] = [Buffer.from(a), Buffer.from(b)];
-  return first.length === second.length && timingSafeEqual(first, second);
 }

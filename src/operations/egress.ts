@@ -84,6 +84,7 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
     role: "admin",
     trail: ({ owner, rule }) => ({ owner, summary: `Grant the Worker's secrets for rule ${rule}` }),
     async handle({ env }, grant) {
+      await registryOf(env, grant.owner).status.beforeChange();
       await changeGrant(env, grant, (rules) => rules.grant(grant.rule));
       return grant;
     },

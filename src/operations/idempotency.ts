@@ -3,12 +3,10 @@ import { whileRenewing } from "../objects/renewal.ts";
 import { seal, unseal } from "../objects/sealing.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { sha256Hex } from "../protocol/ids.ts";
-import { CLAIM_MS } from "../registry/idempotency.ts";
+import { CLAIM_MS, RESULT_LOST, resultPurpose } from "../registry/idempotency.ts";
 import type { Context } from "./operation.ts";
 import { poll } from "./poll.ts";
 
-/** Stored in place of a result that could not be. */
-const RESULT_LOST = "lost";
 const STORE_ATTEMPTS = 4;
 const STORE_PAUSE_MS = 200;
 
@@ -26,7 +24,7 @@ export async function once(
   // Each token has keys of its own, so that none can replay a result that it may not see.
   const key = await sha256Hex(JSON.stringify([principal.admin, principal.token?.id, givenKey]));
   const requestHash = await sha256Hex(JSON.stringify(request));
-  const purpose = `idempotency ${principal.owner} ${key}`;
+  const purpose = resultPurpose(principal.owner, key);
 
   const claim = await poll(
     () => registry.idempotency.claim(key, requestHash, principal.sandbox),

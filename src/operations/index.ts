@@ -9,6 +9,7 @@ import { environmentOperations } from "./environment.ts";
 import { fileOperations } from "./files.ts";
 import { gitHubOperations } from "./github.ts";
 import type { Operations, SandboxOperations, UseCase } from "./operation.ts";
+import { ownerDataOperations } from "./owner-data.ts";
 import { ownerOperations } from "./owners.ts";
 import { peopleOperations } from "./people.ts";
 import { policyOperations } from "./policy.ts";
@@ -16,6 +17,7 @@ import { previewOperations } from "./previews.ts";
 import { processOperations } from "./processes.ts";
 import { repositoryOperations } from "./repository.ts";
 import { lifecycleOperations, sandboxCollectionOperations } from "./sandboxes.ts";
+import { secretKeyOperations } from "./secret-key.ts";
 import { sessionOperations } from "./sessions.ts";
 import { signingKeyOperations } from "./signing-key.ts";
 import { sandboxTaskOperations, taskOperations } from "./tasks.ts";
@@ -25,6 +27,8 @@ import { webhookOperations } from "./webhooks.ts";
 const paddockOperations: Operations<typeof paddockRoutes> = {
   ...taskOperations,
   ...ownerOperations,
+  ...ownerDataOperations,
+  ...secretKeyOperations,
   ...peopleOperations,
   ...sandboxCollectionOperations,
   ...ownerCheckpointOperations,

@@ -64,6 +64,9 @@ async function run(
   const sandboxId = "sandboxId" in context ? context.sandboxId : undefined;
   const { idempotencyKey, valid } = parseCall(route, input);
   recording.start(valid, sandboxId);
+  const stores = operation.scope === "owner" && route.method !== "GET" && route.method !== "DELETE";
+  // One that names an owner asks that owner itself.
+  if (stores && valid.owner === undefined) await context.registry.status.beforeChange();
   const work = (): Promise<unknown> => handleByIdOrName(useCase, context as SandboxContext, valid);
   const request = [name, sandboxId ?? false, valid];
   const whole = await whileTokenLives(caller, () =>

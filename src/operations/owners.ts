@@ -1,7 +1,7 @@
 import type { Env } from "../env.ts";
 import type { Owner, ownerRoutes } from "../protocol/api/owners.ts";
 import { PaddockError } from "../protocol/errors.ts";
-import { noteOwner, pageOfOwners } from "../registry/owners.ts";
+import { pageOfOwners } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
 import { actingOwner } from "./authority.ts";
 import type { Operations } from "./operation.ts";
@@ -91,8 +91,9 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
     role: "admin",
     trail: ({ owner, ...quota }) => ({ owner, summary: withFields("Set the quota", quota) }),
     async handle({ env }, { owner, ...quota }) {
-      await noteOwner(env, owner);
-      return registryOf(env, owner).sandboxes.setQuota(quota);
+      const { status, sandboxes } = registryOf(env, owner);
+      await status.beforeChange();
+      return sandboxes.setQuota(quota);
     },
   },
 };

@@ -1,5 +1,4 @@
 import type { peopleRoutes } from "../protocol/api/people.ts";
-import { noteOwner } from "../registry/owners.ts";
 import type { Operations } from "./operation.ts";
 
 export const peopleOperations: Operations<typeof peopleRoutes> = {
@@ -8,10 +7,7 @@ export const peopleOperations: Operations<typeof peopleRoutes> = {
     scope: "owner",
     role: "admin",
     trail: ({ who, role }) => `Give ${who} the role ${role}`,
-    async handle({ env, principal, registry }, { who, role }) {
-      await noteOwner(env, principal.owner);
-      return registry.people.put(who, role);
-    },
+    handle: ({ registry }, { who, role }) => registry.people.put(who, role),
   },
   removePerson: {
     scope: "owner",

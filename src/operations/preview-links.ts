@@ -1,8 +1,7 @@
-import { Buffer } from "node:buffer";
 import type { Env } from "../env.ts";
-import { deriveKey } from "../objects/sealing.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { previewDomain } from "../sandbox/previews/domain.ts";
+import { sign, verify } from "./signatures.ts";
 
 /** All that a preview's hostname says, which is enough to find it with no global object. */
 export interface PreviewAddress {
@@ -46,9 +45,13 @@ export function previewOrigins(env: Env, apiOrigin: string | undefined): (addres
  */
 export async function previewToken(env: Env, address: PreviewAddress, tokenId?: string): Promise<string> {
   const suffix = tokenId === undefined ? "" : `.${tokenId}`;
-  const key = await deriveKey(env, "previews", "sign");
-  const signature = await crypto.subtle.sign("HMAC", key, Buffer.from(`${labelOf(address)}${suffix}`));
-  return `${Buffer.from(signature).toString("base64url")}${suffix}`;
+  return `${await sign(env, "previews", `${labelOf(address)}${suffix}`)}${suffix}`;
+}
+
+/** As `verify`, for what a visitor shows as a preview's token. */
+export function verifyPreviewToken(env: Env, address: PreviewAddress, token: string): ReturnType<typeof verify> {
+  const [signature = ""] = token.split(".");
+  return verify(env, "previews", `${labelOf(address)}${token.slice(signature.length)}`, signature);
 }
 
 /** The `tokenId` that a preview's token claims to have been made with. */

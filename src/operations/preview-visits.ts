@@ -4,9 +4,9 @@ import { errorBody, PaddockError } from "../protocol/errors.ts";
 import { sha256Hex } from "../protocol/ids.ts";
 import type { StoredPreview, Visit } from "../sandbox/previews/previews.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
-import { same } from "./authentication.ts";
 import { withEndMark } from "./end-mark.ts";
-import { type PreviewAddress, previewToken, tokenIdIn } from "./preview-links.ts";
+import { type PreviewAddress, tokenIdIn, verifyPreviewToken } from "./preview-links.ts";
+import { same } from "./signatures.ts";
 
 const API_TOKEN = /\bpdk1\.[\w-]+\.[a-z0-9]+\.[\w-]+/;
 /** Room for a link, a header, both of our cookies, and some that a neighbouring preview has planted. */
@@ -22,16 +22,22 @@ export class Visitor {
 
   static async at(env: Env, address: PreviewAddress, shown: readonly string[]): Promise<Visitor> {
     for (const token of shown.slice(0, TOKENS_TRIED)) {
-      if (same(token, await previewToken(env, address, tokenIdIn(token)))) return new Visitor(env, address, token);
+      const signed = await verifyPreviewToken(env, address, token);
+      if (signed) return new Visitor(env, address, token, signed.retiredAt);
     }
     return new Visitor(env, address, undefined);
   }
 
-  private constructor(env: Env, { sandboxId, id, port }: PreviewAddress, token: string | undefined) {
+  private constructor(
+    env: Env,
+    { sandboxId, id, port }: PreviewAddress,
+    token: string | undefined,
+    keyRetiredAt?: number,
+  ) {
     this.token = token;
     this.#env = env;
     this.#sandboxId = sandboxId;
-    this.#visit = { id, port, signed: token !== undefined, tokenId: token && tokenIdIn(token) };
+    this.#visit = { id, port, signed: token !== undefined, keyRetiredAt, tokenId: token && tokenIdIn(token) };
   }
 
   admit(): Promise<StoredPreview> {

@@ -5,7 +5,6 @@ import { PaddockError } from "../protocol/errors.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { randomId, sha256Hex } from "../protocol/ids.ts";
 import { hasRole, type Role } from "../protocol/roles.ts";
-import { noteOwner } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
 import type { Maker } from "../registry/tokens.ts";
 import { mintToken } from "./authentication.ts";
@@ -35,7 +34,7 @@ export async function createToken({ env, principal }: Context, creation: TokenCr
   const maker = principal.token && { ...principal.token, person: principal.person };
   const ends = [expiresInMs && isoTime(Date.now() + expiresInMs), !maker?.signIn && maker?.expiresAt];
   const expiresAt = ends.filter((end) => typeof end === "string").sort()[0];
-  await noteOwner(env, owner);
+  await registry.status.beforeChange();
   return issueToken(env, { name, owner, person, role, sandbox, expiresAt }, maker);
 }
 

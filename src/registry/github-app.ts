@@ -1,5 +1,6 @@
 import type { Env } from "../env.ts";
 import type { Database } from "../objects/database.ts";
+import type { SealedValue } from "../objects/resealing.ts";
 import { seal, unseal } from "../objects/sealing.ts";
 import { Stored } from "../objects/stored.ts";
 import type { GitHubApp } from "../policy/rule.ts";
@@ -42,5 +43,9 @@ export class GitHubAppRecord {
   async set(key: AppKey | undefined): Promise<void> {
     const { env, owner } = this.#services;
     this.#stored.update({ app: key && { id: key.id, sealed: await seal(env, purposeOf(owner), key.privateKey) } });
+  }
+
+  sealedValues(): SealedValue[] {
+    return this.#stored.sealedValues("the GitHub App's key", purposeOf(this.#services.owner), this.get()?.sealed);
   }
 }

@@ -1,4 +1,5 @@
 import type { Database } from "../objects/database.ts";
+import type { SealedValue } from "../objects/resealing.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits/index.ts";
 
@@ -17,13 +18,22 @@ const MIGRATIONS = [
 /** A claim that is not renewed for this long belonged to a call that died. */
 export const CLAIM_MS = 30_000;
 
+/** Stored in place of a result that could not be. */
+export const RESULT_LOST = "lost";
+
+export function resultPurpose(owner: string, key: string): string {
+  return `idempotency ${owner} ${key}`;
+}
+
 type Claim = { readonly state: "granted" | "taken" } | { readonly state: "done"; readonly result: string };
 
 /** Remembers the result of each call that carried an `Idempotency-Key`. */
 export class IdempotencyKeys {
   readonly #database: Database;
+  readonly #owner: string;
 
-  constructor({ database }: { database: Database }) {
+  constructor({ database, owner }: { database: Database; owner: string }) {
+    this.#owner = owner;
     this.#database = database;
     database.migrate("idempotency", MIGRATIONS);
   }
@@ -61,5 +71,18 @@ export class IdempotencyKeys {
 
   abandon(key: string): void {
     this.#database.run("DELETE FROM idempotency_keys WHERE key = ?", key);
+  }
+
+  /** Results can be large, so they are read one at a time. */
+  *sealedValues(): Generator<SealedValue> {
+    const recent = "SELECT key FROM idempotency_keys WHERE claimed_at >= ?";
+    for (const { key } of this.#database.all<{ key: string }>(recent, Date.now() - limits.idempotencyMs)) {
+      const query = "SELECT result FROM idempotency_keys WHERE key = ? AND result != ?";
+      const sealed = this.#database.first<{ result: string }>(query, key, RESULT_LOST)?.result;
+      if (!sealed) continue;
+      const update = "UPDATE idempotency_keys SET result = ? WHERE key = ? AND result = ?";
+      const replace = (resealed: string): void => this.#database.run(update, resealed, key, sealed);
+      yield { what: "the replies kept for repeated calls", purpose: resultPurpose(this.#owner, key), sealed, replace };
+    }
   }
 }

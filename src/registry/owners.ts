@@ -8,7 +8,7 @@ const PREFIX = "owners/";
 
 type Bucket = Pick<Env, "BACKUPS">;
 
-/** Whether it has, or has had, a sandbox, a token, a person or a quota. */
+/** Whether anything has been stored for it since it was last deleted. */
 export async function isOwner(env: Bucket, owner: string): Promise<boolean> {
   return (await env.BACKUPS.head(`${PREFIX}${owner}`)) !== null;
 }
@@ -16,6 +16,10 @@ export async function isOwner(env: Bucket, owner: string): Promise<boolean> {
 export async function noteOwner(env: Bucket, owner: string): Promise<void> {
   // R2 takes one write a second for a key.
   if (!(await isOwner(env, owner))) await env.BACKUPS.put(`${PREFIX}${owner}`, "");
+}
+
+export function forgetOwner(env: Bucket, owner: string): Promise<void> {
+  return env.BACKUPS.delete(`${PREFIX}${owner}`);
 }
 
 /** In the order of their names. The cursor is the last name of the page before. */

@@ -1,10 +1,11 @@
-import { DurableObject } from "cloudflare:workers";
 import type { Env } from "../env.ts";
 import { Database } from "../objects/database.ts";
-import { callFeature, type RemoteFeatures, type Reply, remoteFeatures } from "../objects/features.ts";
+import { type RemoteFeatures, remoteFeatures } from "../objects/features.ts";
+import { type Answers, type Contents, OwnerObject } from "../objects/owner-object.ts";
 import { CheckpointIndex } from "./checkpoints.ts";
 import { GitHubAppRecord } from "./github-app.ts";
 import { IdempotencyKeys } from "./idempotency.ts";
+import { OwnerStatus } from "./owner-status.ts";
 import { People } from "./people.ts";
 import { PolicyStore } from "./policy.ts";
 import { Rules } from "./rules.ts";
@@ -18,6 +19,7 @@ import { Tokens } from "./tokens.ts";
 import { WarmStarts } from "./warm-starts.ts";
 
 interface Features {
+  readonly status: OwnerStatus;
   readonly tokens: Tokens;
   readonly people: People;
   readonly sandboxes: SandboxIndex;
@@ -34,26 +36,28 @@ interface Features {
   readonly idempotency: IdempotencyKeys;
 }
 
-export type RemoteRegistry = RemoteFeatures<Features>;
+export type RemoteRegistry = RemoteFeatures<Features & { contents: Contents }>;
 
 export function registryOf(env: Pick<Env, "REGISTRIES">, owner: string): RemoteRegistry {
   return remoteFeatures(() => env.REGISTRIES.getByName(owner));
 }
 
 /** All that belongs to one owner and to no one sandbox. */
-export class Registry extends DurableObject<Env> {
-  readonly #features: Features;
+export class Registry extends OwnerObject<Features> {
+  // A deleted owner's tokens may be tried for years.
+  protected override readonly whileEmpty: Answers = { tokens: { use: () => undefined } };
 
-  constructor(ctx: DurableObjectState, env: Env) {
-    super(ctx, env);
-    const database = new Database(ctx.storage);
-    const services = { database, env, owner: String(ctx.id.name) };
+  protected wire(): Features {
+    const database = new Database(this.ctx.storage);
+    const services = { database, env: this.env, owner: this.owner };
+    const status = new OwnerStatus(services);
     const tokens = new Tokens(services);
     const saves = new SaveHolds(services);
     const checkpoints = new CheckpointIndex({ ...services, saves });
-    const sandboxes = new SandboxIndex({ ...services, saves, tokens });
+    const sandboxes = new SandboxIndex({ database, status, saves, tokens });
     const tasks = new TaskIndex(services);
-    this.#features = {
+    return {
+      status,
       tokens,
       people: new People({ database, tokens }),
       saves,
@@ -69,9 +73,5 @@ export class Registry extends DurableObject<Env> {
       policy: new PolicyStore(services),
       idempotency: new IdempotencyKeys(services),
     };
-  }
-
-  call(feature: string, method: string, args: unknown[]): Promise<Reply> {
-    return callFeature(this.#features, feature, method, args);
   }
 }

@@ -1,5 +1,6 @@
 import type { Env } from "../env.ts";
 import type { Database } from "../objects/database.ts";
+import type { SealedValue } from "../objects/resealing.ts";
 import { seal } from "../objects/sealing.ts";
 import type { Credential, RuleInput, RuleScope } from "../protocol/api/egress.ts";
 import { PaddockError } from "../protocol/errors.ts";
@@ -73,6 +74,17 @@ export class Rules {
 
   revokeGrant(name: string): void {
     this.#services.database.run("DELETE FROM rule_grants WHERE name = ?", name);
+  }
+
+  *sealedValues(): Generator<SealedValue> {
+    const { database, owner } = this.#services;
+    for (const { credential, ...scope } of this.list()) {
+      if (!credential) continue;
+      const { sealed } = credential;
+      const update = "UPDATE rules SET rule = replace(rule, ?, ?) WHERE name = ?";
+      const replace = (resealed: string): void => database.run(update, sealed, resealed, scope.name);
+      yield { what: `the rule "${scope.name}"`, purpose: sealingPurpose(owner, scope), sealed, replace };
+    }
   }
 
   #keptValue(scope: RuleScope): string {

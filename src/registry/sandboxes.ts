@@ -1,4 +1,3 @@
-import type { Env } from "../env.ts";
 import type { Database } from "../objects/database.ts";
 import { Stored } from "../objects/stored.ts";
 import type { Actor } from "../protocol/actor.ts";
@@ -9,7 +8,6 @@ import { PaddockError } from "../protocol/errors.ts";
 import type { Page } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { summaryFilters } from "./list-filters.ts";
-import { noteOwner } from "./owners.ts";
 
 const MIGRATIONS = [
   `CREATE TABLE sandboxes (
@@ -21,8 +19,7 @@ const MIGRATIONS = [
 const AWAKE = "state IN ('starting', 'running', 'saving')";
 
 interface Services {
-  readonly env: Pick<Env, "BACKUPS">;
-  readonly owner: string;
+  readonly status: { beforeChange(): Promise<void> };
   readonly database: Database;
   readonly saves: { release(holder: string): Promise<void> };
   readonly tokens: { revokeForSandbox(sandboxId: string): void };
@@ -83,8 +80,7 @@ export class SandboxIndex {
   }
 
   async add(summary: SandboxSummary): Promise<void> {
-    if (!this.#database.first("SELECT 1 FROM sandboxes LIMIT 1"))
-      await noteOwner(this.#services.env, this.#services.owner);
+    await this.#services.status.beforeChange();
     this.#requireFree(summary.name, summary.id);
     const { sandboxes } = this.quota();
     if (this.#database.number("SELECT count(*) FROM sandboxes") >= sandboxes) {

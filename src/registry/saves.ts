@@ -45,4 +45,8 @@ export class SaveHolds {
       this.#database.run("DELETE FROM unheld_saves WHERE save = ?", save);
     }
   }
+
+  holders(): string[] {
+    return this.#database.all<{ holder: string }>("SELECT DISTINCT holder FROM save_holds").map(({ holder }) => holder);
+  }
 }

@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import type { Env } from "../env.ts";
 import type { Database } from "../objects/database.ts";
+import type { SealedValue } from "../objects/resealing.ts";
 import { seal, unseal } from "../objects/sealing.ts";
 import { Stored } from "../objects/stored.ts";
 import type { SigningKey } from "../protocol/api/signing-key.ts";
@@ -90,6 +91,10 @@ export class CommitSigner {
     const text = `${headers}\n${field} ${signature.replaceAll("\n", "\n ")}\n\n${body}`;
     const hash = createHash(algorithm);
     return { id: hash.update(`commit ${Buffer.byteLength(text)}\0${text}`).digest("hex"), text };
+  }
+
+  sealedValues(): SealedValue[] {
+    return this.#stored.sealedValues("the signing key", this.#purpose, this.#stored.value.key?.sealed);
   }
 
   async #generate(): Promise<StoredKey> {

@@ -52,6 +52,10 @@ export class TaskIndex {
     this.#database.run(update, summary.status, JSON.stringify(summary), summary.id);
   }
 
+  ids(): string[] {
+    return this.#database.all<{ id: string }>("SELECT id FROM tasks").map(({ id }) => id);
+  }
+
   unsettledIds(): string[] {
     const query = "SELECT id FROM tasks WHERE status NOT IN ('done', 'failed', 'cancelled')";
     return this.#database.all<{ id: string }>(query).map(({ id }) => id);

@@ -142,6 +142,10 @@ export class Tokens {
     if (!this.#revokeAll("SELECT ?", id)) throw new PaddockError("not_found", `There is no token ${id}.`);
   }
 
+  revokeEvery(): void {
+    this.#revokeAll("SELECT id FROM tokens");
+  }
+
   revokeForSandbox(sandboxId: string): void {
     this.#revokeAll("SELECT id FROM tokens WHERE sandbox = ?", sandboxId);
   }

@@ -1,7 +1,7 @@
-import { DurableObject } from "cloudflare:workers";
 import type { Env } from "../env.ts";
 import { Database } from "../objects/database.ts";
-import { callFeature, type RemoteFeatures, type Reply, remoteFeatures } from "../objects/features.ts";
+import { type RemoteFeatures, remoteFeatures } from "../objects/features.ts";
+import { OwnerObject } from "../objects/owner-object.ts";
 import { Entries } from "./entries.ts";
 
 interface Features {
@@ -13,14 +13,12 @@ export function trailOf(env: Pick<Env, "TRAILS">, owner: string): RemoteFeatures
 }
 
 /** One owner's trail of who did what. It is apart from the registry, so that no flood of entries can slow that down. */
-export class Trail extends DurableObject<Env> {
-  readonly #features: Features = { entries: new Entries(new Database(this.ctx.storage), this.ctx.storage) };
-
-  call(feature: string, method: string, args: unknown[]): Promise<Reply> {
-    return callFeature(this.#features, feature, method, args);
+export class Trail extends OwnerObject<Features> {
+  override async alarm(): Promise<void> {
+    if (!this.isEmpty()) await (await this.features()).entries.expire();
   }
 
-  override alarm(): Promise<void> {
-    return this.#features.entries.expire();
+  protected wire(): Features {
+    return { entries: new Entries(new Database(this.ctx.storage), this.ctx.storage) };
   }
 }

@@ -1,5 +1,6 @@
 import type { Env } from "../env.ts";
 import type { Database } from "../objects/database.ts";
+import type { SealedValue } from "../objects/resealing.ts";
 import { seal, unseal } from "../objects/sealing.ts";
 import type { Webhook, WebhookInput, WebhookWithSecret } from "../protocol/api/webhooks.ts";
 import { PaddockError } from "../protocol/errors.ts";
@@ -56,6 +57,18 @@ export class Receivers {
   async open(name: string): Promise<Receiver> {
     const { url } = this.get(name);
     return { url, secret: await unseal(this.#deps.env, this.#purpose(name), this.#row(name).sealed) };
+  }
+
+  sealedValues(): SealedValue[] {
+    const { database } = this.#deps;
+    return database
+      .all<{ name: string; sealed: string }>("SELECT name, sealed FROM webhooks")
+      .map(({ name, sealed }) => ({
+        what: `the webhook "${name}"`,
+        purpose: this.#purpose(name),
+        sealed,
+        replace: (resealed) => database.run("UPDATE webhooks SET sealed = ? WHERE sealed = ?", resealed, sealed),
+      }));
   }
 
   #purpose(name: string): string {

@@ -1,7 +1,7 @@
-import { DurableObject } from "cloudflare:workers";
 import type { Env } from "../env.ts";
 import { Database } from "../objects/database.ts";
-import { callFeature, type RemoteFeatures, type Reply, remoteFeatures } from "../objects/features.ts";
+import { type RemoteFeatures, remoteFeatures } from "../objects/features.ts";
+import { OwnerObject } from "../objects/owner-object.ts";
 import { Deliveries } from "./deliveries.ts";
 import { Outbox } from "./outbox.ts";
 import { Receivers } from "./receivers.ts";
@@ -17,22 +17,16 @@ export function webhooksOf(env: Pick<Env, "WEBHOOKS">, owner: string): RemoteFea
 }
 
 /** One owner's outbound webhooks. They are apart from its registry, so that no receiver can slow that down. */
-export class Webhooks extends DurableObject<Env> {
-  readonly #features: Features;
+export class Webhooks extends OwnerObject<Features> {
+  override async alarm(): Promise<void> {
+    if (!this.isEmpty()) await (await this.features()).outbox.sendDue();
+  }
 
-  constructor(ctx: DurableObjectState, env: Env) {
-    super(ctx, env);
-    const database = new Database(ctx.storage);
+  protected wire(): Features {
+    const { storage } = this.ctx;
+    const database = new Database(storage);
     const deliveries = new Deliveries(database);
-    const receivers = new Receivers({ database, deliveries, env, owner: String(ctx.id.name) });
-    this.#features = { receivers, deliveries, outbox: new Outbox({ receivers, deliveries, alarms: ctx.storage }) };
-  }
-
-  call(feature: string, method: string, args: unknown[]): Promise<Reply> {
-    return callFeature(this.#features, feature, method, args);
-  }
-
-  override alarm(): Promise<void> {
-    return this.#features.outbox.sendDue();
+    const receivers = new Receivers({ database, deliveries, env: this.env, owner: this.owner });
+    return { receivers, deliveries, outbox: new Outbox({ receivers, deliveries, alarms: storage }) };
   }
 }

@@ -1,6 +1,7 @@
 import { verify } from "@octokit/webhooks-methods";
 import type { Env } from "../../env.ts";
 import type { Database } from "../../objects/database.ts";
+import type { SealedValue } from "../../objects/resealing.ts";
 import { seal, unseal } from "../../objects/sealing.ts";
 import { Stored } from "../../objects/stored.ts";
 import type { GitHubAppRequest } from "../../protocol/api/github.ts";
@@ -68,5 +69,9 @@ export class Connection {
     const { setUp } = this.#stored.value;
     if (setUp?.hash !== hash || setUp.expiresAt < Date.now()) throw lapsedLink();
     return setUp.request;
+  }
+
+  sealedValues(): SealedValue[] {
+    return this.#stored.sealedValues("GitHub's webhook secret", this.#purpose, this.#stored.value.secret?.sealed);
   }
 }

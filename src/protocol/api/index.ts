@@ -8,6 +8,7 @@ import { eventRoutes } from "./events.ts";
 import { fileRoutes } from "./files.ts";
 import { gitRoutes } from "./git.ts";
 import { gitHubRoutes } from "./github.ts";
+import { ownerDataRoutes } from "./owner-data.ts";
 import { ownerRoutes } from "./owners.ts";
 import { peopleRoutes } from "./people.ts";
 import { policyRoutes } from "./policy.ts";
@@ -15,6 +16,7 @@ import { previewRoutes } from "./previews.ts";
 import { processRoutes } from "./processes.ts";
 import { repositoryRoutes } from "./repository.ts";
 import { lifecycleRoutes, sandboxCollectionRoutes } from "./sandboxes.ts";
+import { secretKeyRoutes } from "./secret-key.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { signingKeyRoutes } from "./signing-key.ts";
 import { sandboxTaskRoutes, taskRoutes } from "./tasks.ts";
@@ -25,6 +27,8 @@ import { webhookRoutes } from "./webhooks.ts";
 export const paddockRoutes = {
   ...taskRoutes,
   ...ownerRoutes,
+  ...ownerDataRoutes,
+  ...secretKeyRoutes,
   ...peopleRoutes,
   ...sandboxCollectionRoutes,
   ...ownerCheckpointRoutes,

@@ -32,6 +32,10 @@ export const TOPICS: Record<string, { description: string; words: string[] }> = 
     description: "Which hosts a sandbox reaches, with which credentials, and what it asked for.",
     words: ["egress-rules", "audit"],
   },
+  Operating: {
+    description: "What runs, failed and costs, and the rotation of the secret key.",
+    words: ["overview", "secret-key"],
+  },
   Access: {
     description: "People, tokens, owners and quotas, the policy and the trail.",
     words: ["me", "tokens", "people", "policy", "activity", "owners", "location"],

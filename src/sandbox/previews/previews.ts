@@ -26,6 +26,8 @@ export interface Visit {
   readonly id: string;
   readonly port: number;
   readonly signed: boolean;
+  /** Present if the key that signed it has been retired. It then opens no preview that was made later. */
+  readonly keyRetiredAt?: number | undefined;
   /** The API token that this visitor's link was given to, if the link ends with it. */
   readonly tokenId?: string | undefined;
 }
@@ -114,7 +116,8 @@ export class Previews {
   /** The preview, if this visitor may see it. It does not wake the sandbox. */
   async admit(visit: Visit): Promise<StoredPreview> {
     const preview = this.#find(visit);
-    if (!preview.public && !visit.signed) {
+    const isSigned = visit.signed && Date.parse(preview.createdAt) <= (visit.keyRetiredAt ?? Number.POSITIVE_INFINITY);
+    if (!preview.public && !isSigned) {
       throw new PaddockError(
         "unauthorized",
         "This preview is private. Open it by its whole link, which holds a token.",
