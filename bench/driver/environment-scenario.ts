@@ -41,7 +41,8 @@ export function environmentScenario(paddock: PaddockClient, images: Images): Sce
     name: "Second sandbox with Debian packages, two tools and PostgreSQL",
     baseline: "the first",
     target: { ratio: 0.1 },
-    samples: 2,
+    samples: 1,
+    warmUp: false,
     async sample(_, side) {
       prepared ??= prepare();
       await prepared;

@@ -9,6 +9,8 @@ import { SetupError } from "../../scripts/local/shell.ts";
 import { runTask } from "../../scripts/local/task.ts";
 import { readWranglerConfig, type WranglerConfig } from "../../scripts/local/wrangler-config.ts";
 import { createClient, type PaddockClient } from "../../src/client/index.ts";
+import { writeBenchImage } from "./bench-image.ts";
+import { cliScenario } from "./cli-scenario.ts";
 import { environmentScenario } from "./environment-scenario.ts";
 import { compare } from "./measure.ts";
 import { type OutsideWorld, startOutsideWorld } from "./outside-world.ts";
@@ -18,19 +20,24 @@ import { type Run, type Scenario, type SideName, selfContained, withOutsideWorld
 import { taskScenario } from "./task-scenario.ts";
 import { trailScenario } from "./trail-scenario.ts";
 
-// npm run bench -- [--only PATTERN] [--json FILE] [--url URL | --scaling]
+// npm run bench -- [--only PATTERN] [--samples MOST] [--json FILE] [--url URL | --scaling]
 const { values: flags } = parseArgs({
   options: {
     only: { type: "string", default: "" },
+    samples: { type: "string", default: "Infinity" },
     json: { type: "string", default: join(projectRoot, "dist/bench.json") },
     url: { type: "string" },
     scaling: { type: "boolean" },
   },
 });
 
+function isAskedFor({ name, baseline }: Scenario): boolean {
+  return new RegExp(flags.only, "i").test(`${name}: ${baseline}`);
+}
+
 async function runScenarios(url: string, token: string, scenarios: Scenario[], upstreams?: object): Promise<number> {
   const runOn =
-    (side: SideName | "stockContainer"): Run =>
+    (side: SideName | "peer"): Run =>
     async (work, input, sandbox = "shared") => {
       const body = JSON.stringify({ side, sandbox, work, input });
       const response = await fetch(`${url}/bench`, {
@@ -41,7 +48,7 @@ async function runScenarios(url: string, token: string, scenarios: Scenario[], u
       if (!response.ok) throw new SetupError(`${work} failed for ${side}: ${(await response.text()).slice(0, 2000)}`);
       return ((await response.json()) as { value: number }).value;
     };
-  const runs = { baseline: runOn("baseline"), stockContainer: runOn("stockContainer"), paddock: runOn("paddock") };
+  const runs = { baseline: runOn("baseline"), peer: runOn("peer"), paddock: runOn("paddock") };
   const results: object[] = [];
   const clear = async (): Promise<void> => {
     for (const run of Object.values(runs))
@@ -55,10 +62,11 @@ async function runScenarios(url: string, token: string, scenarios: Scenario[], u
       await run("prepareStreams");
     }
     console.log(BASELINE_HEAD);
-    for (const scenario of scenarios.filter(({ name }) => new RegExp(flags.only, "i").test(name))) {
-      const { name, baseline: against, target, unit = "ms", samples } = scenario;
-      const sides = { baseline: runs[scenario.peer ?? "baseline"], paddock: runs.paddock };
-      const result = await compare(["baseline", "paddock"], samples, (side) => scenario.sample(sides[side], side));
+    for (const scenario of scenarios.filter(isAskedFor)) {
+      const { name, baseline: against, target, unit = "ms", warmUp } = scenario;
+      const sampling = { samples: Math.min(scenario.samples, Number(flags.samples)), warmUp };
+      const sides = { baseline: runs[scenario.side ?? "baseline"], paddock: runs.paddock };
+      const result = await compare(["baseline", "paddock"], sampling, (side) => scenario.sample(sides[side], side));
       results.push({ name, against, target, unit, ...result });
       console.log(baselineRow(scenario, result));
     }
@@ -95,11 +103,13 @@ async function writeResults(results: object[]): Promise<number> {
 /** Paddock's configuration and the benchmark's, as one Worker. */
 async function localConfig(): Promise<WranglerConfig> {
   const [product, bench] = await Promise.all([readWranglerConfig(), readWranglerConfig("bench/wrangler.jsonc")]);
+  const images = { default: { dockerfile: await writeBenchImage() } };
+  const [sandboxes] = product.containers;
   return {
     ...product,
     main: "bench/worker/local.ts",
     services: bench.services,
-    containers: [...product.containers, ...bench.containers],
+    containers: [{ ...sandboxes, images }, ...bench.containers],
     durable_objects: { bindings: [...product.durable_objects.bindings, ...bench.durable_objects.bindings] },
     migrations: [...product.migrations, ...bench.migrations],
     vars: { ...product.vars, ...UNREACHABLE_SOURCES, PADDOCK_NPM_REGISTRY: "https://registry.test/" },
@@ -124,6 +134,7 @@ await runTask(async (interrupted) => {
           ...selfContained,
           ...withOutsideWorld(world),
           taskScenario(paddock, world),
+          cliScenario(url, token),
           trailScenario(url),
           environmentScenario(paddock, { dockerHost: engine.host, imageTags }),
         ],

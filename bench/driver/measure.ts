@@ -9,18 +9,24 @@ export type Comparison<Side extends string> = Record<Side, Figures> & {
   readonly ratio: number;
 };
 
-/** Samples two sides turn about, so that neither has the machine's better moments. The first round only warms up. */
+export interface Sampling {
+  readonly samples: number;
+  /** False where a round takes so long that warming up makes no difference. */
+  readonly warmUp?: boolean | undefined;
+}
+
+/** Samples two sides turn about, so that neither has the machine's better moments. A first round only warms up. */
 export async function compare<Side extends string>(
   [first, second]: [Side, Side],
-  samples: number,
+  { samples, warmUp = true }: Sampling,
   sample: (side: Side) => Promise<number>,
 ): Promise<Comparison<Side>> {
   const taken: [Side, number][] = [];
-  for (let round = 0; round <= samples; round++) {
+  for (let round = warmUp ? 0 : 1; round <= samples; round++) {
     for (const side of round % 2 ? [first, second] : [second, first]) taken.push([side, await sample(side)]);
   }
   const figuresOf = (side: Side): Figures =>
-    figures(taken.slice(2).flatMap(([each, value]) => (each === side ? [value] : [])));
+    figures(taken.slice(-2 * samples).flatMap(([each, value]) => (each === side ? [value] : [])));
   const [a, b] = [figuresOf(first), figuresOf(second)];
   return { [first]: a, [second]: b, samples, ratio: b.median / a.median } as Comparison<Side>;
 }

@@ -11,18 +11,13 @@ export const BASELINE_HEAD = head("Work", "Baseline", "Its median (p95)", "Paddo
 
 export function baselineRow({ name, baseline: against, target, unit }: Scenario, result: Comparison<SideName>): string {
   const { baseline, paddock, ratio } = result;
+  const cells = [name, against, show(baseline, unit), show(paddock, unit)];
+  if (!target) return row(...cells, relative(ratio), "none");
   const [actual, wanted, words] =
     "ratio" in target
       ? [ratio, target.ratio, relative]
       : [paddock.median - baseline.median, target.extra, (extra: number) => `${round(extra)} ${unit} more`];
-  return row(
-    name,
-    against,
-    show(baseline, unit),
-    show(paddock, unit),
-    words(actual),
-    `${words(wanted)}: ${actual <= wanted ? "met" : "missed"}`,
-  );
+  return row(...cells, words(actual), `${words(wanted)}: ${actual <= wanted ? "met" : "missed"}`);
 }
 
 export const SCALING_HEAD = head("The usual size, and a call", "Median (p95)", "At ten times the size", "Ratio");

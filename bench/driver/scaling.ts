@@ -56,6 +56,6 @@ export async function* measureScaling(
       await call(subjects[size]);
       return performance.now() - start;
     };
-    yield { name, ...(await compare(["usual", "tenfold"], SAMPLES, sample)) };
+    yield { name, ...(await compare(["usual", "tenfold"], { samples: SAMPLES }, sample)) };
   }
 }

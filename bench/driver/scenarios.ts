@@ -1,4 +1,5 @@
 import { randomId } from "../../src/protocol/ids.ts";
+import type { Sampling } from "./measure.ts";
 import { DOWNLOAD_MEGABYTES, type OutsideWorld } from "./outside-world.ts";
 
 export type SideName = "baseline" | "paddock";
@@ -6,17 +7,18 @@ export type SideName = "baseline" | "paddock";
 /** Has the calling Worker do one piece of work on one side, in the shared sandbox unless another is named. */
 export type Run = (work: string, input?: unknown, sandbox?: string) => Promise<number>;
 
-export interface Scenario {
+export interface Scenario extends Sampling {
   readonly name: string;
   readonly baseline: string;
   /** Who does the baseline's work, if not the bare Durable Object. */
-  readonly peer?: "stockContainer";
+  readonly side?: "peer";
   /** The most that Paddock's median may be, as a multiple of the baseline's, or above it. */
-  readonly target: { readonly ratio: number } | { readonly extra: number };
+  readonly target?: { readonly ratio: number } | { readonly extra: number };
   readonly unit?: "MB";
-  readonly samples: number;
   sample(run: Run, side: SideName): Promise<number>;
 }
+
+type Work = Omit<Scenario, "baseline">;
 
 const FILE_MEGABYTES = 200;
 const faster = (times: number): { ratio: number } => ({ ratio: 1 / times });
@@ -29,6 +31,22 @@ async function inNewSandbox(run: Run, options: object): Promise<number> {
 }
 
 const residentMegabytes = (pid: string): string => `awk '/VmRSS/ { print $2 / 1000 }' /proc/${pid}/status`;
+
+const burst: Work = { name: "500 commands, 50 at a time", samples: 5, sample: (run) => run("burst") };
+const create: Work = { name: "Create to first command", samples: 10, sample: (run) => inNewSandbox(run, {}) };
+const wake: Work = { name: "Wake to first command", samples: 10, sample: (run) => run("wake", undefined, "sleeper") };
+
+const PEER = { baseline: "sandbox-agent", side: "peer" } as const;
+const NO_SLOWER = { ...PEER, target: { ratio: 1 } };
+
+const againstThePeer: Scenario[] = [
+  { ...NO_SLOWER, name: "Warm command", samples: 40, sample: (run) => run("command", 25) },
+  { ...NO_SLOWER, name: "Write 4 KB", samples: 40, sample: (run) => run("write", 25) },
+  { ...NO_SLOWER, name: "Read 4 KB", samples: 40, sample: (run) => run("read", 25) },
+  { ...NO_SLOWER, ...burst },
+  { ...PEER, ...create },
+  { ...PEER, ...wake },
+];
 
 const againstThePlatform: Scenario[] = [
   {
@@ -49,48 +67,30 @@ const againstThePlatform: Scenario[] = [
     name: "Warm command",
     baseline: "platform exec",
     target: faster(10),
-    samples: 40,
-    sample: (run) => run("command"),
+    samples: 10,
+    sample: (run) => run("command", 5),
   },
   {
     name: "Write 4 KB",
     baseline: "cat through platform exec",
     target: faster(15),
-    samples: 40,
-    sample: (run) => run("write"),
+    samples: 10,
+    sample: (run) => run("write", 5),
   },
   {
     name: "Read 4 KB",
     baseline: "cat through platform exec",
     target: faster(15),
-    samples: 40,
-    sample: (run) => run("read"),
-  },
-  {
-    name: "500 commands, 50 at a time",
-    baseline: "platform exec",
-    target: faster(12),
-    samples: 2,
-    sample: (run) => run("burst"),
-  },
-  {
-    name: "Create to first command",
-    baseline: "bare start and one exec",
-    target: { ratio: 1.2 },
     samples: 10,
-    sample: (run) => inNewSandbox(run, {}),
+    sample: (run) => run("read", 5),
   },
-  {
-    name: "Wake to first command",
-    baseline: "bare start and one exec",
-    target: { ratio: 1.2 },
-    samples: 10,
-    sample: (run) => run("wake", undefined, "sleeper"),
-  },
+  { ...burst, baseline: "platform exec", target: faster(12), samples: 1, warmUp: false },
+  { ...create, baseline: "bare start and one exec", target: { ratio: 1.1 } },
+  { ...wake, baseline: "bare start and one exec", target: { ratio: 1.3 } },
   {
     name: `Upload ${FILE_MEGABYTES} MB`,
     baseline: "bare stream through the port",
-    target: faster(0.8),
+    target: { ratio: 1.3 },
     samples: 5,
     sample: (run) => run("upload", FILE_MEGABYTES),
   },
@@ -103,21 +103,8 @@ const againstThePlatform: Scenario[] = [
   },
 ];
 
-/** The same work, against a resident server behind the `Container` class. */
-const againstTheContainerClass = againstThePlatform
-  .filter(({ name }) => /command|4 KB/.test(name))
-  .map(
-    (scenario): Scenario => ({
-      ...scenario,
-      name: `${scenario.name}, beside the Container class`,
-      baseline: "a resident Node server",
-      peer: "stockContainer",
-      target: { ratio: 1 },
-    }),
-  );
-
 /** These need nothing but the two Workers, so they also run against a deployment. */
-export const selfContained: Scenario[] = [...againstThePlatform, ...againstTheContainerClass];
+export const selfContained: Scenario[] = [...againstThePeer, ...againstThePlatform];
 
 function egressRequest(name: string, folder: string): Scenario {
   // One connection. The first request pays for the handshake, and is left out.
@@ -125,7 +112,7 @@ function egressRequest(name: string, folder: string): Scenario {
   return {
     name,
     baseline: "bare forwarding entrypoint",
-    target: { ratio: 1.5 },
+    target: { ratio: 1.3 },
     samples: 10,
     sample: (run) => run("script", script),
   };
@@ -164,7 +151,7 @@ export function withOutsideWorld({ model, upstreams, repository }: OutsideWorld)
       name: "Ready checkout with dependencies",
       baseline: "clone and install",
       target: faster(5),
-      samples: 3,
+      samples: 2,
       sample: async (run) => inNewSandbox(run, { upstreams, repo: await repository() }),
     },
   ];

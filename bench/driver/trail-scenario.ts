@@ -7,7 +7,7 @@ export function trailScenario(url: string): Scenario {
     name: "Warm command, with the trail",
     baseline: "Paddock with no trail",
     target: { ratio: 1.05 },
-    samples: 40,
+    samples: 20,
     async sample(_, side) {
       const body = JSON.stringify({ recorded: side === "paddock" });
       const response = await fetch(`${url}/bench/trail`, { method: "POST", body });

@@ -1,9 +1,9 @@
 import type { Upstreams } from "./forward.ts";
-import { type BenchEnv, baseline, paddock, type Side, stockContainer } from "./sides.ts";
+import { type BenchEnv, baseline, paddock, peer, type Side } from "./sides.ts";
 
 export { Bare } from "./bare.ts";
 export { Forward } from "./forward.ts";
-export { StockContainer } from "./stock-container.ts";
+export { Peer } from "./peer.ts";
 export { StockHarness } from "./stock-harness.ts";
 
 const SMALL_FILE = "x".repeat(4096);
@@ -28,9 +28,12 @@ const works = {
     await side.sleep();
     return time(() => side.wake().then(() => side.exec(["true"])));
   },
-  command: (side: Side) => time(() => side.exec(["true"]), 5),
-  write: (side: Side) => time(() => side.write(SMALL_FILE), 5),
-  read: (side: Side) => time(async () => expectSize((await side.read()).length, SMALL_FILE.length), 5),
+  command: (side: Side, times: number) => time(() => side.exec(["true"]), times),
+  write: (side: Side, times: number) => time(() => side.write(SMALL_FILE), times),
+  async read(side: Side, times: number) {
+    await side.write(SMALL_FILE);
+    return time(async () => expectSize((await side.read()).length, SMALL_FILE.length), times);
+  },
   burst: (side: Side) => time(() => Promise.all(Array.from({ length: 50 }, () => time(() => side.exec(["true"]), 10)))),
   prepareStreams: (side: Side) => side.prepareStreams(),
   upload(side: Side, megabytes: number) {
@@ -65,7 +68,7 @@ const works = {
 };
 
 interface Run {
-  readonly side: "baseline" | "stockContainer" | "paddock";
+  readonly side: "baseline" | "peer" | "paddock";
   readonly sandbox: string;
   readonly work: keyof typeof works;
   readonly input: never;
@@ -77,7 +80,7 @@ export default {
       return new Response("Send the Worker's secret BENCH_TOKEN.", { status: 401 });
     }
     const run = await request.json<Run>();
-    const side = { baseline, stockContainer, paddock }[run.side](env, run.sandbox);
+    const side = { baseline, peer, paddock }[run.side](env, run.sandbox);
     try {
       if (run.work !== "create") await side.open();
       return Response.json({ value: await works[run.work](side, run.input) });

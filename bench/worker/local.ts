@@ -22,7 +22,7 @@ export {
   Trail,
   Webhooks,
 } from "../../src/index.ts";
-export { Bare, Forward, StockContainer, StockHarness } from "./index.ts";
+export { Bare, Forward, Peer, StockHarness } from "./index.ts";
 
 /** Gives an owner many sandboxes without starting a container for each, which would take a quarter of an hour. */
 async function addSleepers(env: Env, { owner, count }: { owner: string; count: number }): Promise<Response> {

@@ -1,15 +1,15 @@
-import { getContainer, switchPort } from "@cloudflare/containers";
+import { getContainer } from "@cloudflare/containers";
 import type { PaddockRpc, SandboxRpc } from "paddock-sandbox";
 import type { Bare } from "./bare.ts";
 import type { Upstreams } from "./forward.ts";
-import { COMMAND_PORT, type StockContainer } from "./stock-container.ts";
+import type { Peer } from "./peer.ts";
 import type { StockHarness } from "./stock-harness.ts";
 
 export interface BenchEnv {
   readonly PADDOCK: PaddockRpc;
   readonly BARE: DurableObjectNamespace<Bare>;
   readonly STOCK_HARNESS: DurableObjectNamespace<StockHarness>;
-  readonly STOCK_CONTAINER: DurableObjectNamespace<StockContainer>;
+  readonly PEER: DurableObjectNamespace<Peer>;
   readonly BENCH_TOKEN?: string;
 }
 
@@ -59,27 +59,38 @@ export function baseline(env: BenchEnv, name: string): Side {
   };
 }
 
-export function stockContainer(env: BenchEnv, name: string): Side {
-  const container = getContainer(env.STOCK_CONTAINER, name);
+export function peer(env: BenchEnv, name: string): Side {
+  const container = getContainer(env.PEER, name);
   async function send(path: string, init?: RequestInit): Promise<Response> {
-    const response = await container.fetch(switchPort(new Request(`http://container/${path}`, init), COMMAND_PORT));
-    if (!response.ok) throw new Error(`The Container class answered ${response.status}: ${await response.text()}`);
+    const response = await container.fetch(`http://container/v1/${path}`, init);
+    if (!response.ok) throw new Error(`sandbox-agent answered ${response.status}: ${await response.text()}`);
     return response;
   }
-  const put = async (path: string, body: BodyInit): Promise<string> =>
-    (await send(path, { method: "PUT", body })).text();
+  // Left alone, the class looks for the port only every 300 ms.
+  const start = (): Promise<void> => container.startAndWaitForPorts({ cancellationOptions: { waitInterval: 5 } });
+  const notMeasured = (): Promise<never> => Promise.reject(new Error("This work is not measured on the peer."));
   return {
-    create: () => container.startAndWaitForPorts(),
+    create: start,
     open: async () => {},
-    exec: async (argv) => (await send("", { method: "POST", body: JSON.stringify(argv) })).json(),
-    write: (text) => put("small", text),
-    read: async () => (await send("small")).text(),
+    async exec([command, ...args]) {
+      const body = JSON.stringify({ command, args, cwd: "/workspace" });
+      const reply = await send("processes/run", {
+        method: "POST",
+        headers: { "content-type": "application/json" },
+        body,
+      });
+      const { exitCode, stdout, stderr } = await reply.json<{ exitCode: number; stdout: string; stderr: string }>();
+      if (exitCode !== 0) throw new Error(`${command} exited with ${exitCode}: ${stderr}`);
+      return stdout;
+    },
+    write: async (body) => (await send("fs/file?path=/workspace/small", { method: "PUT", body })).json(),
+    read: async () => (await send("fs/file?path=/workspace/small")).text(),
     prepareStreams: async () => {},
-    upload: (body) => put("large", body),
-    download: () => send("large"),
-    session: () => Promise.reject(new Error("The Container class runs no agents.")),
+    upload: notMeasured,
+    download: notMeasured,
+    session: notMeasured,
     sleep: () => container.destroy(),
-    wake: () => container.startAndWaitForPorts(),
+    wake: start,
     remove: () => container.destroy(),
   };
 }
