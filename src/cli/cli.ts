@@ -1,7 +1,9 @@
 import type { Command } from "commander";
-import { createClient, type PaddockClient } from "../client/index.ts";
+import { clientOn, type PaddockClient } from "../client/client.ts";
+import { Transport } from "../client/transport.ts";
 import { messageOf, PaddockError } from "../protocol/errors.ts";
 import { plain } from "../protocol/plain-text.ts";
+import { fetchJson } from "./fetch-json.ts";
 import { findService, type Service } from "./find-service.ts";
 import { safeJson } from "./output/plain.ts";
 import { print } from "./output/print.ts";
@@ -38,7 +40,7 @@ export class Cli {
   }
 
   get paddock(): PaddockClient {
-    this.#paddock ??= createClient({ ...this.service, owner: this.given.owner });
+    this.#paddock ??= clientOn(new Transport({ ...this.service, owner: this.given.owner }, fetchJson));
     return this.#paddock;
   }
 

@@ -1,4 +1,4 @@
 import { createCli } from "./program.ts";
 
-const { cli } = await createCli(process.argv.slice(2));
-await cli.run();
+// The package has it as CommonJS, which starts sooner and allows no `await` here.
+void createCli(process.argv.slice(2)).then(({ cli }) => cli.run());

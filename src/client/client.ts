@@ -1,6 +1,7 @@
 import type * as z from "zod";
-import { paddockRoutes, sandboxRoutes } from "../protocol/api/index.ts";
-import { type Arguments, type Result, type Route, type Routes, SANDBOX_PATH } from "../protocol/route.ts";
+import type { paddockRoutes, sandboxRoutes } from "../protocol/api/index.ts";
+import { paddockOutlines, sandboxOutlines } from "../protocol/outline.ts";
+import type { Arguments, Result, Route, RouteOutline, Routes } from "../protocol/route.ts";
 import { streamOf } from "./events.ts";
 import { type SocketAddress, terminalAddress } from "./terminal-address.ts";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.ts";
@@ -35,18 +36,16 @@ export interface PaddockClient extends Calls<typeof paddockRoutes> {
  * const { stdout } = await paddock.sandbox(id).exec({ command: "node --version" });
  */
 export function createClient(options: ClientOptions): PaddockClient {
-  const transport = new Transport(options);
+  return clientOn(new Transport(options));
+}
 
-  function calls<All extends Routes>(routes: All, prefix: string, fixed: object): Calls<All> {
+export function clientOn(transport: Transport): PaddockClient {
+  function calls<All extends Routes>(routes: Record<keyof All, RouteOutline>, fixed: object): Calls<All> {
     const methods = Object.entries(routes).map(([name, route]) => {
-      const placed = { ...route, path: `${prefix}${route.path}` };
       const method = (input?: object, { signal }: CallOptions = {}): Promise<unknown> => {
-        const call = { signal, route: placed, input: { ...input, ...fixed } };
+        const call = { signal, route, input: { ...input, ...fixed } };
         if (route.reply === "events") return streamOf(transport, call);
-        return transport.send(call, async (response) => {
-          if (route.reply) return response;
-          return response.status === 204 ? undefined : response.json();
-        });
+        return route.reply ? transport.open(call) : transport.json(call);
       };
       return [name, method];
     });
@@ -54,10 +53,10 @@ export function createClient(options: ClientOptions): PaddockClient {
   }
 
   return {
-    ...calls(paddockRoutes, "", {}),
+    ...calls<typeof paddockRoutes>(paddockOutlines, {}),
     sandbox: (sandbox) => ({
-      ...calls(sandboxRoutes, SANDBOX_PATH, { sandbox }),
-      terminalAddress: ({ id }) => terminalAddress(options, sandbox, id),
+      ...calls<typeof sandboxRoutes>(sandboxOutlines, { sandbox }),
+      terminalAddress: ({ id }) => terminalAddress(transport.options, sandbox, id),
     }),
   };
 }

@@ -1,5 +1,4 @@
 import { createParser } from "eventsource-parser";
-import { outputEvent } from "../protocol/api/commands.ts";
 import { errorBody, PaddockError } from "../protocol/errors.ts";
 import { type Call, pause, type Transport } from "./transport.ts";
 
@@ -43,13 +42,13 @@ export async function* eventsOf<Event>(response: Response): AsyncGenerator<Event
 
 /** Opens a route's stream. One that breaks is resumed if the route has cursors, and else throws `interrupted`. */
 export async function streamOf(transport: Transport, call: Call): Promise<AsyncGenerator<unknown>> {
-  return resuming(transport, call, await transport.send(call, async (response) => response));
+  return resuming(transport, call, await transport.open(call));
 }
 
 async function* resuming(transport: Transport, call: Call, first: Response): AsyncGenerator<unknown> {
   const { route, input, signal } = call;
-  const isOutput = route.output === outputEvent;
-  const canResume = route.headers?.lastEventId !== undefined;
+  const isOutput = route.streamsOutput === true;
+  const canResume = route.headers.lastEventId !== undefined;
   let { lastEventId } = input;
 
   for (let response = first, failures = 0; ; failures++) {
@@ -75,7 +74,7 @@ async function* resuming(transport: Transport, call: Call, first: Response): Asy
     if (!canResume || failures >= transport.retries) throw interruption(isOutput, cause);
     await pause(failures, signal);
     try {
-      response = await transport.send({ ...call, input: { ...input, lastEventId } }, async (reply) => reply);
+      response = await transport.open({ ...call, input: { ...input, lastEventId } });
     } catch (error) {
       // A sandbox's events end with the sandbox.
       if (!isOutput && error instanceof PaddockError && error.code === "not_found") return;

@@ -1,31 +1,39 @@
 import { PaddockError } from "../protocol/errors.ts";
-import { headerFields, pathFields, type Route, takesBytes, takesJson } from "../protocol/route.ts";
+import { pathFields, type RouteOutline } from "../protocol/route.ts";
 
-interface WireRequest {
+export interface WireRequest {
   readonly url: URL;
-  readonly init: RequestInit & { readonly headers: Record<string, string> };
+  readonly init: Omit<RequestInit, "headers"> & { readonly headers: Record<string, string> };
 }
 
 /** Spreads a route's input over the parts of an HTTP request. */
-export function toRequest(baseUrl: string, route: Route, input: Record<string, unknown>): WireRequest {
-  const inHeaders = headerFields(route);
+export function toRequest(baseUrl: string, route: RouteOutline, input: Record<string, unknown>): WireRequest {
   const inPath = pathFields(route.path);
   const filled = route.path.replaceAll(/\{(\w+)\}/g, (_, field) => segment(field, input[field]));
   const url = new URL(`${baseUrl.replace(/\/+$/, "")}${filled}`);
   const headers: Record<string, string> = {};
   const json: Record<string, unknown> = {};
   for (const [field, value] of Object.entries(input)) {
-    if (value === undefined || inPath.includes(field) || (field === "body" && takesBytes(route))) continue;
-    const header = inHeaders[field];
-    if (header) headers[header] = String(value);
-    else if (takesJson(route)) json[field] = value;
+    if (value === undefined || inPath.includes(field) || (field === "body" && route.body === "bytes")) continue;
+    const header = route.headers[field];
+    if (header) headers[header] = headerValue(field, value);
+    else if (route.body === "json") json[field] = value;
     else for (const item of [value].flat()) url.searchParams.append(field, String(item));
   }
-  if (takesJson(route)) headers["content-type"] = "application/json";
-  const body = takesJson(route)
-    ? { body: JSON.stringify(json) }
-    : takesBytes(route) && { body: input.body as ReadableStream, duplex: "half" as const };
-  return { url, init: { method: route.method, headers, ...body } };
+  if (route.body === "json") headers["content-type"] = "application/json";
+  const bodies = {
+    json: { body: JSON.stringify(json) },
+    bytes: { body: input.body as ReadableStream, duplex: "half" as const },
+    none: {},
+  };
+  return { url, init: { method: route.method, headers, ...bodies[route.body] } };
+}
+
+function headerValue(field: string, value: unknown): string {
+  const text = String(value).trim();
+  if (/[^\t -~\x80-\xff]/.test(text))
+    throw new PaddockError("invalid_argument", `${field}: must be one line of ASCII.`);
+  return text;
 }
 
 /** A URL drops each of these, and the request would then be for something else: `..` as a session is its sandbox. */

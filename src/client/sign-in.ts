@@ -1,11 +1,11 @@
 import type { CreatedToken } from "../protocol/api/owners.ts";
 import { randomId, sha256Hex } from "../protocol/ids.ts";
-import type { Result, Route } from "../protocol/route.ts";
+import { outlineOf, type Result, type Route } from "../protocol/route.ts";
 import { type SignInFinish, START_PATH, signInRoutes } from "../protocol/sign-in.ts";
 import { Transport } from "./transport.ts";
 
 function send<R extends Route>(url: string, route: R, input: Record<string, unknown>): Promise<Result<R>> {
-  return new Transport({ url, token: "" }).send({ route, input }, (response) => response.json() as Promise<Result<R>>);
+  return new Transport({ url, token: "" }).json({ route: outlineOf(route), input }) as Promise<Result<R>>;
 }
 
 export async function hasIdentityProvider(url: string): Promise<boolean> {

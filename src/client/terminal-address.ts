@@ -1,5 +1,4 @@
-import { TERMINAL_PROTOCOL, terminalRoutes } from "../protocol/api/terminals.ts";
-import { SANDBOX_PATH } from "../protocol/route.ts";
+import { sandboxOutlines, TERMINAL_PROTOCOL } from "../protocol/outline.ts";
 import { toRequest } from "./request.ts";
 import { type ClientOptions, identity } from "./transport.ts";
 
@@ -12,8 +11,7 @@ export interface SocketAddress {
 }
 
 export function terminalAddress(options: ClientOptions, sandbox: string, id: string): SocketAddress {
-  const route = terminalRoutes.attachTerminal;
-  const { url } = toRequest(options.url, { ...route, path: `${SANDBOX_PATH}${route.path}` }, { sandbox, id });
+  const { url } = toRequest(options.url, sandboxOutlines.attachTerminal, { sandbox, id });
   return {
     url: url.href.replace(/^http/, "ws"),
     protocols: [TERMINAL_PROTOCOL, `bearer.${options.token.trim()}`],

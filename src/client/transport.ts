@@ -1,9 +1,9 @@
-import { OWNER_HEADER } from "../protocol/api/owners.ts";
 import { errorBody, messageOf, PaddockError } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
-import { headerFields, type Route, WAKE_HEADER } from "../protocol/route.ts";
+import { OWNER_HEADER } from "../protocol/outline.ts";
+import { type RouteOutline, WAKE_HEADER } from "../protocol/route.ts";
 import { nodeSettings } from "./node-settings.ts";
-import { toRequest } from "./request.ts";
+import { toRequest, type WireRequest } from "./request.ts";
 
 export interface ClientOptions {
   readonly url: string;
@@ -25,19 +25,25 @@ export interface CallOptions {
 
 export interface Call extends CallOptions {
   /** With its whole path. */
-  readonly route: Route;
+  readonly route: RouteOutline;
   readonly input: Record<string, unknown>;
 }
+
+/** The part of a `Response` that JSON needs. */
+export type Reply = Pick<Response, "status" | "url" | "text"> & { readonly headers: Pick<Headers, "get"> };
+export type Fetch<R extends Reply> = (url: URL, init: WireRequest["init"]) => Promise<R>;
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 5000;
 
 /** Sends calls, turns every failure into a `PaddockError`, and repeats only what cannot happen twice. */
 export class Transport {
-  readonly #options: ClientOptions;
+  readonly options: ClientOptions;
   readonly retries: number;
+  readonly #fetchJson: Fetch<Reply> | undefined;
 
-  constructor(options: ClientOptions) {
+  /** Calls that are JSON both ways go through `fetchJson`, if that is given. */
+  constructor(options: ClientOptions, fetchJson?: Fetch<Reply>) {
     const { url, token } = options;
     if (!/^https?:\/\/[^@?#]+$/i.test(url) || !URL.canParse(url)) {
       throw new PaddockError("invalid_argument", "Paddock's URL must look like https://paddock.example.com.");
@@ -46,43 +52,45 @@ export class Transport {
     if (typeof token !== "string" || /[^ -~]/.test(token.trim())) {
       throw new PaddockError("invalid_argument", "The token must be one line of printable ASCII.");
     }
-    this.#options = options;
+    this.options = options;
+    this.#fetchJson = fetchJson;
     this.retries = options.retries ?? 3;
   }
 
-  async send<T>(call: Call, read: (response: Response) => Promise<T>): Promise<T> {
+  /** The reply as it begins to arrive. */
+  open(call: Call): Promise<Response> {
+    return this.#send(call, this.#fetch, async (response) => response);
+  }
+
+  /** The reply's value. */
+  json(call: Call): Promise<unknown> {
+    const send = (call.route.body !== "bytes" && this.#fetchJson) || this.#fetch;
+    return this.#send(call, send, async (reply) => (reply.status === 204 ? undefined : JSON.parse(await reply.text())));
+  }
+
+  readonly #fetch: Fetch<Response> = (url, init) => {
+    // On Node this loads `fetch`, before which there is nothing for `nodeSettings` to find.
+    const headers = new Headers(init.headers);
+    return (this.options.fetch ?? fetch)(url, { ...init, ...nodeSettings(init), headers });
+  };
+
+  async #send<R extends Reply, T>(call: Call, send: Fetch<R>, read: (reply: R) => Promise<T>): Promise<T> {
     const { route, input, signal } = call;
-    const keyed = takesKey(route)
-      ? { ...call, input: { ...input, idempotencyKey: input.idempotencyKey ?? randomId() } }
-      : call;
+    const keyed = takesKey(route) ? { ...input, idempotencyKey: input.idempotencyKey ?? randomId() } : input;
+    const { url, init } = toRequest(this.options.url, route, keyed);
+    const headers = { ...init.headers, ...identity(this.options) };
+    if (this.options.readsWake === false && route.method === "GET") headers[WAKE_HEADER] = "false";
     for (let failures = 0; ; failures++) {
       try {
-        return await this.#sendOnce(keyed, read);
-      } catch (error) {
+        const reply = await send(url, { ...init, headers, signal: signal ?? null });
+        if (reply.status >= 400) throw await errorOf(reply);
+        return await read(reply);
+      } catch (cause) {
+        signal?.throwIfAborted();
+        const error = cause instanceof PaddockError ? cause : noAnswer(url, cause);
         if (failures >= this.retries || !mayRepeat(route, error)) throw error;
         await pause(failures, signal);
       }
-    }
-  }
-
-  async #sendOnce<T>({ route, input, signal }: Call, read: (response: Response) => Promise<T>): Promise<T> {
-    const { url, init } = toRequest(this.#options.url, route, input);
-    const headers = new Headers({ ...init.headers, ...identity(this.#options) });
-    if (this.#options.readsWake === false && route.method === "GET") headers.set(WAKE_HEADER, "false");
-    try {
-      const response = await (this.#options.fetch ?? fetch)(url, {
-        ...init,
-        ...nodeSettings(init),
-        headers,
-        signal: signal ?? null,
-      });
-      if (response.status >= 400) throw await errorOf(response);
-      return await read(response);
-    } catch (error) {
-      signal?.throwIfAborted();
-      if (error instanceof PaddockError) throw error;
-      const message = `No answer came from Paddock at ${url.origin} (${deepestMessage(error)}).`;
-      throw new PaddockError("unavailable", message, { cause: error });
     }
   }
 }
@@ -94,12 +102,12 @@ export function identity({ token, owner }: ClientOptions): Record<string, string
   };
 }
 
-function takesKey(route: Route): boolean {
-  return "idempotencyKey" in headerFields(route);
+function takesKey(route: RouteOutline): boolean {
+  return "idempotencyKey" in route.headers;
 }
 
-function mayRepeat(route: Route, error: unknown): boolean {
-  if (!(error instanceof PaddockError) || (route.method !== "GET" && !takesKey(route))) return false;
+function mayRepeat(route: RouteOutline, error: PaddockError): boolean {
+  if (route.method !== "GET" && !takesKey(route)) return false;
   // An `idempotent` route frees its key after a failure, and an interrupted call may have had its effect.
   return error.code === "unavailable" || (error.code === "interrupted" && !route.idempotent);
 }
@@ -118,7 +126,7 @@ export function pause(failures: number, signal: AbortSignal | undefined): Promis
   });
 }
 
-async function errorOf(response: Response): Promise<PaddockError> {
+async function errorOf(response: Reply): Promise<PaddockError> {
   const { status, url, headers } = response;
   const text = await response.text();
   const body = errorBody.safeParse(headers.get("content-type")?.includes("json") ? JSON.parse(text) : undefined);
@@ -126,6 +134,12 @@ async function errorOf(response: Response): Promise<PaddockError> {
   const { origin } = new URL(url);
   if (status === 413) return new PaddockError("too_large", `The request is larger than the proxy at ${origin} takes.`);
   return new PaddockError("unavailable", `${origin} answered ${status}, and not as Paddock does.`);
+}
+
+function noAnswer({ origin }: URL, cause: unknown): PaddockError {
+  return new PaddockError("unavailable", `No answer came from Paddock at ${origin} (${deepestMessage(cause)}).`, {
+    cause,
+  });
 }
 
 /** Node says only "fetch failed", and keeps the reason further down. */

@@ -8,7 +8,8 @@ export function plural(amount: number, noun: string): string {
   return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
-/** Such as `1.2M`. */
+/** Such as `1.2M`. `Intl` could do it, but takes a tenth of a `paddock ls` to load. */
 export function count(value: number): string {
-  return value.toLocaleString("en", { notation: "compact", maximumFractionDigits: 1 });
+  const power = [0, 1, 2, 3].find((each) => Math.abs(value) < 999.95 * 1000 ** each) ?? 4;
+  return `${Math.round((10 * value) / 1000 ** power) / 10}${["", "K", "M", "B", "T"][power]}`;
 }

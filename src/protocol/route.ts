@@ -64,3 +64,17 @@ export function takesJson(route: Route): boolean {
 export function headerFields(route: Route): Record<string, string> {
   return { ...route.headers, ...(route.idempotent && { idempotencyKey: "Idempotency-Key" }) };
 }
+
+/** A route without its schemas. */
+export interface RouteOutline extends Pick<Route, "method" | "path" | "reply" | "idempotent"> {
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: "json" | "bytes" | "none";
+  /** Its events are a process's output, of which the last says how it ended. */
+  readonly streamsOutput?: boolean;
+}
+
+export function outlineOf(route: Route): RouteOutline {
+  const { method, path, reply, idempotent } = route;
+  const body = takesJson(route) ? "json" : takesBytes(route) ? "bytes" : "none";
+  return { method, path, reply, idempotent, headers: headerFields(route), body };
+}

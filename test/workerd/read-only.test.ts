@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { toRequest } from "../../src/client/request.ts";
 import { paddockUseCases, sandboxUseCases } from "../../src/operations/index.ts";
 import { randomId } from "../../src/protocol/ids.ts";
+import { outlineOf } from "../../src/protocol/route.ts";
 import { DIFF_FILE, schemaOf, smallest } from "../e2e/support/inputs.ts";
 import { call, newToken, sleepingSandbox } from "./support/api.ts";
 
@@ -42,7 +43,11 @@ test.for(Object.keys(callers))("no operation lets a read-only %s start a contain
   for (const [useCases, prefix] of tables) {
     for (const { name, route } of Object.values(useCases)) {
       const input = smallest(schemaOf(route), known);
-      const { url, init } = toRequest("http://localhost:8787", { ...route, path: prefix + route.path }, input);
+      const { url, init } = toRequest(
+        "http://localhost:8787",
+        { ...outlineOf(route), path: prefix + route.path },
+        input,
+      );
       const reply = await send(url.href, init);
       const text = await reply.text();
       // A 400 would mean that the operation was not reached. There are no containers here, so a start gives 503.

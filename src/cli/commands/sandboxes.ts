@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
-import { itemsOf } from "../../client/index.ts";
-import { type SandboxState, sandboxState } from "../../protocol/api/sandboxes.ts";
+import { itemsOf } from "../../client/pages.ts";
+import type { SandboxState } from "../../protocol/api/sandboxes.ts";
+import { SANDBOX_STATES } from "../../protocol/outline.ts";
 import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
 import { asList } from "../input/values.ts";
@@ -15,7 +16,7 @@ export function addSandboxes(program: Command, cli: Cli): void {
     .command("ls")
     .alias("list")
     .description("list sandboxes, newest first")
-    .addOption(new Option("--state <state>", "only those in this state").choices(sandboxState.options))
+    .addOption(new Option("--state <state>", "only those in this state").choices(SANDBOX_STATES))
     .option("--label <key=value>", "only those with this label", asList)
     .option("--mine", "only those that you made")
     .action(async (filter: { state?: SandboxState; label?: string[]; mine?: boolean }) => {

@@ -78,7 +78,7 @@ export async function builtCli(env = {}) {
     }),
   });
   await bundle(BUNDLES.cli, installed);
-  const argv = [oldestNode, "--", join(installed, "cli.js")];
+  const argv = [oldestNode, "--", join(installed, "cli.cjs")];
   const begin = (args, options = {}) => start([...argv, ...args], { ...options, env: { ...env, ...options.env } });
 
   async function ok(args, options) {

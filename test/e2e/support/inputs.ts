@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { toRequest } from "../../../src/client/request.ts";
-import { SANDBOX_PATH } from "../../../src/protocol/route.ts";
+import { outlineOf, SANDBOX_PATH } from "../../../src/protocol/route.ts";
 
 export function schemaOf(route) {
   return z.toJSONSchema(route.input, { io: "input", unrepresentable: "any" });
@@ -55,7 +55,7 @@ export async function furnish(sandbox) {
 /** Sends any input at all, past the client's types. Only the head of a stream is read. */
 export async function sendRaw(paddock, route, input, { sandbox, token } = {}) {
   const path = sandbox ? `${SANDBOX_PATH}${route.path}` : route.path;
-  const { url, init } = toRequest("http://paddock.test", { ...route, path }, { ...input, sandbox });
+  const { url, init } = toRequest("http://paddock.test", { ...outlineOf(route), path }, { ...input, sandbox });
   const headers = { ...init.headers, ...(token && { authorization: `Bearer ${token}` }) };
   const response = await paddock.http(`${url.pathname}${url.search}`, {
     ...init,

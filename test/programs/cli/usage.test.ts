@@ -7,6 +7,7 @@ const cli = await builtCli();
 const tokens = [];
 const server = createServer((request, response) => {
   tokens.push(request.headers.authorization);
+  if (request.url.startsWith("/moved")) response.writeHead(308, { location: "https://paddock.test/" });
   response.end('{"items": []}');
 });
 await once(server.listen(0, "127.0.0.1"), "listening");
@@ -22,6 +23,16 @@ test("it finds its own checkout's server, never a working folder's, and sends th
   await cli.ok(["ls"]);
   expect((await cli.run(["ls", "--url", `${url}/other`])).stderr).toContain("Set PADDOCK_TOKEN");
   expect(tokens).toEqual(["Bearer local", "Bearer local"]);
+});
+
+test("a list loads no `fetch`, which would double its time, and follows no redirect", async () => {
+  const spy = folderWith({ "spy.cjs": 'process.on("exit", () => console.error(process.moduleLoadList.join()))' });
+  const env = { PADDOCK_URL: url, PADDOCK_TOKEN: "t", NODE_OPTIONS: `--require=${spy}/spy.cjs` };
+  const { stderr } = await cli.ok(["ls"], { env });
+  expect([stderr.includes("NativeModule http,"), stderr.includes("undici")]).toEqual([true, false]);
+  expect((await cli.run(["sleep", "a", `--url=${url}/moved`], { env })).stderr).toContain(
+    "redirects to https://paddock.test/",
+  );
 });
 
 test.for([
