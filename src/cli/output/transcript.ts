@@ -1,6 +1,7 @@
 import type { SandboxEvent, TaskEvent } from "../../client/index.ts";
 import { plain } from "../../protocol/plain-text.ts";
 import { plural } from "../../protocol/quantities.ts";
+import { startOfPartialMark, withoutMarks } from "../../protocol/tasks/answer.ts";
 import { oneLine } from "./plain.ts";
 import type { Styles } from "./style.ts";
 
@@ -14,7 +15,7 @@ export class Transcript {
   #streaming: string | undefined;
   /** Messages that were shown as deltas, so that their whole text is not shown again when it comes. */
   readonly #streamed = new Set<string>();
-  /** Text from an escape character on. It waits for the next delta, which may hold the rest of the sequence. */
+  /** The start of an escape sequence or of a mark. It waits for the next delta, which may hold the rest. */
   #held = "";
 
   constructor(styles: Styles) {
@@ -46,8 +47,11 @@ export class Transcript {
     const { bold, cyan, dim, red, yellow } = this.#styles;
     switch (event.type) {
       case "message": {
-        const lines = plain(event.text).trim().split("\n");
-        return event.role === "user" ? lines.map((line) => bold(`> ${line}`)) : lines;
+        const isUser = event.role === "user";
+        const lines = plain(isUser ? event.text : withoutMarks(event.text))
+          .trim()
+          .split("\n");
+        return isUser ? lines.map((line) => bold(`> ${line}`)) : lines;
       }
       case "tool.call":
         return [`${cyan("●")} ${bold(oneLine(event.tool, LINE_CHARS))} ${oneLine(event.summary, LINE_CHARS)}`];
@@ -63,7 +67,7 @@ export class Transcript {
 
   #start(message: string | undefined): string {
     if (message === this.#streaming) return "";
-    const ending = this.#streaming === undefined ? "" : `${plain(this.#held)}\n`;
+    const ending = this.#streaming === undefined ? "" : `${plain(withoutMarks(this.#held))}\n`;
     this.#streaming = message;
     if (message !== undefined) this.#streamed.add(message);
     this.#held = "";
@@ -73,9 +77,9 @@ export class Transcript {
   #stream(delta: string): string {
     const text = this.#held + delta;
     const escapeAt = text.indexOf("\x1b", Math.max(text.lastIndexOf("\n"), 0));
-    const ready = escapeAt < 0 || text.length - escapeAt > 10 * LINE_CHARS ? text.length : escapeAt;
+    const ready = escapeAt < 0 || text.length - escapeAt > 10 * LINE_CHARS ? startOfPartialMark(text) : escapeAt;
     this.#held = text.slice(ready);
-    return plain(text.slice(0, ready));
+    return plain(withoutMarks(text.slice(0, ready)));
   }
 }
 

@@ -15,6 +15,18 @@ ${CLOSE}
 
 It is published as the commit message and the pull request, where anyone may read it. The prompt is private. So describe the code, do not quote the prompt, and leave out people, customers, credentials and internal addresses. Do not say whether tests pass: they are run and reported separately.`;
 
+/** An agent's text for a person to read, with words in place of the marks around its description. */
+export function withoutMarks(text: string): string {
+  return text.replaceAll(OPEN, "The description for the commit:").replaceAll(CLOSE, "");
+}
+
+/** Where a mark may begin that the next piece of streamed text will finish. The text's length if nowhere. */
+export function startOfPartialMark(text: string): number {
+  const at = text.lastIndexOf("<");
+  const rest = text.slice(at);
+  return at >= 0 && [OPEN, CLOSE].some((mark) => mark !== rest && mark.startsWith(rest)) ? at : text.length;
+}
+
 /** Parts an agent's last message into what is meant for its user and what is meant for publication. */
 export function splitAnswer(answer: string): { text: string; description?: Description } {
   const end = answer.lastIndexOf(CLOSE);

@@ -32,3 +32,14 @@ test("what is to be approved hides nothing inside an escape sequence", () => {
   expect(visible("a\u200b\u{e0041}")).toBe("a\\u200b\\udb40\\udc41");
   expect(visible(command)).toBe("echo \\u001b]0;;rm x\\u0007");
 });
+
+test("the marks around a description become words, wherever the stream is split", () => {
+  const answer = "a < b\n<change-description>\nFix it\n</change-description>";
+  for (let at = 0; at <= answer.length; at++) {
+    const transcript = new Transcript(err);
+    const deltas = [answer.slice(0, at), answer.slice(at)].map((text) => ({ type: "message.delta", id: "m", text }));
+    expect(deltas.map((event) => transcript.textOf(event)).join("")).toBe(
+      "a < b\nThe description for the commit:\nFix it\n",
+    );
+  }
+});
