@@ -9,6 +9,7 @@ export const limitsPage: string = join(projectRoot, "docs/limits.md");
 const SECTIONS = {
   core: "Requests, owners and sandboxes",
   people: "People and sign-in",
+  oauth: "OAuth",
   tasks: "Tasks",
   webhooks: "Webhooks",
   automations: "GitHub and schedules",

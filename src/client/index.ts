@@ -4,6 +4,7 @@ export type { ActivityEntry } from "../protocol/api/activity.ts";
 export type { Automation, AutomationRun } from "../protocol/api/automations.ts";
 export type { Checkpoint } from "../protocol/api/checkpoints.ts";
 export type { ExecResult, OutputChunk, OutputEvent, ProcessRecord } from "../protocol/api/commands.ts";
+export type { Consent, ConsentRequest } from "../protocol/api/consent.ts";
 export type { ChangedFile, DiffFile, DiffFileList } from "../protocol/api/diff-files.ts";
 export type {
   AuditEntry,

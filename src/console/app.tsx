@@ -1,6 +1,7 @@
 import { QueryClientProvider } from "@tanstack/preact-query";
 import type { JSX } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
+import { Consent } from "./people/consent.tsx";
 import { SandboxPage } from "./sandbox/page.tsx";
 import { Sections } from "./sections.tsx";
 import { SignIn, SwitchSignIn } from "./sign-in.tsx";
@@ -66,6 +67,7 @@ function Page({ me }: Pick<Account, "me">): JSX.Element {
   const [section, id] = route.value.path;
   useEffect(retry, [section, id]);
   if (error) return <Failure error={error} retry={retry} />;
+  if (section === "consent") return <Consent />;
   const sandbox = (section === "sandboxes" && id) || me.sandbox;
   if (sandbox) return <SandboxPage key={sandbox} id={sandbox} />;
   return section === "tasks" && id ? <TaskPage key={id} id={id} /> : <Sections />;

@@ -8,6 +8,7 @@ import { isOwner } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
 import { record } from "../trail/recorder.ts";
 import { actingOwner, actorOf, type Principal } from "./authority.ts";
+import { isAccessToken, openAccessToken } from "./mcp-oauth/access-tokens.ts";
 import { same, sign, verify } from "./signatures.ts";
 import { isTicket, redeemTicket } from "./tickets.ts";
 
@@ -21,7 +22,8 @@ export async function mintToken(env: Env, owner: string): Promise<string> {
   return `${unsigned}.${await sign(env, "tokens", unsigned)}`;
 }
 
-export async function authenticate(env: Env, token: string | undefined): Promise<Principal> {
+/** `address` is the URL at which the token was presented. */
+export async function authenticate(env: Env, token: string | undefined, address: string): Promise<Principal> {
   if (!env.PADDOCK_ADMIN_TOKEN) {
     throw new PaddockError(
       "unauthorized",
@@ -34,6 +36,10 @@ export async function authenticate(env: Env, token: string | undefined): Promise
   if (same(hash, await sha256Hex(env.PADDOCK_ADMIN_TOKEN))) return { owner: DEFAULT_OWNER, admin: true, role: "admin" };
 
   if (isTicket(token)) return redeemTicket(env, token);
+  if (isAccessToken(token)) {
+    const { owner, tokenHash } = await openAccessToken(env, token, address);
+    return holderOf(env, owner, tokenHash);
+  }
 
   const [, encodedOwner, signature] = TOKEN.exec(token) ?? [];
   if (!encodedOwner || !signature) throw new PaddockError("unauthorized", UNKNOWN);
@@ -41,7 +47,10 @@ export async function authenticate(env: Env, token: string | undefined): Promise
     const advice = "It is mistyped, is for another deployment, or PADDOCK_SECRET_KEY was replaced without a rotation.";
     throw new PaddockError("unauthorized", `This token does not have this deployment's signature. ${advice}`);
   }
-  const owner = Buffer.from(encodedOwner, "base64url").toString();
+  return holderOf(env, Buffer.from(encodedOwner, "base64url").toString(), hash);
+}
+
+async function holderOf(env: Env, owner: string, hash: string): Promise<Principal> {
   const found = await registryOf(env, owner).tokens.use(hash);
   if (found) {
     const { id, name, signIn, expiresAt, role, person, personName, sandbox } = found;

@@ -8,6 +8,7 @@ import { egressOperations, ruleOperations } from "./egress.ts";
 import { environmentOperations } from "./environment.ts";
 import { fileOperations } from "./files.ts";
 import { gitHubOperations } from "./github.ts";
+import { consentOperations } from "./mcp-oauth/consent.ts";
 import type { Operations, SandboxOperations, UseCase } from "./operation.ts";
 import { ownerDataOperations } from "./owner-data.ts";
 import { ownerOperations } from "./owners.ts";
@@ -29,6 +30,7 @@ const paddockOperations: Operations<typeof paddockRoutes> = {
   ...ownerOperations,
   ...ownerDataOperations,
   ...secretKeyOperations,
+  ...consentOperations,
   ...peopleOperations,
   ...sandboxCollectionOperations,
   ...ownerCheckpointOperations,

@@ -8,10 +8,15 @@ import { hasRole, type Role } from "../protocol/roles.ts";
 import { registryOf } from "../registry/registry.ts";
 import type { Maker } from "../registry/tokens.ts";
 import { mintToken } from "./authentication.ts";
-import { actingOwner } from "./authority.ts";
+import { actingOwner, type Principal } from "./authority.ts";
 import type { Context } from "./operation.ts";
 
-export async function createToken({ env, principal }: Context, creation: TokenCreation): Promise<CreatedToken> {
+/** `client` is given for the token behind an MCP client that connects with OAuth. */
+export async function createToken(
+  { env, principal }: Context,
+  creation: TokenCreation,
+  client?: string,
+): Promise<CreatedToken> {
   const { name, person = principal.person, expiresInMs } = creation;
   const owner = actingOwner(principal, creation.owner);
   const registry = registryOf(env, owner);
@@ -30,12 +35,16 @@ export async function createToken({ env, principal }: Context, creation: TokenCr
   if (creation.sandbox && !sandbox) {
     throw new PaddockError("not_found", `${owner} has no sandbox ${JSON.stringify(creation.sandbox)}.`);
   }
-  // A token never outlives the token that made it. What a person makes while signed in belongs to the person.
   const maker = principal.token && { ...principal.token, person: principal.person };
-  const ends = [expiresInMs && isoTime(Date.now() + expiresInMs), !maker?.signIn && maker?.expiresAt];
+  const ends = [expiresInMs && isoTime(Date.now() + expiresInMs), latestEndOfTokenBy(principal)];
   const expiresAt = ends.filter((end) => typeof end === "string").sort()[0];
   await registry.status.beforeChange();
-  return issueToken(env, { name, owner, person, role, sandbox, expiresAt }, maker);
+  return issueToken(env, { name, owner, person, role, sandbox, client, expiresAt }, maker);
+}
+
+/** A token never outlives the token that made it. What a person makes while signed in belongs to the person. */
+export function latestEndOfTokenBy({ token }: Principal): string | undefined {
+  return token?.signIn ? undefined : token?.expiresAt;
 }
 
 function chosenRole({ role, readOnly, sandbox }: TokenCreation, usual: Role): Role {

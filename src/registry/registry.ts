@@ -45,7 +45,9 @@ export function registryOf(env: Pick<Env, "REGISTRIES">, owner: string): RemoteR
 /** All that belongs to one owner and to no one sandbox. */
 export class Registry extends OwnerObject<Features> {
   // A deleted owner's tokens may be tried for years.
-  protected override readonly whileEmpty: Answers = { tokens: { use: () => undefined } };
+  protected override readonly whileEmpty: Answers = {
+    tokens: { use: () => undefined, renew: () => ({ outcome: "ended" }), revokeByHash: () => undefined },
+  };
 
   protected wire(): Features {
     const database = new Database(this.ctx.storage);

@@ -22,6 +22,8 @@ const MIGRATIONS = [
    ALTER TABLE tokens ADD COLUMN made_by TEXT;
    CREATE INDEX tokens_by_person ON tokens (person);
    CREATE INDEX tokens_by_maker ON tokens (made_by)`,
+  `ALTER TABLE tokens ADD COLUMN renewals INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE tokens ADD COLUMN renewed_at INTEGER NOT NULL DEFAULT 0`,
 ];
 
 const LIVE = "(expires_at IS NULL OR expires_at > ?)";
@@ -35,6 +37,8 @@ export interface NewToken {
   readonly hash: string;
   readonly maker?: Maker | undefined;
 }
+
+type Renewal = { readonly outcome: "renewed" | "ended" } | { readonly outcome: "reused"; readonly id: string };
 
 /** An owner's tokens. Only the hash of each is ever here. */
 export class Tokens {
@@ -97,6 +101,27 @@ export class Tokens {
     return token;
   }
 
+  /**
+   * Extends the token behind an OAuth grant, for a client that has seen it renewed `renewals` times. If that count is out
+   * of date, two parties hold the grant, and it is revoked. Only a refresh that has just been made may be repeated.
+   */
+  renew(hash: string, renewals: number, expiresAt: number): Renewal {
+    const now = Date.now();
+    const query = `SELECT id, renewals, renewed_at FROM tokens WHERE hash = ? AND ${LIVE}`;
+    const row = this.#database.first<{ id: string; renewals: number; renewed_at: number }>(query, hash, now);
+    if (!row) return { outcome: "ended" };
+    if (renewals === row.renewals) {
+      const changes =
+        "renewals = renewals + 1, renewed_at = ?, expires_at = ?, token = json_set(token, '$.expiresAt', ?)";
+      this.#database.run(`UPDATE tokens SET ${changes} WHERE id = ?`, now, expiresAt, isoTime(expiresAt), row.id);
+      return { outcome: "renewed" };
+    }
+    const isRepeat = renewals > 0 && renewals === row.renewals - 1 && now - row.renewed_at < limits.mcpRefreshRepeatMs;
+    if (isRepeat) return { outcome: "renewed" };
+    this.revoke(row.id);
+    return { outcome: "reused", id: row.id };
+  }
+
   /** Which of these tokens have been revoked or have expired. If none has, it waits up to `waitMs` for the first. */
   async ended(ids: readonly string[], waitMs = 0): Promise<string[]> {
     const given = JSON.stringify(ids);
@@ -144,6 +169,13 @@ export class Tokens {
 
   revokeEvery(): void {
     this.#revokeAll("SELECT id FROM tokens");
+  }
+
+  /** Returns the token's id, if there was one. */
+  revokeByHash(hash: string): string | undefined {
+    const id = this.#database.first<{ id: string }>("SELECT id FROM tokens WHERE hash = ?", hash)?.id;
+    if (id) this.revoke(id);
+    return id;
   }
 
   revokeForSandbox(sandboxId: string): void {

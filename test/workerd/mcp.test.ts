@@ -4,6 +4,9 @@ import { describe, expect, test } from "vitest";
 import { limits } from "../../src/protocol/limits/index.ts";
 import { ADMIN, call, newToken, sleepingSandbox } from "./support/api.ts";
 
+const CHALLENGE =
+  'Bearer realm="Paddock", resource_metadata="http://paddock.test/.well-known/oauth-protected-resource/mcp", scope="read work"';
+
 async function connect(token, mode = "legacy") {
   const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
   await client.connect(
@@ -25,7 +28,7 @@ test("/mcp needs a token, and refuses pages of other origins and oversized reque
   const ping = { jsonrpc: "2.0", id: 1, method: "ping" };
   const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
   const anonymous = await exports.default.fetch("http://paddock.test/mcp", { method: "POST", headers });
-  expect([anonymous.status, anonymous.headers.get("www-authenticate")]).toEqual([401, 'Bearer realm="Paddock"']);
+  expect([anonymous.status, anonymous.headers.get("www-authenticate")]).toEqual([401, CHALLENGE]);
   expect((await call(ADMIN, "POST", "/mcp", ping, headers)).status).toBe(200);
   expect((await call(ADMIN, "POST", "/mcp", ping, { ...headers, origin: "http://else.test" })).code).toBe("forbidden");
   expect((await call(ADMIN, "POST", "/mcp", " ".repeat(limits.requestBytes + 1), headers)).status).toBe(413);

@@ -11,7 +11,7 @@ import { type Columns, table } from "../output/table.ts";
 
 const COLUMNS: Columns<Token> = {
   ID: ({ id }) => id,
-  NAME: ({ name }) => name,
+  NAME: ({ name, client }) => (client ? `${name} (MCP client at ${client})` : name),
   PERSON: ({ person }) => person,
   ROLE: ({ role }) => role,
   SANDBOX: ({ sandbox }) => sandbox ?? "all",

@@ -53,9 +53,11 @@ export function Tokens(): JSX.Element {
   );
 }
 
-function TokenRow({ id, name = id, person, role, signIn, sandbox, lastUsedAt, expiresAt }: Token): JSX.Element {
+function TokenRow(token: Token): JSX.Element {
+  const { id, name = id, person, role, signIn, client, sandbox, lastUsedAt, expiresAt } = token;
+  const kind = client ? `an MCP client at ${client}` : signIn && "a sign-in";
   const used = when("used", lastUsedAt) ?? "never used";
-  const facts = [person, signIn && "a sign-in", sandbox && "for one sandbox", used, when("expires", expiresAt)];
+  const facts = [person, kind, sandbox && "for one sandbox", used, when("expires", expiresAt)];
   return (
     <Row title={name} facts={facts}>
       <Badge>{role}</Badge>

@@ -4,12 +4,14 @@ import type { Principal } from "../../operations/authority.ts";
 import { explain } from "../../operations/explain.ts";
 import { paddockUseCases, sandboxUseCases } from "../../operations/index.ts";
 import { invoke } from "../../operations/invoke.ts";
+import { MCP_PATH } from "../../operations/mcp-oauth/discovery.ts";
 import type { Caller, UseCase } from "../../operations/operation.ts";
 import { environmentJsonSchema } from "../../protocol/environment/json-schema.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { SANDBOX_PATH } from "../../protocol/route.ts";
 import { serveMcp } from "../mcp/server.ts";
 import { gitHubHooks } from "./github-hooks.ts";
+import { challengeFor, oauth } from "./oauth.ts";
 import { openApiDocument } from "./openapi.ts";
 import { readInput } from "./read-input.ts";
 import { signIn } from "./sign-in.ts";
@@ -26,10 +28,11 @@ export const api = new Hono<{ Bindings: Bindings }>();
 api.get("/healthz", (c) => c.json({ ok: true }));
 api.get("/openapi.json", (c) => c.json(openApiDocument(new URL(c.req.url).origin)));
 api.route("/", signIn);
+api.route("/", oauth);
 api.get("/paddock.schema.json", (c) => c.json(environmentJsonSchema()));
 api.route("/hooks/github", gitHubHooks);
 
-api.all("/mcp", async (c) => serveMcp(c.req.raw, { ...(await callerOf(c)), via: "mcp" }));
+api.all(MCP_PATH, async (c) => serveMcp(c.req.raw, { ...(await callerOf(c)), via: "mcp" }));
 
 async function callerOf({ env: bindings, req }: Context<{ Bindings: Bindings }>): Promise<Caller> {
   const { env, exports, via, identify } = bindings;
@@ -58,8 +61,8 @@ api.all("*", async (c) => {
   );
 });
 
-api.onError((error) => {
+api.onError((error, c) => {
   const response = explain(error, "http").toResponse();
-  if (response.status === 401) response.headers.set("www-authenticate", 'Bearer realm="Paddock"');
+  if (response.status === 401) response.headers.set("www-authenticate", challengeFor(c.req.raw));
   return response;
 });

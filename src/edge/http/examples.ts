@@ -113,6 +113,8 @@ export const examples: Partial<Record<string, { request: object; reply?: unknown
   putEgressRule: {
     request: { hosts: ["api.example.com"], credential: { header: "authorization", scheme: "bearer", value: "<key>" } },
   },
+  getConsentRequest: { request: { request: "<request>" } },
+  giveConsent: { request: { request: "<request>", scope: "read" } },
   createToken: {
     request: { sandbox: "site", readOnly: true },
     reply: {

@@ -18,8 +18,8 @@ const ownHeaders = z.object({
 });
 
 /** Who an HTTP request is from. No cookie counts, since another origin could make a browser send it. */
-export async function identify({ headers }: Request, env: Env): Promise<Principal> {
-  const principal = await authenticate(env, bearerToken(headers) ?? socketToken(headers));
+export async function identify({ headers, url }: Request, env: Env): Promise<Principal> {
+  const principal = await authenticate(env, bearerToken(headers) ?? socketToken(headers), url);
   const { [OWNER_HEADER]: named, [WAKE_HEADER]: wake } = validate(ownHeaders, Object.fromEntries(headers));
   return { ...actingFor(env, principal, named), passive: wake === "false" };
 }

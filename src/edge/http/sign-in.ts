@@ -7,9 +7,8 @@ import { providerOf } from "../../operations/sign-in/settings.ts";
 import { CALLBACK_PATH, START_PATH, signInRoutes, signInStart } from "../../protocol/sign-in.ts";
 import { validate } from "../../protocol/validate.ts";
 import { errorPage, wantsPage } from "../error-page.ts";
+import { PRIVATE, redirect } from "./private-replies.ts";
 import { readInput } from "./read-input.ts";
-
-const PRIVATE = { "cache-control": "no-store", "referrer-policy": "no-referrer" };
 
 /** The routes that lead to a token, and so need none. */
 export const signIn = new Hono<{ Bindings: { env: Env } }>();
@@ -33,7 +32,3 @@ signIn.onError((cause, c) => {
   logInfo("call refused", { operation: "signIn", code: error.code });
   return wantsPage(c.req.raw) ? errorPage("You are not signed in", error) : error.toResponse();
 });
-
-function redirect(location: string): Response {
-  return new Response(null, { status: 303, headers: { location, ...PRIVATE } });
-}

@@ -2,6 +2,7 @@ import { activityRoutes } from "./activity.ts";
 import { automationRoutes } from "./automations.ts";
 import { checkpointRoutes, ownerCheckpointRoutes } from "./checkpoints.ts";
 import { commandRoutes } from "./commands.ts";
+import { consentRoutes } from "./consent.ts";
 import { egressRoutes, ruleRoutes } from "./egress.ts";
 import { environmentRoutes } from "./environment.ts";
 import { eventRoutes } from "./events.ts";
@@ -29,6 +30,7 @@ export const paddockRoutes = {
   ...ownerRoutes,
   ...ownerDataRoutes,
   ...secretKeyRoutes,
+  ...consentRoutes,
   ...peopleRoutes,
   ...sandboxCollectionRoutes,
   ...ownerCheckpointRoutes,

@@ -19,6 +19,7 @@ const token = z
     personName: z.string().optional(),
     role,
     signIn: z.literal(true).optional().describe("It was made by signing in."),
+    client: z.string().optional().describe("For an MCP client that connected with OAuth, the host or app that got it."),
     sandbox: id.optional(),
     readOnly: z.boolean(),
     createdAt: timestamp,

@@ -38,7 +38,7 @@ export const TOPICS: Record<string, { description: string; words: string[] }> = 
   },
   Access: {
     description: "People, tokens, owners and quotas, the policy and the trail.",
-    words: ["me", "tokens", "people", "policy", "activity", "owners", "location"],
+    words: ["me", "tokens", "consent", "people", "policy", "activity", "owners", "location"],
   },
 };
 

@@ -6,6 +6,7 @@ import { egressLimits } from "./egress.ts";
 import { environmentLimits } from "./environments.ts";
 import { fileLimits } from "./files.ts";
 import { frontDoorLimits } from "./front-doors.ts";
+import { oauthLimits } from "./oauth.ts";
 import { peopleLimits } from "./people.ts";
 import { repositoryLimits } from "./repository.ts";
 import { sessionLimits } from "./sessions.ts";
@@ -16,6 +17,7 @@ import { webhookLimits } from "./webhooks.ts";
 export const limits = {
   ...coreLimits,
   ...peopleLimits,
+  ...oauthLimits,
   ...commandLimits,
   ...fileLimits,
   ...sessionLimits,
