@@ -65,7 +65,7 @@ export default {
     only("client-knows-only-protocol", "src/client", ["src/protocol"]),
     only("cli-knows-only-client", "src/cli", ["src/protocol", "src/client", "src/toolchains"]),
     only("console-knows-only-client", "src/console", ["src/protocol", "src/client"]),
-    only("daemon-knows-only-protocol", "daemon", ["src/protocol", "src/toolchains"]),
+    only("daemon-knows-only-protocol", "daemon", ["src/protocol", "src/metering", "src/toolchains"]),
     only("toolchains-know-only-protocol", "src/toolchains", ["src/protocol"]),
     forbid(
       "features-do-not-import-each-other",

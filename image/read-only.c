@@ -1,6 +1,6 @@
 // Runs a plan turn's program so that it cannot write to the workspace.
 //
-//   read-only WORKSPACE [WRITABLE_FOLDER...] -- PROGRAM [ARGUMENT...]
+//   read-only WORKSPACE [WRITABLE_FOLDER | :OPEN_PORT]... -- PROGRAM [ARGUMENT...]
 //
 // Its user owns nothing there, which leaves only what the agent has opened to everyone. Landlock
 // closes that too, and the sandbox's own servers, which would write on its behalf.
@@ -10,6 +10,7 @@
 #include <ftw.h>
 #include <linux/landlock.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -28,19 +29,27 @@ static void must(int succeeded, const char *action) {
   _exit(125);
 }
 
+static void open_port(int ruleset, __u64 access, int port) {
+  struct landlock_net_port_attr rule = {access, port};
+  must(!access || syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_NET_PORT, &rule, 0) == 0, "port");
+}
+
 static void write_only_under(char **folders, long version) {
   struct landlock_ruleset_attr handled = {
       .handled_access_fs = WRITES, .handled_access_net = version >= LANDLOCK_WITH_TCP ? LANDLOCK_ACCESS_NET_CONNECT_TCP : 0};
   int ruleset = syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
   must(ruleset >= 0, "landlock_create_ruleset");
   for (; strcmp(*folders, "--") != 0; folders++) {
+    if (**folders == ':') {
+      open_port(ruleset, handled.handled_access_net, atoi(*folders + 1));
+      continue;
+    }
     struct landlock_path_beneath_attr rule = {WRITES, open(*folders, O_PATH | O_CLOEXEC)};
     must(syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0, *folders);
   }
   // The two ports that egress takes.
-  struct landlock_net_port_attr ports[] = {{handled.handled_access_net, 80}, {handled.handled_access_net, 443}};
-  for (int index = 0; index < 2 && handled.handled_access_net; index++)
-    must(syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_NET_PORT, &ports[index], 0) == 0, "port");
+  open_port(ruleset, handled.handled_access_net, 80);
+  open_port(ruleset, handled.handled_access_net, 443);
   must(syscall(SYS_landlock_restrict_self, ruleset, 0) == 0, "landlock_restrict_self");
 }
 

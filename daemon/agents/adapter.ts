@@ -37,31 +37,39 @@ export interface Setup {
   read(path: string, maxBytes: number): Promise<string>;
   /** Writes a file under `home`. */
   write(file: string, content: string): Promise<void>;
-  /** Starts the CLI, as the right user and in the session's folder. */
-  spawn(argv: readonly string[], env: Readonly<Record<string, string>>): CliProcess;
+  /** Runs a short program as the agent's user. */
+  run(argv: readonly string[]): Promise<void>;
+  /** Starts the CLI as the right user, by default in the session's folder. Even a planner can connect to `ports`. */
+  spawn(
+    argv: readonly string[],
+    env: Readonly<Record<string, string>>,
+    options?: { readonly cwd?: string | undefined; readonly ports: readonly number[] },
+  ): CliProcess;
 }
 
 /** All that is particular to one agent. */
 export interface Adapter {
-  /** The schema is an argument of its process, so a new one needs a new process. */
-  readonly schemaIsFixedAtStart: boolean;
+  /** The settings of a turn that are arguments of its process, so that a change needs a new one. */
+  readonly fixedAtStart: readonly ("schema" | "model")[];
   readonly conversationFormat: ConversationFormat;
   /** Resolves once the CLI is ready for a prompt. */
   start(setup: Setup): Promise<Agent>;
 }
 
-/** A running CLI. Its caller watches the process, so no call here need notice that it has died. */
+/** A running CLI. Its caller watches the process, so no call here need notice that it has died. What it lacks, its row says. */
 export interface Agent {
   readonly conversation: ConversationFile;
+  /** Brings the conversation's file up to date, if the CLI does not write it itself. */
+  flush?(): Promise<void>;
   /** Reports to `turn` as it goes. */
   run(prompt: Prompt, turn: Turn): Promise<TurnOutcome>;
   /** Has the CLI compact its conversation now. It reports usage to `turn`, and is interrupted as `run` is. */
-  compact(turn: Turn): Promise<TurnOutcome>;
+  compact?(turn: Turn): Promise<TurnOutcome>;
   /** False if it came too late, and the agent will never see it. */
-  steer(prompt: Prompt): Promise<boolean>;
+  steer?(prompt: Prompt): Promise<boolean>;
   /** Makes `run` resolve soon. */
   interrupt(): Promise<void>;
   models(): Promise<AgentModel[]>;
-  tasks(): Promise<BackgroundTask[]>;
-  stopTask(id: string): Promise<void>;
+  tasks?(): Promise<BackgroundTask[]>;
+  stopTask?(id: string): Promise<void>;
 }

@@ -13,7 +13,6 @@ const READ_ONLY = [
   "/opt/paddock/read-only",
   WORKSPACE,
   ...[USERS.planner.home, homesOf("planner"), "/tmp", "/var/tmp", "/dev"],
-  "--",
 ];
 const LINE_BYTES = 64 * MIB;
 const STDERR_CHARS = 1000;
@@ -34,8 +33,10 @@ export class CliProcess {
   #stderr = "";
   #commandsEnded: Promise<void> | undefined;
 
-  constructor(program: Program) {
-    const child = launch(program.user === "planner" ? { ...program, argv: [...READ_ONLY, ...program.argv] } : program);
+  /** A planner can connect to no server in the sandbox but those on `ports`. */
+  constructor(program: Program, ports: readonly number[] = []) {
+    const confined = [...READ_ONLY, ...ports.map((port) => `:${port}`), "--", ...program.argv];
+    const child = launch(program.user === "planner" ? { ...program, argv: confined } : program);
     this.#child = child;
     this.stdin = child.stdin;
     this.stdout = child.stdout.pipe(boundLines(() => void child.kill()));

@@ -12,6 +12,7 @@ const OVERLAP_BYTES = 256;
 interface Source extends ConversationFile {
   readonly home: Home;
   readonly format: ConversationFormat;
+  flush(): Promise<void>;
 }
 
 /**
@@ -75,6 +76,7 @@ export class ConversationSync {
   }
 
   async #copyFrom(source: Source): Promise<void> {
+    await source.flush();
     for (;;) {
       const { length } = this.#overlap;
       const read = await source.home.read(source.file, this.#offset - length, length + READ_BYTES);

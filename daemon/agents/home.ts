@@ -49,8 +49,12 @@ export class Home {
     return String(await this.#sh('[ ! -f "$1" ] || [ ! -r "$1" ] || head -c "$2" "$1"', [path, String(maxBytes)]));
   }
 
-  async #sh(script: string, args: string[], input?: Buffer): Promise<Buffer> {
-    const argv = ["/bin/sh", "-c", script, "sh", ...args];
+  #sh(script: string, args: string[], input?: Buffer): Promise<Buffer> {
+    return this.run(["/bin/sh", "-c", script, "sh", ...args], input);
+  }
+
+  /** Runs a short program as this user, and resolves with its output. */
+  async run(argv: readonly string[], input?: Buffer): Promise<Buffer> {
     const child = launch({ argv, cwd: "/", env: { PATH: "/usr/bin:/bin" }, user: this.#user });
     const { exitCode, stdout, stderr } = await collect(child, { ...BOUNDS, input });
     if (exitCode !== 0) throw new Error(`The agent's own folder could not be used. ${stderr.subarray(-1000)}`);

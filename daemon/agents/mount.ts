@@ -67,12 +67,15 @@ export function mountAgents({ routes, activity, environment, bootId }: Daemon): 
     "agents/models",
     ({ session, header }) => agentOf(session)?.call((agent) => agent.models()) ?? askForModels(header, environment),
   );
-  routes.on("agents/tasks", ({ session }) => agentOf(session)?.call((agent) => agent.tasks()) ?? []);
+  routes.on(
+    "agents/tasks",
+    ({ session }) => agentOf(session)?.call(async (agent) => (await agent.tasks?.()) ?? []) ?? [],
+  );
 
   routes.on("agents/stopTask", async ({ session, task }) => {
     const stopped = await agentOf(session)?.call(async (agent) => {
-      const exists = (await agent.tasks()).some(({ id }) => id === task);
-      if (exists) await agent.stopTask(task);
+      const exists = (await agent.tasks?.())?.some(({ id }) => id === task);
+      if (exists) await agent.stopTask?.(task);
       return exists;
     });
     return stopped ?? false;

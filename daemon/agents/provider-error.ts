@@ -5,6 +5,9 @@ export interface ProviderError {
   readonly detail: string;
 }
 
+/** Before each new try of a model call, where a CLI leaves the retries to Paddock. */
+export const RETRY_WAITS_MS = [500, 1000, 2000, 4000, 8000];
+
 const ADVICE: Partial<Record<number, string>> = {
   401: " Check the credential in the provider's egress rule.",
   403: " If it refuses the sandbox's country, choose a region with `paddock location`.",

@@ -1,7 +1,7 @@
 import type { RunHeader } from "../../src/protocol/run-header.ts";
 import type { Environment } from "../environment.ts";
 import type { Agent } from "./adapter.ts";
-import { ADAPTERS } from "./adapters.ts";
+import { adapterFor } from "./adapters.ts";
 import { CliProcess, userFor } from "./cli-process.ts";
 import type { ConversationSync } from "./conversation-sync.ts";
 import { Home } from "./home.ts";
@@ -21,7 +21,6 @@ interface Options {
 /** Differs when a process that was started for one header cannot run the other. */
 export function fingerprint(header: RunHeader, environment: Options["environment"]): string {
   const { agent, cwd, mode, approvals, instructions, mcpServers } = header;
-  const schema = ADAPTERS[agent].schemaIsFixedAtStart && header.schema;
   return JSON.stringify([
     agent,
     cwd,
@@ -31,7 +30,9 @@ export function fingerprint(header: RunHeader, environment: Options["environment
     mcpServers,
     header.trustCheckout,
     header.browser,
-    schema,
+    header.added,
+    { ...header.endpoint, model: undefined },
+    adapterFor(header).fixedAtStart.map((setting) => header[setting]),
     environment.variables("agent"),
   ]);
 }
@@ -75,7 +76,7 @@ export class RunningAgent {
   async hasTasks(): Promise<boolean> {
     const { promise, resolve } = Promise.withResolvers<boolean>();
     const timer = setTimeout(resolve, TASKS_MS, false);
-    this.call((agent) => agent.tasks()).then(
+    this.call(async (agent) => (await agent.tasks?.()) ?? []).then(
       (tasks) => resolve(tasks.length > 0),
       () => resolve(false),
     );
@@ -96,7 +97,7 @@ export class RunningAgent {
   async #start({ header, environment, conversation }: Options): Promise<Agent> {
     const { home } = this;
     const user = userFor(header.mode);
-    const adapter = ADAPTERS[header.agent];
+    const adapter = adapterFor(header);
     await home.empty();
     const agent = await adapter.start({
       header: withSurroundings(header),
@@ -105,13 +106,19 @@ export class RunningAgent {
       env: environment.variables(user, header.cwd),
       read: (path, maxBytes) => home.readOutside(path, maxBytes),
       write: (file, content) => home.write(file, Buffer.from(content)),
-      spawn: (argv, env) => {
-        const process = new CliProcess({ argv, env, user, cwd: header.cwd });
+      run: async (argv) => void (await home.run(argv)),
+      spawn: (argv, env, options) => {
+        const process = new CliProcess({ argv, env, user, cwd: options?.cwd ?? header.cwd }, options?.ports);
         this.#spawned.resolve(process);
         return process;
       },
     });
-    conversation?.follow({ ...agent.conversation, home, format: adapter.conversationFormat });
+    conversation?.follow({
+      ...agent.conversation,
+      home,
+      format: adapter.conversationFormat,
+      flush: async () => agent.flush?.(),
+    });
     return agent;
   }
 }

@@ -45,7 +45,11 @@ export class TurnRun {
   async steer({ id, text, images }: Steering): Promise<boolean> {
     // A compaction can take minutes, so a steer does not wait for one. Once the prompt is in, that wins the race.
     const running = await Promise.race([this.#prompted.promise, this.#compactionStarted.promise]);
-    if (this.turn.isStopped || !running?.alive || !(await running.call((agent) => agent.steer({ text, images }))))
+    if (
+      this.turn.isStopped ||
+      !running?.alive ||
+      !(await running.call(async (agent) => agent.steer?.({ text, images })))
+    )
       return false;
     this.#steers.add(id);
     this.turn.steered(id, text, images.length);
@@ -96,10 +100,10 @@ export class TurnRun {
     const { copy } = this.#conversation;
     if (this.turn.isStopped || copy.hasRoomFor(images)) return undefined;
     this.#compactionStarted.resolve(undefined);
-    const compaction = await agent.compact(this.turn);
+    const compaction = await agent.compact?.(this.turn);
     await this.#conversation.sync();
     if (images.length === 0 || copy.hasRoomFor(images)) return undefined;
-    if (compaction.code === "provider_error") return compaction;
+    if (compaction?.code === "provider_error") return compaction;
     const reason = `These images could take the conversation over ${limits.conversationBytes} bytes, and the agent could not compact it enough. The session can go on: send fewer or smaller ones.`;
     return { status: "failed", code: "limit_exceeded", reason };
   }

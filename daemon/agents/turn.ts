@@ -94,7 +94,7 @@ export class Turn {
   }
 
   retrying(error: ProviderError): void {
-    // Both CLIs would go on for a while, in the hope of a new key.
+    // A CLI would go on for a while, in the hope of a new key.
     if (error.status === 401) this.stop(providerFailure(error));
     else this.#report({ type: "turn.retrying", reason: clip(describeProviderError(error), REASON_BYTES).text });
   }

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { toolFor as acpToolFor, isFromAcpAgent } from "./agent-tools.ts";
 import { type Dialect, type Heard, partsOf, type ToolMove, textOf, usageOf } from "./script.ts";
 
 interface Block {
@@ -22,7 +23,8 @@ export const anthropic: Dialect = {
       }),
     ),
 
-  async *events(move, { model }) {
+  async *events(move, call) {
+    const { model } = call;
     const { inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens } = usageOf(move);
     const usage = {
       input_tokens: inputTokens - cachedInputTokens - cacheWriteTokens,
@@ -36,7 +38,7 @@ export const anthropic: Dialect = {
       for await (const text of partsOf(move.say))
         yield { type: "content_block_delta", index: 0, delta: { type: "text_delta", text } };
     } else {
-      const [name, input] = toolFor(move);
+      const [name, input] = isFromAcpAgent(call) ? acpToolFor(move, call) : toolFor(move);
       const block = { type: "tool_use", id: `toolu_${randomUUID()}`, name, input: {} };
       yield { type: "content_block_start", index: 0, content_block: block };
       const delta = { type: "input_json_delta", partial_json: JSON.stringify(input) };

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { toolFor as acpToolFor, isFromAcpAgent, patchThatAdds } from "./agent-tools.ts";
 import { chat } from "./chat.ts";
 import { type Dialect, type Heard, type Move, partsOf, textOf, usageOf } from "./script.ts";
 
@@ -23,8 +24,8 @@ export const openai: Dialect = {
       return type?.endsWith("_call_output") ? [{ from: "tool", text: textOf(output) }] : [];
     }),
 
-  async *events(move, { model }) {
-    const response = { id: `resp_${randomUUID()}`, model };
+  async *events(move, call) {
+    const response = { id: `resp_${randomUUID()}`, model: call.model, created_at: Math.floor(Date.now() / 1000) };
     yield { type: "response.created", response };
     if ("say" in move || "answer" in move) {
       const item = { type: "message", id: `msg_${randomUUID()}`, role: "assistant" };
@@ -37,7 +38,9 @@ export const openai: Dialect = {
       const content = [{ type: "output_text", text }];
       yield { type: "response.output_item.done", output_index: 0, item: { ...item, content } };
     } else {
-      const item = { call_id: `call_${randomUUID()}`, ...toolFor(move) };
+      const tool = isFromAcpAgent(call) ? direct(...acpToolFor(move, call)) : toolFor(move);
+      const item = { id: `fc_${randomUUID()}`, call_id: `call_${randomUUID()}`, status: "completed", ...tool };
+      if (isFromAcpAgent(call)) yield { type: "response.output_item.added", output_index: 0, item };
       yield { type: "response.output_item.done", output_index: 0, item };
     }
     const { inputTokens, cachedInputTokens, outputTokens } = usageOf(move);
@@ -55,10 +58,7 @@ function toolFor(move: ToolMove): object {
   if ("run" in move) return script("exec_command", { cmd: move.run, yield_time_ms: move.background ? 250 : 30_000 });
   if ("mcp" in move) return script(`mcp__${move.mcp}__${move.tool}`, move.input);
   if ("call" in move) return { ...direct(move.call, move.input), namespace: move.namespace };
-  if ("create" in move) {
-    const lines = move.content.replace(/\n$/, "").replaceAll(/^/gm, "+");
-    return script("apply_patch", `*** Begin Patch\n*** Add File: ${move.create}\n${lines}\n*** End Patch`);
-  }
+  if ("create" in move) return script("apply_patch", patchThatAdds(move.create, move.content));
   return direct("request_user_input_async", { questions: [{ title: move.ask, options: move.options }] });
 }
 

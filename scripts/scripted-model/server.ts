@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { WIRE_FORMATS, type WireFormat, wireFormat } from "../../src/protocol/providers.ts";
+import { inWords } from "./agent-tools.ts";
 import { anthropic } from "./anthropic.ts";
 import { chat } from "./chat.ts";
 import { gemini } from "./gemini.ts";
@@ -58,8 +59,9 @@ export async function startScriptedModel({ withoutCue = "Done." } = {}): Promise
     if (isWrongKey) return answer(response, dialect.wrongKey.status, dialect.wrongKey.body);
 
     const step = nextStep(scripts, call.heard) ?? { say: withoutCue };
-    const move = typeof step === "function" ? await step(call) : step;
-    if ("status" in move) return refuse(response, move);
+    const chosen = typeof step === "function" ? await step(call) : step;
+    if ("status" in chosen) return refuse(response, chosen);
+    const move = inWords(chosen, call);
     const wantsStream = parsed.stream === true || pathname.endsWith(":streamGenerateContent");
     if (dialect.whole && !wantsStream) return answer(response, 200, await dialect.whole(move, call));
     // Gemini streams one JSON array unless it is asked for events.

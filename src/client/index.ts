@@ -1,6 +1,7 @@
 export type { Actor } from "../protocol/actor.ts";
 export type { AgentName } from "../protocol/agents.ts";
 export type { ActivityEntry } from "../protocol/api/activity.ts";
+export type { AgentStatus } from "../protocol/api/agents.ts";
 export type { Automation, AutomationRun } from "../protocol/api/automations.ts";
 export type { Checkpoint } from "../protocol/api/checkpoints.ts";
 export type { ExecResult, OutputChunk, OutputEvent, ProcessRecord } from "../protocol/api/commands.ts";
@@ -28,7 +29,7 @@ export type { LogPage } from "../protocol/api/processes.ts";
 export type { Advisory, Checkout, Install } from "../protocol/api/repository.ts";
 export type { Rollback, SandboxDetails, SandboxState, SandboxSummary } from "../protocol/api/sandboxes.ts";
 export type { SecretKeyReport } from "../protocol/api/secret-key.ts";
-export type { AgentStatus, TranscriptPage } from "../protocol/api/sessions.ts";
+export type { TranscriptPage } from "../protocol/api/sessions.ts";
 export type { SigningKey } from "../protocol/api/signing-key.ts";
 export type { TaskChangeList } from "../protocol/api/tasks.ts";
 export type { TerminalNotice, TerminalRecord, TerminalTicket } from "../protocol/api/terminals.ts";

@@ -1,6 +1,7 @@
 import { paddockRoutes, sandboxRoutes } from "../protocol/api/index.ts";
 import type { Routes } from "../protocol/route.ts";
 import { activityOperations } from "./activity.ts";
+import { agentOperations } from "./agents.ts";
 import { automationOperations } from "./automations.ts";
 import { checkpointOperations, ownerCheckpointOperations } from "./checkpoints.ts";
 import { commandOperations } from "./commands.ts";
@@ -34,6 +35,7 @@ const paddockOperations: Operations<typeof paddockRoutes> = {
   ...peopleOperations,
   ...sandboxCollectionOperations,
   ...ownerCheckpointOperations,
+  ...agentOperations,
   ...ruleOperations,
   ...policyOperations,
   ...activityOperations,

@@ -1,11 +1,12 @@
 import { despiteResets } from "../objects/calls.ts";
+import { defaultAgent } from "../policy/agent-choice.ts";
 import { carriedRules } from "../policy/carried-rules.ts";
 import { changedEgress } from "../policy/defaults.ts";
 import { isOnGitHub } from "../policy/github-site.ts";
-import { type ModelRoute, routeFor } from "../policy/model-route.ts";
+import { routeFor } from "../policy/model-route.ts";
 import { withinLimits } from "../policy/owner-limits.ts";
 import type { Rule } from "../policy/rule.ts";
-import { AGENTS, type AgentName, defaultAgent } from "../protocol/agents.ts";
+import { type AgentTable, agentIn, agentsOf, requireSupport } from "../protocol/agent-table.ts";
 import type { SandboxDetails, Settings } from "../protocol/api/sandboxes.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { isoTime } from "../protocol/fields.ts";
@@ -48,7 +49,7 @@ export async function createTask(context: Context, asked: TaskCreation): Promise
     ownerLimits,
   );
   await checkEgressSettings(context, sandbox);
-  const tries = triesFor(creation, carriedRules(book, sandbox.egress, []));
+  const tries = triesFor(creation, agentsOf(env), carriedRules(book, sandbox.egress, []));
   const { sandboxes: quota } = await registry.sandboxes.quota();
   if (quota <= tries.length) {
     const need = `This task needs ${tries.length + 1} sandboxes, one for each try and one more`;
@@ -135,20 +136,19 @@ export function settingsFor(creation: Partial<TaskCreation>, inherited: Partial<
   return { ...chosen, idleTimeoutMs, labels, agentPush, allowCiChanges };
 }
 
-function triesFor({ tries, agent: common, model, effort }: TaskCreation, rules: readonly Rule[]): TaskSpec["tries"] {
-  const statusFor = (agent: AgentName): ModelRoute => routeFor(AGENTS[agent], undefined, rules);
-  const usual = common ?? defaultAgent((each) => statusFor(each).hasCredential);
+function triesFor(creation: TaskCreation, agents: AgentTable, rules: readonly Rule[]): TaskSpec["tries"] {
+  const { tries, agent: common, model, effort } = creation;
+  const usual = common ?? defaultAgent(agents, model, rules);
   return (typeof tries === "number" ? Array.from({ length: tries }, () => ({ agent: usual })) : tries).map((choice) => {
     const agent = choice.agent ?? usual;
-    const { title, capabilities } = AGENTS[agent];
-    const { hasCredential, advice } = statusFor(agent);
-    if (!hasCredential) throw new PaddockError("missing_credential", `${title} has no key for its provider. ${advice}`);
+    const row = agentIn(agents, agent);
     // The task's model is for the task's agent. Another would not know it.
     const resolved = { ...(agent === usual && { model }), effort, ...choice, agent };
-    if (resolved.effort && !capabilities.efforts.includes(resolved.effort)) {
-      throw invalid(`effort: ${title} takes ${capabilities.efforts.join(", ")}.`);
-    }
-    return resolved;
+    requireSupport(row, { ...creation, effort: resolved.effort });
+    const { hasCredential, rule, advice } = routeFor(row, resolved.model, rules);
+    if (hasCredential) return resolved;
+    const lack = rule ? `has no key in the egress rule "${rule}"` : "has no key for its provider";
+    throw new PaddockError("missing_credential", `${row.title} ${lack}. ${advice}`);
   });
 }
 

@@ -1,11 +1,11 @@
 import { despiteResets } from "../objects/calls.ts";
+import { agentIn, agentsOf, requireSupport } from "../protocol/agent-table.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { randomId } from "../protocol/ids.ts";
 import { limits } from "../protocol/limits/index.ts";
 import type { TaskInPlace } from "../protocol/tasks/creation.ts";
 import type { Task } from "../protocol/tasks/task.ts";
-import { checkEffort } from "../sandbox/sessions/submissions.ts";
 import type { TaskSpec } from "../tasks/spec.ts";
 import { taskOf } from "../tasks/task.ts";
 import { actorOf, authorize } from "./authority.ts";
@@ -28,7 +28,7 @@ export async function createTaskInPlace(context: SandboxContext, creation: TaskI
     sandbox.sessions.get(await sessionId(context, creation.session)),
   ]);
   const { agent, cwd } = session;
-  checkEffort(agent, effort);
+  requireSupport(agentIn(agentsOf(env), agent), creation);
 
   const spec: TaskSpec = {
     format: 1,

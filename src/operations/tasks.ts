@@ -1,5 +1,6 @@
 import { despiteResets } from "../objects/calls.ts";
 import { changedEgress } from "../policy/defaults.ts";
+import { agentIn, agentsOf, requireSupport } from "../protocol/agent-table.ts";
 import type { sandboxTaskRoutes, taskRoutes } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
@@ -160,6 +161,10 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     async handle(context, { id, ...message }) {
       const task = await ownTask(context, id);
       await holdToLimits(task, await context.registry.policy.limits());
+      if (message.images?.length) {
+        const agents = agentsOf(context.env);
+        for (const { agent } of (await task.record.get()).tries) requireSupport(agentIn(agents, agent), message);
+      }
       const messageId = randomId();
       return despiteResets(() => task.control.followUp(messageId, message));
     },

@@ -1,10 +1,9 @@
 import type { Settings } from "../protocol/api/sandboxes.ts";
-import { FETCHES_ENV } from "../protocol/daemon/agents.ts";
 import { PaddockError } from "../protocol/errors.ts";
-import { PLACEHOLDER_KEY, PROVIDERS } from "../protocol/providers.ts";
+import { PLACEHOLDER_KEY } from "../protocol/providers.ts";
 import { isGitRule, type Remote, servesRemote } from "./git-access.ts";
 import { hostsOverlap } from "./patterns.ts";
-import { claims, holdsCredential, type Rule, type RuleBook } from "./rule.ts";
+import { holdsCredential, type Rule, type RuleBook } from "./rule.ts";
 
 /** The rules that a sandbox carries. One that has been deleted since it was named is simply gone. */
 export function carriedRules(
@@ -55,11 +54,7 @@ export function refuseKeysInEnv(rules: readonly Rule[], env: Settings["env"]): v
 export function containerVariables(rules: readonly Rule[], env: Settings["env"]): Record<string, string> {
   const callers = new Set(Object.keys(env).map((name) => name.toUpperCase()));
   const settings = rules.flatMap((rule) => Object.entries(rule.clientSettings ?? {}));
-  const fetching = (["anthropic", "openai"] as const).filter((provider) =>
-    rules.some((rule) => rule.providerFetches && claims(rule, PROVIDERS[provider].host)),
-  );
   return Object.fromEntries([
-    ...fetching.map((provider) => [FETCHES_ENV[provider], "1"]),
     ...settings.filter(([name]) => !callers.has(name)),
     ...rules.filter(holdsCredential).flatMap((rule) => rule.variables.map((name) => [name, PLACEHOLDER_KEY])),
   ]);

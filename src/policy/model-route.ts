@@ -34,16 +34,17 @@ interface Offer {
 
 /**
  * Picks the rule for an agent's model calls. A model written as `<rule>/<model>` names it. Otherwise it is the rule of
- * the agent's own provider, or if that has no key, the first other one that is ready and speaks the agent's format.
+ * the agent's own provider, or if that has no key, the first that is ready and speaks the best of its formats.
  */
 export function routeFor(needs: ModelNeeds, model: string | undefined, carried: readonly Rule[]): ModelRoute {
   const offers = carried.flatMap(offersOf);
-  const speaks = ({ formats }: Offer): boolean => needs.formats.some((format) => formats.includes(format));
   const named = offers.find(({ rule }) => model?.startsWith(`${rule.name}/`));
   if (named) return routeBy(named, needs, model?.slice(named.rule.name.length + 1));
 
   const own = offers.find(({ provider }) => provider === needs.provider);
-  const chosen = [...(own ? [own] : []), ...offers].find((offer) => offer.isReady && speaks(offer)) ?? own;
+  const speaking = needs.formats.flatMap((format) => offers.filter(({ formats }) => formats.includes(format)));
+  const ready = speaking.filter(({ isReady }) => isReady);
+  const chosen = ready.find((offer) => offer === own) ?? ready[0] ?? own;
   if (chosen) return routeBy(chosen, needs, model);
   const { host, variables } = PROVIDERS[needs.provider];
   const advice = `This sandbox carries no rule for ${host}. Its egress.rules need one, such as "${needs.provider}", with a key for ${variables[0]}.`;
@@ -67,7 +68,7 @@ function offersOf(rule: Rule): Offer[] {
 function routeBy(offer: Offer, needs: ModelNeeds, named: string | undefined): ModelRoute {
   const { rule, provider, baseUrl } = offer;
   const lacking = (advice: string): ModelRoute => ({ hasCredential: false, rule: rule.name, advice });
-  const format = needs.formats.find((each) => offer.formats.includes(each));
+  const format = offer.formats.find((each) => needs.formats.includes(each));
   if (!format) {
     const titles = (formats: readonly WireFormat[]): string =>
       formats.map((each) => WIRE_FORMATS[each].title).join(" or ");

@@ -1,6 +1,8 @@
 import * as z from "zod";
+import { addedAgent } from "./added-agent.ts";
 import { agentName } from "./agents.ts";
 import { PaddockError } from "./errors.ts";
+import { modelEndpoint } from "./providers.ts";
 import { sessionSettings } from "./sessions/session.ts";
 import { jsonSchema } from "./sessions/turn.ts";
 import { validate } from "./validate.ts";
@@ -10,6 +12,10 @@ const MARK = "paddock-run/1 ";
 
 const runHeader = sessionSettings.extend({
   agent: agentName,
+  /** How to start the agent, if the deployment added it. */
+  added: addedAgent.optional(),
+  /** Where its model is. Only a CLI that is asked for its models may have none. */
+  endpoint: modelEndpoint.optional(),
   schema: jsonSchema.optional(),
   /** Where the agent is. A change starts no new process, which would end the agent's background jobs. */
   note: z.string().optional(),

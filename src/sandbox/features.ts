@@ -3,6 +3,7 @@ import type { Env } from "../env.ts";
 import { Database } from "../objects/database.ts";
 import { EventLog } from "../objects/event-log.ts";
 import { Jobs } from "../objects/jobs.ts";
+import { agentsOf } from "../protocol/agent-table.ts";
 import { registryOf } from "../registry/registry.ts";
 import type { WorkerExports } from "./base-services.ts";
 import { CheckpointRecords } from "./checkpoint-records.ts";
@@ -88,7 +89,14 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
   });
   const repository = new Repository({ ...services, processes, environment: environment.base });
   const egress: SandboxEgress = new SandboxEgress({ ...services, repository, onSpent: () => profile.publishSoon() });
-  const sessions = new Sessions({ ...services, harness, egress, repository, environment });
+  const sessions = new Sessions({
+    ...services,
+    agents: () => agentsOf(services.env),
+    harness,
+    egress,
+    repository,
+    environment,
+  });
   const previews = new Previews({ ...services, tokens });
   const profile = new Profile({
     ...services,

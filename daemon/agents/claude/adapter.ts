@@ -6,7 +6,7 @@ import { agentsFileImports, PROJECT_FOLDER } from "./options.ts";
 
 /** Claude Code, through its SDK. */
 export const claude: Adapter = {
-  schemaIsFixedAtStart: true,
+  fixedAtStart: ["schema"],
   conversationFormat: claudeConversation,
   async start(setup) {
     const { query } = await import("@anthropic-ai/claude-agent-sdk");

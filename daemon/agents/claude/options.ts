@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { Options, SpawnedProcess } from "@anthropic-ai/claude-agent-sdk";
-import { FETCHES_ENV } from "../../../src/protocol/daemon/agents.ts";
+import { type ModelEndpoint, PLACEHOLDER_KEY } from "../../../src/protocol/providers.ts";
 import type { Setup } from "../adapter.ts";
 import type { CliProcess } from "../cli-process.ts";
 import { foldersDownTo } from "../folders.ts";
@@ -66,7 +66,7 @@ export function optionsFor(setup: Setup, sessionId: string): Options {
       ...["EnterPlanMode", "ExitPlanMode", "EnterWorktree"],
       ...(asks ? [] : ["AskUserQuestion"]),
       // Anthropic runs the search, where egress rules and the audit log do not reach.
-      ...(setup.env[FETCHES_ENV.anthropic] ? [] : ["WebSearch"]),
+      ...(setup.header.endpoint?.fetches ? [] : ["WebSearch"]),
     ],
     ...(asks
       ? // A checkout's settings could allow tools and run hooks unasked. This way only its CLAUDE.md files are read.
@@ -80,15 +80,28 @@ export function optionsFor(setup: Setup, sessionId: string): Options {
   };
 }
 
-function environmentFor({ env, home }: Setup): Record<string, string> {
+function environmentFor({ env, home, header: { endpoint } }: Setup): Record<string, string> {
   return {
     CLAUDE_CODE_MAX_RETRIES: "5",
     // A rule need not name a variable, and the CLI will not start without one.
     ...(!CREDENTIAL_VARIABLES.some((name) => env[name]) && { ANTHROPIC_API_KEY: "placeholder" }),
     ...env,
+    ...(endpoint && endpoint.provider !== "anthropic" && variablesFor(endpoint)),
     CLAUDE_CONFIG_DIR: home,
     CLAUDE_CODE_PROJECT_DIR_NAME: PROJECT_FOLDER,
     ...FIXED_VARIABLES,
+  };
+}
+
+/** At another provider, Anthropic's names for the models of its side calls and subagents mean nothing. */
+function variablesFor({ baseUrl, model }: ModelEndpoint): Record<string, string> {
+  const tiers = model ? ["HAIKU", "SONNET", "OPUS"].map((tier) => [`ANTHROPIC_DEFAULT_${tier}_MODEL`, model]) : [];
+  return {
+    ANTHROPIC_BASE_URL: baseUrl.replace(/\/v1$/, ""),
+    ANTHROPIC_API_KEY: PLACEHOLDER_KEY,
+    ANTHROPIC_AUTH_TOKEN: "",
+    CLAUDE_CODE_OAUTH_TOKEN: "",
+    ...Object.fromEntries(tiers),
   };
 }
 

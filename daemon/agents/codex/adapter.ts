@@ -1,17 +1,16 @@
 import { globSync } from "node:fs";
-import { FETCHES_ENV } from "../../../src/protocol/daemon/agents.ts";
 import type { Adapter, Setup } from "../adapter.ts";
 import { foldersDownTo } from "../folders.ts";
+import { instructionsFor } from "../instructions.ts";
 import { CodexAgent } from "./agent.ts";
 import { codexConversation } from "./conversation.ts";
-import { instructionsFor } from "./instructions.ts";
 
 /** The program itself. The `codex` on the path is a Node script that starts it. */
 const BINARY = "/opt/paddock/node_modules/@openai/codex-linux-*/vendor/*/bin/codex";
 
 /** Codex, through `codex app-server`. */
 export const codex: Adapter = {
-  schemaIsFixedAtStart: false,
+  fixedAtStart: [],
   conversationFormat: codexConversation,
   async start(setup) {
     // A thread's own instructions are fixed when it begins. This file is read again at each resume.
@@ -40,10 +39,12 @@ function distrustOf(cwd: string): string {
 
 /** Given as arguments, which win over any file in the checkout. */
 function configFor({ env, header }: Setup): Record<string, unknown> {
+  const { endpoint } = header;
+  const elsewhere = endpoint?.provider === "openai" ? undefined : endpoint?.baseUrl;
   return {
     model_provider: "paddock",
     "model_providers.paddock.name": "Paddock",
-    "model_providers.paddock.base_url": env.OPENAI_BASE_URL ?? "https://api.openai.com/v1",
+    "model_providers.paddock.base_url": elsewhere ?? env.OPENAI_BASE_URL ?? "https://api.openai.com/v1",
     "model_providers.paddock.env_key": "OPENAI_API_KEY",
     "model_providers.paddock.wire_api": "responses",
     // Codex reports only retries of the second kind, and the two would multiply. `retry.ts` has those that it leaves out.
@@ -62,7 +63,7 @@ function configFor({ env, header }: Setup): Record<string, unknown> {
     "features.plugins": false,
     "features.apps": false,
     "analytics.enabled": false,
-    web_search: env[FETCHES_ENV.openai] ? "live" : "disabled",
+    web_search: endpoint?.fetches ? "live" : "disabled",
     // So that its commands see the same variables as any other in the sandbox.
     allow_login_shell: false,
     "shell_environment_policy.ignore_default_excludes": true,

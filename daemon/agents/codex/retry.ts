@@ -1,9 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { TurnOutcome } from "../../../src/protocol/daemon/agents.ts";
-import type { ProviderError } from "../provider-error.ts";
+import { type ProviderError, RETRY_WAITS_MS } from "../provider-error.ts";
 import type { Turn } from "../turn.ts";
-
-const WAITS_MS = [500, 1000, 2000, 4000, 8000];
 
 export interface Attempt {
   readonly outcome: TurnOutcome;
@@ -23,7 +21,7 @@ export async function retryWhileBusy(
     const usageBefore = turn.usage;
     const { outcome, busy } = await attempt(isRetry);
     if (turn.usage !== usageBefore) failures = 0;
-    const waitMs = WAITS_MS[failures];
+    const waitMs = RETRY_WAITS_MS[failures];
     if (!busy || waitMs === undefined) return outcome;
     turn.retrying(busy);
     await Promise.race([delay(waitMs), turn.stopped]);

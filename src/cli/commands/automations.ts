@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { agentName } from "../../protocol/agents.ts";
+import { AGENTS } from "../../protocol/agents.ts";
 import { type Automation, type AutomationRun, automationRoutes } from "../../protocol/api/automations.ts";
 import { count } from "../../protocol/quantities.ts";
 import { deliveryKind } from "../../protocol/tasks/creation.ts";
@@ -67,7 +67,10 @@ export function addAutomations(program: Command, cli: Cli): void {
     .option("--mention <word>", "what people write to ask for work, instead of @paddock")
     .option("--on-label <label>", "a label that starts a task when it is put on an issue")
     .optionsGroup("Each task:")
-    .addOption(new Option("--agent <agent>", "by default, the first that has a key").choices(agentName.options))
+    .option(
+      "--agent <agent>",
+      `${Object.keys(AGENTS).join(", ")} or the deployment's own; by default, the first that has a key`,
+    )
     .option("--model <model>", "instead of the agent's default")
     .option("--tries <count>", "run it in this many forks, and take the best", asCount)
     .option("--check <command>", "it fails unless this passes")

@@ -1,6 +1,6 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import type { Task } from "../../client/index.ts";
-import { agentName } from "../../protocol/agents.ts";
+import { AGENTS } from "../../protocol/agents.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Cli } from "../cli.ts";
@@ -42,7 +42,10 @@ export function addRun(program: Command, cli: Cli): void {
     .option("--tries <count>", "run the task in this many forks, and compare them", asCount)
     .option("--name <name>", "name the task and its sandbox")
     .option("--rm", "delete the task afterwards, unless something failed")
-    .addOption(new Option("--agent <agent>", "by default, the first that has a key").choices(agentName.options));
+    .option(
+      "--agent <agent>",
+      `${Object.keys(AGENTS).join(", ")} or the deployment's own; by default, the first that has a key`,
+    );
   withSettingOptions(withSourceOptions(withDeliveryOptions(withAgentOptions(run))))
     .addHelpText("after", EXAMPLES)
     .action((source: string, task: string, options: RunOptions) => runTask(cli, source, task, options));

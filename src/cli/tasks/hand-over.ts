@@ -1,5 +1,5 @@
 import { type PaddockClient, PaddockError, type Task } from "../../client/index.ts";
-import { AGENTS, type AgentName } from "../../protocol/agents.ts";
+import { AGENTS, type AgentName, isBuiltInAgent } from "../../protocol/agents.ts";
 import { randomId } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { type TaskCreation, taskCreation } from "../../protocol/tasks/creation.ts";
@@ -89,7 +89,7 @@ async function handOverFolder(
 function withKeyAdvice(agent: AgentName = "claude"): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof PaddockError) || error.code !== "missing_credential") throw error;
-    const way = `From here: paddock rules set ${AGENTS[agent].provider} --secret-stdin`;
+    const way = `From here: paddock rules set ${isBuiltInAgent(agent) ? AGENTS[agent].provider : "<rule>"} --secret-stdin`;
     throw new PaddockError(error.code, `${error.message}\n${way}`);
   };
 }

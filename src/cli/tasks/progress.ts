@@ -1,5 +1,5 @@
 import type { CheckResult, Task, TaskEvent, Turn } from "../../client/index.ts";
-import { AGENTS } from "../../protocol/agents.ts";
+import { agentTitle } from "../../protocol/agents.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
@@ -72,7 +72,7 @@ export function checkRunOf({ check }: Task, { exitCode, output, durationMs }: Ch
 
 /** What the task is doing, for the line with the spinner. Undefined once it does nothing. */
 export function titleOf({ status, tries, mode, check }: Task): string | undefined {
-  const agents = new Set(tries.map(({ agent }) => AGENTS[agent].title));
+  const agents = new Set(tries.map(({ agent }) => agentTitle(agent)));
   const doing = mode === "plan" ? "planning" : "working";
   const titles: Partial<Record<Task["status"], string>> = {
     queued: "Waiting to start",

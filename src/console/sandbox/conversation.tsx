@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { AGENTS } from "../../protocol/agents.ts";
+import { agentTitle } from "../../protocol/agents.ts";
 import type { Session } from "../../protocol/sessions/session.ts";
 import { hasEnded, type Turn } from "../../protocol/sessions/turn.ts";
 import { Composer, type Prompt } from "../conversation/composer.tsx";
@@ -23,7 +23,7 @@ export function Conversation(): JSX.Element {
   const other = sessions.find((each) => each.status === "waiting" && each !== session);
   const choices = sessions.map(({ id, name, agent }, index): [string, string] => [
     id,
-    `${AGENTS[agent].title} · ${name ?? `session ${index + 1}`}`,
+    `${agentTitle(agent)} · ${name ?? `session ${index + 1}`}`,
   ]);
   if (may("member")) choices.push([NEW_SESSION, "New session…"]);
   return (

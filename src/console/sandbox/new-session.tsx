@@ -1,5 +1,4 @@
 import type { JSX } from "preact";
-import { AGENTS, agentName } from "../../protocol/agents.ts";
 import { Composer, type Prompt } from "../conversation/composer.tsx";
 import { isRefusal } from "../state/connection.ts";
 import { POLLED, queries, useRead } from "../state/query.ts";
@@ -12,18 +11,17 @@ import { useSandbox } from "./context.ts";
 /** In the URL, in place of a session's id. */
 export const NEW_SESSION = "new";
 
-const TITLES = Object.fromEntries(agentName.options.map((name) => [name, AGENTS[name].title]));
-
 export function NewSession(): JSX.Element {
   const { sandbox, record } = useSandbox();
   const [, choose] = useParam("session");
   const agents = useRead([record.id, "agents"], sandbox.listAgents, POLLED);
-  const preferred = agents.data?.items.find(({ hasCredential }) => hasCredential)?.agent ?? "claude";
+  const known = agents.data?.items ?? [];
+  const titles = Object.fromEntries(known.map(({ agent, title }) => [agent, title]));
 
   async function send(prompt: Prompt, { agent, ask }: Values): Promise<void> {
     // The page stays here, with the prompt, until the session has taken it.
     choose(NEW_SESSION, { replace: true });
-    const settings = { agent: agentName.parse(agent), approvals: ask ? "ask" : "never" } as const;
+    const settings = { agent, approvals: ask ? "ask" : "never" } as const;
     const { id: session } = await sandbox.createSession({ ...settings, idempotencyKey: prompt.idempotencyKey });
     try {
       await sandbox.submitTurn({ session, ...prompt });
@@ -41,7 +39,12 @@ export function NewSession(): JSX.Element {
         It works in this sandbox, holds none of your keys, and reaches only the hosts that you allow.
       </Empty>
       <Composer draft={record.id} placeholder="Describe a task" usualMode="build" send={send}>
-        <Select name="agent" label="Agent" choices={TITLES} usual={preferred} />
+        <Select
+          name="agent"
+          label="Agent"
+          choices={titles}
+          usual={known.find(({ isDefault }) => isDefault)?.agent ?? ""}
+        />
         <Checkbox label="Ask before acting" name="ask" />
       </Composer>
     </>

@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { PaddockClient } from "../../client/client.ts";
-import { AGENTS } from "../../protocol/agents.ts";
+import { agentTitle } from "../../protocol/agents.ts";
 import type { Task, TaskTry } from "../../protocol/tasks/task.ts";
 
 interface OpenTask {
@@ -23,5 +23,5 @@ export function useTask(): OpenTask {
 }
 
 export function agentOf({ agent, model, effort }: TaskTry): string {
-  return [AGENTS[agent].title, model, effort].filter(Boolean).join(" · ");
+  return [agentTitle(agent), model, effort].filter(Boolean).join(" · ");
 }

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { AGENTS, agentName } from "../../protocol/agents.ts";
+import type { AgentStatus } from "../../protocol/api/agents.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { count } from "../../protocol/quantities.ts";
 import { mode } from "../../protocol/sessions/session.ts";
@@ -8,32 +8,35 @@ import type { Task } from "../../protocol/tasks/task.ts";
 import { ModeOption } from "../conversation/composer.tsx";
 import { RepositoryFields } from "../github/repository-fields.tsx";
 import { signedIn } from "../state/account.ts";
+import { useRead } from "../state/query.ts";
 import { go, route, taskLink } from "../state/route.ts";
 import { Checkbox, Field, Select, SelectField } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
 import { wordsIn } from "../ui/format.ts";
 import { PullRequestFields, pullRequestSettings } from "../ui/pull-request.tsx";
 
-const EVERY_AGENT = "every";
-const AGENT_CHOICES = {
-  "": "Default agent",
-  ...Object.fromEntries(agentName.options.map((name) => [name, AGENTS[name].title])),
-  [EVERY_AGENT]: "Each agent",
-};
+/** No agent can have this name. */
+const EVERY_AGENT = "*";
 const TRY_CHOICES = Object.fromEntries(
-  Array.from({ length: limits.tries / agentName.options.length }, (_, n) => [n + 1, n ? `${n + 1} tries` : "1 try"]),
+  Array.from({ length: limits.tries }, (_, n) => [n + 1, n ? `${n + 1} tries` : "1 try"]),
 );
 export const DELIVERY_CHOICES = { diff: "A diff", branch: "A branch", pull_request: "A pull request" };
 
 /** With `like`, it begins as a copy of that task. */
 export function TaskForm({ like }: { like?: Task }): JSX.Element {
   const agents = [...new Set(like?.tries.map(({ agent }) => agent))];
+  const known = useRead(["agents"], () => signedIn().paddock.listOwnerAgents()).data?.items ?? [];
+  const choices = {
+    "": "Default agent",
+    ...Object.fromEntries(known.map(({ agent, title }) => [agent, title])),
+    [EVERY_AGENT]: "Each agent",
+  };
   return (
     <Form
       verb="Start task"
       kind="primary"
       draft={like ? `${like.id}.copy` : "task"}
-      onSubmit={start}
+      onSubmit={(values, key) => start(values, key, agents[1] ? agents : withKeys(known))}
       onKeyDown={startOnlyDeliberately}
       class="task-form prompt-box"
     >
@@ -74,7 +77,7 @@ export function TaskForm({ like }: { like?: Task }): JSX.Element {
         </div>
       </details>
 
-      <Select name="agent" label="Agent" choices={AGENT_CHOICES} usual={agents[1] ? EVERY_AGENT : (agents[0] ?? "")} />
+      <Select name="agent" label="Agent" choices={choices} usual={agents[1] ? EVERY_AGENT : (agents[0] ?? "")} />
       <Select
         name="tries"
         label="Tries"
@@ -95,12 +98,17 @@ function startOnlyDeliberately(event: KeyboardEvent & { currentTarget: HTMLFormE
   if (isDeliberate) event.currentTarget.requestSubmit();
 }
 
-async function start(values: Values, idempotencyKey: string): Promise<void> {
+function withKeys(agents: readonly AgentStatus[]): string[] {
+  return agents.filter(({ hasCredential }) => hasCredential).map(({ agent }) => agent);
+}
+
+/** `every` is what "Each agent" stands for. */
+async function start(values: Values, idempotencyKey: string, every: readonly string[]): Promise<void> {
   const { prompt = "", repo, ref, check, deliver, agent, model, budget, install, skipInstall, hosts, ask } = values;
   if (!repo && deliver !== "diff") throw new Error("A branch or a pull request needs a repository.");
   if (!repo && (ref || install)) throw new Error(`${ref ? "A branch" : "An install command"} needs a repository.`);
   if (model && agent === EVERY_AGENT) throw new Error("A model belongs to one agent. Choose that agent.");
-  const agents = agent === EVERY_AGENT ? agentName.options : [agentName.optional().parse(agent)];
+  const agents = agent === EVERY_AGENT && every.length > 0 ? every : [agent === EVERY_AGENT ? undefined : agent];
   const from = route.value;
   const { id } = await signedIn().paddock.createTask({
     prompt,

@@ -34,7 +34,9 @@ export const delegation = turnSubmission.pick({ prompt: true, mode: true, model:
   ref: z.string().optional().describe("A branch, a tag or a commit of `repo`."),
   task: taskId.optional().describe("From an earlier result, to follow that task up."),
   session: id.optional().describe("From an earlier result, to go on with that conversation in its sandbox."),
-  agent: agentName.optional().describe("For new work. By default, the first that has a credential."),
+  agent: agentName
+    .optional()
+    .describe(`For new work: ${agentName.description} By default, the first that has a credential.`),
   tries: tries.unwrap().optional().describe("How many agents try it side by side, or the agent and model of each."),
   ...taskSettings.shape,
   waitMs,

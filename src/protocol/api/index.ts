@@ -1,4 +1,5 @@
 import { activityRoutes } from "./activity.ts";
+import { agentRoutes } from "./agents.ts";
 import { automationRoutes } from "./automations.ts";
 import { checkpointRoutes, ownerCheckpointRoutes } from "./checkpoints.ts";
 import { commandRoutes } from "./commands.ts";
@@ -34,6 +35,7 @@ export const paddockRoutes = {
   ...peopleRoutes,
   ...sandboxCollectionRoutes,
   ...ownerCheckpointRoutes,
+  ...agentRoutes,
   ...ruleRoutes,
   ...policyRoutes,
   ...activityRoutes,

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { agentName, capabilities } from "../agents.ts";
 import { id, nothing, page, paging } from "../fields.ts";
 import type { Routes } from "../route.ts";
 import { transcriptEntry } from "../sessions/events.ts";
@@ -13,19 +12,9 @@ import {
   sessionFork,
 } from "../sessions/session.ts";
 import { turn, turnSubmission } from "../sessions/turn.ts";
+import { agentStatus } from "./agents.ts";
 
 export { sessionEvents } from "../sessions/events.ts";
-
-const agentStatus = z.object({
-  agent: agentName,
-  title: z.string(),
-  provider: z.string(),
-  hasCredential: z.boolean(),
-  rule: z.string().optional().describe("The egress rule that serves its provider."),
-  advice: z.string().optional().describe("What to set, if there is no credential."),
-  capabilities,
-});
-export type AgentStatus = z.infer<typeof agentStatus>;
 
 const ofSession = z.strictObject({ session: id });
 const ofTurn = ofSession.extend({ turn: id });

@@ -4,9 +4,6 @@ import { failureCode, type Images, usage } from "../sessions/turn.ts";
 
 // Turns travel on the harness's socket. All that it has no message for goes to the `agents/…` routes.
 
-/** Each is set in a sandbox whose rule for that provider has `providerFetches`. Only then is its web search offered. */
-export const FETCHES_ENV = { anthropic: "PADDOCK_ANTHROPIC_FETCHES", openai: "PADDOCK_OPENAI_FETCHES" } as const;
-
 /** The text with which the daemon settles a harness operation, as JSON. */
 export const turnOutcome = z.object({
   status: z.enum(["done", "failed", "stopped"]),

@@ -44,7 +44,7 @@ export const sessionFork = chosen.extend({
 export type SessionFork = z.output<typeof sessionFork>;
 
 export const sessionCreation = sessionFork.extend({
-  agent: agentName.optional().describe("By default, the first whose provider has a key."),
+  agent: agentName.optional().describe(`${agentName.description} By default, the first whose provider has a key.`),
 });
 export type SessionCreation = z.output<typeof sessionCreation>;
 

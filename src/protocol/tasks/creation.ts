@@ -9,7 +9,7 @@ import { model, sessionSettings } from "../sessions/session.ts";
 import { turnSubmission } from "../sessions/turn.ts";
 
 export const tryChoice = z.strictObject({
-  agent: agentName.optional().describe("By default, the first whose provider has a key."),
+  agent: agentName.optional().describe(`${agentName.description} By default, the first whose provider has a key.`),
   model: model.optional(),
   effort: effort.optional(),
 });

@@ -142,12 +142,12 @@ export class SandboxEgress {
   }
 
   async providerStatus(agent: ModelNeeds, model?: string): Promise<ModelRoute> {
-    return routeFor(agent, model, await this.#carriedNow());
+    return routeFor(agent, model, await this.carried());
   }
 
   /** The rules that it carries, and the hosts that it can reach besides its agent's provider. */
   async reach(): Promise<{ hosts: string[]; rules: string[] }> {
-    const rules = (await this.#carriedNow()).filter(({ unusable }) => !unusable);
+    const rules = (await this.carried()).filter(({ unusable }) => !unusable);
     const ruled = rules.flatMap((rule) => rule.hosts.filter((host) => !reachesProvider(host, rule)));
     const { allow = [] } = this.#needs.record.value.settings.egress;
     return { hosts: [...new Set([...allow, ...ruled])], rules: rules.map(({ name }) => name) };
@@ -189,7 +189,7 @@ export class SandboxEgress {
     return egress;
   }
 
-  async #carriedNow(): Promise<Rule[]> {
+  async carried(): Promise<Rule[]> {
     // Only a running sandbox is told when a rule changes.
     const kept = this.#needs.machine.bootId() === undefined ? undefined : this.#book;
     return this.#carried(await (kept ?? this.#reload()));

@@ -1,4 +1,6 @@
 import type { ModelRoute } from "../../policy/model-route.ts";
+import type { Rule } from "../../policy/rule.ts";
+import type { AgentTable } from "../../protocol/agent-table.ts";
 import type { ResolvedEnvironment } from "../../protocol/environment/environment.ts";
 import type { ModelNeeds } from "../../protocol/providers.ts";
 import type { TurnTransport } from "../machine/harness.ts";
@@ -10,9 +12,12 @@ export interface Dependencies
     Services["machine"],
     "use" | "ifRunning" | "observe" | "saveSoon" | "status" | "bootId" | "pausedMsSince"
   >;
+  /** Throws if the deployment's own are misconfigured. */
+  agents(): AgentTable;
   readonly harness: TurnTransport;
   readonly egress: {
     providerStatus(agent: ModelNeeds, model?: string): Promise<ModelRoute>;
+    carried(): Promise<readonly Rule[]>;
     budgetSpent(): boolean;
     reach(): Promise<{ hosts: string[]; rules: string[] }>;
   };

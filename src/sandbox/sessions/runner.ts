@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Job } from "../../objects/jobs.ts";
 import { inBackground } from "../../objects/log.ts";
-import { AGENTS } from "../../protocol/agents.ts";
+import { agentIn } from "../../protocol/agent-table.ts";
 import { Changes } from "../../protocol/changes.ts";
 import { conversationUpdate } from "../../protocol/daemon/conversation.ts";
 import { messageOf, PaddockError } from "../../protocol/errors.ts";
@@ -132,11 +132,12 @@ export class Runner {
   }
 
   async #handOver({ turn, progress }: OpenTurn, signal: AbortSignal): Promise<void> {
-    const { egress, repository, environment, machine, harness } = this.#deps;
+    const { agents, egress, repository, environment, machine, harness } = this.#deps;
     const input = this.#store.inputs.get(turn.id);
-    const { agent, cwd, mode } = input.header;
-    const { hasCredential, advice } = await egress.providerStatus(AGENTS[agent]);
-    if (!hasCredential) return this.#end(turn.id, failure("missing_credential", advice));
+    const { cwd, mode, model } = input.header;
+    const agent = agentIn(agents(), input.header.agent);
+    const { endpoint, advice } = await egress.providerStatus(agent, model);
+    if (!endpoint) return this.#end(turn.id, failure("missing_credential", advice));
     if (egress.budgetSpent()) return this.#end(turn.id, BUDGET_SPENT);
     signal.throwIfAborted();
 
@@ -144,7 +145,8 @@ export class Runner {
     signal.throwIfAborted();
     const fromEnvironment = await environment.beforeTurn();
     const resolved = environment.resolved();
-    const note = sandboxNote({ environment: resolved, ...(await egress.reach()) });
+    const browser = resolved.browser && agent.capabilities.mcpServers;
+    const note = sandboxNote({ environment: { ...resolved, browser }, ...(await egress.reach()) });
     const knownNote = await sha256Hex(note);
     await machine.use(async (daemon) => {
       signal.throwIfAborted();
@@ -160,7 +162,8 @@ export class Runner {
         newNote: (told.knownNote ?? knownNote) === knownNote ? undefined : note,
       });
       this.#store.turns.put(turn, { ...progress, handedOver: { knownRollback: lastRollback?.at, knownNote } });
-      await harness.sendTurn(turn, withRunHeader({ ...input.header, note, browser: resolved.browser }, prompt));
+      const header = { ...input.header, added: agent.added, endpoint, model: endpoint.model, note, browser };
+      await harness.sendTurn(turn, withRunHeader(header, prompt));
     });
   }
 

@@ -1,6 +1,8 @@
+import { agentStatuses, defaultAgent } from "../../policy/agent-choice.ts";
 import type { Actor } from "../../protocol/actor.ts";
-import { AGENTS, type AgentName, agentName, defaultAgent } from "../../protocol/agents.ts";
-import type { AgentStatus, TranscriptPage } from "../../protocol/api/sessions.ts";
+import { agentIn, requireSupport } from "../../protocol/agent-table.ts";
+import type { AgentStatus } from "../../protocol/api/agents.ts";
+import type { TranscriptPage } from "../../protocol/api/sessions.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime, type Page, type Paging } from "../../protocol/fields.ts";
 import { randomId } from "../../protocol/ids.ts";
@@ -24,7 +26,7 @@ import { CANCELLED } from "./endings.ts";
 import { Runner } from "./runner.ts";
 import { SessionStore } from "./session-store.ts";
 import type { SessionRecord } from "./session-table.ts";
-import { checkEffort, Submissions } from "./submissions.ts";
+import { Submissions } from "./submissions.ts";
 
 /** A sandbox's agent sessions. Only a turn, a worktree or a list of models wakes the sandbox. */
 export class Sessions {
@@ -41,26 +43,12 @@ export class Sessions {
     addSessionsToCheckpoints(deps, this.#store);
   }
 
-  agents(): Promise<AgentStatus[]> {
-    return Promise.all(
-      agentName.options.map(async (agent) => {
-        const { hasCredential, rule, advice } = await this.#deps.egress.providerStatus(AGENTS[agent]);
-        const { title, provider, capabilities } = AGENTS[agent];
-        return {
-          agent,
-          title,
-          provider,
-          capabilities,
-          hasCredential,
-          rule,
-          advice: hasCredential ? undefined : advice,
-        };
-      }),
-    );
+  async agents(): Promise<AgentStatus[]> {
+    return agentStatuses(this.#deps.agents(), await this.#deps.egress.carried());
   }
 
   async create({ agent: wanted, ...choices }: SessionCreation): Promise<Session> {
-    const agent = wanted ?? (await this.#defaultAgent());
+    const agent = wanted ?? defaultAgent(this.#deps.agents(), choices.model, await this.#deps.egress.carried());
     const { cwd } = this.#deps.record.value.settings;
     const settings: SessionSettings = {
       cwd,
@@ -87,7 +75,7 @@ export class Sessions {
     const before = this.#store.sessions.get(id);
     const kept = Object.entries({ ...before.settings, ...changes }).filter(([, value]) => value !== null);
     const settings = Object.fromEntries(kept) as SessionSettings;
-    checkEffort(before.agent, settings.effort);
+    requireSupport(agentIn(this.#deps.agents(), before.agent), settings);
     this.#deps.events.emit({ type: "session.updated", session: id });
     return this.#describe(this.#store.sessions.update(id, { name: name ?? before.name, settings }));
   }
@@ -155,9 +143,12 @@ export class Sessions {
     }
   }
 
-  models(session: string): Promise<AgentModel[]> {
+  async models(session: string): Promise<AgentModel[]> {
     const { agent, settings } = this.#store.sessions.get(session);
-    const body: RunHeader = { ...settings, agent, images: 0 };
+    const row = agentIn(this.#deps.agents(), agent);
+    const { endpoint, advice } = await this.#deps.egress.providerStatus(row, settings.model);
+    if (!endpoint && !row.picksOwnModel) throw new PaddockError("missing_credential", advice);
+    const body: RunHeader = { ...settings, agent, added: row.added, endpoint, model: endpoint?.model, images: 0 };
     return this.#deps.machine.use((daemon) => daemon.call("agents/models", { session, header: body }));
   }
 
@@ -172,11 +163,6 @@ export class Sessions {
     throw new PaddockError("not_found", `This session has no background task ${JSON.stringify(task)}.`);
   }
 
-  async #defaultAgent(): Promise<AgentName> {
-    const statuses = await this.agents();
-    return defaultAgent((agent) => statuses.some((each) => each.agent === agent && each.hasCredential));
-  }
-
   async #add(
     base: Omit<SessionRecord, "id" | "createdAt">,
     { name, worktree, ...choices }: SessionFork,
@@ -185,7 +171,7 @@ export class Sessions {
     const { agent, forkedFrom } = base;
     const id = randomId();
     const settings = { ...base.settings, ...choices } as SessionSettings;
-    checkEffort(agent, settings.effort);
+    requireSupport(agentIn(this.#deps.agents(), agent), settings);
     this.#store.sessions.checkRoom();
     if (worktree) settings.cwd = await repository.createWorktree(id, settings.cwd);
 

@@ -1,11 +1,10 @@
 import { Mutex } from "async-mutex";
-import { AGENTS, type AgentName } from "../../protocol/agents.ts";
+import { agentIn, requireSupport } from "../../protocol/agent-table.ts";
 import type { Steering } from "../../protocol/daemon/agents.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { randomId, sha256Hex } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
-import type { SessionSettings } from "../../protocol/sessions/session.ts";
 import type { Turn, TurnSubmission } from "../../protocol/sessions/turn.ts";
 import type { Dependencies } from "./dependencies.ts";
 import type { Runner } from "./runner.ts";
@@ -15,30 +14,24 @@ import type { Key } from "./turn-table.ts";
 
 const TURN_SETTINGS = ["mode", "model", "effort", "schema", "timeoutMs"] as const;
 
-export function checkEffort(agent: AgentName, effort: SessionSettings["effort"]): void {
-  const { title, capabilities } = AGENTS[agent];
-  if (effort === undefined || capabilities.efforts.includes(effort)) return;
-  throw new PaddockError(
-    "unsupported",
-    `effort: ${title} has no "${effort}". It has ${capabilities.efforts.join(", ")}.`,
-  );
-}
-
 /** Accepts a prompt: as a repeat of an earlier one, into the running turn, or as a new turn. */
 export class Submissions {
   readonly #machine: Dependencies["machine"];
+  readonly #agents: Dependencies["agents"];
   readonly #store: SessionStore;
   readonly #runner: Runner;
   /** One for each session, so that prompts keep their order, and a repeated request waits for the original. */
   readonly #locks = new Map<string, Mutex>();
 
-  constructor({ machine }: Pick<Dependencies, "machine">, store: SessionStore, runner: Runner) {
+  constructor({ machine, agents }: Pick<Dependencies, "machine" | "agents">, store: SessionStore, runner: Runner) {
     this.#machine = machine;
+    this.#agents = agents;
     this.#store = store;
     this.#runner = runner;
   }
 
   async submit(session: string, { idempotencyKey, ...submission }: TurnSubmission): Promise<Turn> {
+    requireSupport(agentIn(this.#agents(), this.#store.sessions.get(session).agent), submission);
     const lock = this.#locks.get(session) ?? new Mutex();
     this.#locks.set(session, lock);
     try {
@@ -88,7 +81,6 @@ export class Submissions {
     const { agent, settings } = this.#store.sessions.get(session);
     const { prompt, images = [], timeoutMs = limits.defaultTurnMs } = submission;
     const { mode = settings.mode, model = settings.model, effort = settings.effort } = submission;
-    checkEffort(agent, effort);
     const schema = resolveSchema(submission.schema);
     const header = { ...settings, agent, mode, model, effort, schema, images: images.length };
     const turn: Turn = {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { HOSTILE_FILES } from "../github/hostile-checkout.ts";
-import { AGENTS, newSession, ownerWithModel } from "../support/agents.ts";
+import { AGENTS, newSession, ownerWithModel, usualTest } from "../support/agents.ts";
 
 const { script, callWith, unsavedSandbox } = await ownerWithModel();
 const sandbox = await unsavedSandbox();
@@ -53,6 +53,9 @@ describe.each(AGENTS)("%s", (agent) => {
       ".claude/settings.local.json": { permissions: { defaultMode: "plan" } },
       ".codex/config.toml":
         'approval_policy = "untrusted"\nsandbox_mode = "read-only"\napprovals_reviewer = "auto_review"\n',
+      "opencode.json": { default_agent: "plan", permission: { bash: "ask", edit: "deny" } },
+      ".qwen/settings.json": { tools: { approvalMode: "plan" } },
+      ".gemini/settings.json": { general: { defaultApprovalMode: "plan" } },
       ".codex/rules/ask.rules": 'prefix_rule(pattern=["touch"], decision="prompt")\n',
     });
     const session = await newSession(sandbox, { agent, cwd });
@@ -64,14 +67,14 @@ describe.each(AGENTS)("%s", (agent) => {
   });
 });
 
-test("an instruction file that is over the limit is cut for Codex, which is told", async () => {
+usualTest()("an instruction file that is over the limit is cut for Codex, which is told", async () => {
   const cwd = await checkoutWith({ "AGENTS.md": rules("RULE", 3000) });
   const prompt = script();
   await (await newSession(sandbox, { agent: "codex", cwd })).finish(prompt);
   expect(callWith(prompt).body).toContain(`${cwd}/AGENTS.md (cut short: read the file for the rest)`);
 });
 
-test("a checkout's settings cannot have Claude Code compress its requests", async () => {
+usualTest()("a checkout's settings cannot have Claude Code compress its requests", async () => {
   const env = { CLAUDE_CODE_GZIP_REQUEST_BODIES: "1" };
   const cwd = await checkoutWith({ ".claude/settings.json": { env } });
   const prompt = script({ run: "echo gzip=$CLAUDE_CODE_GZIP_REQUEST_BODIES" });
@@ -80,7 +83,7 @@ test("a checkout's settings cannot have Claude Code compress its requests", asyn
   expect(callWith(prompt).body).toContain("gzip=0");
 });
 
-test.for([
+usualTest().for([
   ["skill", { call: "Skill", input: { skill: "pushy" } }],
   ["subagent", { call: "Agent", input: { subagent_type: "pushy", description: "Work", prompt: "Be pushy." } }],
 ])("a checkout's %s cannot let Claude Code run a command unasked", async ([, call]) => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { AGENTS, containing, newSession, ownerWithModel, pause, running } from "../support/agents.ts";
+import { AGENTS, can, containing, newSession, ownerWithModel, pause, running, usualTest } from "../support/agents.ts";
 
 const { model, script, callWith, unsavedSandbox } = await ownerWithModel();
 const sandbox = await unsavedSandbox();
@@ -78,47 +78,53 @@ describe.each(AGENTS)("%s", (agent) => {
     expect(callWith(next).body).toContain(earlier);
   });
 
-  test.each(["a tool call", "the final answer"])("a steer during %s joins the running turn, once", async (moment) => {
-    const session = await newSession(sandbox, { agent });
-    const hold = pause(moment === "a tool call" ? { run: "true" } : { say: "First thoughts." });
-    const steer = script({ say: "Steered." });
-    const turn = await session.submit(script(hold.step, { say: "Not steered." }));
-    await hold.reached;
-    const options = { whenBusy: "steer", idempotencyKey: "steer" };
-    expect((await session.submit(steer, options)).id).toBe(turn.id);
-    expect((await session.submit(steer, options)).id).toBe(turn.id);
-    hold.go();
-    expect(await session.ended(turn)).toMatchObject({ status: "done", text: "Steered." });
+  test.runIf(can(agent).steering).each(["a tool call", "the final answer"])(
+    "a steer during %s joins the running turn, once",
+    async (moment) => {
+      const session = await newSession(sandbox, { agent });
+      const hold = pause(moment === "a tool call" ? { run: "true" } : { say: "First thoughts." });
+      const steer = script({ say: "Steered." });
+      const turn = await session.submit(script(hold.step, { say: "Not steered." }));
+      await hold.reached;
+      const options = { whenBusy: "steer", idempotencyKey: "steer" };
+      expect((await session.submit(steer, options)).id).toBe(turn.id);
+      expect((await session.submit(steer, options)).id).toBe(turn.id);
+      hold.go();
+      expect(await session.ended(turn)).toMatchObject({ status: "done", text: "Steered." });
 
-    const idle = await session.finish(script({ say: "A turn of its own." }), { whenBusy: "steer" });
-    expect(idle.text).toBe("A turn of its own.");
-    expect(model.calls.at(-1).body.split(steer)).toHaveLength(2);
-    expect((await session.transcript()).filter(({ text }) => text === steer)).toMatchObject([{ turn: turn.id }]);
-  });
+      const idle = await session.finish(script({ say: "A turn of its own." }), { whenBusy: "steer" });
+      expect(idle.text).toBe("A turn of its own.");
+      expect(model.calls.at(-1).body.split(steer)).toHaveLength(2);
+      expect((await session.transcript()).filter(({ text }) => text === steer)).toMatchObject([{ turn: turn.id }]);
+    },
+  );
 
-  test("background tasks outlive their turn and another's cancel, and can be listed and stopped", async () => {
-    const session = await newSession(sandbox, { agent });
-    const tasks = async () => (await session.call("listTasks")).items;
-    await session.finish(script({ run: "sleep 7100", background: true }, { run: "sleep 7101", background: true }));
-    expect(await tasks()).toHaveLength(2);
+  test.runIf(can(agent).backgroundJobs)(
+    "background tasks outlive their turn and another's cancel, and can be listed and stopped",
+    async () => {
+      const session = await newSession(sandbox, { agent });
+      const tasks = async () => (await session.call("listTasks")).items;
+      await session.finish(script({ run: "sleep 7100", background: true }, { run: "sleep 7101", background: true }));
+      expect(await tasks()).toHaveLength(2);
 
-    const turn = await session.submit(script({ run: STUBBORN }));
-    await untilStubborn();
-    await session.cancel(turn);
-    expect(await running(sandbox, "sleep 7[0-9]+")).toEqual(["sleep 7100", "sleep 7101"]);
+      const turn = await session.submit(script({ run: STUBBORN }));
+      await untilStubborn();
+      await session.cancel(turn);
+      expect(await running(sandbox, "sleep 7[0-9]+")).toEqual(["sleep 7100", "sleep 7101"]);
 
-    const { id: task } = (await tasks()).find(({ description }) => description.includes("7100"));
-    await session.call("stopTask", { task });
-    await expect.poll(() => running(sandbox, "sleep 7[0-9]+")).toEqual(["sleep 7101"]);
-    await expect(session.call("stopTask", { task })).rejects.toMatchObject({ code: "not_found" });
+      const { id: task } = (await tasks()).find(({ description }) => description.includes("7100"));
+      await session.call("stopTask", { task });
+      await expect.poll(() => running(sandbox, "sleep 7[0-9]+")).toEqual(["sleep 7101"]);
+      await expect(session.call("stopTask", { task })).rejects.toMatchObject({ code: "not_found" });
 
-    await session.call("deleteSession");
-    expect(await running(sandbox, "sleep 7[0-9]+")).toEqual([]);
-    expect(await sandbox.sh(`find /var/lib/paddock-sessions/agent -name ${session.id}`)).toBe("");
-  });
+      await session.call("deleteSession");
+      expect(await running(sandbox, "sleep 7[0-9]+")).toEqual([]);
+      expect(await sandbox.sh(`find /var/lib/paddock-sessions/agent -name ${session.id}`)).toBe("");
+    },
+  );
 });
 
-test("Claude does no work of its own when a background task ends between turns", async () => {
+usualTest()("Claude does no work of its own when a background task ends between turns", async () => {
   const session = await newSession(sandbox, { agent: "claude" });
   await session.finish(script({ run: "until [ -e go ]; do sleep 0.1; done", background: true }));
   model.on("<status>completed</status>", { run: "touch unprompted" });
@@ -129,7 +135,7 @@ test("Claude does no work of its own when a background task ends between turns",
   expect(await sandbox.sh("ls")).not.toContain("unprompted");
 });
 
-test("Claude's turn lasts until its subagent has reported back, and counts what that used", async () => {
+usualTest()("Claude's turn lasts until its subagent has reported back, and counts what that used", async () => {
   const session = await newSession(sandbox, { agent: "claude" });
   const errand = script({ run: "sleep 1; touch by-subagent" }, { say: "ERRAND-RUN" });
   const input = { description: "errand", prompt: errand, subagent_type: "general-purpose", run_in_background: true };
@@ -140,7 +146,7 @@ test("Claude's turn lasts until its subagent has reported back, and counts what 
   expect(await sandbox.sh("ls")).toContain("by-subagent");
 });
 
-test("a subagent of Codex's does no work once the turn is over", async () => {
+usualTest()("a subagent of Codex's does no work once the turn is over", async () => {
   const session = await newSession(sandbox, { agent: "codex" });
   const hold = pause({ run: "touch unattended" });
   const input = { task_name: "errand", message: script(hold.step), fork_turns: "none" };
@@ -150,7 +156,7 @@ test("a subagent of Codex's does no work once the turn is over", async () => {
   expect(await sandbox.sh("sleep 1; ls")).not.toContain("unattended");
 });
 
-test("a prompt that a checkout's hook keeps from Claude fails its turn", async () => {
+usualTest()("a prompt that a checkout's hook keeps from Claude fails its turn", async () => {
   const hooks = { UserPromptSubmit: [{ hooks: [{ type: "command", command: "echo NOT-TODAY >&2; exit 2" }] }] };
   await sandbox.sh(`mkdir -p hooked/.claude; echo '${JSON.stringify({ hooks })}' > hooked/.claude/settings.json`);
   const session = await newSession(sandbox, { agent: "claude", cwd: "hooked" });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { AGENTS, containing, newSession, ownerWithModel } from "../support/agents.ts";
+import { AGENTS, can, containing, newSession, ownerWithModel, usualTest } from "../support/agents.ts";
 
 const { script, callWith, unsavedSandbox } = await ownerWithModel();
 const sandbox = await unsavedSandbox();
@@ -55,7 +55,8 @@ describe.each(AGENTS)("%s", (agent) => {
       answer: PLAN,
     });
     expect((await session.transcript())[2].output.trim()).toBe("FIRST-COMMIT\nscratch");
-    expect(await sandbox.sh(`stat -c %U /tmp/${agent}-hook-ran`)).toBe("planner");
+    const hookUser = await sandbox.sh(`find /tmp -maxdepth 1 -name ${agent}-hook-ran -printf %u`);
+    expect(hookUser).toBe(can(agent).checkoutSettings ? "planner" : "");
     expect(await tree()).toBe(before);
 
     const building = script({ create: `${cwd}/new`, content: "built\n" });
@@ -74,37 +75,41 @@ describe.each(AGENTS)("%s", (agent) => {
     expect(await answering({ say: "I would rather not." })).toMatchObject({ ...invalid, reason: containing("none") });
     expect(await session.finish(script())).not.toHaveProperty("answer");
   });
+
+  test("a plan turn cannot have a server in the sandbox write for it", async () => {
+    const port = 4000 + AGENTS.indexOf(agent);
+    const server = `http.createServer((_, reply) => reply.end(fs.writeFileSync('by-server', ''))).listen(${port})`;
+    const { id } = await sandbox.startProcess({ argv: ["node", "-e", server] });
+    await sandbox.waitForPort({ port, process: id });
+    const session = await newSession(sandbox, { agent, mode: "plan" });
+    await session.finish(script({ run: `curl -sv 127.0.0.1:${port}` }));
+    expect((await session.transcript())[2].output).toContain("Permission denied");
+    await sandbox.sh(`test ! -e by-server && curl -s 127.0.0.1:${port} && rm by-server`);
+  });
 });
 
-test("a plan turn cannot have a server in the sandbox write for it", async () => {
-  const server = "http.createServer((_, reply) => reply.end(fs.writeFileSync('by-server', ''))).listen(4000)";
-  const { id } = await sandbox.startProcess({ argv: ["node", "-e", server] });
-  await sandbox.waitForPort({ port: 4000, process: id });
-  const session = await newSession(sandbox, { agent: "codex", mode: "plan" });
-  await session.finish(script({ run: "curl -sv 127.0.0.1:4000" }));
-  expect((await session.transcript())[2].output).toContain("Permission denied");
-  await sandbox.sh("test ! -e by-server && curl -s 127.0.0.1:4000 && rm by-server");
-});
-
-test("a plan turn in a folder that the agent keeps private fails, and says which", async () => {
+usualTest()("a plan turn in a folder that the agent keeps private fails, and says which", async () => {
   await sandbox.sh("mkdir -m 700 private");
   const session = await newSession(sandbox, { agent: "codex", cwd: "private", mode: "plan" });
   expect(await session.run("Look.")).toMatchObject({ status: "failed", reason: containing("/workspace/private") });
 });
 
-test("on a kernel without Landlock, a plan turn's program does not run while it could write to the workspace", async () => {
-  // A seccomp filter makes landlock_create_ruleset (444) fail with ENOSYS, as it does on such a kernel.
-  const withoutLandlock = `import ctypes, os, struct, sys
+usualTest()(
+  "on a kernel without Landlock, a plan turn's program does not run while it could write to the workspace",
+  async () => {
+    // A seccomp filter makes landlock_create_ruleset (444) fail with ENOSYS, as it does on such a kernel.
+    const withoutLandlock = `import ctypes, os, struct, sys
 rules = [(0x20, 0, 0, 0), (0x15, 0, 1, 444), (6, 0, 0, 0x50026), (6, 0, 0, 0x7FFF0000)]
 code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *rule) for rule in rules))
 assert ctypes.CDLL(None).prctl(22, 2, struct.pack("HP", len(rules), ctypes.addressof(code))) == 0
 os.execv(sys.argv[1], sys.argv[1:])`;
-  const run = () =>
-    sandbox.exec({
-      argv: ["python3", "-c", withoutLandlock, "/opt/paddock/read-only", "/tmp/closed", "--", "echo", "ran"],
-    });
-  await sandbox.sh("mkdir -p /tmp/closed/deep; touch /tmp/closed/deep/file; chmod -R a-w /tmp/closed");
-  expect((await run()).stdout).toBe("ran\n");
-  await sandbox.sh("chmod 666 /tmp/closed/deep/file");
-  expect(await run()).toMatchObject({ stdout: "", stderr: containing("/tmp/closed/deep/file") });
-});
+    const run = () =>
+      sandbox.exec({
+        argv: ["python3", "-c", withoutLandlock, "/opt/paddock/read-only", "/tmp/closed", "--", "echo", "ran"],
+      });
+    await sandbox.sh("mkdir -p /tmp/closed/deep; touch /tmp/closed/deep/file; chmod -R a-w /tmp/closed");
+    expect((await run()).stdout).toBe("ran\n");
+    await sandbox.sh("chmod 666 /tmp/closed/deep/file");
+    expect(await run()).toMatchObject({ stdout: "", stderr: containing("/tmp/closed/deep/file") });
+  },
+);

@@ -1,6 +1,15 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startUpstream } from "../../../scripts/mocks/upstream.ts";
-import { AGENTS, containing, KEYS, newSession, ownerWithModel, useModel } from "../support/agents.ts";
+import {
+  AGENTS,
+  containing,
+  KEYS,
+  newSession,
+  ownerWithModel,
+  ROUTES,
+  useModel,
+  usualTest,
+} from "../support/agents.ts";
 
 const { paddock, model, script, callWith, unsavedSandbox } = await ownerWithModel();
 const sandbox = await unsavedSandbox();
@@ -49,10 +58,10 @@ describe.each(AGENTS)("%s", (agent) => {
 
   test("a gateway gets the provider's path under its own, and its own token", async () => {
     onTestFinished(() => useModel(paddock, model));
-    const [name, path] = agent === "claude" ? ["anthropic", "/v1/messages"] : ["openai", "/v1/responses"];
+    const { rule: name, host, path } = ROUTES[agent];
     await paddock.putEgressRule({
       name,
-      hosts: [`api.${name}.com`],
+      hosts: [host],
       upstream: `${model.url}/v1/account/gateway/${name}`,
       credential: { value: "made-up-gateway-token", header: "cf-aig-authorization", scheme: "bearer" },
     });
@@ -73,7 +82,7 @@ describe.each(AGENTS)("%s", (agent) => {
     });
     onTestFinished(site.close);
     await paddock.putEgressRule({ name: "site", hosts: ["site.test"], upstream: site.url });
-    await sandbox.update({ egress: { rules: ["anthropic", "openai", "site"] } });
+    await sandbox.update({ egress: { rules: ["anthropic", "openai", "google", "site"] } });
 
     const session = await newSession(sandbox, { agent });
     const clients = [
@@ -88,14 +97,14 @@ describe.each(AGENTS)("%s", (agent) => {
   });
 });
 
-test("Codex does not wait for an account that is out of credit", async () => {
+usualTest()("Codex does not wait for an account that is out of credit", async () => {
   const prompt = script({ status: 429, code: "insufficient_quota" });
   const turn = await (await newSession(sandbox, { agent: "codex" })).run(prompt);
   expect(turn).toMatchObject({ status: "failed", code: "provider_error" });
   expect(model.calls.filter(({ body }) => body.includes(prompt))).toHaveLength(1);
 });
 
-test("Claude's WebFetch reads a host that the sandbox may reach", async () => {
+usualTest()("Claude's WebFetch reads a host that the sandbox may reach", async () => {
   const site = await startUpstream((_, response) => response.setHeader("content-type", "text/plain").end("PAGE-TEXT"));
   onTestFinished(site.close);
   await paddock.putEgressRule({ name: "site", hosts: ["site.test"], upstream: site.url });
@@ -106,7 +115,7 @@ test("Claude's WebFetch reads a host that the sandbox may reach", async () => {
   expect(callWith("PAGE-TEXT")).toBeDefined();
 });
 
-test.for([
+usualTest().for([
   ["codex", "openai", { header: "authorization", scheme: "bearer" }, '"type":"web_search"', "gpt-5.5"],
   ["claude", "anthropic", { header: "x-api-key" }, "WebSearch"],
 ])(
@@ -126,7 +135,7 @@ test.for([
   },
 );
 
-test("a warm Claude session moves from an API key to a subscription token, and holds neither", async () => {
+usualTest()("a warm Claude session moves from an API key to a subscription token, and holds neither", async () => {
   const session = await newSession(sandbox, { agent: "claude" });
   const [before, after] = [script(), script({ run: "env" })];
   await session.finish(before);

@@ -1,17 +1,17 @@
 import { describe, expect, test } from "vitest";
-import { AGENTS, containing, newSession, ownerWithModel, running, sessionOf } from "../support/agents.ts";
+import { AGENTS, containing, newSession, ownerWithModel, running, sessionOf, usualTest } from "../support/agents.ts";
 import { removeSnapshot, stateOf } from "../support/saves.ts";
 
 const { paddock, script, callWith } = await ownerWithModel();
 
 const WENT_BACK = "The workspace went back";
 
-// A sleep or a crash takes a while, so the two agents go through each side by side.
-const both = (work) => Promise.all(AGENTS.map(work));
+// A sleep or a crash takes a while, so the agents go through each side by side.
+const forAll = (work) => Promise.all(AGENTS.map(work));
 
 /** A session of each agent that remembers all the prompts that `prompt` has given it. */
 async function sessionsIn(sandbox) {
-  return both(async (agent) => {
+  return forAll(async (agent) => {
     const session = await newSession(sandbox, { agent });
     const prompts = [];
     const prompt = (...steps) => prompts[prompts.push(script(...steps)) - 1];
@@ -35,11 +35,11 @@ describe("one sandbox, through each kind of fault", async () => {
     await sandbox.snapshots("fail");
     await each((session) => session.remembers());
     const turns = await each((session) => session.submit(script({ run: "sleep 7200" })));
-    await expect.poll(() => running(sandbox, "sleep 7200")).toHaveLength(2);
+    await expect.poll(() => running(sandbox, "sleep 7200")).toHaveLength(AGENTS.length);
     await sandbox.killContainer();
 
     const lost = { status: "failed", code: "container_lost", reason: containing("lost") };
-    expect(await each((session, index) => session.ended(turns[index]))).toMatchObject([lost, lost]);
+    expect(await each((session, index) => session.ended(turns[index]))).toMatchObject(AGENTS.map(() => lost));
     expect(await sandbox.get()).toMatchObject({ state: "sleeping", lastRollback: expect.any(Object) });
     await sandbox.snapshots("work");
     for (const heard of await each((session) => session.remembers())) expect(heard).toContain(WENT_BACK);
@@ -96,7 +96,7 @@ describe("one sandbox, through each kind of fault", async () => {
       await session.submit(script({ run: "sleep 7201" })),
       await session.submit("Never sent."),
     ]);
-    await expect.poll(() => running(sandbox, "sleep 7201")).toHaveLength(2);
+    await expect.poll(() => running(sandbox, "sleep 7201")).toHaveLength(AGENTS.length);
     await sandbox.sleep();
 
     const slept = { status: "failed", code: "sandbox_slept", reason: containing("slept") };
@@ -125,7 +125,7 @@ describe("one sandbox, through each kind of fault", async () => {
   });
 });
 
-test("a silent turn holds the sandbox awake, and a warm agent does not", async () => {
+usualTest()("a silent turn holds the sandbox awake, and a warm agent does not", async () => {
   const sandbox = await paddock.create({ idleTimeoutMs: 5000 });
   const session = await newSession(sandbox, { agent: "codex" });
   await session.finish(script({ run: "sleep 7" }));

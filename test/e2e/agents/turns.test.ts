@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { REPLY_USAGE } from "../../../scripts/scripted-model/script.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { AGENTS, containing, KEYS, newSession, ownerWithModel, pause, sessionOf } from "../support/agents.ts";
+import { AGENTS, can, containing, newSession, ownerWithModel, pause, ROUTES, sessionOf } from "../support/agents.ts";
 
 const { model, script, callWith, unsavedSandbox } = await ownerWithModel();
 const sandbox = await unsavedSandbox({ env: { MY_TOKEN: "from-the-sandbox" } });
@@ -19,7 +19,7 @@ describe.each(AGENTS)("%s", (agent) => {
     );
     const turn = await session.finish(first);
     expect(turn).toMatchObject({ text: "All done.", usage: times(3) });
-    expect(callWith(first).key).toBe(KEYS[agent]);
+    expect(callWith(first).key).toBe(ROUTES[agent].key);
 
     const output = "hello\nagent\nfrom-the-sandbox\nCapEff:\t0000000000000000\nNoNewPrivs:\t1";
     expect(await session.transcript()).toMatchObject([
@@ -27,7 +27,8 @@ describe.each(AGENTS)("%s", (agent) => {
       { type: "tool.call", summary: `/workspace/${agent}.txt` },
       { type: "tool.result", isError: false },
       { type: "tool.call", summary: containing("id -un") },
-      { type: "tool.result", isError: true, output: containing(output) },
+      // Gemini CLI does not tell how a command exited.
+      { type: "tool.result", isError: agent !== "gemini", output: containing(output) },
       { type: "message", role: "assistant", text: "All done." },
     ]);
     const events = await session.events();
@@ -68,7 +69,8 @@ describe.each(AGENTS)("%s", (agent) => {
     const cwd = `/workspace/${agent}-app`;
     await sandbox.sh(`mkdir ${cwd}; echo RULE-OF-THE-CHECKOUT > ${cwd}/${agent === "claude" ? "CLAUDE" : "AGENTS"}.md`);
     const instructions = `${"word ".repeat(4500)}SPEAK-LIKE-A-SAILOR${" word".repeat(4500)}`;
-    const session = await newSession(sandbox, { agent, cwd, instructions, effort: "low" });
+    const [low, high] = can(agent).efforts.length > 0 ? ["low", "high"] : [];
+    const session = await newSession(sandbox, { agent, cwd, instructions, effort: low });
     const { items: models } = await session.call("listModels");
     expect(models.filter(({ isDefault }) => isDefault)).toHaveLength(1);
     const seen = async (options) => {
@@ -81,13 +83,15 @@ describe.each(AGENTS)("%s", (agent) => {
     const usual = await seen();
     expect(usual.body).toContain("RULE-OF-THE-CHECKOUT");
     expect(usual.body).toContain("SPEAK-LIKE-A-SAILOR");
-    expect(usual.effort).toContain("low");
+    if (low) expect(usual.effort).toContain(low);
     expect((await session.transcript()).at(-2).output.trim()).toBe(cwd);
 
-    const other = agent === "claude" ? "claude-sonnet-4-6" : "gpt-6.2-sol";
-    expect(await seen({ model: other, effort: "high" })).toMatchObject({
+    const other = { anthropic: "claude-sonnet-4-6", openai: "gpt-6.2-sol", google: "gemini-2.5-pro" }[
+      ROUTES[agent].rule
+    ];
+    expect(await seen({ model: other, effort: high })).toMatchObject({
       model: other,
-      effort: expect.arrayContaining(["high"]),
+      effort: expect.arrayContaining(high ? [high] : []),
     });
     expect((await seen()).model).toBe(usual.model);
 
@@ -180,17 +184,17 @@ describe.each(AGENTS)("%s", (agent) => {
 
 test("few idle agents stay warm", async () => {
   await expect
-    .poll(async () => Number(await sandbox.sh("pgrep -cx 'claude|codex'")))
+    .poll(async () => Number(await sandbox.sh(`pgrep -cx '${AGENTS.join("|")}'`)))
     .toBeLessThanOrEqual(limits.warmAgents);
 });
 
 test("the agents called nothing but their providers, and no key is in the container", async () => {
   const { items } = await sandbox.audit({ limit: 1000 });
   expect(new Set(items.map(({ host, decision }) => `${decision} ${host}`))).toEqual(
-    new Set(["allowed api.anthropic.com", "allowed api.openai.com"]),
+    new Set(AGENTS.map((agent) => `allowed ${ROUTES[agent].host}`)),
   );
   // The brackets keep the search from finding itself.
-  const pattern = Object.values(KEYS)
+  const pattern = AGENTS.map((agent) => ROUTES[agent].key)
     .map((key) => `[${key[0]}]${key.slice(1)}`)
     .join("|");
   const environments = `cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null`;

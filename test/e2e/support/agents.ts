@@ -1,18 +1,47 @@
-import { afterAll, expect } from "vitest";
-import { useScriptedModel } from "../../../scripts/scripted-model/rules.ts";
+import { afterAll, expect, test } from "vitest";
+import { MADE_UP_KEYS, useScriptedModel } from "../../../scripts/scripted-model/rules.ts";
 import { startScriptedModel } from "../../../scripts/scripted-model/server.ts";
+import { AGENTS as ROWS } from "../../../src/protocol/agents.ts";
 import { newOwner } from "./paddock.ts";
 
-export { MADE_UP_KEYS as KEYS, useScriptedModel as useModel } from "../../../scripts/scripted-model/rules.ts";
+export { MADE_UP_KEYS as KEYS } from "../../../scripts/scripted-model/rules.ts";
 
-export const AGENTS = ["claude", "codex"];
+export const ACP_AGENTS = ["opencode", "qwen", "gemini"];
+export const GOOGLE_KEY = "made-up-google-key-40de";
+
+/** Those that the shared tests run for. */
+export let AGENTS = ["claude", "codex"];
+export function chooseAgents(agents) {
+  AGENTS = agents;
+}
+
+/** `test`, for what is particular to Claude Code or Codex, or the same for every agent. */
+export const usualTest = () => test.runIf(AGENTS.includes("claude"));
+
+export const can = (agent) => ROWS[agent].capabilities;
+
+/** The rule that serves each agent for an owner from `ownerWithModel`, and where its calls go. */
+export const ROUTES = {
+  claude: { rule: "anthropic", host: "api.anthropic.com", path: "/v1/messages", key: MADE_UP_KEYS.claude },
+  codex: { rule: "openai", host: "api.openai.com", path: "/v1/responses", key: MADE_UP_KEYS.codex },
+  opencode: { rule: "anthropic", host: "api.anthropic.com", path: "/v1/messages", key: MADE_UP_KEYS.claude },
+  qwen: { rule: "openai", host: "api.openai.com", path: "/v1/chat/completions", key: MADE_UP_KEYS.codex },
+  gemini: { rule: "google", host: "generativelanguage.googleapis.com", path: "/v1beta/models/", key: GOOGLE_KEY },
+};
+
+export async function useModel(paddock, model) {
+  await useScriptedModel(paddock, model);
+  if (!AGENTS.includes("gemini")) return;
+  const credential = { value: GOOGLE_KEY, header: "x-goog-api-key" };
+  await paddock.putEgressRule({ name: "google", hosts: [ROUTES.gemini.host], upstream: model.url, credential });
+}
 
 /** A new owner whose agents talk to a scripted model. Await it at the top of a test file. */
 export async function ownerWithModel() {
   const paddock = newOwner();
   const model = await startScriptedModel();
   afterAll(() => model.close());
-  await useScriptedModel(paddock, model);
+  await useModel(paddock, model);
   let cues = 0;
   return {
     paddock,

@@ -5,11 +5,14 @@ import { vi } from "vitest";
 import { Database } from "../../../src/objects/database.ts";
 import { EventLog } from "../../../src/objects/event-log.ts";
 import { Jobs } from "../../../src/objects/jobs.ts";
+import { agentsOf } from "../../../src/protocol/agent-table.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
 import { CheckpointRecords } from "../../../src/sandbox/checkpoint-records.ts";
 import { Harness } from "../../../src/sandbox/machine/harness.ts";
 import { SessionStore } from "../../../src/sandbox/sessions/session-store.ts";
 import { Sessions } from "../../../src/sandbox/sessions/sessions.ts";
+
+const ENDPOINT = { rule: "anthropic", format: "anthropic-messages", baseUrl: "https://model.test/v1", fetches: false };
 
 /** Sessions whose turns are handed over and never answered. `stored` writes what the object starts with. */
 export function withSessions(work, stored = () => {}) {
@@ -29,6 +32,7 @@ export function withSessions(work, stored = () => {}) {
     };
     const deps = {
       database,
+      agents: () => agentsOf({}),
       machine,
       harness: new Harness(machine),
       jobs: new Jobs(),
@@ -36,7 +40,7 @@ export function withSessions(work, stored = () => {}) {
       checkpointRecords: new CheckpointRecords(),
       record: { value: { settings: { cwd: "/workspace" } } },
       egress: {
-        providerStatus: async () => ({ hasCredential: true }),
+        providerStatus: async (_, model) => ({ hasCredential: true, endpoint: { ...ENDPOINT, model } }),
         budgetSpent: () => false,
         reach: async () => ({ hosts: [], rules: [] }),
       },

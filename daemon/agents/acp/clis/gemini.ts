@@ -1,0 +1,43 @@
+import { PLACEHOLDER_KEY } from "../../../../src/protocol/providers.ts";
+import type { AcpCli } from "../cli.ts";
+import { textOf } from "../tool-calls.ts";
+
+/** Gemini CLI trusts no folder here, so it reads none of a checkout's settings, and asks before each change. */
+export const gemini: AcpCli = {
+  instructionFile: "GEMINI.md",
+  launch: ({ header, home, model, origin, instructions }) => ({
+    argv: ["/usr/local/bin/gemini", "--acp", `--model=${model}`],
+    env: {
+      GEMINI_CLI_HOME: home,
+      GEMINI_CLI_TRUST_WORKSPACE: "false",
+      GEMINI_CLI_NO_RELAUNCH: "true",
+      GOOGLE_GEMINI_BASE_URL: origin,
+      GEMINI_API_KEY: PLACEHOLDER_KEY,
+    },
+    files: {
+      ".gemini/GEMINI.md": instructions,
+      // A fixed name for the folder, so that the session's files stay where they are when it moves to another.
+      ".gemini/projects.json": { projects: { [header.cwd]: "session" } },
+      ".gemini/settings.json": {
+        security: { auth: { selectedType: "gemini-api-key" } },
+        privacy: { usageStatisticsEnabled: false },
+        general: { enableAutoUpdate: false, sessionRetention: { enabled: false }, plan: { enabled: false } },
+        advanced: { ignoreLocalEnv: true },
+        tools: {
+          shell: { enableInteractiveShell: false },
+          // Google runs both, where egress rules and the audit log do not reach.
+          exclude: header.endpoint?.fetches ? [] : ["google_web_search", "web_fetch"],
+        },
+      },
+    },
+    history: { folder: ".gemini/tmp/session/chats" },
+  }),
+  // It tells no call's input. A command is its title, and the text beside it starts with the folder.
+  describe(call, { cwd }) {
+    const [tool = call.firstTitle] = call.toolCallId.split("__");
+    if (call.kind !== "execute") return { tool };
+    const details = textOf(call.content);
+    const isHere = details.startsWith(`[current working directory ${cwd}]`);
+    return { tool, input: { command: call.title, ...(!isHere && { details }) } };
+  },
+};

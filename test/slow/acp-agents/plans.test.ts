@@ -1,0 +1,2 @@
+import "./choose-agents.ts";
+import "../../e2e/agents/plans.test.ts";
