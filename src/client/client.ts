@@ -40,10 +40,10 @@ export function createClient(options: ClientOptions): PaddockClient {
 }
 
 export function clientOn(transport: Transport): PaddockClient {
-  function calls<All extends Routes>(routes: Record<keyof All, RouteOutline>, fixed: object): Calls<All> {
+  function methodsFor<All extends Routes>(routes: Record<keyof All, RouteOutline>, boundFields: object): Calls<All> {
     const methods = Object.entries(routes).map(([name, route]) => {
       const method = (input?: object, { signal }: CallOptions = {}): Promise<unknown> => {
-        const call = { signal, route, input: { ...input, ...fixed } };
+        const call = { signal, route, input: { ...input, ...boundFields } };
         if (route.reply === "events") return streamOf(transport, call);
         return route.reply ? transport.open(call) : transport.json(call);
       };
@@ -53,9 +53,9 @@ export function clientOn(transport: Transport): PaddockClient {
   }
 
   return {
-    ...calls<typeof paddockRoutes>(paddockOutlines, {}),
+    ...methodsFor<typeof paddockRoutes>(paddockOutlines, {}),
     sandbox: (sandbox) => ({
-      ...calls<typeof sandboxRoutes>(sandboxOutlines, { sandbox }),
+      ...methodsFor<typeof sandboxRoutes>(sandboxOutlines, { sandbox }),
       terminalAddress: ({ id }) => terminalAddress(transport.options, sandbox, id),
     }),
   };

@@ -1,15 +1,15 @@
 import { createParser } from "eventsource-parser";
 import { errorBody, PaddockError } from "../protocol/errors.ts";
-import { type Call, pause, type Transport } from "./transport.ts";
+import { backOff, type Call, type Transport } from "./transport.ts";
 
-/** An event, or a cursor alone. */
+/** One part of a server-sent stream: an event, or the `id` from which the stream can be resumed. */
 interface Frame {
   readonly id?: string;
   readonly event?: { readonly type: string };
 }
 
 /** A stream that lasted this long had recovered, even if nothing happened in it. */
-const STEADY_MS = 5000;
+const RECOVERED_AFTER_MS = 5000;
 
 async function* framesOf(response: Response): AsyncGenerator<Frame> {
   // Safari cannot iterate over a stream.
@@ -30,6 +30,7 @@ async function* framesOf(response: Response): AsyncGenerator<Frame> {
 
 function eventIn(data: string, { status }: Response): NonNullable<Frame["event"]> {
   const event = JSON.parse(data);
+  // Every event has a `type`. What has none is an error that came in mid-stream.
   const failure = "type" in event ? undefined : errorBody.safeParse(event).data;
   if (failure) throw PaddockError.fromBody(failure, status);
   return event;
@@ -42,12 +43,12 @@ export async function* eventsOf<Event>(response: Response): AsyncGenerator<Event
 
 /** Opens a route's stream. One that breaks is resumed if the route has cursors, and else throws `interrupted`. */
 export async function streamOf(transport: Transport, call: Call): Promise<AsyncGenerator<unknown>> {
-  return resuming(transport, call, await transport.open(call));
+  return resumedAfterBreaks(transport, call, await transport.open(call));
 }
 
-async function* resuming(transport: Transport, call: Call, first: Response): AsyncGenerator<unknown> {
+async function* resumedAfterBreaks(transport: Transport, call: Call, first: Response): AsyncGenerator<unknown> {
   const { route, input, signal } = call;
-  const isOutput = route.streamsOutput === true;
+  const isProcessOutput = route.streamsOutput === true;
   const canResume = route.headers.lastEventId !== undefined;
   let { lastEventId } = input;
 
@@ -57,34 +58,36 @@ async function* resuming(transport: Transport, call: Call, first: Response): Asy
     try {
       for await (const { id, event } of framesOf(response)) {
         lastEventId = id ?? lastEventId;
+        // A resumed stream repeats its `started` event.
         if (!event || (event.type === "started" && response !== first)) continue;
         failures = 0;
         yield event;
-        if (isOutput && event.type === "ended") return;
+        if (isProcessOutput && event.type === "ended") return;
       }
-      // A proxy can make a break look like an end, so only a stream with no way to tell is taken at its word.
-      if (!isOutput && (!canResume || input.follow === false)) return;
+      // A proxy can make a break look like a clean end. A process's output must end with `ended`, and a followed log
+      // never ends. For any other stream there is no way to tell, so its end is believed.
+      if (!isProcessOutput && (!canResume || input.follow === false)) return;
     } catch (error) {
       signal?.throwIfAborted();
       if (error instanceof PaddockError && error.code !== "interrupted") throw error;
       cause = error;
     }
 
-    if (Date.now() - openedAt > STEADY_MS) failures = 0;
-    if (!canResume || failures >= transport.retries) throw interruption(isOutput, cause);
-    await pause(failures, signal);
+    if (Date.now() - openedAt > RECOVERED_AFTER_MS) failures = 0;
+    if (!canResume || failures >= transport.retries) throw interruption(isProcessOutput, cause);
+    await backOff(failures, signal);
     try {
       response = await transport.open({ ...call, input: { ...input, lastEventId } });
     } catch (error) {
       // A sandbox's events end with the sandbox.
-      if (!isOutput && error instanceof PaddockError && error.code === "not_found") return;
+      if (!isProcessOutput && error instanceof PaddockError && error.code === "not_found") return;
       throw error;
     }
   }
 }
 
-function interruption(isOutput: boolean, cause: unknown): PaddockError {
+function interruption(isProcessOutput: boolean, cause: unknown): PaddockError {
   if (cause instanceof PaddockError) return cause;
-  const way = isOutput ? "The process may still run: follow its logs from the last cursor." : "Open it again.";
+  const way = isProcessOutput ? "The process may still run: follow its logs from the last cursor." : "Open it again.";
   return new PaddockError("interrupted", `The stream broke before its end. ${way}`, { cause });
 }

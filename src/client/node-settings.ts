@@ -2,12 +2,15 @@ interface Dispatcher {
   dispatch(options: object, handler: object): boolean;
 }
 
-/** Where Node keeps its connections, and any proxy that the user has set up. There is a slot for each style of handler. */
+/**
+ * What Node's `fetch` sends requests through. It holds the connections, and any proxy that the user has set up.
+ * undici, the library behind `fetch`, keeps one for each version of its handlers' interface. Only version 1 has `onConnect`.
+ */
 function globalDispatcher(version: 1 | 2): Dispatcher | undefined {
   return Reflect.get(globalThis, Symbol.for(`undici.globalDispatcher.${version}`));
 }
 
-const patient: Dispatcher = {
+const withoutTimeouts: Dispatcher = {
   dispatch: (options, handler) =>
     globalDispatcher("onConnect" in handler ? 1 : 2)?.dispatch(
       { ...options, headersTimeout: 0, bodyTimeout: 0 },
@@ -21,5 +24,5 @@ const patient: Dispatcher = {
  */
 export function nodeSettings({ body }: RequestInit): object {
   if (!globalDispatcher(1)) return {};
-  return { dispatcher: patient, ...(body instanceof ReadableStream && { redirect: "error", window: null }) };
+  return { dispatcher: withoutTimeouts, ...(body instanceof ReadableStream && { redirect: "error", window: null }) };
 }

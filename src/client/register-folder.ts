@@ -6,7 +6,7 @@ import type { SandboxClient } from "./client.ts";
 
 /**
  * Makes the starting commit. `$1` is the branch, `$2` the user's commit if their history was sent, and `$3` their
- * `core.autocrlf`, with which a diff shows only the edited lines however the agent ends them.
+ * `core.autocrlf`. With that setting, a diff shows only the edited lines, whichever line endings the agent writes.
  * It adds with --force, since a file that the user tracks may match a `.gitignore`, and would drop out of every diff.
  */
 const COMMIT_ALL = `set -e

@@ -9,7 +9,7 @@ export interface WireRequest {
 /** Spreads a route's input over the parts of an HTTP request. */
 export function toRequest(baseUrl: string, route: RouteOutline, input: Record<string, unknown>): WireRequest {
   const inPath = pathFields(route.path);
-  const filled = route.path.replaceAll(/\{(\w+)\}/g, (_, field) => segment(field, input[field]));
+  const filled = route.path.replaceAll(/\{(\w+)\}/g, (_, field) => pathSegment(field, input[field]));
   const url = new URL(`${baseUrl.replace(/\/+$/, "")}${filled}`);
   const headers: Record<string, string> = {};
   const json: Record<string, unknown> = {};
@@ -36,8 +36,8 @@ function headerValue(field: string, value: unknown): string {
   return text;
 }
 
-/** A URL drops each of these, and the request would then be for something else: `..` as a session is its sandbox. */
-function segment(field: string, value: unknown): string {
+/** A URL drops an empty segment, `.` and `..`. So deleting the session `..` would delete its sandbox. */
+function pathSegment(field: string, value: unknown): string {
   const text = String(value ?? "");
   if (/^\.{0,2}$/.test(text)) throw new PaddockError("invalid_argument", `${field}: may not be empty, "." or "..".`);
   return encodeURIComponent(text);

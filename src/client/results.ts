@@ -1,7 +1,7 @@
 import type { paddockRoutes, sandboxRoutes } from "../protocol/api/index.ts";
 import type { Arguments, Result } from "../protocol/route.ts";
 
-/** `listTasks` is the owner's here. A session's gives a page of `BackgroundTask`. */
+/** The owner and a sandbox both have a `listTasks`. Here it is the owner's. A sandbox's lists a session's background jobs. */
 type AllRoutes = typeof paddockRoutes & Omit<typeof sandboxRoutes, "listTasks">;
 
 /**

@@ -7,7 +7,7 @@ import type { PaddockRpc } from "../protocol/rpc.ts";
 export interface SandboxExecOptions {
   /** A service binding to the `Paddock` entrypoint. */
   readonly binding: Pick<PaddockRpc, "sandbox">;
-  /** Asked at each command. The sandbox is created if there is none of that name. */
+  /** Called for each command. The sandbox is created if there is none of that name. */
   sandboxName(): string | Promise<string>;
   readonly cwd?: string;
   readonly shell?: string;
@@ -32,7 +32,7 @@ export interface ShellResult {
 }
 
 /**
- * A shell for a plugin that does not own the container.
+ * A function that runs shell commands in a sandbox, for a plugin or an agent in another Worker.
  *
  * @example
  * const sh = sandboxExec({ binding: env.PADDOCK, sandboxName: () => sandboxName(callerKey, repo) });
@@ -41,13 +41,13 @@ export interface ShellResult {
 export function sandboxExec(
   options: SandboxExecOptions,
 ): (command: string, options?: ShellOptions) => Promise<ShellResult> {
-  const { binding, cwd: home = WORKSPACE, shell = "bash" } = options;
-  return async (command, { cwd = home, env = {}, timeout, runtime } = {}) => {
+  const { binding, cwd: defaultCwd = WORKSPACE, shell = "bash" } = options;
+  return async (command, { cwd = defaultCwd, env = {}, timeout, runtime } = {}) => {
     const timeoutMs = timeout ?? options.timeoutMs ?? limits.defaultCommandMs;
     const sandbox = await binding.sandbox(runtime?.sandboxName ?? (await options.sandboxName()));
     const result = await sandbox.exec({
       argv: [shell, "-c", command],
-      cwd: cwd === home || cwd.startsWith("/") ? cwd : `${home}/${cwd}`,
+      cwd: cwd === defaultCwd || cwd.startsWith("/") ? cwd : `${defaultCwd}/${cwd}`,
       env: Object.fromEntries(Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined)),
       timeoutMs,
     });
@@ -56,7 +56,7 @@ export function sandboxExec(
   };
 }
 
-/** The result has no field for these, so they go where a shell's own complaints do. */
+/** A `ShellResult` has no field for cut output or a timeout, so a line in `stderr` tells of each. */
 function withNotes({ stderr, outcome, truncated }: ExecResult, timeoutMs: number): string {
   const notes = [
     truncated ? `paddock: output over ${limits.defaultOutputBytes} bytes was cut in the middle\n` : "",

@@ -1,6 +1,6 @@
 import { sandboxOutlines, TERMINAL_PROTOCOL } from "../protocol/outline.ts";
 import { toRequest } from "./request.ts";
-import { type ClientOptions, identity } from "./transport.ts";
+import { type ClientOptions, identityHeaders } from "./transport.ts";
 
 export interface SocketAddress {
   readonly url: string;
@@ -15,6 +15,6 @@ export function terminalAddress(options: ClientOptions, sandbox: string, id: str
   return {
     url: url.href.replace(/^http/, "ws"),
     protocols: [TERMINAL_PROTOCOL, `bearer.${options.token.trim()}`],
-    headers: identity(options),
+    headers: identityHeaders(options),
   };
 }

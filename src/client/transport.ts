@@ -12,19 +12,19 @@ export interface ClientOptions {
   readonly owner?: string | undefined;
   /** How often a call that is safe to repeat is tried again, and a stream that broke is resumed. 3 unless given. */
   readonly retries?: number | undefined;
-  /** In place of the global `fetch`, as to call through a service binding. */
+  /** In place of the global `fetch`, for example to call through a service binding. */
   readonly fetch?: ((url: URL, init: RequestInit) => Promise<Response>) | undefined;
   /** If false, reading files or a diff neither wakes a sandbox nor keeps it awake, and is refused while it sleeps. */
   readonly readsWake?: boolean | undefined;
 }
 
 export interface CallOptions {
-  /** Gives up the call or its stream, and throws the signal's reason. What the server has begun may go on. */
+  /** Aborting it ends the call or its stream with the signal's reason. Work that the server has begun may go on. */
   readonly signal?: AbortSignal | undefined;
 }
 
 export interface Call extends CallOptions {
-  /** With its whole path. */
+  /** For a sandbox's route, its path includes `/v1/sandboxes/{sandbox}`. */
   readonly route: RouteOutline;
   readonly input: Record<string, unknown>;
 }
@@ -36,7 +36,7 @@ export type Fetch<R extends Reply> = (url: URL, init: WireRequest["init"]) => Pr
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 5000;
 
-/** Sends calls, turns every failure into a `PaddockError`, and repeats only what cannot happen twice. */
+/** Sends calls, turns every failure into a `PaddockError`, and repeats a call only if that cannot do its work twice. */
 export class Transport {
   readonly options: ClientOptions;
   readonly retries: number;
@@ -76,9 +76,9 @@ export class Transport {
 
   async #send<R extends Reply, T>(call: Call, send: Fetch<R>, read: (reply: R) => Promise<T>): Promise<T> {
     const { route, input, signal } = call;
-    const keyed = takesKey(route) ? { ...input, idempotencyKey: input.idempotencyKey ?? randomId() } : input;
+    const keyed = takesIdempotencyKey(route) ? { ...input, idempotencyKey: input.idempotencyKey ?? randomId() } : input;
     const { url, init } = toRequest(this.options.url, route, keyed);
-    const headers = { ...init.headers, ...identity(this.options) };
+    const headers = { ...init.headers, ...identityHeaders(this.options) };
     if (this.options.readsWake === false && route.method === "GET") headers[WAKE_HEADER] = "false";
     for (let failures = 0; ; failures++) {
       try {
@@ -89,31 +89,32 @@ export class Transport {
         signal?.throwIfAborted();
         const error = cause instanceof PaddockError ? cause : noAnswer(url, cause);
         if (failures >= this.retries || !mayRepeat(route, error)) throw error;
-        await pause(failures, signal);
+        await backOff(failures, signal);
       }
     }
   }
 }
 
-export function identity({ token, owner }: ClientOptions): Record<string, string> {
+export function identityHeaders({ token, owner }: ClientOptions): Record<string, string> {
   return {
     authorization: `Bearer ${token.trim()}`,
     ...(owner !== undefined && { [OWNER_HEADER]: encodeURIComponent(owner) }),
   };
 }
 
-function takesKey(route: RouteOutline): boolean {
+function takesIdempotencyKey(route: RouteOutline): boolean {
   return "idempotencyKey" in route.headers;
 }
 
 function mayRepeat(route: RouteOutline, error: PaddockError): boolean {
-  if (route.method !== "GET" && !takesKey(route)) return false;
-  // An `idempotent` route frees its key after a failure, and an interrupted call may have had its effect.
+  if (route.method !== "GET" && !takesIdempotencyKey(route)) return false;
+  // An interrupted call may have had its effect. An `idempotent` route forgets the key of a call that failed, so there a
+  // repeat could do the work again. The other routes that take a key store it with what they make.
   return error.code === "unavailable" || (error.code === "interrupted" && !route.idempotent);
 }
 
-/** Waits longer after each failure, and not in step with other clients. */
-export function pause(failures: number, signal: AbortSignal | undefined): Promise<void> {
+/** Waits longer after each failure. The time is partly random, so that clients do not all come back at once. */
+export function backOff(failures: number, signal: AbortSignal | undefined): Promise<void> {
   const waitMs = Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);
   return new Promise((resolve) => {
     const end = (): void => {

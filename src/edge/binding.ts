@@ -8,7 +8,7 @@ import { role } from "../protocol/roles.ts";
 
 const bindingProps = z.strictObject({
   owner: name.optional(),
-  /** Those that it may name besides. A `*` at the end stands for any text. */
+  /** The other owners that a call may name. A `*` at the end stands for any text. */
   owners: z.array(name).default([]),
   role: role.default("admin"),
   readOnly: z.boolean().default(false),
@@ -32,13 +32,13 @@ export function bindingPrincipal(given: unknown, named?: string): Principal {
         : 'Give the service binding an owner: `"props": { "owner": "acme" }`.';
     throw new PaddockError("unauthorized", advice);
   }
-  if (owner !== props.owner && !props.owners.some((pattern) => covers(pattern, owner))) {
+  if (owner !== props.owner && !props.owners.some((pattern) => matchesOwner(pattern, owner))) {
     throw new PaddockError("forbidden", `The \`owners\` in this service binding's props do not include "${owner}".`);
   }
   return { owner, admin: false, role: props.readOnly ? "viewer" : props.role, actor: props.actor, task: props.task };
 }
 
-function covers(pattern: string, owner: string): boolean {
+function matchesOwner(pattern: string, owner: string): boolean {
   // The default owner has the use of the Worker's secrets, so no customer's name may lead to it by chance.
   return (
     pattern === owner || (pattern.endsWith("*") && owner.startsWith(pattern.slice(0, -1)) && owner !== DEFAULT_OWNER)

@@ -17,7 +17,7 @@ const PAGES = new Map<string, Page>([
       head: `<title>Paddock</title>
 <link rel="stylesheet" href="${ASSETS_PATH}/styles.css">
 <script type="module" src="${ASSETS_PATH}/console.js"></script>`,
-      // With no policy allowed, the browser refuses to make HTML from any string.
+      // With no Trusted Types policy allowed, the browser refuses to make HTML from any string.
       policy: ["trusted-types 'none'"],
     },
   ],
@@ -26,13 +26,14 @@ const PAGES = new Map<string, Page>([
     {
       head: `<title>Paddock API reference</title>
 <script type="module" src="${ASSETS_PATH}/reference.js"></script>`,
-      // Its one policy turns HTML into plain text. Redoc has a font of icons in its styles.
+      // Its one Trusted Types policy turns HTML into plain text. Redoc has a font of icons in its styles.
       policy: ["trusted-types default", "font-src data:"],
     },
   ],
 ]);
 
-const ISOLATION = {
+/** They keep a preview, which runs an agent's code on a nearby hostname, away from the console's window and files. */
+const ISOLATION_HEADERS = {
   "cross-origin-opener-policy": "same-origin",
   "cross-origin-resource-policy": "same-origin",
   "origin-agent-cluster": "?1",
@@ -52,13 +53,13 @@ export function serveConsole(request: Request, { ASSETS }: Env): Response | Prom
   }
   if (page) return pageResponse(page);
   url.pathname = url.pathname.slice(ASSETS_PATH.length);
-  return ASSETS.fetch(new Request(url, request)).then(isolated);
+  return ASSETS.fetch(new Request(url, request)).then(withIsolationHeaders);
 }
 
-function isolated(asset: Response): Response {
+function withIsolationHeaders(asset: Response): Response {
   return new Response(asset.body, {
     status: asset.status,
-    headers: { ...Object.fromEntries(asset.headers), ...ISOLATION },
+    headers: { ...Object.fromEntries(asset.headers), ...ISOLATION_HEADERS },
   });
 }
 
@@ -93,7 +94,7 @@ ${page.head}
       "content-type": "text/html; charset=utf-8",
       "cache-control": "no-store",
       "content-security-policy": policy.join("; "),
-      ...ISOLATION,
+      ...ISOLATION_HEADERS,
     },
   });
 }

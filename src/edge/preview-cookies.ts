@@ -1,12 +1,12 @@
 const NAME = "paddock-preview";
 /** With this prefix, a browser lets no other hostname set the cookie. */
-const HOST_NAME = `__Host-${NAME}`;
-const OURS = new RegExp(`^\\s*(?:__Host-)?${NAME}\\s*=(.*)`, "i");
+const HOST_ONLY_NAME = `__Host-${NAME}`;
+const TOKEN_COOKIE = new RegExp(`^\\s*(?:__Host-)?${NAME}\\s*=(.*)`, "i");
 
 export function tokenCookies({ protocol }: URL, token: string, expiresAt: string): string[] {
   const common = `${token}; Path=/; HttpOnly; Expires=${new Date(expiresAt).toUTCString()}`;
   // Partitioned, so that it also works in another site's frame.
-  const secure = `${HOST_NAME}=${common}; Secure; SameSite=None; Partitioned`;
+  const secure = `${HOST_ONLY_NAME}=${common}; Secure; SameSite=None; Partitioned`;
   // Not every browser takes a Secure cookie from plain HTTP on localhost.
   return protocol === "https:" ? [secure] : [secure, `${NAME}=${common}; SameSite=Lax`];
 }
@@ -14,10 +14,10 @@ export function tokenCookies({ protocol }: URL, token: string, expiresAt: string
 /** Removes our cookies from a request's headers, and returns their values. */
 export function takeTokenCookies(headers: Headers): string[] {
   const cookies = headers.get("cookie")?.split(/;\s*/) ?? [];
-  const others = cookies.filter((cookie) => !OURS.test(cookie));
+  const others = cookies.filter((cookie) => !TOKEN_COOKIE.test(cookie));
   if (others.length > 0) headers.set("cookie", others.join("; "));
   else headers.delete("cookie");
-  return cookies.flatMap((cookie) => OURS.exec(cookie)?.[1] ?? []);
+  return cookies.flatMap((cookie) => TOKEN_COOKIE.exec(cookie)?.[1] ?? []);
 }
 
 /**
@@ -35,7 +35,7 @@ export function cookieMayCount({ method, headers, url }: Request): boolean {
 
 /** An app's cookies stay on its own hostname, and none takes the place of ours. */
 export function confineCookies(headers: Headers): void {
-  const cookies = headers.getSetCookie().filter((cookie) => !OURS.test(cookie));
+  const cookies = headers.getSetCookie().filter((cookie) => !TOKEN_COOKIE.test(cookie));
   headers.delete("set-cookie");
   for (const cookie of cookies) headers.append("set-cookie", cookie.replaceAll(/;\s*domain\s*=[^;]*/gi, ""));
 }

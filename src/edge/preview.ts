@@ -29,12 +29,12 @@ async function serve(request: Request, env: Env, address: PreviewAddress): Promi
   const headers = new Headers(request.headers);
   const inLink = takeTokenParameters(url);
   const inCookies = takeTokenCookies(headers);
-  const shown = [...inLink, headers.get(PREVIEW_TOKEN_HEADER) ?? [], cookieMayCount(request) ? inCookies : []].flat();
-  const visitor = await Visitor.at(env, address, shown);
+  const tokens = [...inLink, headers.get(PREVIEW_TOKEN_HEADER) ?? [], cookieMayCount(request) ? inCookies : []].flat();
+  const visitor = await Visitor.at(env, address, tokens);
   if (visitor.token && inLink.length > 0 && wantsPage(request)) {
     return swapLinkForCookie(request, url, tokenCookies(url, visitor.token, (await visitor.admit()).expiresAt));
   }
-  // It would see the link, token and all, the next time that this browser opened it.
+  // A service worker would see the link, token and all, the next time that this browser opened it.
   if (visitor.token && headers.has("service-worker")) {
     throw new PaddockError(
       "forbidden",
@@ -49,7 +49,7 @@ async function serve(request: Request, env: Env, address: PreviewAddress): Promi
   const { method, body, signal } = request;
   const response = await visitor.send(new Request(url, { method, headers, body, signal }));
   confineCookies(response.headers);
-  // No cache may serve it unasked, or it would outlive the preview.
+  // A cache must ask again before each use, or a page would still be served after its preview has ended.
   if (!/no-store/i.test(response.headers.get("cache-control") ?? "")) {
     response.headers.set("cache-control", "private, no-cache");
   }

@@ -12,8 +12,8 @@ const [QUOTE, BACKSLASH, COLON, COMMA, OPEN_OBJECT, OPEN_LIST, CLOSE_OBJECT, CLO
 /** A request's JSON body, or undefined for an empty one. One that is past a limit is refused without being parsed. */
 export async function readJson({ body, headers }: Request, maxBytes: number): Promise<unknown> {
   if (!body) return undefined;
-  const text = await readText({ headers, body: measured(body) }, maxBytes).catch(async (error: unknown) => {
-    await discard(body);
+  const text = await readText({ headers, body: withinSizeLimits(body) }, maxBytes).catch(async (error: unknown) => {
+    await drain(body);
     throw error;
   });
   if (!/\S/.test(text)) return undefined;
@@ -26,16 +26,16 @@ export async function readJson({ body, headers }: Request, maxBytes: number): Pr
   }
 }
 
-/** A client that is cut off while it still sends sees a broken connection, and not the refusal. */
-async function discard(body: ReadableStream): Promise<void> {
+/** Reads the rest of a refused body. A client that is cut off while it still sends would see only a broken connection. */
+async function drain(body: ReadableStream): Promise<void> {
   // If the rest is slow or breaks, the refusal is sent all the same.
   await Promise.allSettled([
     inTime(limits.refusedRequestMs, (signal) => body.pipeTo(new WritableStream(), { signal })),
   ]);
 }
 
-/** Passes JSON on while it counts its parts by their punctuation. Whether it is valid is left to the parser. */
-async function* measured(body: ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array> {
+/** Passes JSON through, and throws once it has too many fields, values or levels. The parser says whether it is valid. */
+async function* withinSizeLimits(body: ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array> {
   const size = new RequestSize();
   let inString = false;
   let escaped = false;

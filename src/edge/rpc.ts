@@ -12,7 +12,7 @@ import { bindingPrincipal } from "./binding.ts";
 import { api } from "./http/api.ts";
 import { namedOwner } from "./http/identify.ts";
 
-/** RPC finds methods only on a prototype. */
+/** Gives a class one method for each operation. They go on its prototype, as Workers RPC finds methods only there. */
 function defineMethods<Self>(
   prototype: Self,
   useCases: Record<string, UseCase>,
@@ -46,13 +46,14 @@ class SandboxHandle extends RpcTarget {
 
 type Settings = Parameters<PaddockRpc["sandbox"]>[1];
 
+/** The sandbox of that name, which is created if there is none. */
 async function openSandbox(caller: Caller, name: string, settings: Settings = {}): Promise<SandboxHandle> {
   validate(z.object({ name: nameField }), { name });
   const get = (): Promise<{ result: unknown }> => invoke(caller, sandboxUseCases.get, {}, name);
   const create = (): Promise<{ result: unknown }> =>
     invoke(caller, paddockUseCases.createSandbox, { ...settings, name });
   // A conflict means that another caller created it first.
-  const { result } = await get().catch(on("not_found", () => create().catch(on("conflict", get))));
+  const { result } = await get().catch(recoverFrom("not_found", () => create().catch(recoverFrom("conflict", get))));
   return new SandboxHandle(caller, (result as { id: string }).id);
 }
 
@@ -107,6 +108,6 @@ export class Paddock extends WorkerEntrypoint<Env> {
   }
 }
 
-function on<T>(code: PaddockError["code"], recover: () => Promise<T>): (error: PaddockError) => Promise<T> {
+function recoverFrom<T>(code: PaddockError["code"], recover: () => Promise<T>): (error: PaddockError) => Promise<T> {
   return (error) => (error.code === code ? recover() : Promise.reject(error));
 }

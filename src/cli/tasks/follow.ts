@@ -1,5 +1,5 @@
 import { hasSettled, type PaddockClient, PaddockError, type Task, type TaskEvent } from "../../client/index.ts";
-import { pause } from "../../client/transport.ts";
+import { backOff } from "../../client/transport.ts";
 import { screen } from "../output/screen.ts";
 
 export interface Follower {
@@ -85,6 +85,6 @@ export class TaskFeed {
     if (!PASSING.includes(error.code) || this.#failures >= RECONNECTIONS) throw error;
     if (this.#failures === 0)
       screen.warn("The connection was lost. The task goes on, and this keeps trying to reach it.");
-    await pause(this.#failures++, signal);
+    await backOff(this.#failures++, signal);
   }
 }

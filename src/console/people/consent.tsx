@@ -4,6 +4,7 @@ import { signedIn } from "../state/account.ts";
 import { useRead } from "../state/query.ts";
 import { route } from "../state/route.ts";
 import { useTitle } from "../state/title.ts";
+import { Button } from "../ui/button.tsx";
 import { Field, SelectField } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
@@ -48,9 +49,7 @@ function Question({ request, ...asked }: ConsentRequest & { request: string }): 
         <SelectField name="scope" label="It may" choices={choices} usual="read" />
         <Field label="Only in this sandbox" name="sandbox" placeholder="Leave empty for all sandboxes and tasks" />
       </Form>
-      <a class="button plain" href={refusalUrl}>
-        Refuse
-      </a>
+      <Button onClick={() => location.replace(refusalUrl)}>Refuse</Button>
       <small>It cannot change your team's settings. You can revoke it under Settings, Tokens.</small>
     </>
   );

@@ -9,12 +9,12 @@ import { limits } from "../../protocol/limits/index.ts";
 import { validate } from "../../protocol/validate.ts";
 import { errorPage, plainPage } from "../error-page.ts";
 
-type Hooks = { Bindings: { readonly env: Env; readonly exports: unknown } };
+type HookEnv = { Bindings: { readonly env: Env; readonly exports: unknown } };
 
-/** Under `/hooks/github`: GitHub's events, and the two ends of a browser's trip to make an app. */
-export const gitHubHooks = new Hono<Hooks>();
+/** Under `/hooks/github`: GitHub's events, and the pages before and after GitHub's own when a person makes an app. */
+export const gitHubHooks = new Hono<HookEnv>();
 
-function visitOf({ env: { env, exports }, req }: Context<Hooks>): Visit {
+function visitOf({ env: { env, exports }, req }: Context<HookEnv>): Visit {
   return { env, exports, owner: validate(name, req.param("owner")), origin: new URL(req.url).origin };
 }
 

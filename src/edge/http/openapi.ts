@@ -43,14 +43,13 @@ function generate(): { info: object } {
   const app = new OpenAPIHono();
   const { openAPIRegistry: registry } = app;
   registry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
-  for (const useCase of Object.values(paddockUseCases)) registry.registerPath(describe(useCase, ""));
-  for (const useCase of Object.values(sandboxUseCases)) registry.registerPath(describe(useCase, SANDBOX_PATH));
+  for (const useCase of Object.values(paddockUseCases)) registry.registerPath(describeRoute(useCase, ""));
+  for (const useCase of Object.values(sandboxUseCases)) registry.registerPath(describeRoute(useCase, SANDBOX_PATH));
   return app.getOpenAPI31Document({
     openapi: "3.1.0",
     info: {
       title: "Paddock",
       version: "1",
-
       license: { name: "Apache-2.0", url: "https://www.apache.org/licenses/LICENSE-2.0" },
     },
     tags: Object.entries(TOPICS).map(([name, { description }]) => ({ name, description })),
@@ -58,7 +57,7 @@ function generate(): { info: object } {
   });
 }
 
-function describe({ name, route, operation }: UseCase, prefix: string): RouteConfig {
+function describeRoute({ name, route, operation }: UseCase, prefix: string): RouteConfig {
   const path = `${prefix}${route.path}`;
   const rest: Shape = { ...route.input.shape };
   const take = (field: string, otherwise: z.ZodType): z.ZodType => {
@@ -73,7 +72,7 @@ function describe({ name, route, operation }: UseCase, prefix: string): RouteCon
   ]);
   if (takesBytes(route)) delete rest.body;
   const fields = z.strictObject(rest);
-  // A viewer makes the summary a heading.
+  // Programs that show the document make the summary a heading, so it gets only the first sentence.
   const [summary = "", ...details] = route.summary.split(". ");
   return {
     // A session's background jobs are listed by a method of the same name as the owner's tasks.
@@ -91,14 +90,14 @@ function describe({ name, route, operation }: UseCase, prefix: string): RouteCon
       ...(takesBytes(route) && { body: { content: BYTES } }),
     },
     responses: {
-      ...success(route, examples[name]?.reply),
+      ...successResponse(route, examples[name]?.reply),
       "4XX": { description: "The call was refused. The error's `code` says why", content: json(errorBody) },
       default: { description: "The call failed", content: json(errorBody) },
     },
   };
 }
 
-function success(
+function successResponse(
   { reply, output, status = 200 as number }: Omit<Route, "status"> & { status?: number },
   example: unknown,
 ): RouteConfig["responses"] {

@@ -8,7 +8,7 @@ import { readJson } from "../read-json.ts";
 export async function readInput(route: Route, request: Request, params: Record<string, string>): Promise<unknown> {
   const fromText = (field: string, values: string[]): [string, unknown] => [
     field,
-    convert(route.input.shape[field], values),
+    asFieldType(route.input.shape[field], values),
   ];
   const query = new URL(request.url).searchParams;
   const fields = [
@@ -30,11 +30,11 @@ async function readFields(route: Route, request: Request): Promise<object> {
   throw new PaddockError("invalid_argument", "The body must be a JSON object.");
 }
 
-/** Gives text the type that its field has. What does not fit stays as it is, to be refused by name. */
-function convert(schema: z.core.$ZodType | undefined, values: string[]): unknown {
+/** Turns text from a URL or a header into its field's type. Text that does not fit stays text, and validation refuses it. */
+function asFieldType(schema: z.core.$ZodType | undefined, values: string[]): unknown {
   const definition = (schema as z.core.$ZodTypes | undefined)?._zod.def;
-  if (definition && "innerType" in definition) return convert(definition.innerType, values);
-  if (definition?.type === "array") return values.map((value) => convert(definition.element, [value]));
+  if (definition && "innerType" in definition) return asFieldType(definition.innerType, values);
+  if (definition?.type === "array") return values.map((value) => asFieldType(definition.element, [value]));
   const [value = ""] = values;
   if (values.length > 1) return values;
   if (definition?.type === "number" && /^-?\d+(\.\d+)?$/.test(value)) return Number(value);

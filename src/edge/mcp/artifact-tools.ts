@@ -22,12 +22,12 @@ export const artifactTools = {
       if (mimeType && Number(file.headers.get("content-length")) <= limits.toolImageBytes) {
         return [{ type: "image" as const, mimeType, data: Buffer.from(await file.arrayBuffer()).toString("base64") }];
       }
-      const way = `The user can download it with: paddock artifacts ${id} <folder>`;
+      const advice = `The user can download it with: paddock artifacts ${id} <folder>`;
       const { text, truncated } = await leadingText(file, limits.toolResultBytes);
       if (mimeType || text.includes("\0")) {
-        throw new PaddockError("unsupported", `${path} is neither text nor a small image. ${way}`);
+        throw new PaddockError("unsupported", `${path} is neither text nor a small image. ${advice}`);
       }
-      return truncated ? [text, `[Cut at ${limits.toolResultBytes} bytes. ${way}]`] : [text];
+      return truncated ? [text, `[Cut at ${limits.toolResultBytes} bytes. ${advice}]`] : [text];
     },
   }),
 };

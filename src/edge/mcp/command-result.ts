@@ -13,7 +13,7 @@ interface Range {
   readonly deadline: number;
 }
 
-/** Reads a process's events, whose output is base64, into a tool's result: its ending, or else a handle to poll. */
+/** Reads a process's events, whose output is base64, into a tool's result: how it ended, or else the cursor to go on from. */
 export async function commandResult(events: Response, { after, deadline }: Range): Promise<object> {
   const streams = {
     stdout: new HeadAndTail(limits.toolResultBytes / 2),

@@ -5,7 +5,7 @@ import { commandResult } from "./command-result.ts";
 import { inSandbox, tool, waitMs } from "./tool.ts";
 
 const exec = sandboxRoutes.execStream.input.shape;
-const handle = { ...inSandbox, process: id.describe("From run_command.") };
+const inProcess = { ...inSandbox, process: id.describe("From run_command.") };
 
 export const commandTools = {
   run_command: tool({
@@ -36,7 +36,7 @@ export const commandTools = {
     description: "Wait for a command that run_command left running, and report how it stands, with its new output.",
     effect: "reads",
     input: z.strictObject({
-      ...handle,
+      ...inProcess,
       cursor: z.int().min(0).default(0).describe("From the last result. Output before it is left out."),
       waitMs,
     }),
@@ -52,7 +52,7 @@ export const commandTools = {
     title: "Stop a command",
     description: "End a command that run_command left running, and all that it started. get_command has its output.",
     effect: "changes",
-    input: z.strictObject(handle),
+    input: z.strictObject(inProcess),
     async run(paddock, { sandbox, process }) {
       const { outcome, exitCode, signal } = await paddock.sandbox(sandbox).killProcess({ id: process });
       return { outcome, exitCode, signal };

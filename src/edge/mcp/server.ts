@@ -63,33 +63,33 @@ function serverFor(caller: Caller): McpServer {
     const annotations = { readOnlyHint: effect === "reads", destructiveHint: effect === "changes" };
     server.registerTool(
       name,
-      { title, description, annotations, inputSchema: describedOnly(input) },
-      (given, context) => withProgress(context, call(caller, name, tool, given)),
+      { title, description, annotations, inputSchema: publishedButNotEnforced(input) },
+      (given, context) => withProgress(context, callTool(caller, name, tool, given)),
     );
   }
   return server;
 }
 
-/** The SDK's own refusals carry no code, so it gets the schema to publish, and `call` validates. */
-function describedOnly(schema: z.ZodObject): StandardSchemaWithJSON {
+/** The SDK's own refusals carry no code, so it gets the schema to publish, and `callTool` validates. */
+function publishedButNotEnforced(schema: z.ZodObject): StandardSchemaWithJSON {
   const { jsonSchema } = schema["~standard"];
   return { "~standard": { version: 1, vendor: "paddock", jsonSchema, validate: (value) => ({ value }) } };
 }
 
-async function call(caller: Caller, name: string, tool: Tool, given: unknown): Promise<CallToolResult> {
+async function callTool(caller: Caller, name: string, tool: Tool, given: unknown): Promise<CallToolResult> {
   try {
     const result = await tool.run(methodsFor(caller), parseInput(tool.input, given));
     return Array.isArray(result)
       ? { content: result.map((part) => (typeof part === "string" ? { type: "text", text: part } : part)) }
-      : asData(result);
+      : structuredResult(result);
   } catch (error) {
     const failure = explain(error, name);
     if (tool.effect !== "reads") recordRefusal(caller, name, tool.title, failure);
-    return { ...asData(failure.toBody()), isError: true };
+    return { ...structuredResult(failure.toBody()), isError: true };
   }
 }
 
-function asData(data: object): CallToolResult {
+function structuredResult(data: object): CallToolResult {
   return { content: [{ type: "text", text: JSON.stringify(data) }], structuredContent: { ...data } };
 }
 
