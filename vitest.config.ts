@@ -17,6 +17,7 @@ const workerd = cloudflareTest({
       TASKS: { className: "Task", useSQLite: true },
       TRAILS: { className: "Trail", useSQLite: true },
       AUTOMATIONS: { className: "Automations", useSQLite: true },
+      USAGE: { className: "Usage", useSQLite: true },
       DELETIONS: { className: "Deletion", useSQLite: true },
       WEBHOOKS: { className: "Webhooks", useSQLite: true },
     },

@@ -6,6 +6,7 @@ export interface Env {
   readonly WEBHOOKS: DurableObjectNamespace;
   readonly AUTOMATIONS: DurableObjectNamespace;
   readonly TRAILS: DurableObjectNamespace;
+  readonly USAGE: DurableObjectNamespace;
   readonly DELETIONS: DurableObjectNamespace;
   readonly BACKUPS: R2Bucket;
   /** The console's files. Without them the Worker serves the API alone. */

@@ -10,4 +10,5 @@ export { Registry } from "./registry/registry.ts";
 export { Sandbox } from "./sandbox/sandbox.ts";
 export { Task } from "./tasks/task.ts";
 export { Trail } from "./trail/trail.ts";
+export { Usage } from "./usage/usage.ts";
 export { Webhooks } from "./webhooks/webhooks.ts";

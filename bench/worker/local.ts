@@ -20,6 +20,7 @@ export {
   Sandbox,
   Task,
   Trail,
+  Usage,
   Webhooks,
 } from "../../src/index.ts";
 export { Bare, Forward, Peer, StockHarness } from "./index.ts";

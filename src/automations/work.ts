@@ -1,8 +1,21 @@
+import { isDeepStrictEqual } from "node:util";
 import { Mutex } from "async-mutex";
 import type { PaddockClient } from "../client/client.ts";
 import { unlessMissing } from "../objects/calls.ts";
 import type { Actor } from "../protocol/actor.ts";
 import { AUTOMATION_LABEL } from "../protocol/api/automations.ts";
+import {
+  type Amounts,
+  amountsOf,
+  type Budget,
+  costOf,
+  describeAmount,
+  difference,
+  mapBudget,
+  smallerOf,
+  spentUnit,
+  sum,
+} from "../protocol/cost.ts";
 import { messageOf, PaddockError } from "../protocol/errors.ts";
 import { plural } from "../protocol/quantities.ts";
 import { hasSettled, type Task } from "../protocol/tasks/task.ts";
@@ -43,7 +56,7 @@ export class Work {
     this.#needs = needs;
   }
 
-  /** The task as it is now, with its tokens counted. Undefined if it has been deleted. */
+  /** The task as it is now, with its cost counted. Undefined if it has been deleted. */
   async read(id: string): Promise<Task | undefined> {
     const { paddock, spending } = this.#needs;
     const task = await unlessMissing(paddock().getTask({ id }));
@@ -76,7 +89,7 @@ export class Work {
     return this.#admitting.runExclusive(async () => {
       if (automation) {
         spending.count(automation.name, task);
-        await this.#requireTokens(automation, task.id);
+        await this.#requireBudget(automation, task.id);
         await this.#limitBudget(automation, task);
       }
       const caller = paddock({ ...actor, automation: automation?.name });
@@ -97,34 +110,43 @@ export class Work {
       const cap = plural(caps.tasksPerDay, "task");
       throw new Skip("limit_exceeded", `The automation ${name} has reached its cap of ${cap} a day.`);
     }
-    await this.#requireTokens(automation);
+    await this.#requireBudget(automation);
     const labels = { ...creation.labels, [AUTOMATION_LABEL]: name, [RUN_LABEL]: id };
     return this.#needs.paddock({ ...actor, automation: name }).createTask({ ...creation, labels, idempotencyKey: id });
   }
 
-  async #requireTokens(automation: Definition, forTask?: string): Promise<void> {
-    if ((await this.#tokensLeft(automation, forTask)) > 0) return;
-    const cap = `its cap of ${plural(automation.caps.tokensPerDay, "token")} a day`;
+  async #requireBudget(automation: Definition, forTask?: string): Promise<void> {
+    const unit = spentUnit(await this.#left(automation, forTask), { tokens: 0, usd: 0 });
+    if (!unit) return;
+    const cap = `its cap of ${describeAmount(dailyBudget(automation)[unit] ?? 0, unit)} a day`;
     const message = `The automation ${automation.name} has spent ${cap}, or promised it to tasks at work.`;
     throw new Skip("budget_exceeded", message);
   }
 
-  /** The budget is what enforces the cap, outside the container. It is only ever lowered. */
+  /** The budget is what enforces the caps, outside the container. It is only ever lowered. */
   async #limitBudget(automation: Definition, task: Task): Promise<Task> {
-    const left = await this.#tokensLeft(automation, task.id);
-    if (task.budget && task.budget.tokens - task.usage.tokens <= left) return task;
-    const budget = { tokens: task.usage.tokens + Math.max(left, 0) };
+    const used = amountsOf(costOf(task.usage));
+    const most = mapBudget(await this.#left(automation, task.id), (left, unit) => used[unit] + left);
+    const budget = smallerOf(task.budget, most);
+    if (isDeepStrictEqual(budget, task.budget)) return task;
     return this.#needs.paddock({ automation: automation.name }).updateTask({ id: task.id, budget });
   }
 
   /** What is neither spent nor within the budget of another task at work. */
-  async #tokensLeft({ name, caps }: Definition, forTask: string | undefined): Promise<number> {
+  async #left(automation: Definition, forTask: string | undefined): Promise<Budget> {
     const { spending } = this.#needs;
-    const others = spending.unsettled(name).filter((id) => id !== forTask);
+    const others = spending.unsettled(automation.name).filter((id) => id !== forTask);
     const tasks = await Promise.all(others.map((id) => this.read(id)));
-    const promised = tasks.map((task) =>
-      task?.budget && !hasSettled(task) ? task.budget.tokens - task.usage.tokens : 0,
-    );
-    return promised.reduce((left, each) => left - Math.max(each, 0), caps.tokensPerDay - spending.today(name).tokens);
+    const promised = tasks.flatMap((task) => (task && !hasSettled(task) ? unspent(task) : []));
+    const taken = sum({ tokens: 0, usd: 0 }, [amountsOf(costOf(spending.today(automation.name))), ...promised]);
+    return mapBudget(dailyBudget(automation), (cap, unit) => Math.max(cap - taken[unit], 0));
   }
+}
+
+function dailyBudget({ caps }: Definition): Budget {
+  return { tokens: caps.tokensPerDay, usd: caps.usdPerDay };
+}
+
+function unspent({ budget, usage }: Task): Amounts {
+  return difference({ tokens: budget?.tokens ?? 0, usd: budget?.usd ?? 0 }, amountsOf(costOf(usage)));
 }

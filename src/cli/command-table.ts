@@ -37,10 +37,15 @@ const GROUPS: Record<string, Record<string, Loader>> = {
     "logs ps": async () => (await import("./commands/logs.ts")).addLogs,
     preview: async () => (await import("./commands/preview.ts")).addPreview,
   },
+  "Cost:": {
+    usage: async () => (await import("./commands/usage.ts")).addUsage,
+    budget: async () => (await import("./commands/budget.ts")).addBudget,
+    prices: async () => (await import("./commands/prices.ts")).addPrices,
+    quota: async () => (await import("./commands/quota.ts")).addQuota,
+  },
   "Access:": {
     audit: async () => (await import("./commands/egress.ts")).addAudit,
     allow: async () => (await import("./commands/egress.ts")).addAllow,
-    budget: async () => (await import("./commands/egress.ts")).addBudget,
     rules: async () => (await import("./commands/rules.ts")).addRules,
     policy: async () => (await import("./commands/policy.ts")).addPolicy,
     activity: async () => (await import("./commands/activity.ts")).addActivity,

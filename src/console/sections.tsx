@@ -13,6 +13,8 @@ import { may, type Right } from "./state/account.ts";
 import { link, route } from "./state/route.ts";
 import { useTitle } from "./state/title.ts";
 import { Tasks } from "./tasks/list.tsx";
+import { UsagePage } from "./usage/page.tsx";
+import { Prices } from "./usage/prices.tsx";
 import { Webhooks } from "./webhooks/page.tsx";
 
 /** A page of the owner's. Its address is its title: `#/signing-key` for "Signing key". */
@@ -27,6 +29,7 @@ const WORK: readonly [Section, ...Section[]] = [
   { title: "Tasks", Screen: Tasks },
   { title: "Sandboxes", Screen: Sandboxes },
   { title: "Automations", Screen: Automations },
+  { title: "Usage", Screen: UsagePage },
   { title: "Activity", Screen: Activity },
 ];
 
@@ -37,6 +40,7 @@ const SETTINGS: readonly [Section, ...Section[]] = [
   { title: "Signing key", Screen: Signing },
   { title: "Location", Screen: Location },
   { title: "Policy", Screen: Policy },
+  { title: "Prices", Screen: Prices },
   { title: "People", Screen: People },
   { title: "Tokens", Screen: Tokens },
   { title: "Owners", Screen: Owners, needs: "deployment" },

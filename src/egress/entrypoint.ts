@@ -5,6 +5,7 @@ import type { Grant } from "../policy/decide.ts";
 import type { Rule } from "../policy/rule.ts";
 import type { ErrorBody } from "../protocol/errors.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
+import { usageOf } from "../usage/usage.ts";
 import { answerAdditions, asksForAdditions } from "./additions.ts";
 import type { Sender } from "./audit-trail.ts";
 import { type CodeRule, withCodeRules } from "./code-rules.ts";
@@ -36,6 +37,7 @@ export class Egress extends WorkerEntrypoint<Env, { owner: string; sandboxId: st
       request,
       ...this.#sender(),
       waitUntil: (work) => this.ctx.waitUntil(work),
+      accounts: () => ({ sandbox: sandbox.spending, owner: usageOf(this.env, this.ctx.props.owner).account }),
       judgePush: (attempt) => sandbox.repository.judgePush(attempt),
       deliver: (leaving, grant) => this.#deliver(leaving, grant),
     }).reply();

@@ -2,18 +2,17 @@ import { despiteResets } from "../objects/calls.ts";
 import { logError } from "../objects/log.ts";
 import type { Grant } from "../policy/decide.ts";
 import type { PushAttempt } from "../policy/push-rules.ts";
+import { sum } from "../protocol/cost.ts";
 import { type ErrorCode, PaddockError } from "../protocol/errors.ts";
-import type { CallProgress } from "../sandbox/egress/token-usage.ts";
+import { inDetail, NO_TALLY } from "../usage/tally.ts";
 import { AuditTrail, type Sender } from "./audit-trail.ts";
 import { asByteStream, counted, statedLength } from "./counting.ts";
 import { outbound } from "./forward.ts";
 import { inspectPush } from "./git-guard.ts";
 import { lfsDownloadBatch } from "./lfs-guard.ts";
-import { sendGuarded } from "./provider-guard.ts";
+import { type Accounts, callModel } from "./model-call.ts";
 import { discard, refusal } from "./refusals.ts";
 import { RemoteRefs } from "./remote-refs.ts";
-import { MeteredCall } from "./token-meter.ts";
-import { markWrongKey } from "./wrong-key.ts";
 
 /** A reply that streams for longer is reported twice, so that its status shows meanwhile. */
 const EARLY_REPORT_MS = 500;
@@ -24,6 +23,7 @@ const REFUSALS = new Set<ErrorCode>(["egress_denied", "invalid_argument", "budge
 interface Options extends Sender {
   readonly request: Request;
   waitUntil(work: Promise<unknown>): void;
+  accounts(): Accounts;
   judgePush(attempt: PushAttempt): Promise<(string | undefined)[]>;
   /** Sends a request that has been let through. */
   deliver(request: Request, grant: Grant): Promise<Response>;
@@ -115,28 +115,21 @@ export class Exchange {
     return new Response(body, response);
   }
 
-  #meter(leaving: Request, grant: Grant): Promise<Response> {
-    const { policy, deliver } = this.#options;
-    const { entry } = this.#trail;
-    const send = (request: Request): Promise<Response> => deliver(request, grant);
-    const call = new MeteredCall({
-      open: (progress) => this.#open(leaving, progress),
-      send: () => sendGuarded(leaving, grant, send).then(markWrongKey),
-      expectsUsage: grant.metered?.format !== undefined,
+  async #meter(request: Request, grant: Grant): Promise<Response> {
+    const { accounts, deliver } = this.#options;
+    const call = await callModel({
+      id: this.#trail.entry.id,
+      request,
       requestBytes: this.#requestBytes,
-      compressed: leaving.headers.has("content-encoding"),
-      note: (progress) => despiteResets(() => policy.noteCall(entry.id, progress)),
-      settle: (counts) => despiteResets(() => policy.settleCall(entry.id, counts)),
+      grant,
+      accounts: accounts(),
+      send: (leaving) => deliver(leaving, grant),
     });
-    this.#streaming = call.ended.then((totals) => this.#trail.note(totals));
+    this.#streaming = call.ended.then(({ charges, responseBytes }) => {
+      const { inputTokens, outputTokens, usd } = inDetail(sum(NO_TALLY, charges));
+      this.#trail.note({ usage: { inputTokens, outputTokens }, usd, model: charges.at(-1)?.model, responseBytes });
+    });
     return call.reply;
-  }
-
-  async #open(leaving: Request, progress: CallProgress): Promise<boolean> {
-    const answer = await despiteResets(() => this.#options.policy.openCall(this.#trail.entry.id, progress));
-    if (typeof answer === "string") return answer === "open";
-    await discard(leaving.body);
-    throw new PaddockError(answer.code, answer.reason);
   }
 
   #fail(cause: unknown): Response {

@@ -1,6 +1,7 @@
 import type { Grant } from "../policy/decide.ts";
 import { connectionAskedFor } from "../policy/provider-fetches.ts";
 import { PaddockError } from "../protocol/errors.ts";
+import type { AskedModel } from "./asked-model.ts";
 import { bytePipe, statedLength } from "./counting.ts";
 import { JsonScanner } from "./json-scanner.ts";
 import { discard } from "./refusals.ts";
@@ -19,6 +20,7 @@ export async function sendGuarded(
   request: Request,
   terms: Terms,
   send: (request: Request) => Promise<Response>,
+  asked: AskedModel,
 ): Promise<Response> {
   const source = request.body;
   const format = terms.metered?.format;
@@ -40,7 +42,7 @@ export async function sendGuarded(
 
   const writer = writable.getWriter();
   const { promise: refusal, resolve } = Promise.withResolvers<PaddockError>();
-  void pass(source, writer, terms, usageOption).catch(async (error: unknown) => {
+  void pass(source, writer, terms, usageOption, asked).catch(async (error: unknown) => {
     if (error instanceof SyntaxError) resolve(refused(`${error.message}, so it cannot be checked.`));
     else if (error instanceof PaddockError) resolve(error);
     // Any other failure is a broken connection, which `send` reports. Without the signal, the runtime logs a crash.
@@ -58,16 +60,19 @@ async function pass(
   writer: WritableStreamDefaultWriter,
   terms: Terms,
   usageOption: UsageOption | undefined,
+  asked: AskedModel,
 ): Promise<void> {
   const scanner = new JsonScanner((keys, value) => {
     check(keys, value, terms);
     usageOption?.note(keys);
+    if (value !== true) asked.onValue(keys, value);
   });
   for await (const chunk of source.values({ preventCancel: true })) {
     scanner.feed(chunk);
     await writer.write(usageOption && scanner.isClosed ? usageOption.addTo(chunk) : chunk);
   }
   if (usageOption) await writer.write(usageOption.padding());
+  asked.onEnd();
   await writer.close();
 }
 

@@ -24,6 +24,7 @@ import { sessionOperations } from "./sessions.ts";
 import { signingKeyOperations } from "./signing-key.ts";
 import { sandboxTaskOperations, taskOperations } from "./tasks.ts";
 import { terminalOperations } from "./terminals.ts";
+import { usageOperations } from "./usage.ts";
 import { webhookOperations } from "./webhooks.ts";
 
 const paddockOperations: Operations<typeof paddockRoutes> = {
@@ -38,6 +39,7 @@ const paddockOperations: Operations<typeof paddockRoutes> = {
   ...agentOperations,
   ...ruleOperations,
   ...policyOperations,
+  ...usageOperations,
   ...activityOperations,
   ...webhookOperations,
   ...automationOperations,

@@ -1,8 +1,11 @@
 import type { Env } from "../env.ts";
-import type { Owner, ownerRoutes } from "../protocol/api/owners.ts";
+import { allOf, unlessMissing } from "../objects/calls.ts";
+import type { Owner, ownerRoutes, Quota } from "../protocol/api/owners.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { pageOfOwners } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
+import { taskOf } from "../tasks/task.ts";
+import { usageOf } from "../usage/usage.ts";
 import { actingOwner } from "./authority.ts";
 import type { Operations } from "./operation.ts";
 import { createToken, ownerOfToken } from "./token-creation.ts";
@@ -12,7 +15,7 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
   whoAmI: {
     scope: "sandbox",
     role: "viewer",
-    handle: async ({ principal: { owner, admin, role, person, sandbox, token }, registry }) => ({
+    handle: async ({ principal: { owner, admin, role, person, sandbox, token }, env, registry }) => ({
       owner,
       admin,
       role,
@@ -20,7 +23,7 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
       signIn: token?.signIn === true,
       readOnly: role === "viewer",
       sandbox,
-      quota: await registry.sandboxes.quota(),
+      quota: await quotaOf(env, owner),
       location: await registry.sandboxes.location(),
     }),
   },
@@ -90,16 +93,32 @@ export const ownerOperations: Operations<typeof ownerRoutes> = {
     scope: "deployment",
     role: "admin",
     trail: ({ owner, ...quota }) => ({ owner, summary: withFields("Set the quota", quota) }),
-    async handle({ env }, { owner, ...quota }) {
+    async handle({ env }, { owner, monthlyUsd, ...quota }) {
       const { status, sandboxes } = registryOf(env, owner);
       await status.beforeChange();
-      return sandboxes.setQuota(quota);
+      await sandboxes.setQuota(quota);
+      if (monthlyUsd !== undefined) await setMonthlyUsd(env, owner, monthlyUsd);
+      return quotaOf(env, owner);
     },
   },
 };
 
+async function quotaOf(env: Env, owner: string): Promise<Quota> {
+  const [counts, money] = await Promise.all([
+    registryOf(env, owner).sandboxes.quota(),
+    usageOf(env, owner).account.quota(),
+  ]);
+  return { ...counts, ...money };
+}
+
+async function setMonthlyUsd(env: Env, owner: string, monthlyUsd: number | null): Promise<void> {
+  await usageOf(env, owner).account.setMonthlyUsd(monthlyUsd);
+  const tasks = await registryOf(env, owner).tasks.unsettledIds();
+  await allOf(tasks.map((id) => unlessMissing(taskOf(env, id).control.quotaChanged())));
+}
+
 async function describeOwner(env: Env, name: string): Promise<Owner> {
   const { sandboxes } = registryOf(env, name);
-  const [quota, room] = await Promise.all([sandboxes.quota(), sandboxes.room()]);
+  const [quota, room] = await Promise.all([quotaOf(env, name), sandboxes.room()]);
   return { name, quota, used: { sandboxes: quota.sandboxes - room.sandboxes, running: quota.running - room.running } };
 }

@@ -28,10 +28,10 @@ import { requireWithinLimits, withDefaults } from "./under-policy.ts";
 /** Refuses all that can be known to be wrong now, so that it costs no container and no token. */
 export async function createTask(context: Context, asked: TaskCreation): Promise<Task> {
   const ownerLimits = await requireWithinLimits(context, asked);
-  const creation = withinLimits(await completed(context, asked), ownerLimits);
+  const creation = await completed(context, asked);
   const { env, principal, registry } = context;
   const { repo, from, upload, check, deliver, timeoutMs = null } = creation;
-  const { budget, approvals, requestTimeoutMs, instructions, mcpServers } = creation;
+  const { approvals, requestTimeoutMs, instructions, mcpServers } = creation;
   if ([repo, from, upload, creation.sandbox].filter(Boolean).length > 1)
     throw invalid("Give one of repo, from, sandbox and upload.");
   const prepared = creation.sandbox === undefined ? undefined : await sandboxNamed(context, creation.sandbox);
@@ -44,8 +44,9 @@ export async function createTask(context: Context, asked: TaskCreation): Promise
       `deliver: pull requests are opened only on GitHub, and this is ${repo.url}. Deliver a branch instead.`,
     );
   }
-  const sandbox = withinLimits(
-    settingsFor(creation, prepared ?? (from ? await registry.checkpoints.settings(from) : {})),
+  const inherited = prepared ?? (from ? await registry.checkpoints.settings(from) : {});
+  const { budget, ...sandbox } = withinLimits(
+    { ...settingsFor(creation, inherited), budget: creation.budget },
     ownerLimits,
   );
   await checkEgressSettings(context, sandbox);
@@ -74,7 +75,7 @@ export async function createTask(context: Context, asked: TaskCreation): Promise
   const settings = {
     hasCheck: check !== undefined,
     fixes: check?.fixes ?? limits.defaultFixes,
-    budgetTokens: budget?.tokens ?? null,
+    budget,
     timeoutMs,
     delivery: { ...deliverySettings.strip().parse(creation), deliver },
   };
@@ -95,7 +96,7 @@ export async function createTask(context: Context, asked: TaskCreation): Promise
 }
 
 /** A sandbox or a checkpoint brings its own settings, so a task that starts from one takes only the default budget. */
-async function completed(context: Context, asked: TaskCreation): Promise<TaskCreation> {
+async function completed(context: Context, asked: TaskCreation): Promise<TaskCreation & Pick<Settings, "budget">> {
   const whole = await withDefaults(context, asked, asked.repo?.url ?? asked.defaultsOf);
   const { budget = DEFAULT_SETTINGS.budget } = whole;
   return { ...(asked.from || asked.sandbox ? asked : whole), budget };

@@ -46,7 +46,7 @@ export async function createTaskInPlace(context: SandboxContext, creation: TaskI
     inPlace: true,
     hasCheck: check !== undefined,
     fixes: check?.fixes ?? 0,
-    budgetTokens: null,
+    budget: null,
     timeoutMs,
     delivery: { deliver: "diff" },
   } as const;

@@ -1,4 +1,5 @@
 import type { Settings } from "../protocol/api/sandboxes.ts";
+import { describeBudget } from "../protocol/cost.ts";
 
 /** What a call's entry in the trail says. It must hold no secret, prompt or file content. */
 export interface Line {
@@ -18,7 +19,7 @@ const SHOWN = /^(name|image|instance|from|sandbox|agent|model|approvals|deliver|
 export function withFields(action: string, fields: object): string {
   const { egress, budget, env, repo, ...others }: Partial<Settings> & { repo?: { url: string } } = fields;
   const parts = [
-    budget !== undefined && `budget ${budget?.tokens ?? "none"}`,
+    budget !== undefined && `budget ${budget ? describeBudget(budget) : "none"}`,
     repo && `repo ${repo.url}`,
     ...Object.entries<unknown>(others).map(([field, value]) => {
       const isShown = typeof value === "string" ? SHOWN.test(field) : typeof value !== "object";

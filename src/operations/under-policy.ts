@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { defaultsFor, onTopOf } from "../policy/defaults.ts";
 import { breachOf, withinLimits } from "../policy/owner-limits.ts";
 import type { Defaults } from "../protocol/api/policy.ts";
@@ -43,6 +44,7 @@ export async function holdToLimits(task: RemoteTask, limits: OwnerLimits): Promi
   const { budget, egress, sandbox } = await task.record.get();
   // One that works in place has neither of its own.
   if (sandbox !== undefined) return;
-  const changes = { ...(breachOf({ budget }, limits) && { budget }), ...(breachOf({ egress }, limits) && { egress }) };
-  if (Object.keys(changes).length > 0) await task.control.update(withinLimits(changes, limits));
+  const within = withinLimits({ budget, egress }, limits);
+  if (!isDeepStrictEqual(within.budget, budget)) await task.control.update({ budget: within.budget });
+  if (breachOf({ egress }, limits)) await task.control.update({ egress: within.egress });
 }

@@ -62,7 +62,7 @@ export class Deletion extends DurableObject<Env> {
     // First, so that no schedule starts a task and no webhook tells of the tasks that are about to be cancelled.
     automations: async () => {
       await this.#registry.status.close();
-      await this.#erase("REGISTRIES", "TRAILS");
+      await this.#erase("REGISTRIES", "TRAILS", "USAGE");
       return false;
     },
     tasks: async () => {
@@ -138,7 +138,7 @@ export class Deletion extends DurableObject<Env> {
     return ids.length > 0;
   }
 
-  #erase(...except: ("REGISTRIES" | "TRAILS")[]): Promise<void> {
+  #erase(...except: ("REGISTRIES" | "TRAILS" | "USAGE")[]): Promise<void> {
     return allOf(contentsOf(this.env, this.#owner, ...except).map((contents) => contents.erase()));
   }
 

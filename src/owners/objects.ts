@@ -12,6 +12,7 @@ const KINDS: Record<Namespace, "OwnerObject" | "other"> = {
   AUTOMATIONS: "OwnerObject",
   WEBHOOKS: "OwnerObject",
   TRAILS: "OwnerObject",
+  USAGE: "OwnerObject",
   REGISTRIES: "OwnerObject",
   SANDBOXES: "other",
   TASKS: "other",

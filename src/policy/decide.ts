@@ -1,4 +1,5 @@
 import { type Credential, DEFAULT_GIT_POLICY, type GitPolicy } from "../protocol/api/egress.ts";
+import type { OwnPrice } from "../protocol/api/usage.ts";
 import type { ErrorCode } from "../protocol/errors.ts";
 import type { ProviderName, WireFormat } from "../protocol/providers.ts";
 import { hostOf, isPublicHost } from "./addresses.ts";
@@ -20,7 +21,8 @@ export interface Policy {
   readonly checkoutHosts: readonly string[];
   /** The Go modules that the starting commits of its checkouts name. */
   readonly goModules: readonly string[];
-  readonly budget?: { readonly tokens: number; readonly spent: boolean } | undefined;
+  /** The sandbox has a budget, or its owner a `monthlyUsd`. */
+  readonly hasBudget?: boolean;
 }
 
 export interface Attempt {
@@ -49,6 +51,8 @@ export interface Grant {
   readonly grantAdvice?: string | undefined;
   /** Present if it goes to a model provider, and may cost something. */
   readonly metered?: Metering | undefined;
+  /** With `metered`: those that the owner has set. */
+  readonly prices?: readonly OwnPrice[];
   /** The provider may be told to connect to other hosts. */
   readonly providerFetches?: boolean | undefined;
 }
@@ -90,7 +94,7 @@ export function decide(policy: Policy, attempt: Attempt): Grant | Denial {
   const relayed = verdict.decision === "allowed" && goRefusal(url, policy);
   if (relayed) return { ...deny(relayed.reason, relayed.code), rule: rule?.name };
   const toModel = verdict.decision === "allowed" && reachesProvider(host, rule);
-  return { ...(toModel ? underMeter(verdict, rule, attempt, url, policy.budget) : verdict), rule: rule?.name };
+  return { ...(toModel ? underMeter(verdict, rule, attempt, url, policy.hasBudget) : verdict), rule: rule?.name };
 }
 
 /** Decides a request of the Worker's own to a git host's API, which the git guard does not hold back. */
@@ -123,13 +127,6 @@ function grantOf(rule: Rule, url: URL): Grant {
 
 export function deny(reason: string, code: ErrorCode = "egress_denied"): Denial {
   return { decision: "denied", code, reason };
-}
-
-export function overBudget(tokens: number): Denial {
-  return deny(
-    `This sandbox's budget of ${tokens} tokens is spent. Its owner can raise budget.tokens, as with \`paddock budget\`.`,
-    "budget_exceeded",
-  );
 }
 
 /** Always over HTTPS: anyone can point a name at a private address, so a certificate must prove the name. */
@@ -189,18 +186,17 @@ function underMeter(
   rule: Rule | undefined,
   { method, upgrade }: Attempt,
   url: URL,
-  budget: Policy["budget"],
+  hasBudget = false,
 ): Grant | Denial {
   if (upgrade) return deny(`Tokens cannot be metered on a WebSocket. Call ${hostOf(url)} over HTTP.`, "unsupported");
   const provider = providerAt(hostOf(url), rule);
   const target = provider === "google" ? withPlainQuery(grant.target) : grant.target;
   if (method === "GET" || method === "HEAD") return { ...grant, target };
-  if (budget?.spent) return overBudget(budget.tokens);
   const format = formatOfCall(url.pathname);
-  if (budget && !format && !isFreeCall(url.pathname)) {
+  if (hasBudget && !format && !isFreeCall(url.pathname)) {
     return deny(
-      `A sandbox with a budget may make only those calls to ${hostOf(url)} whose replies state their usage. Its owner can lift the budget with budget: null.`,
+      `A sandbox with a budget may make only those calls to ${hostOf(url)} whose replies state their usage. That holds under a monthlyUsd too. Its owner can lift the budget with budget: null.`,
     );
   }
-  return { ...grant, target, metered: { provider, format, hasBudget: budget !== undefined } };
+  return { ...grant, target, metered: { provider, format, hasBudget } };
 }

@@ -1,4 +1,5 @@
 import type { Settings } from "../protocol/api/sandboxes.ts";
+import { describeAmount, smallerOf, UNITS } from "../protocol/cost.ts";
 import type { OwnerLimits } from "../protocol/owner-limits.ts";
 
 type Limited = { [Key in "egress" | "agentPush" | "budget"]?: Settings[Key] | undefined };
@@ -12,10 +13,11 @@ export function breachOf({ egress, agentPush, budget }: Limited, limits: OwnerLi
   const wide = limits.anyHost === false && egress?.allow?.find(isAnyHost);
   if (wide) return `egress.allow: the policy's limits.anyHost forbids ${wide}. Name the hosts.`;
   if (limits.agentPush === false && agentPush) return "agentPush: the policy's limits.agentPush forbids it.";
-  if (limits.budget && budget !== undefined && (budget?.tokens ?? Infinity) > limits.budget.tokens) {
-    return `budget: the policy's limits.budget allows at most ${limits.budget.tokens} tokens.`;
-  }
-  return undefined;
+  const most = limits.budget ?? {};
+  const unit = UNITS.find(
+    (each) => (budget === null ? Number.MAX_VALUE : (budget?.[each] ?? 0)) > (most[each] ?? Infinity),
+  );
+  return unit && `budget: the policy's limits.budget allows at most ${describeAmount(most[unit] ?? 0, unit)}.`;
 }
 
 /** The settings, with whatever goes past a limit taken away. */
@@ -26,6 +28,6 @@ export function withinLimits<Given extends Limited>(settings: Given, limits: Own
     ...settings,
     ...(breachOf({ egress }, limits) && { egress: { ...egress, allow } }),
     ...(breachOf({ agentPush }, limits) && { agentPush: false }),
-    ...(breachOf({ budget }, limits) && { budget: limits.budget }),
+    ...(limits.budget && budget !== undefined && { budget: smallerOf(budget, limits.budget) }),
   };
 }

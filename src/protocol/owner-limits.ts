@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { budget } from "./api/usage.ts";
 
 const allowed = (what: string): z.ZodOptional<z.ZodBoolean> =>
   z.boolean().optional().describe(`\`false\` forbids ${what}.`);
@@ -8,10 +9,9 @@ export const ownerLimits = z
     anyHost: allowed("`*` and whole top-level domains, such as `*.com`, in `egress.allow`"),
     publicPreviews: allowed("public previews"),
     agentPush: allowed("the setting `agentPush`"),
-    budget: z
-      .strictObject({ tokens: z.int().min(0) })
+    budget: budget
       .optional()
-      .describe("The largest budget of a sandbox or a task."),
+      .describe("The largest budget of a sandbox or a task. One that leaves a unit out gets this one's."),
   })
   .describe("What nobody in the owner may exceed.");
 export type OwnerLimits = z.output<typeof ownerLimits>;

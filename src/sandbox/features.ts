@@ -5,6 +5,7 @@ import { EventLog } from "../objects/event-log.ts";
 import { Jobs } from "../objects/jobs.ts";
 import { agentsOf } from "../protocol/agent-table.ts";
 import { registryOf } from "../registry/registry.ts";
+import type { Spender } from "../usage/daily-totals.ts";
 import type { WorkerExports } from "./base-services.ts";
 import { CheckpointRecords } from "./checkpoint-records.ts";
 import { Checkpoints } from "./checkpoints/checkpoints.ts";
@@ -26,6 +27,9 @@ import type { Services } from "./services.ts";
 import { Sessions } from "./sessions/sessions.ts";
 import { Terminals } from "./terminals/terminals.ts";
 import { TokenWatch } from "./token-watch.ts";
+import { ContainerTime } from "./usage/container-time.ts";
+import { spenderOf } from "./usage/spender.ts";
+import { Spending } from "./usage/spending.ts";
 
 export interface Features {
   readonly creation: Creation;
@@ -42,6 +46,8 @@ export interface Features {
   readonly repository: Repository;
   readonly environment: Environment;
   readonly egress: SandboxEgress;
+  readonly spending: Spending;
+  readonly containerTime: ContainerTime;
   readonly sessions: Sessions;
 }
 
@@ -88,12 +94,15 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
     },
   });
   const repository = new Repository({ ...services, processes, environment: environment.base });
-  const egress: SandboxEgress = new SandboxEgress({ ...services, repository, onSpent: () => profile.publishSoon() });
+  const spender = (): Spender => spenderOf(record.value, repository.remotes());
+  const spending: Spending = new Spending({ ...services, spender, onSpent: () => profile.publishSoon() });
+  const egress = new SandboxEgress({ ...services, repository, spending });
   const sessions = new Sessions({
     ...services,
     agents: () => agentsOf(services.env),
     harness,
     egress,
+    spending,
     repository,
     environment,
   });
@@ -102,7 +111,7 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
     ...services,
     destroy,
     countWaitingRequests: () => sessions.countWaitingRequests(),
-    usage: () => egress.usage(),
+    usage: () => spending.usage(),
     remotes: () => repository.remotes(),
   });
   const features = {
@@ -113,6 +122,8 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
     repository,
     environment,
     egress,
+    spending,
+    containerTime: new ContainerTime({ ...services, spender }),
     sessions,
     creation: new Creation({ ...services, destroy }),
     profile,

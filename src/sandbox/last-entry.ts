@@ -1,6 +1,7 @@
 import type { Actor } from "../protocol/actor.ts";
 import type { ActivityEntry, HostCount } from "../protocol/api/activity.ts";
 import type { SandboxSummary } from "../protocol/api/sandboxes.ts";
+import { describeUsd } from "../protocol/cost.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { shortened } from "../protocol/plain-text.ts";
@@ -10,7 +11,7 @@ import { plural } from "../protocol/quantities.ts";
 export function lastEntryOf({ id, name, usage }: SandboxSummary, hosts: HostCount[], actor: Actor): ActivityEntry {
   const named = (decision: HostCount["decision"]): string =>
     hosts.flatMap((each) => (each.decision === decision ? each.host : [])).join(", ") || "no host";
-  const summary = `The sandbox ended. It used ${plural(usage?.tokens ?? 0, "token")}, reached ${named("allowed")}, and was denied ${named("denied")}`;
+  const summary = `The sandbox ended. It used ${plural(usage?.tokens ?? 0, "token")} (${usage ? describeUsd(usage) : "no price"}), reached ${named("allowed")}, and was denied ${named("denied")}`;
   return {
     id: `end of ${id}`,
     at: isoTime(Date.now()),

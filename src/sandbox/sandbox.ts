@@ -80,6 +80,7 @@ export class Sandbox extends DurableObject<Env> {
     const owner = String(this.ctx.storage.kv.get(OWNER_KEY));
     await this.#lifecycle.start();
     await features.machine.destroy();
+    await features.containerTime.report();
     const [summary, hosts] = [features.profile.summary(), features.egress.hosts()];
     const { sandboxes } = registryOf(this.env, owner);
     // First, so that its usage and hosts are never lost. A creation that came to nothing has its own entry.

@@ -6,6 +6,7 @@ import { PaddockError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits/index.ts";
 import type { TaskChanges, TaskMessage } from "../protocol/tasks/creation.ts";
 import type { Task } from "../protocol/tasks/task.ts";
+import { mayNotSpend, NOTHING_MORE } from "./machine/budget.ts";
 import { stepOfTry } from "./machine/rounds.ts";
 import type { StepServices } from "./sandboxes.ts";
 import type { TaskSpec } from "./spec.ts";
@@ -61,22 +62,22 @@ export class Control {
       this.#spec.update({ sandbox: { ...this.#spec.value.sandbox, egress } });
       emit({ type: "task.updated" });
     }
-    tell({
-      type: "update",
-      budgetTokens: budget === undefined ? undefined : (budget?.tokens ?? null),
-      timeoutMs,
-      egress: !!egress,
-    });
+    tell({ type: "update", budget, timeoutMs, egress: !!egress });
     // A turn that is under way follows at once. With a smaller budget it stops, and goes on with its new share if it has one.
     const changeTry = async (index: number): Promise<void> => {
       const sandbox = sandboxes.find(`try-${index}`);
       const step = stepOfTry(state(), index);
-      const isOver = step?.do === "turn" && step.tokenLimit === 0;
+      const isOver = step?.do === "turn" && mayNotSpend(step.limit);
       if (sandbox && (egress || isOver))
-        await unlessMissing(sandbox.update({ egress, budget: isOver ? { tokens: 0 } : undefined }));
+        await unlessMissing(sandbox.update({ egress, budget: isOver ? NOTHING_MORE : undefined }));
     };
     await allOf([...state().tries.keys()].map(changeTry));
     return this.#record();
+  }
+
+  /** The owner's `monthlyUsd` has changed, so a task that waits for it tries again. */
+  quotaChanged(): void {
+    this.#services.tell({ type: "quotaChanged" });
   }
 
   async changeHosts(change: "allowHosts" | "disallowHosts", hosts: string[]): Promise<Task> {

@@ -41,6 +41,8 @@ interface Notes {
   artifacts: { items: DatedArtifact[]; leftOut: string | undefined };
   /** What the caller has uploaded so far. */
   upload: Received;
+  /** How long all of its containers have run. */
+  containerMs: number;
   /** The agent's last message in a turn. */
   answer: string;
   /** The end of a check's output. */

@@ -5,6 +5,7 @@ import { unlessMissing } from "../objects/calls.ts";
 import type { Database } from "../objects/database.ts";
 import { inBackground } from "../objects/log.ts";
 import type { SandboxCreation, SandboxDetails } from "../protocol/api/sandboxes.ts";
+import { type Cost, costOf, difference, NO_COST, sum } from "../protocol/cost.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { TASK_LABEL } from "../protocol/tasks/task.ts";
@@ -16,13 +17,16 @@ import type { Place } from "./spec.ts";
 import type { Upload } from "./upload.ts";
 
 // A row is written before its sandbox is made, so that one which a reset cut off is still found, by its name.
-// A deleted sandbox's row stays, without its role, for its tokens.
+// A deleted sandbox's row stays, without its role, for what it used.
 const MIGRATIONS = [
   `CREATE TABLE sandboxes (
-    role TEXT UNIQUE, id TEXT, try INTEGER, awake INTEGER NOT NULL DEFAULT 1,
-    tokens INTEGER NOT NULL DEFAULT 0, audited_to TEXT)`,
-  "ALTER TABLE sandboxes ADD COLUMN tokens_before INTEGER NOT NULL DEFAULT 0",
+    role TEXT UNIQUE, id TEXT, try INTEGER, awake INTEGER NOT NULL DEFAULT 1, audited_to TEXT,
+    meter TEXT NOT NULL DEFAULT '{}', meter_before TEXT NOT NULL DEFAULT '{}')`,
 ];
+
+/** What a sandbox has used. */
+type Reading = Cost & { readonly containerMs: number };
+const NO_READING: Reading = { ...NO_COST, containerMs: 0 };
 
 /** A try's own sandbox, or the clean fork that one step makes for itself. */
 export type Role = `try-${number}` | `step-${string}`;
@@ -33,6 +37,9 @@ interface Row {
   readonly try: number | null;
   readonly awake: number;
   readonly audited_to: string | null;
+  /** Its latest reading, and for a borrowed sandbox its first. */
+  readonly meter: string;
+  readonly meter_before: string;
 }
 
 export interface Awake extends SandboxClient {
@@ -107,8 +114,9 @@ export class TaskSandboxes {
   async borrow(id: string): Promise<void> {
     const record = await unlessMissing(this.#services.paddock.sandbox(id).get());
     if (!record) throw new StepFailure("sandbox_failed", "The sandbox in which this task works was deleted.");
-    const insert = "INSERT OR IGNORE INTO sandboxes (role, try, id, tokens_before, audited_to) VALUES (?, 0, ?, ?, ?)";
-    this.#database.run(insert, "try-0", id, record.usage.tokens, isoTime(Date.now()));
+    const insert =
+      "INSERT OR IGNORE INTO sandboxes (role, try, id, meter, meter_before, audited_to) VALUES (?1, 0, ?2, ?3, ?3, ?4)";
+    this.#database.run(insert, "try-0", id, JSON.stringify(readingOf(record)), isoTime(Date.now()));
   }
 
   /** As `create`, from the task's base. */
@@ -136,22 +144,26 @@ export class TaskSandboxes {
     if (sandbox)
       await unlessMissing(place ? endTurns(sandbox, place.session, this.#services.spec().id) : sandbox.delete());
     this.#database.run("UPDATE sandboxes SET role = NULL WHERE role = ?", role);
-    this.#database.run("DELETE FROM sandboxes WHERE role IS NULL AND tokens = 0");
   }
 
-  /** Takes over the tokens and the hosts that were counted outside its container. Returns the sandbox's own tokens. */
-  async meter(role: Role): Promise<number> {
+  /** Takes over the cost, the time and the hosts that were counted outside its container. Returns the sandbox's own cost. */
+  async meter(role: Role): Promise<Cost> {
     const sandbox = this.find(role);
     const record = sandbox && (await unlessMissing(sandbox.get()));
-    if (!record) return 0;
+    if (!record) return NO_COST;
     await unlessMissing(this.#readAudit(role, sandbox));
-    const update = "UPDATE sandboxes SET tokens = max(tokens, ? - tokens_before) WHERE role = ? RETURNING try";
-    const index = this.#database.first<Row>(update, record.usage.tokens, role)?.try;
+    const reading = readingOf(record);
+    // Readings may arrive out of order.
+    const update = "UPDATE sandboxes SET meter = ?1 WHERE role = ?2 AND coalesce(meter ->> 'containerMs', 0) <= ?3";
+    this.#database.run(update, JSON.stringify(reading), role, reading.containerMs);
+    const rows = this.#database.all<Row>("SELECT * FROM sandboxes");
+    this.#services.records.setNote("containerMs", "all", usedIn(rows).containerMs);
+    const index = this.#row(role)?.try;
     if (typeof index === "number") {
-      const tokens = this.#database.number("SELECT sum(tokens) FROM sandboxes WHERE try = ?", index);
-      this.#services.tell({ type: "metered", try: index, tokens });
+      const cost = sum(NO_COST, [usedIn(rows.filter((row) => row.try === index))]);
+      this.#services.tell({ type: "metered", try: index, cost });
     }
-    return record.usage.tokens;
+    return reading;
   }
 
   async #readAudit(role: Role, sandbox: SandboxClient): Promise<void> {
@@ -203,6 +215,19 @@ export class TaskSandboxes {
   #nameOf(role: Role): string {
     return `task-${this.#services.spec().id}-${role}`;
   }
+}
+
+function readingOf({ usage, containerMs }: SandboxDetails): Reading {
+  return { ...costOf(usage), containerMs };
+}
+
+function usedIn(rows: readonly Row[]): Reading {
+  const total = (column: "meter" | "meter_before"): Reading =>
+    sum(
+      NO_READING,
+      rows.map((row) => ({ ...NO_READING, ...JSON.parse(row[column]) })),
+    );
+  return difference(total("meter"), total("meter_before"));
 }
 
 /** What the steps stand on. */

@@ -1,3 +1,4 @@
+import { NO_COST, sum, type Used, usedOf } from "../protocol/cost.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { shortened } from "../protocol/plain-text.ts";
 import { splitAnswer } from "../protocol/tasks/answer.ts";
@@ -5,7 +6,7 @@ import type { CheckResult, Task, TaskSummary, TaskTry } from "../protocol/tasks/
 import type { TaskServices } from "./job.ts";
 import { flagsOf, isAcceptable, revisionOf } from "./machine/ranking.ts";
 import { stepOfTry } from "./machine/rounds.ts";
-import type { Check, Try } from "./machine/state.ts";
+import type { Check, TaskState, Try } from "./machine/state.ts";
 
 // A task as its callers see it.
 
@@ -16,7 +17,7 @@ type Sources = Pick<TaskServices, "spec" | "state" | "records">;
 
 export function summaryOf({ spec, state, records }: Sources): TaskSummary {
   const { id, source, sandbox, createdAt, createdBy } = spec();
-  const { shown, delivery, tries, changedAt } = state();
+  const { shown, delivery, changedAt } = state();
   const [firstLine = ""] = records.firstPrompt().trim().split(/\r?\n/, 1);
   return {
     id,
@@ -25,7 +26,7 @@ export function summaryOf({ spec, state, records }: Sources): TaskSummary {
     repo: source.repo && { url: source.repo.url, ref: source.repo.ref },
     sandbox: source.place?.sandbox,
     delivery,
-    usage: { tokens: tries.reduce((total, { tokens }) => total + tokens, 0), usd: null },
+    usage: usageOf(state()),
     labels: sandbox.labels,
     createdAt,
     createdBy,
@@ -43,7 +44,8 @@ export function recordOf(sources: Sources, cursor: number): Task {
     mode,
     check: spec().check,
     deliver: settings.delivery.deliver ?? "diff",
-    budget: settings.budgetTokens === null ? null : { tokens: settings.budgetTokens },
+    budget: settings.budget,
+    containerMs: records.note("containerMs", "all") ?? 0,
     timeoutMs: settings.timeoutMs ?? undefined,
     workedMs: state().workedMs,
     egress: spec().sandbox.egress,
@@ -58,6 +60,15 @@ export function recordOf(sources: Sources, cursor: number): Task {
     blockedHosts: records.hosts("denied"),
     cursor,
   };
+}
+
+export function usageOf({ tries }: TaskState): Used {
+  return usedOf(
+    sum(
+      NO_COST,
+      tries.map(({ cost }) => cost),
+    ),
+  );
 }
 
 export function withOutput({ records }: Sources, check: Check): CheckResult {
@@ -83,7 +94,7 @@ function tryOf(sources: Sources, each: Try, index: number): TaskTry {
     checks: each.checks.map((check) => withOutput(sources, check)),
     check: revision?.check?.id,
     requests: each.waitsFor ? records.requests(index) : [],
-    usage: { tokens: each.tokens, usd: null },
+    usage: usedOf(each.cost),
   };
 }
 

@@ -50,6 +50,7 @@ describe.each(["legacy", "auto"])("with the %s handshake", (mode) => {
       "search_files",
       "get_task",
       "list_tasks",
+      "get_usage",
       "get_diff",
       "get_artifacts",
     ]);

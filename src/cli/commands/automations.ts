@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { AGENTS } from "../../protocol/agents.ts";
 import { type Automation, type AutomationRun, automationRoutes } from "../../protocol/api/automations.ts";
+import { describeUsd } from "../../protocol/cost.ts";
 import { count } from "../../protocol/quantities.ts";
 import { deliveryKind } from "../../protocol/tasks/creation.ts";
 import { validate } from "../../protocol/validate.ts";
@@ -8,7 +9,7 @@ import type { Cli } from "../cli.ts";
 import { misuse } from "../input/misuse.ts";
 import { type SettingOptions, settingsOf, withSettingOptions } from "../input/settings.ts";
 import { promptOf } from "../input/task-argument.ts";
-import { asCount, asDuration, asWholeNumber } from "../input/values.ts";
+import { asCount, asDollars, asDuration, asWholeNumber } from "../input/values.ts";
 import { relativeTime } from "../output/format.ts";
 import { safeJson } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
@@ -16,7 +17,7 @@ import { type Columns, table } from "../output/table.ts";
 import { detach } from "../tasks/summary.ts";
 
 type Texts = "cron" | "timeZone" | "repo" | "ref" | "mention" | "onLabel" | "agent" | "model" | "check" | "deliver";
-type Numbers = "tries" | "timeout" | "tasksPerDay" | "tokensPerDay" | "ciFixes";
+type Numbers = "tries" | "timeout" | "tasksPerDay" | "tokensPerDay" | "usdPerDay" | "ciFixes";
 type SetOptions = SettingOptions & Partial<Record<Texts, string> & Record<Numbers, number>>;
 
 const COLUMNS: Columns<Automation> = {
@@ -25,7 +26,8 @@ const COLUMNS: Columns<Automation> = {
     github ? [github.repo, github.mention, github.label].filter(Boolean).join(" ") : `${cron} ${timeZone}`,
   LAST: ({ lastRun }) => lastRun && `${relativeTime(lastRun.at)}, ${lastRun.taskStatus ?? lastRun.status}`,
   NEXT: ({ nextRunAt }) => relativeTime(nextRunAt),
-  TODAY: ({ today, caps }) => `${today.tasks} of ${caps.tasksPerDay} tasks, ${count(today.tokens)} tokens`,
+  TODAY: ({ today, caps }) =>
+    `${today.tasks} of ${caps.tasksPerDay} tasks, ${count(today.tokens)} tokens, ${describeUsd(today)}`,
 };
 
 const RUN_COLUMNS: Columns<AutomationRun> = {
@@ -79,6 +81,7 @@ export function addAutomations(program: Command, cli: Cli): void {
     .optionsGroup("Caps:")
     .option("--tasks-per-day <count>", "the most tasks that it starts in 24 hours", asWholeNumber)
     .option("--tokens-per-day <tokens>", "the most tokens that they spend in 24 hours, such as 100m", asCount)
+    .option("--usd-per-day <usd>", "the most dollars that they spend in 24 hours", asDollars)
     .option("--ci-fixes <count>", "how often red CI goes back to one task", asWholeNumber);
   withSettingOptions(set)
     .addHelpText("after", EXAMPLES)
@@ -131,11 +134,11 @@ export function addAutomations(program: Command, cli: Cli): void {
 
 async function fieldsOf(text: string | undefined, options: SetOptions): Promise<object> {
   const { cron, timeZone, repo, ref, mention, onLabel: label, agent, model, tries, check, deliver } = options;
-  const { timeout: timeoutMs, tasksPerDay, tokensPerDay, ciFixes } = options;
+  const { timeout: timeoutMs, tasksPerDay, tokensPerDay, usdPerDay, ciFixes } = options;
   if (cron === undefined && !repo) throw misuse("Give --cron for a schedule, or --repo for mentions on GitHub.");
   return {
     on: { cron, timeZone, github: cron === undefined ? { repo, mention, label } : undefined },
-    caps: { tasksPerDay, tokensPerDay, ciFixes },
+    caps: { tasksPerDay, tokensPerDay, usdPerDay, ciFixes },
     task: {
       ...(await settingsOf(options)),
       ...{ agent, model, tries, deliver, timeoutMs },

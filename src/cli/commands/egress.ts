@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { itemsOf, type PaddockClient, type SandboxDetails, type Task } from "../../client/index.ts";
+import { itemsOf, type PaddockClient, type Task } from "../../client/index.ts";
 import type { AuditEntry, DroppedRequests } from "../../protocol/api/egress.ts";
 import type { Cli } from "../cli.ts";
 import { misuse } from "../input/misuse.ts";
-import { asBudget, asCount, asDuration, budgetOf } from "../input/values.ts";
+import { asCount, asDuration } from "../input/values.ts";
 import { relativeTime } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
@@ -77,23 +77,6 @@ export function addAllow(program: Command, cli: Cli): void {
       if (hosts.length > 0) egress = await changeHosts(cli.paddock, subject, hosts, remove);
       if (!egress.allow?.length) screen.say("It reaches only the hosts of its rules.");
       await cli.result(egress, egress.allow?.join("\n"));
-    });
-}
-
-export function addBudget(program: Command, cli: Cli): void {
-  program
-    .command("budget")
-    .description("show how many tokens a task or a sandbox has used and may use, or change that")
-    .argument(...SUBJECT)
-    .argument("[tokens]", "the new total, such as 80m. `none` lifts the budget", asBudget)
-    .action(async (name: string, tokens: number | "none" | undefined) => {
-      const subject = await findSubject(cli.paddock, name);
-      const change = (budget: Task["budget"]): Promise<Task | SandboxDetails> =>
-        subject.task ? cli.paddock.updateTask({ id: subject.task.id, budget }) : subject.sandbox.update({ budget });
-      const { usage, budget } = tokens ? await change(budgetOf(tokens)) : (subject.task ?? subject.record);
-      const limit = budget ? `of ${budget.tokens.toLocaleString("en")} tokens` : "tokens, with no budget";
-      await cli.result({ usage, budget }, `Used ${usage.tokens.toLocaleString("en")} ${limit}.`);
-      if (budget && usage.tokens >= budget.tokens) screen.warn("The budget is spent, so model calls are refused.");
     });
 }
 

@@ -3,6 +3,7 @@ import { buffer } from "node:stream/consumers";
 import type { Command } from "commander";
 import type { OwnerPolicy } from "../../client/index.ts";
 import { policyRoutes } from "../../protocol/api/policy.ts";
+import type { Budget } from "../../protocol/cost.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { visible } from "../../protocol/plain-text.ts";
 import { validate } from "../../protocol/validate.ts";
@@ -15,7 +16,7 @@ interface LimitOptions {
   readonly anyHost?: boolean;
   readonly publicPreviews?: boolean;
   readonly agentPush?: boolean;
-  readonly budget?: number | "none";
+  readonly budget?: Budget | "none";
 }
 
 export function addPolicy(program: Command, cli: Cli): void {
@@ -46,7 +47,11 @@ export function addPolicy(program: Command, cli: Cli): void {
     .option("--no-public-previews", "forbid them")
     .option("--agent-push", "permit the agent's own git push")
     .option("--no-agent-push", "forbid it")
-    .option("--budget <tokens>", "the largest budget of a sandbox or a task, such as 20m, or none", asBudget)
+    .option(
+      "--budget <amount>",
+      "the largest budget of a sandbox or a task, such as 20usd or 20m (tokens), or none",
+      asBudget,
+    )
     .action(async ({ budget, ...switches }: LimitOptions) => {
       const cap = budget === undefined ? {} : { budget: budgetOf(budget) ?? undefined };
       if (Object.keys({ ...switches, ...cap }).length === 0) throw misuse("Name a limit, such as --no-any-host.");

@@ -18,8 +18,9 @@ import { hasStopped } from "../tasks/follow.ts";
 import { isFromFolder } from "../tasks/hand-over.ts";
 import { deliveryText, describeTask, statusText } from "../tasks/summary.ts";
 import { addArtifacts } from "./artifacts.ts";
+import { addBudget } from "./budget.ts";
 import { addDiff, addPush } from "./changes.ts";
-import { addAllow, addBudget } from "./egress.ts";
+import { addAllow } from "./egress.ts";
 import { addRemove } from "./remove.ts";
 import { addCancel } from "./turns.ts";
 

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import type { PaddockClient } from "../../client/index.ts";
 import { sandboxCollectionRoutes } from "../../protocol/api/sandboxes.ts";
+import type { Budget } from "../../protocol/cost.ts";
 import { validate } from "../../protocol/validate.ts";
 import { readEnvFile } from "./env-file.ts";
 import { misuse } from "./misuse.ts";
@@ -17,7 +18,7 @@ export interface SettingOptions extends EnvOptions {
   readonly allow?: string[];
   readonly rules?: string[];
   readonly addRules?: string[];
-  readonly budget?: number | "none";
+  readonly budget?: Budget | "none";
   readonly agentPush?: boolean;
   readonly allowCiChanges?: boolean;
   readonly image?: string;
@@ -46,7 +47,7 @@ export function withSettingOptions(command: Command): Command {
         .argParser(asWords)
         .conflicts("rules"),
     )
-    .option("--budget <tokens>", "the most tokens that it may spend, such as 500k, or none; by default 50m", asBudget)
+    .option("--budget <amount>", "the most that it may spend: 5usd, 500k (tokens), or none; by default 50m", asBudget)
     .option("--agent-push", "let the agent itself run git push, to this sandbox's own branches")
     .option("--image <name>", "one of the deployment's images")
     .option("--instance <type>", "its size, from lite to standard-4")

@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from "commander";
+import type { Budget } from "../../protocol/cost.ts";
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
@@ -28,15 +29,34 @@ export function asWholeNumber(text: string): number {
   throw new InvalidArgumentError("Give a whole number, such as 0 or 3.");
 }
 
-/** A count of tokens, or `none`. Commander would take null for no value at all. */
-export function asBudget(text: string): number | "none" {
-  if (text.trim().toLowerCase() === "none") return "none";
-  if (/^\s*\d/.test(text)) return asCount(text);
-  throw new InvalidArgumentError("Give a number of tokens, such as 500k or 80m, or none.");
+/** Such as `5`, `$2.50` or `5usd`. */
+export function asDollars(text: string): number {
+  const [, amount] = /^\$?(\d+\.?\d*|\.\d+) ?(?:usd|\$)?$/i.exec(text.trim()) ?? [];
+  if (amount !== undefined) return Number(amount);
+  throw new InvalidArgumentError("Give an amount of dollars, such as 5 or 0.25.");
 }
 
-export function budgetOf(tokens: number | "none"): { tokens: number } | null {
-  return tokens === "none" ? null : { tokens };
+/** Dollars, tokens, both with a comma between, or `none`. Commander would take null for no value at all. */
+export function asBudget(text: string): Budget | "none" {
+  const parts = text
+    .toLowerCase()
+    .split(",")
+    .map((part) => part.trim());
+  if (parts.join() === "none") return "none";
+  const [usd, ...moreUsd] = parts.filter((part) => /\$|usd/.test(part));
+  const [tokens, ...moreTokens] = parts.filter((part) => /^(\d+|[\d.]+[km])$/.test(part));
+  // "$1,000" must not be read as one dollar and no tokens, nor "$1,500" as one dollar and 500.
+  const isClear = moreUsd.length + moreTokens.length === 0 && !/\d,\d/.test(text);
+  if (isClear && [usd, tokens].filter(Boolean).length === parts.length) {
+    return { ...(usd && { usd: asDollars(usd) }), ...(tokens && { tokens: asCount(tokens) }) };
+  }
+  throw new InvalidArgumentError(
+    "Give dollars such as 5usd, a number of tokens such as 80m, both as 5usd,80m, or none.",
+  );
+}
+
+export function budgetOf(given: Budget | "none"): Budget | null {
+  return given === "none" ? null : given;
 }
 
 /** For an option that may be repeated. */

@@ -1,6 +1,7 @@
 import type { ExecResult, Flag, TaskTry, Turn } from "../../client/index.ts";
+import { describeUsd, type Used } from "../../protocol/cost.ts";
 import { plain } from "../../protocol/plain-text.ts";
-import { plural } from "../../protocol/quantities.ts";
+import { dollars, plural } from "../../protocol/quantities.ts";
 import type { Changes } from "../delivery/changes.ts";
 import { duration, listed, quoted } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
@@ -19,6 +20,8 @@ export interface Attempt {
   readonly text: string | undefined;
   /** The prompt's own, and then one for each fix. */
   readonly turns: readonly Turn[];
+  /** What a try has used in all. */
+  readonly usage?: Used;
   readonly changes: Changes;
   readonly check: CheckRun | undefined;
   readonly flags: readonly Flag[];
@@ -60,9 +63,11 @@ function tokensOf({ turns }: Attempt): string | undefined {
   return count("inputTokens") && `${count("inputTokens")} in, ${count("outputTokens")} out`;
 }
 
-function costOf({ turns }: Attempt): string | undefined {
-  const usd = total(turns, ({ usage }) => usage?.costUsd);
-  return usd === undefined ? undefined : `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
+/** In a plain sandbox it is the agent's own figure, as the meter knows nothing of turns. */
+function costOf({ usage, turns }: Attempt): string | undefined {
+  if (usage) return usage.tokens > 0 ? describeUsd(usage) : undefined;
+  const usd = total(turns, (turn) => turn.usage?.costUsd);
+  return usd === undefined ? undefined : dollars(usd);
 }
 
 function timeOf({ turns }: Attempt): string | undefined {

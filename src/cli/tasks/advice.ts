@@ -13,10 +13,12 @@ export function adviceFor(task: TaskSummary, called = task.sandbox ?? nameOf(tas
     case "answer_needed":
       return `To go on: paddock answer ${name}`;
     case "budget_exceeded":
+      if (task.reason?.includes("monthlyUsd"))
+        return "To go on: paddock quota <owner> --monthly-usd <usd>, with the admin token";
       // In place, the budget is the sandbox's, and the task has failed.
       return task.sandbox
-        ? `To go on: paddock budget ${name} <tokens>, then paddock continue`
-        : `To go on: paddock budget ${name} <tokens>${thenAttach}`;
+        ? `To go on: paddock budget ${name} <amount>, then paddock continue`
+        : `To go on: paddock budget ${name} <amount>${thenAttach}`;
     case "egress_denied":
       return `To go on: paddock allow ${name} <host>${thenAttach}`;
     case "ci_changes":

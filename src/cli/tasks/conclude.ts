@@ -128,6 +128,7 @@ function attemptOf(task: Task, index: number, changes: Changes, progress: Progre
     reason: status === "done" ? undefined : each.reason,
     text: each.text,
     turns,
+    usage: each.usage,
     changes,
     check: check && task.mode === "build" ? checkRunOf(task, check) : undefined,
     flags: each.flags,

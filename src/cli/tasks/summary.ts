@@ -1,8 +1,9 @@
 import type { Task, TaskSummary, TaskTry } from "../../client/index.ts";
 import { actorName } from "../../protocol/actor.ts";
+import { describeUsd, describeUse } from "../../protocol/cost.ts";
 import { namesOf, suggestedFields } from "../../protocol/environment/additions.ts";
 import { plain } from "../../protocol/plain-text.ts";
-import { plural } from "../../protocol/quantities.ts";
+import { plural, runningTime } from "../../protocol/quantities.ts";
 import { stillDenied } from "../../protocol/tasks/task.ts";
 import type { Cli } from "../cli.ts";
 import { quoted } from "../output/format.ts";
@@ -42,14 +43,14 @@ export function describeTask(task: Task): string {
     Check:
       check &&
       `${check.command}${baseline ? `, which ${verdictOf(checkRunOf(task, baseline))} before the change` : ""}`,
-    Tokens: `${usage.tokens.toLocaleString("en")}${budget ? ` of ${budget.tokens.toLocaleString("en")}` : ""}`,
+    Used: `${describeUse(usage, budget)}, ${runningTime(task.containerMs)} of container time`,
     Delivered: deliveryText(task),
     Artifacts: artifacts > 0 && `${plural(artifacts, "file")}: paddock artifacts ${quoted(nameOf(task))} [folder]`,
     Refused:
       denied.length > 0 && `${denied.join(", ")}. To let one through: paddock allow ${quoted(nameOf(task))} <host>`,
     Queued: queuedMessages.length > 0 && plural(queuedMessages.length, "follow-up"),
   };
-  const heading = ["TRY", "AGENT", "STATUS", "CHECK", "CHANGES"];
+  const heading = ["TRY", "AGENT", "STATUS", "CHECK", "CHANGES", "COST"];
   const flags = tries.flatMap((each, index) =>
     each.flags.map(({ message }) => `${out.yellow("⚑")} ${oneLine(`${tryName(task, index)}: ${message}`)}`),
   );
@@ -87,5 +88,6 @@ function rowOf(task: Task, each: TaskTry, index: number): (string | undefined)[]
     statusText(each),
     check && verdictOf(checkRunOf(task, check)),
     changes && `${plural(changes.files, "file")} +${changes.additions} -${changes.deletions}`,
+    describeUsd(each.usage),
   ];
 }

@@ -30,7 +30,7 @@ export function AutomationForm({ taken }: { taken: string[] }): JSX.Element {
         check: check ? { command: check } : undefined,
         deliver: deliveryKind.parse(more.deliver),
       },
-      caps: { tasksPerDay: numberOf(more.tasks), tokensPerDay: numberOf(more.tokens) },
+      caps: { tasksPerDay: numberOf(more.tasks), tokensPerDay: numberOf(more.tokens), usdPerDay: numberOf(more.usd) },
     });
     setTrigger("github");
   };
@@ -71,6 +71,7 @@ export function AutomationForm({ taken }: { taken: string[] }): JSX.Element {
         required={isSchedule}
       />
       <Field label="Tasks a day" name="tasks" type="number" min={0} placeholder={count(limits.defaultTasksPerDay)} />
+      <Field label="Dollars a day" name="usd" type="number" min={0} step="any" placeholder="No limit" />
       <Field label="Tokens a day" name="tokens" type="number" min={0} placeholder={count(limits.defaultTokensPerDay)} />
     </Form>
   );

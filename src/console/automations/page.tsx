@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import type { Automation, AutomationRun } from "../../protocol/api/automations.ts";
+import { describeUsd } from "../../protocol/cost.ts";
 import { shortened } from "../../protocol/plain-text.ts";
-import { count } from "../../protocol/quantities.ts";
+import { count, dollars } from "../../protocol/quantities.ts";
 import { signedIn } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
 import { POLLED, useList, useRead } from "../state/query.ts";
@@ -60,6 +61,7 @@ function AutomationCard({ name, on, task, caps, today, nextRunAt }: Automation):
       : `${cron} (${timeZone})`,
     nextRunAt && `next at ${moment(nextRunAt)}`,
     `${today.tasks} of ${caps.tasksPerDay} tasks and ${count(today.tokens)} of ${count(caps.tokensPerDay)} tokens in 24 hours`,
+    `${describeUsd(today)}${caps.usdPerDay === undefined ? "" : ` of ${dollars(caps.usdPerDay)}`}`,
   ];
   const controls = (
     <>

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { count } from "../../protocol/quantities.ts";
+import { count, dollars } from "../../protocol/quantities.ts";
 import type { TranscriptEntry } from "../../protocol/sessions/events.ts";
 import type { Turn } from "../../protocol/sessions/turn.ts";
 import type { Progress } from "../state/feed.ts";
@@ -79,7 +79,7 @@ function Outcome(turn: Turn & { children: ComponentChildren }): JSX.Element | nu
     mode === "plan" && "plan only",
     startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),
     usage && `${count(usage.inputTokens + usage.outputTokens)} tokens`,
-    usage?.costUsd && `$${usage.costUsd.toFixed(usage.costUsd < 0.01 ? 4 : 2)}`,
+    usage?.costUsd && dollars(usage.costUsd),
   ];
   return (
     <>

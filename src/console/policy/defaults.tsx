@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import type { Defaults } from "../../protocol/api/policy.ts";
+import { BudgetFields, budgetIn } from "../ui/budget.tsx";
 import { Field } from "../ui/fields.tsx";
 import type { Values } from "../ui/form.tsx";
 import { wordsIn } from "../ui/format.ts";
@@ -15,14 +16,7 @@ export function DefaultsFields({ egress, env = {}, budget }: Defaults): JSX.Elem
         class="wide"
         defaultValue={egress?.allow?.join(", ")}
       />
-      <Field
-        label="Token budget"
-        name="budget"
-        type="number"
-        min={0}
-        placeholder={budget === null ? "None" : "As usual"}
-        defaultValue={budget?.tokens}
-      />
+      <BudgetFields budget={budget} usualTokens={budget === null ? "None" : "As usual"} />
       <textarea
         name="env"
         aria-label="Variables"
@@ -36,7 +30,7 @@ export function DefaultsFields({ egress, env = {}, budget }: Defaults): JSX.Elem
 }
 
 /** What the fields say, with the settings that they do not show as they were. */
-export function defaultsFrom({ rules, hosts, budget, env = "" }: Values, before: Defaults = {}): Defaults {
+export function defaultsFrom({ rules, hosts, env = "", ...more }: Values, before: Defaults = {}): Defaults {
   const egress = {
     ...before.egress,
     rules: rules ? wordsIn(rules) : undefined,
@@ -45,7 +39,7 @@ export function defaultsFrom({ rules, hosts, budget, env = "" }: Values, before:
   return {
     ...before,
     egress: Object.values(egress).some((value) => value !== undefined) ? egress : undefined,
-    budget: budget ? { tokens: Number(budget) } : before.budget === null ? null : undefined,
+    budget: budgetIn(more) ?? (before.budget === null ? null : undefined),
     env: env ? Object.fromEntries(env.split(/\r?\n/).flatMap((line) => variableIn(line, before.env))) : undefined,
   };
 }

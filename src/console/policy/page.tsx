@@ -3,6 +3,7 @@ import type { Defaults, OwnerPolicy } from "../../protocol/api/policy.ts";
 import { may, signedIn } from "../state/account.ts";
 import { POLLED, useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
+import { BudgetFields, budgetIn } from "../ui/budget.tsx";
 import { Card } from "../ui/cards.tsx";
 import { Checkbox, Field } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
@@ -30,8 +31,7 @@ export function Policy(): JSX.Element {
     change(({ repos: { [pattern]: _, ...repos } = {} }) => ({ repos }));
   const saveLimits: Submit = (values) => {
     const forbidden = Object.keys(SWITCHES).flatMap((name) => (values[name] ? [[name, false]] : []));
-    const budget = values.budget ? { tokens: Number(values.budget) } : undefined;
-    return change(() => ({ limits: { ...Object.fromEntries(forbidden), budget } }));
+    return change(() => ({ limits: { ...Object.fromEntries(forbidden), budget: budgetIn(values) } }));
   };
   const saveDefaults: Submit = (values) => change(({ defaults }) => ({ defaults: defaultsFrom(values, defaults) }));
   const addRepo: Submit = ({ pattern = "" }) => setRepo(pattern, (now) => now ?? {});
@@ -63,14 +63,7 @@ export function Policy(): JSX.Element {
             <Checkbox key={name} label={label} name={name} defaultChecked={Reflect.get(limits, name) === false} />
           ))}
         </fieldset>
-        <Field
-          label="Largest token budget"
-          name="budget"
-          type="number"
-          min={0}
-          placeholder="No cap"
-          defaultValue={limits.budget?.tokens}
-        />
+        <BudgetFields budget={limits.budget} largest />
       </Form>
       <Form
         key={`defaults ${JSON.stringify(defaults)}`}

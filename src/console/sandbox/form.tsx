@@ -4,6 +4,7 @@ import { count } from "../../protocol/quantities.ts";
 import { RepositoryFields } from "../github/repository-fields.tsx";
 import { signedIn } from "../state/account.ts";
 import { go, sandboxLink } from "../state/route.ts";
+import { BudgetFields, budgetIn } from "../ui/budget.tsx";
 import { Field } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
 
@@ -12,17 +13,17 @@ export function SandboxForm(): JSX.Element {
     <Form verb="Create sandbox" kind="primary" draft="sandbox" onSubmit={create} class="card">
       <RepositoryFields />
       <Field label="Name" name="name" placeholder="Optional" />
-      <Field label="Token budget" name="budget" type="number" min={0} placeholder={count(limits.defaultBudgetTokens)} />
+      <BudgetFields usualTokens={count(limits.defaultBudgetTokens)} />
     </Form>
   );
 }
 
-async function create({ repo, ref, name, budget }: Values, idempotencyKey: string): Promise<void> {
+async function create({ repo, ref, name, ...more }: Values, idempotencyKey: string): Promise<void> {
   if (ref && !repo) throw new Error("A branch needs a repository.");
   const { id } = await signedIn().paddock.createSandbox({
     name: name ?? `sandbox-${idempotencyKey.slice(0, 4)}`,
     repo: repo ? { url: repo, ref } : undefined,
-    budget: budget ? { tokens: Number(budget) } : undefined,
+    budget: budgetIn(more),
     idempotencyKey,
   });
   go(sandboxLink(id));

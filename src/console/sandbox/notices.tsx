@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Checkout } from "../../protocol/api/repository.ts";
+import { amountsOf, costOf, spentUnit } from "../../protocol/cost.ts";
 import { useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { BudgetForm } from "../ui/budget.tsx";
@@ -34,9 +35,9 @@ export function Notices(): JSX.Element {
         <Install key={checkout.path} {...checkout} />
       ))}
       {missing.length > 0 && <Notice tone="warn">{missing.join(" ")}</Notice>}
-      {budget && usage.tokens >= budget.tokens && (
+      {spentUnit(budget, amountsOf(costOf(usage))) && (
         <Notice tone="warn" controls={<BudgetForm of={record} update={sandbox.update} verb="Raise budget" />}>
-          The token budget is spent, so calls to the model are refused.
+          The budget is spent, so calls to the model are refused.
         </Notice>
       )}
     </>

@@ -10,6 +10,7 @@ import { RepositoryFields } from "../github/repository-fields.tsx";
 import { signedIn } from "../state/account.ts";
 import { useRead } from "../state/query.ts";
 import { go, route, taskLink } from "../state/route.ts";
+import { BudgetFields, budgetIn } from "../ui/budget.tsx";
 import { Checkbox, Field, Select, SelectField } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
 import { wordsIn } from "../ui/format.ts";
@@ -55,13 +56,9 @@ export function TaskForm({ like }: { like?: Task }): JSX.Element {
       <details>
         <summary>Budget, model, install, hosts and reviewers</summary>
         <div class="fields">
-          <Field
-            label="Token budget"
-            name="budget"
-            type="number"
-            min={1}
-            placeholder={count(limits.defaultBudgetTokens)}
-            defaultValue={like?.budget?.tokens.toString()}
+          <BudgetFields
+            budget={like?.budget}
+            usualTokens={count(limits.defaultBudgetTokens)}
             onInvalid={({ currentTarget }) => currentTarget.closest("details")?.toggleAttribute("open", true)}
           />
           <Field label="Model" name="model" placeholder="Default" defaultValue={like?.tries[0]?.model} />
@@ -104,7 +101,7 @@ function withKeys(agents: readonly AgentStatus[]): string[] {
 
 /** `every` is what "Each agent" stands for. */
 async function start(values: Values, idempotencyKey: string, every: readonly string[]): Promise<void> {
-  const { prompt = "", repo, ref, check, deliver, agent, model, budget, install, skipInstall, hosts, ask } = values;
+  const { prompt = "", repo, ref, check, deliver, agent, model, install, skipInstall, hosts, ask } = values;
   if (!repo && deliver !== "diff") throw new Error("A branch or a pull request needs a repository.");
   if (!repo && (ref || install)) throw new Error(`${ref ? "A branch" : "An install command"} needs a repository.`);
   if (model && agent === EVERY_AGENT) throw new Error("A model belongs to one agent. Choose that agent.");
@@ -119,7 +116,7 @@ async function start(values: Values, idempotencyKey: string, every: readonly str
     ...pullRequestSettings(values),
     tries: Array.from({ length: Number(values.tries) }).flatMap(() => agents.map((each) => ({ agent: each, model }))),
     approvals: ask ? "ask" : "never",
-    budget: budget ? { tokens: Number(budget) } : undefined,
+    budget: budgetIn(values),
     egress: hosts ? { allow: wordsIn(hosts) } : undefined,
     idempotencyKey,
   });

@@ -49,8 +49,10 @@ export function NextStep(): JSX.Element | null {
     case "answer_needed":
       return null;
     case "budget_exceeded":
+      if (task.reason?.includes("monthlyUsd"))
+        return notice(wordsFor(task.reason), <a href={link(["usage"])}>See the usage</a>);
       return notice(
-        "The token budget is spent. The task goes on when it is raised.",
+        "The budget is spent. The task goes on when it is raised.",
         <BudgetForm of={task} update={(changes) => paddock.updateTask({ id, ...changes })} verb="Raise budget" />,
       );
     case "egress_denied":

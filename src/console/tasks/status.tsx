@@ -7,7 +7,7 @@ const TONES: Partial<Record<TaskStatus, Tone>> = { queued: "idle", waiting: "war
 const WORDS: Partial<Record<TaskCode | TaskStatus, string>> = {
   approval_needed: "needs approval",
   answer_needed: "has a question",
-  budget_exceeded: "out of tokens",
+  budget_exceeded: "out of budget",
   egress_denied: "needs a host",
   ci_changes: "needs consent",
   check_failed: "check failed",

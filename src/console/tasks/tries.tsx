@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { describeUsd } from "../../protocol/cost.ts";
 import { plain } from "../../protocol/plain-text.ts";
 import { count, plural } from "../../protocol/quantities.ts";
 import type { TaskTry } from "../../protocol/tasks/task.ts";
@@ -35,7 +36,7 @@ function Try({ each, place }: { each: TaskTry; place: number }): JSX.Element {
         <StatusBadge of={each} />
       </div>
       <small class="verbatim">
-        {agentOf(each)} · {count(usage.tokens)} tokens
+        {agentOf(each)} · {count(usage.tokens)} tokens · {describeUsd(usage)}
       </small>
       <div class="row">
         <TabLink tab="changes" params={params}>

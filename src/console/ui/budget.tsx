@@ -1,45 +1,46 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { count } from "../../protocol/quantities.ts";
+import {
+  amountsOf,
+  type Budget,
+  costOf,
+  describeUnpriced,
+  describeUsd,
+  describeUse,
+  UNITS,
+  type Used,
+} from "../../protocol/cost.ts";
+import { count, dollars, runningTime } from "../../protocol/quantities.ts";
 import { may } from "../state/account.ts";
 import { ActionButton } from "./action-button.tsx";
 import { Button } from "./button.tsx";
-import { Input } from "./fields.tsx";
-import { Form } from "./form.tsx";
-
-type Budget = { readonly tokens: number } | null;
+import { Field, Input } from "./fields.tsx";
+import { Form, type Values } from "./form.tsx";
 
 interface Props {
   /** A sandbox or a task. */
-  readonly of: {
-    readonly budget: Budget;
-    readonly usage: { readonly tokens: number; readonly inputTokens?: number; readonly outputTokens?: number };
-  };
+  readonly of: { readonly budget: Budget | null; readonly usage: Used; readonly containerMs: number };
+  readonly update: (changes: { budget: Budget | null }) => Promise<unknown>;
 }
-type Update = (changes: { budget: Budget }) => Promise<unknown>;
 
-export function Usage({ of, update }: Props & { update: Update }): JSX.Element {
-  const { usage, budget } = of;
+export function Usage({ of, update }: Props): JSX.Element {
+  const { usage, budget, containerMs } = of;
   const [changing, setChanging] = useState(false);
-  const [all, input, output] = [usage.tokens, usage.inputTokens, usage.outputTokens].map((n) =>
-    n?.toLocaleString("en"),
+  const used = amountsOf(costOf(usage));
+  const share = Math.max(
+    ...UNITS.map((unit) => (budget?.[unit] === 0 ? 1 : used[unit] / (budget?.[unit] ?? Infinity))),
   );
-  const exact = input ? `${input} in, ${output} out` : all;
+  const exact = [describeUse(usage, budget), usage.unpricedTokens && describeUnpriced(usage.unpricedTokens)];
   return (
     <div class="row wrap">
-      <div class="usage" title={exact}>
+      <div class="usage" title={exact.filter(Boolean).join(". ")}>
         <small>
-          <b>{count(usage.tokens)}</b> {budget ? `of ${count(budget.tokens)} tokens` : "tokens, no budget"}
+          <b>{describeUsd(usage)}</b>
+          {budget?.usd !== undefined && ` of ${dollars(budget.usd)}`} · {count(usage.tokens)}
+          {budget?.tokens !== undefined && ` of ${count(budget.tokens)}`} tokens{budget ? "" : ", no budget"} · ran{" "}
+          {runningTime(containerMs)}
         </small>
-        {budget && (
-          <meter
-            aria-label="Budget used"
-            value={usage.tokens / (budget.tokens || 1)}
-            low={0.8}
-            high={0.99}
-            optimum={0}
-          />
-        )}
+        {budget && <meter aria-label="Budget used" value={share} low={0.8} high={0.99} optimum={0} />}
       </div>
       {changing && <BudgetForm of={of} update={update} verb="Set budget" done={() => setChanging(false)} />}
       {may("manager") && (
@@ -51,30 +52,70 @@ export function Usage({ of, update }: Props & { update: Update }): JSX.Element {
   );
 }
 
-interface FormProps extends Props {
-  readonly update: Update;
-  readonly verb: string;
-  readonly done?: () => void;
-}
-
-export function BudgetForm({ of, update, verb, done }: FormProps): JSX.Element {
-  async function change(budget: Budget): Promise<void> {
+export function BudgetForm({ of, update, verb, done }: Props & { verb: string; done?: () => void }): JSX.Element {
+  const used = amountsOf(costOf(of.usage));
+  async function change(budget: Budget | null): Promise<void> {
     await update({ budget });
     done?.();
   }
+  /** A limit whose field is left blank stays as it is. */
+  async function submit(values: Values): Promise<void> {
+    const given = budgetIn(values);
+    if (!given) throw new Error("Give dollars, tokens or both.");
+    await change({ ...of.budget, ...given });
+  }
   return (
     <div class="row wrap">
-      <Form verb={verb} needs="manager" onSubmit={({ tokens }) => change({ tokens: Number(tokens) })}>
+      <Form verb={verb} needs="manager" onSubmit={submit}>
         <Input
-          label="New budget"
-          name="tokens"
+          label="New budget in dollars"
+          name="usd"
           type="number"
-          min={of.usage.tokens + 1}
-          placeholder="In tokens"
-          required
+          step="any"
+          min={used.usd}
+          placeholder="In dollars"
         />
+        <Input label="New budget in tokens" name="tokens" type="number" min={used.tokens + 1} placeholder="In tokens" />
       </Form>
       {of.budget && <ActionButton verb="Lift budget" needs="manager" run={() => change(null)} />}
     </div>
   );
+}
+
+interface FieldsProps {
+  readonly budget?: Budget | null | undefined;
+  /** What holds while the field of tokens is blank. */
+  readonly usualTokens?: string;
+  /** It is a limit on budgets. */
+  readonly largest?: boolean;
+  readonly onInvalid?: (event: { currentTarget: HTMLInputElement }) => void;
+}
+
+/** For a form, whose values `budgetIn` reads. */
+export function BudgetFields({ budget, usualTokens = "No limit", largest, ...events }: FieldsProps): JSX.Element {
+  const number = { type: "number", min: 0, ...events } as const;
+  return (
+    <>
+      <Field
+        {...number}
+        label={largest ? "Largest dollar budget" : "Dollar budget"}
+        name="usd"
+        step="any"
+        placeholder="No limit"
+        defaultValue={budget?.usd}
+      />
+      <Field
+        {...number}
+        label={largest ? "Largest token budget" : "Token budget"}
+        name="tokens"
+        placeholder={usualTokens}
+        defaultValue={budget?.tokens}
+      />
+    </>
+  );
+}
+
+export function budgetIn({ usd, tokens }: Values): Budget | undefined {
+  if (!usd && !tokens) return undefined;
+  return { ...(usd && { usd: Number(usd) }), ...(tokens && { tokens: Number(tokens) }) };
 }

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { actorName } from "../../protocol/actor.ts";
 import type { SandboxSummary } from "../../protocol/api/sandboxes.ts";
+import { describeUsd } from "../../protocol/cost.ts";
 import { count } from "../../protocol/quantities.ts";
 import type { TaskSummary } from "../../protocol/tasks/task.ts";
 import { route, useParam } from "../state/route.ts";
@@ -18,5 +19,8 @@ export function OnlyMine(): JSX.Element {
 
 /** Who made it, and what it has spent. */
 export function whose({ createdBy, usage }: SandboxSummary | TaskSummary): (string | undefined)[] {
-  return [createdBy && actorName(createdBy), usage?.tokens ? `${count(usage.tokens)} tokens` : undefined];
+  return [
+    createdBy && actorName(createdBy),
+    usage?.tokens ? `${count(usage.tokens)} tokens · ${describeUsd(usage)}` : undefined,
+  ];
 }

@@ -4,7 +4,8 @@ import { isUnanswered } from "../state/connection.ts";
 /** The server's advice is for a caller of the API, and names its fields and routes. */
 const REWORDINGS: readonly [RegExp, string][] = [
   [/^([a-z]+): (?=may |must |is )/, "The $1 "],
-  [/(its )?budget\.tokens/, "the budget"],
+  [/(its )?budget\.(tokens|usd)/, "the budget"],
+  [/monthlyUsd/, "monthly quota"],
   [/Give it a larger timeoutMs/, "Its changes are kept, and a reply lets the agent go on"],
   [/consent with allowCiChanges/, "use “Allow CI changes”"],
   [/turn it off with `install: false`/, "skip it in a copy of the task"],

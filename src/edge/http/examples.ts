@@ -21,7 +21,8 @@ export const examples: Partial<Record<string, { request: object; reply?: unknown
   createTask: {
     request: { prompt: "Make the failing test pass", repo: { url: "acme/site" }, check: { command: "npm test" } },
   },
-  updateTask: { request: { budget: { tokens: 5_000_000 } } },
+  updateTask: { request: { budget: { usd: 10 } } },
+  putPrice: { request: { input: 3, output: 15, cacheRead: 0.3 } },
   allowTaskHosts: { request: { hosts: ["docs.example.com"] } },
   disallowTaskHosts: { request: { hosts: ["docs.example.com"] } },
   readArtifact: { request: { path: "home.png" } },

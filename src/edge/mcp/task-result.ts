@@ -76,6 +76,6 @@ function checkOf({ checks, check }: TaskTry): TaskTry["checks"][number] | undefi
   return checks.find(({ id }) => id === check);
 }
 
-function summaryOf({ agent, status, code, changes, flags }: TaskTry): object {
-  return { agent, status, code, changes, flags: flags.length };
+function summaryOf({ agent, status, code, changes, flags, usage }: TaskTry): object {
+  return { agent, status, code, changes, flags: flags.length, usd: usage.usd };
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { gitRoutes } from "../../protocol/api/git.ts";
 import { taskRoutes } from "../../protocol/api/tasks.ts";
+import { usageRoutes } from "../../protocol/api/usage.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { id } from "../../protocol/fields.ts";
 import { leadingText } from "../../protocol/leading-text.ts";
@@ -79,6 +80,15 @@ export const taskTools = {
     input: taskSettings.pick({ budget: true, allowHosts: true }).extend({ task: taskId, waitMs }),
     run: async (paddock, { task, waitMs, ...changes }) =>
       taskResult(paddock, await changeTask(paddock, task, changes), waitMs),
+  }),
+
+  get_usage: tool({
+    title: "Show what was spent",
+    description:
+      "The dollars, tokens and container time of all tasks and sandboxes, and what is left of the month's quota.",
+    effect: "reads",
+    input: usageRoutes.getUsage.input.omit({ limit: true }),
+    run: (paddock, query) => paddock.getUsage(query),
   }),
 
   deliver_task: tool({

@@ -7,6 +7,7 @@ import { task, taskStatus } from "../tasks/task.ts";
 import { ruleName as automationName } from "./egress.ts";
 import { gitHubRepo } from "./github.ts";
 import { repositorySource } from "./repository.ts";
+import { usdAmount, used } from "./usage.ts";
 
 /** Every task that an automation starts carries its name under this label. */
 export const AUTOMATION_LABEL = "automation";
@@ -40,6 +41,7 @@ const automationTask = taskCreation.omit({ upload: true }).extend({
 const caps = z.strictObject({
   tasksPerDay: z.int().min(0).max(limits.automationRuns).default(limits.defaultTasksPerDay),
   tokensPerDay: z.int().min(0).default(limits.defaultTokensPerDay),
+  usdPerDay: usdAmount.optional(),
   ciFixes: z
     .int()
     .min(0)
@@ -75,7 +77,7 @@ const automation = z
     updatedAt: timestamp,
     nextRunAt: timestamp.optional().describe("Present for a schedule."),
     lastRun: run.optional(),
-    today: z.object({ tasks: z.int(), tokens: z.int() }).describe("What counts against its caps."),
+    today: used.extend({ tasks: z.int() }).describe("What counts against its caps."),
   })
   .meta({ id: "Automation" });
 export type Automation = z.output<typeof automation>;

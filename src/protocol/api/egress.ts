@@ -3,6 +3,7 @@ import { envName, name, nothing, page, paging, timestamp } from "../fields.ts";
 import { limits } from "../limits/index.ts";
 import { wireFormat } from "../providers.ts";
 import type { Routes } from "../route.ts";
+import { budget, usedInDetail } from "./usage.ts";
 
 export const ruleName = z
   .string()
@@ -129,10 +130,9 @@ export const egressSettings = {
       ),
     allow: listOf(allowedHost).optional().describe("Hosts to reach with no credential. `*` is the public internet."),
   }),
-  budget: z
-    .strictObject({ tokens: z.int().min(0).describe("Input and output together, over the sandbox's life.") })
+  budget: budget
     .nullable()
-    .describe(`${limits.defaultBudgetTokens} tokens unless given. \`null\` lifts it.`),
+    .describe(`Over the sandbox's life. ${limits.defaultBudgetTokens} tokens unless given. \`null\` lifts it.`),
 };
 
 export type EgressSettings = z.output<typeof egressSettings.egress>;
@@ -142,7 +142,7 @@ export type TokenCounts = z.infer<typeof tokenCounts>;
 
 /** What egress adds to a sandbox's record. */
 export const egressDetails = {
-  usage: tokenCounts.extend({ tokens: z.int() }).describe("Metered from the providers' replies."),
+  usage: usedInDetail.describe("Metered from the providers' replies."),
 };
 
 const decision = z.enum(["allowed", "denied"]);
@@ -162,6 +162,8 @@ const auditEntry = z
     requestBytes: z.int().optional(),
     responseBytes: z.int().optional().describe("Absent for a compressed reply that states no length."),
     usage: tokenCounts.optional(),
+    usd: z.number().nullable().optional().describe("What a model call cost. Null where its model has no price."),
+    model: z.string().optional().describe("The model that the call was priced as."),
     count: z.int().optional().describe("Present if it stands for this many denied requests alike. `at` is the last."),
     firstAt: timestamp.optional().describe("With `count`, when the first of them was made."),
     by: z.literal("paddock").optional().describe("Present if the Worker made the request, and not the container."),

@@ -23,6 +23,7 @@ import { sessionRoutes } from "./sessions.ts";
 import { signingKeyRoutes } from "./signing-key.ts";
 import { sandboxTaskRoutes, taskRoutes } from "./tasks.ts";
 import { terminalRoutes } from "./terminals.ts";
+import { usageRoutes } from "./usage.ts";
 import { webhookRoutes } from "./webhooks.ts";
 
 /** What one does as an owner. Each key is a method of the `Paddock` entrypoint and of the client. */
@@ -38,6 +39,7 @@ export const paddockRoutes = {
   ...agentRoutes,
   ...ruleRoutes,
   ...policyRoutes,
+  ...usageRoutes,
   ...activityRoutes,
   ...webhookRoutes,
   ...automationRoutes,

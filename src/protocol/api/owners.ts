@@ -4,6 +4,7 @@ import { limits } from "../limits/index.ts";
 import { role } from "../roles.ts";
 import type { Routes } from "../route.ts";
 import { emailAddress } from "./people.ts";
+import { usdAmount } from "./usage.ts";
 
 export const DEFAULT_OWNER = "default";
 
@@ -32,7 +33,13 @@ export type Token = z.infer<typeof token>;
 export const createdToken = token.extend({ token: z.string() });
 export type CreatedToken = z.infer<typeof createdToken>;
 
-const quota = z.strictObject({ sandboxes: z.int().min(0), running: z.int().min(0) });
+const quota = z.strictObject({
+  sandboxes: z.int().min(0),
+  running: z.int().min(0),
+  monthlyUsd: usdAmount
+    .optional()
+    .describe("The dollars that all its sandboxes may spend on models in a calendar month, in UTC."),
+});
 export type Quota = z.infer<typeof quota>;
 
 /** Cloudflare's location hints for Durable Objects. */
@@ -69,7 +76,11 @@ const tokenCreation = z.strictObject({
 export type TokenCreation = z.infer<typeof tokenCreation>;
 
 const ownerSummary = z
-  .object({ name, quota, used: quota.describe("How many sandboxes it has, and how many of them run.") })
+  .object({
+    name,
+    quota,
+    used: quota.omit({ monthlyUsd: true }).describe("How many sandboxes it has, and how many of them run."),
+  })
   .meta({ id: "Owner" });
 export type Owner = z.infer<typeof ownerSummary>;
 
@@ -138,8 +149,8 @@ export const ownerRoutes = {
   setQuota: {
     method: "PUT",
     path: "/v1/owners/{owner}/quota",
-    summary: "Set how many sandboxes an owner may have, and how many may run at once",
-    input: quota.partial().extend({ owner: name }),
+    summary: "Set how many sandboxes an owner may have, how many may run at once, and what it may spend in a month",
+    input: quota.partial().extend({ owner: name, monthlyUsd: usdAmount.nullish().describe("`null` lifts it.") }),
     output: quota,
   },
 } as const satisfies Routes;

@@ -7,6 +7,7 @@ import type { Routes } from "../route.ts";
 import { egressDetails, egressSettings } from "./egress.ts";
 import { pushSettings } from "./git.ts";
 import { repositoryDetails, repositorySource } from "./repository.ts";
+import { containerMs } from "./usage.ts";
 
 const instance = z.union([
   z.enum(["lite", "standard-1", "standard-2", "standard-3", "standard-4"]),
@@ -101,6 +102,7 @@ const details = summary
     autosave,
     ...egressSettings,
     ...egressDetails,
+    containerMs,
     ...pushSettings,
     ...repositoryDetails,
   })

@@ -36,6 +36,7 @@ export const TOPICS: Record<string, { description: string; words: string[] }> = 
     description: "What runs, failed and costs, and the rotation of the secret key.",
     words: ["overview", "secret-key"],
   },
+  Usage: { description: "What an owner has spent, and the prices of models.", words: ["usage", "prices"] },
   Access: {
     description: "People, tokens, owners and quotas, the policy and the trail.",
     words: ["me", "tokens", "consent", "people", "policy", "activity", "owners", "location"],

@@ -11,6 +11,7 @@ import { peopleLimits } from "./people.ts";
 import { repositoryLimits } from "./repository.ts";
 import { sessionLimits } from "./sessions.ts";
 import { taskLimits } from "./tasks.ts";
+import { usageLimits } from "./usage.ts";
 import { webhookLimits } from "./webhooks.ts";
 
 /** Every stated bound. `docs/limits.md` is generated from these files and their comments. */
@@ -23,6 +24,7 @@ export const limits = {
   ...sessionLimits,
   ...taskLimits,
   ...egressLimits,
+  ...usageLimits,
   ...webhookLimits,
   ...automationLimits,
   ...activityLimits,

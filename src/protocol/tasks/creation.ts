@@ -2,6 +2,7 @@ import * as z from "zod";
 import { agentName, effort } from "../agents.ts";
 import { repositorySource } from "../api/repository.ts";
 import { defaultsOf, lifetimeMs, sandboxSettings } from "../api/sandboxes.ts";
+import { budget } from "../api/usage.ts";
 import { atMostBytes, id, name, systemText } from "../fields.ts";
 import { gitMessage, pullRequestLabels, ref, reviewers } from "../git-fields.ts";
 import { limits } from "../limits/index.ts";
@@ -46,10 +47,11 @@ export const deliverySettings = z.strictObject({
 });
 export type DeliverySettings = z.output<typeof deliverySettings>;
 
-export const taskBudget = z
-  .strictObject({ tokens: z.int().min(0).describe("For all tries, fixes and follow-ups together.") })
+export const taskBudget = budget
   .nullable()
-  .describe(`${limits.defaultBudgetTokens} tokens unless given. \`null\` lifts it.`);
+  .describe(
+    `For all tries, fixes and follow-ups together. ${limits.defaultBudgetTokens} tokens unless given. \`null\` lifts it.`,
+  );
 
 const taskTimeoutMs = z
   .int()

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { actor } from "../actor.ts";
 import { agentName } from "../agents.ts";
 import { sandboxSettings } from "../api/sandboxes.ts";
+import { containerMs, used } from "../api/usage.ts";
 import { additions } from "../environment/environment.ts";
 import { id, labels, timestamp } from "../fields.ts";
 import { objectId } from "../git-fields.ts";
@@ -89,11 +90,6 @@ export type Flag = z.infer<typeof flag>;
 const changeCounts = z.object({ files: z.int(), additions: z.int(), deletions: z.int() });
 export type ChangeCounts = z.infer<typeof changeCounts>;
 
-const taskUsage = z.object({
-  tokens: z.int().describe("Metered outside the container."),
-  usd: z.number().nullable().describe("Null where a model has no known price."),
-});
-
 const taskTry = z
   .object({
     ...tryChoice.shape,
@@ -112,7 +108,7 @@ const taskTry = z
     checks: z.array(checkResult).describe("Oldest first."),
     check: z.string().optional().describe("The id of the check that its diff had. A later one may have been worse."),
     requests: z.array(agentRequest).describe("What waits for an answer, which goes to its sandbox and session."),
-    usage: taskUsage,
+    usage: used,
   })
   .meta({ id: "TaskTry" });
 export type TaskTry = z.infer<typeof taskTry>;
@@ -144,7 +140,7 @@ export const taskSummary = z
     repo: z.object({ url: z.string(), ref: z.string().optional() }).optional(),
     sandbox: id.optional().describe("Present if it works in place, in this sandbox."),
     delivery: delivery.optional(),
-    usage: taskUsage,
+    usage: used,
     labels,
     createdAt: timestamp,
     createdBy: actor.describe("Who asked for it."),
@@ -160,6 +156,7 @@ export const task = taskSummary
     check: checkSettings.optional(),
     deliver: deliveryKind,
     budget: taskBudget,
+    containerMs,
     timeoutMs: z.int().optional(),
     workedMs: z.int().describe("The time that has counted against `timeoutMs`, as of `updatedAt`."),
     egress: sandboxSettings.shape.egress,

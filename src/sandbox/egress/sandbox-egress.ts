@@ -1,6 +1,6 @@
 import { inBackground } from "../../objects/log.ts";
 import { carriedRules, containerVariables, refuseConflicts } from "../../policy/carried-rules.ts";
-import { type Attempt, type Denial, decide, decideOwn, deny, type Grant, overBudget } from "../../policy/decide.ts";
+import { type Attempt, type Denial, decide, decideOwn, type Grant } from "../../policy/decide.ts";
 import type { Remote } from "../../policy/git-access.ts";
 import { type ModelRoute, routeFor } from "../../policy/model-route.ts";
 import { ownerRule } from "../../policy/owner-rule.ts";
@@ -8,35 +8,26 @@ import { reachesProvider } from "../../policy/providers.ts";
 import type { Rule, RuleBook } from "../../policy/rule.ts";
 import { withHosts } from "../../protocol/allowed-hosts.ts";
 import type { HostCount } from "../../protocol/api/activity.ts";
-import type {
-  AuditEntry,
-  AuditPage,
-  AuditQuery,
-  EgressSettings,
-  RuleInput,
-  TokenCounts,
-} from "../../protocol/api/egress.ts";
-import { limits } from "../../protocol/limits/index.ts";
+import type { AuditEntry, AuditPage, AuditQuery, EgressSettings, RuleInput } from "../../protocol/api/egress.ts";
 import type { ModelNeeds } from "../../protocol/providers.ts";
 import { loadRuleBook } from "../../registry/rule-book.ts";
+import type { Terms } from "../../usage/account.ts";
 import type { Services } from "../services.ts";
 import { AuditLog } from "./audit-log.ts";
 import { CheckoutHosts } from "./checkout-hosts.ts";
-import { type CallProgress, TokenUsage } from "./token-usage.ts";
 
 type Needs = Pick<
   Services,
   "env" | "exports" | "database" | "registry" | "record" | "machine" | "checkpointRecords" | "events"
 > & {
   readonly repository: { remotes(): Remote[]; goModules(): string[] };
-  onSpent(): void;
+  readonly spending: { terms(): Promise<Terms> };
 };
 
-/** Keeps a sandbox's audit log and token count, and gives the policy the facts that it decides on. */
+/** Keeps a sandbox's audit log, and gives the policy the facts that it decides on. */
 export class SandboxEgress {
   readonly #needs: Needs;
   readonly #audit: AuditLog;
-  readonly #usage: TokenUsage;
   readonly #checkoutHosts: CheckoutHosts;
   /** Kept for the container's requests. It is read again at each boot, and when a rule changes. */
   #book: Promise<RuleBook> | undefined;
@@ -44,9 +35,7 @@ export class SandboxEgress {
   constructor(needs: Needs) {
     this.#needs = needs;
     this.#audit = new AuditLog(needs.database);
-    this.#usage = new TokenUsage(needs.database);
     this.#checkoutHosts = new CheckoutHosts(needs, () => needs.repository.remotes());
-    this.#upgradeBudget();
     needs.machine.observe({
       environment: async () => containerVariables(this.#carried(await this.#reload()), needs.record.value.settings.env),
     });
@@ -57,17 +46,20 @@ export class SandboxEgress {
     const book = await (this.#book ?? this.#reload());
     const { egress, budget } = this.#needs.record.value.settings;
     const remotes = this.#needs.repository.remotes();
-    const verdict = decide(
-      {
-        rules: carriedRules(book, egress, remotes),
-        allow: egress.allow ?? [],
-        remotes,
-        goModules: this.#needs.repository.goModules(),
-        checkoutHosts: this.#checkoutHosts.remember(remotes),
-        budget: budget ? { tokens: budget.tokens, spent: this.budgetSpent() } : undefined,
-      },
-      attempt,
-    );
+    const policy = {
+      rules: carriedRules(book, egress, remotes),
+      allow: egress.allow ?? [],
+      remotes,
+      goModules: this.#needs.repository.goModules(),
+      checkoutHosts: this.#checkoutHosts.remember(remotes),
+    };
+    let verdict = decide(policy, attempt);
+    // Only a model call waits for the owner's terms.
+    if (verdict.decision === "allowed" && verdict.metered) {
+      const { prices, hasMonthlyUsd } = await this.#needs.spending.terms();
+      verdict = decide({ ...policy, hasBudget: budget !== null || hasMonthlyUsd }, attempt);
+      if (verdict.decision === "allowed") verdict = { ...verdict, prices };
+    }
     inBackground(
       "writing the audit log",
       this.#audit.put({ ...entry, decision: verdict.decision, rule: verdict.rule }),
@@ -105,42 +97,6 @@ export class SandboxEgress {
     return this.#audit.hosts();
   }
 
-  /** Puts a model call on record, unless those under way could spend what is left. So only the last can overrun. */
-  openCall(id: string, progress: CallProgress): "open" | "wait" | Denial {
-    const now = Date.now();
-    const { calls, heldTokens } = this.#usage.others(id, now);
-    if (calls >= limits.openModelCalls) {
-      const reason = `A sandbox may have ${limits.openModelCalls} model calls under way. Try again when one has ended.`;
-      return deny(reason, "limit_exceeded");
-    }
-    const { budget } = this.#needs.record.value.settings;
-    if (budget) {
-      const left = budget.tokens - this.#usage.totals(now).tokens;
-      if (left <= 0) return overBudget(budget.tokens);
-      if (left <= heldTokens) return "wait";
-    }
-    this.#usage.note(id, progress, now);
-    return "open";
-  }
-
-  noteCall(id: string, progress: CallProgress): void {
-    this.#usage.note(id, progress, Date.now());
-  }
-
-  settleCall(id: string, counts: TokenCounts): void {
-    this.#usage.settle(id, counts);
-    this.#needs.onSpent();
-  }
-
-  usage(): TokenCounts & { tokens: number } {
-    return this.#usage.totals(Date.now());
-  }
-
-  budgetSpent(): boolean {
-    const { budget } = this.#needs.record.value.settings;
-    return budget !== null && this.usage().tokens >= budget.tokens;
-  }
-
   async providerStatus(agent: ModelNeeds, model?: string): Promise<ModelRoute> {
     return routeFor(agent, model, await this.carried());
   }
@@ -169,15 +125,6 @@ export class SandboxEgress {
   async rulesChanged(): Promise<void> {
     this.#book = undefined;
     await this.#needs.machine.reconfigure();
-  }
-
-  /** A sandbox that 0.1.0 stored with no budget gets the default, on top of what it has used. */
-  #upgradeBudget(): void {
-    const { record } = this.#needs;
-    const { format, settings } = record.value;
-    if (format !== undefined) return;
-    const budget = settings.budget ?? { tokens: this.#usage.totals(Date.now()).tokens + limits.defaultBudgetTokens };
-    record.update({ format: 2, settings: { ...settings, budget } });
   }
 
   #changeAllowed(change: "allowHosts" | "disallowHosts", hosts: readonly string[]): EgressSettings {

@@ -15,10 +15,11 @@ export interface Dependencies
   /** Throws if the deployment's own are misconfigured. */
   agents(): AgentTable;
   readonly harness: TurnTransport;
+  /** Each says why model calls are refused, if they are. */
+  readonly spending: { beforeTurn(): string | undefined; refusal(): string | undefined };
   readonly egress: {
     providerStatus(agent: ModelNeeds, model?: string): Promise<ModelRoute>;
     carried(): Promise<readonly Rule[]>;
-    budgetSpent(): boolean;
     reach(): Promise<{ hosts: string[]; rules: string[] }>;
   };
   readonly environment: { beforeTurn(): Promise<string | undefined>; resolved(): ResolvedEnvironment };

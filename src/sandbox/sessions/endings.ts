@@ -10,11 +10,6 @@ export function failure(code: FailureCode, reason: string): TurnEnding {
 
 export const CANCELLED: TurnEnding = { status: "cancelled", reason: "The turn was cancelled." };
 
-export const BUDGET_SPENT = failure(
-  "budget_exceeded",
-  "The sandbox's token budget is spent. Raise budget.tokens, and the session can go on.",
-);
-
 const LOST = failure("container_lost", "The sandbox's container was lost. The session can go on with a new turn.");
 
 export const ENDING_ON_STOP: Readonly<Record<StopReason, TurnEnding>> = {
@@ -29,7 +24,7 @@ export function timedOut(timeoutMs: number): TurnEnding {
 }
 
 /** How a turn ends, given what the daemon or the harness said of it. */
-export function endingOf(settled: Settlement, { stopping }: Progress, budgetSpent: boolean): TurnEnding {
+export function endingOf(settled: Settlement, { stopping }: Progress, budgetRefusal: string | undefined): TurnEnding {
   if (settled.status === "unanswered") {
     const reason = String(settled.reason);
     return stopping ?? (reason.startsWith("container_") ? LOST : failure("agent_error", reason));
@@ -39,5 +34,6 @@ export function endingOf(settled: Settlement, { stopping }: Progress, budgetSpen
   if (status === "done") return { ...result, status, answer: answer && JSON.parse(answer) };
   const { text, usage } = result;
   if (stopping || status === "stopped") return { text, usage, ...(stopping ?? CANCELLED) };
-  return { ...result, status, ...(result.code === "provider_error" && budgetSpent && BUDGET_SPENT) };
+  const refused = result.code === "provider_error" && budgetRefusal && failure("budget_exceeded", budgetRefusal);
+  return { ...result, status, ...refused };
 }

@@ -13,7 +13,7 @@ import { agentEvent } from "../../protocol/sessions/events.ts";
 import type { TurnEnding } from "../../protocol/sessions/turn.ts";
 import type { StopReason } from "../machine/transitions.ts";
 import type { Dependencies } from "./dependencies.ts";
-import { BUDGET_SPENT, ENDING_ON_STOP, endingOf, failure, timedOut } from "./endings.ts";
+import { ENDING_ON_STOP, endingOf, failure, timedOut } from "./endings.ts";
 import { withNotices } from "./notices.ts";
 import { prepareDaemon } from "./prepare-daemon.ts";
 import { sandboxNote } from "./sandbox-note.ts";
@@ -46,12 +46,12 @@ export class Runner {
         if (event.type === "conversation") return store.conversations.update(session, event);
         store.record(event);
         // The CLI is retrying a call that the budget refused, and would be refused each time.
-        if (event.type === "turn.retrying" && deps.egress.budgetSpent())
-          inBackground("stopping a turn", this.stop(event.turn, BUDGET_SPENT));
+        const refusal = event.type === "turn.retrying" && deps.spending.refusal();
+        if (refusal) inBackground("stopping a turn", this.stop(event.turn, failure("budget_exceeded", refusal)));
       },
       onSettled: (id, settled) => {
         const open = store.turns.open(id);
-        if (open) this.#end(id, endingOf(settled, open.progress, deps.egress.budgetSpent()));
+        if (open) this.#end(id, endingOf(settled, open.progress, deps.spending.refusal()));
       },
     });
     this.#watch = deps.jobs.define("turns", async () => this.#enforceDeadlines());
@@ -132,13 +132,14 @@ export class Runner {
   }
 
   async #handOver({ turn, progress }: OpenTurn, signal: AbortSignal): Promise<void> {
-    const { agents, egress, repository, environment, machine, harness } = this.#deps;
+    const { agents, egress, spending, repository, environment, machine, harness } = this.#deps;
     const input = this.#store.inputs.get(turn.id);
     const { cwd, mode, model } = input.header;
     const agent = agentIn(agents(), input.header.agent);
     const { endpoint, advice } = await egress.providerStatus(agent, model);
     if (!endpoint) return this.#end(turn.id, failure("missing_credential", advice));
-    if (egress.budgetSpent()) return this.#end(turn.id, BUDGET_SPENT);
+    const refusal = spending.beforeTurn();
+    if (refusal) return this.#end(turn.id, failure("budget_exceeded", refusal));
     signal.throwIfAborted();
 
     const fromRepository = await repository.beforeTurn(cwd, signal);

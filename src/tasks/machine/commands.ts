@@ -1,5 +1,6 @@
 import { PaddockError } from "../../protocol/errors.ts";
 import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
+import { changeBudget } from "./budget.ts";
 import type { Command } from "./facts.ts";
 import { revisionOf } from "./ranking.ts";
 import { isOutOfTime, newRound, resumeFromBest, stopRound, tryAt } from "./rounds.ts";
@@ -31,7 +32,7 @@ export function obey(state: TaskState, command: Command): void {
       if (round && !round.outcome) stopRound(state, round, { status: "cancelled" });
       return;
     case "update":
-      if (command.budgetTokens !== undefined) changeBudget(state, command.budgetTokens);
+      if (command.budget !== undefined) changeBudget(state, command.budget);
       if (command.timeoutMs !== undefined) settings.timeoutMs = command.timeoutMs;
       if (command.egress && round?.blocked?.code === "egress_denied") round.blocked = undefined;
       return;
@@ -47,7 +48,11 @@ export function obey(state: TaskState, command: Command): void {
       deliverByHand(state, command);
       return;
     case "metered":
-      tryAt(state, command.try).tokens = command.tokens;
+      tryAt(state, command.try).cost = command.cost;
+      return;
+    case "quotaChanged":
+      if (round) round.monthSpentUntil = undefined;
+      for (const step of state.steps) if (step.do === "turn") step.quotaChanged = true;
       return;
     case "tick":
   }
@@ -100,15 +105,4 @@ function forgetChecks(state: TaskState): void {
   for (const revision of state.tries.flatMap(({ latest, result }) => [latest, result])) {
     if (revision) revision.check = undefined;
   }
-}
-
-/** Turns that were promised more than the new budget allows get no more tokens, and go on with new shares if there are any. */
-function changeBudget(state: TaskState, tokens: number | null): void {
-  state.settings.budgetTokens = tokens;
-  const turns = state.steps.filter((step) => step.do === "turn");
-  const unspent = turns.map(
-    ({ try: index, tokenLimit }) => (tokenLimit ?? Number.POSITIVE_INFINITY) - tryAt(state, index).tokens,
-  );
-  const promised = [...unspent, ...state.tries.map((each) => each.tokens)].reduce((a, b) => a + Math.max(b, 0), 0);
-  if (tokens !== null && promised > tokens) for (const turn of turns) turn.tokenLimit = 0;
 }

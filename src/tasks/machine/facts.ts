@@ -1,14 +1,18 @@
+import type { Budget, Cost } from "../../protocol/cost.ts";
 import type { TurnEnding } from "../../protocol/sessions/turn.ts";
 import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
 import type { Delivery } from "../../protocol/tasks/task.ts";
-import type { Base, CatchUp, Check, Failure, Message, Review, Revision, Try, Work } from "./state.ts";
+import type { Base, CatchUp, Check, Failure, Message, Review, Revision, Round, Try, Work } from "./state.ts";
 
 /** What each kind of step reports when it has been done. */
 export interface Results {
   prepare: { base: Base } | { blocked: Failure };
   open: { sandbox: string; session: string; wasRestored: boolean };
   merge: { conflicts: readonly string[] };
-  turn: Pick<TurnEnding, "status" | "code" | "reason"> & { endedAt: string; hasText: boolean };
+  turn: Pick<TurnEnding, "status" | "code" | "reason"> & { endedAt: string; hasText: boolean } & Pick<
+      Round,
+      "monthSpentUntil"
+    >;
   /** `lost` if a crash took back some of the turn's work. */
   collect: { revision: Omit<Revision, "lineage"> } | "lost";
   baseline: { check: Check };
@@ -39,8 +43,9 @@ export type Command =
   | { type: "delivery"; settings: DeliverySettings }
   | { type: "withdraw"; message: string }
   | { type: "cancel" | "close" }
-  | { type: "update"; budgetTokens?: number | null | undefined; timeoutMs?: number | null | undefined; egress: boolean }
-  | { type: "metered"; try: number; tokens: number }
+  | { type: "update"; budget?: Budget | null | undefined; timeoutMs?: number | null | undefined; egress: boolean }
+  | { type: "metered"; try: number; cost: Cost }
+  | { type: "quotaChanged" }
   | { type: "tick" };
 
 export type Fact = Report | Command;

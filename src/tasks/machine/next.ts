@@ -52,7 +52,7 @@ export function next(previous: TaskState, fact: Fact, now: number): TaskState {
 export function nextDeadline({ round, shown, settings, workedMs, changedAt, holds }: TaskState): number | undefined {
   if (!round) return holds === "sandbox" ? changedAt + limits.taskSandboxMs : undefined;
   const isTimed = settings.timeoutMs !== null && isWorking(shown) && !round.outcome;
-  return isTimed ? changedAt + Number(settings.timeoutMs) - workedMs : undefined;
+  return isTimed ? changedAt + Number(settings.timeoutMs) - workedMs : round.monthSpentUntil;
 }
 
 function takeReport(state: TaskState, report: Report): void {
@@ -82,6 +82,7 @@ function takeResult(state: TaskState, step: Step, done: Extract<Report, { type: 
   if (done.do === "compare") catchUpWith(state, each, done.result.catchUp);
   if (done.do === "open") opened(state, each, done.result);
   if (done.do === "merge") merged(each, done.result);
+  if (done.do === "turn" && !("quotaChanged" in step)) round.monthSpentUntil ??= done.result.monthSpentUntil;
   if (done.do === "turn") turnEnded(state, round, each, step.id, done.result);
   if (done.do === "collect") collected(state, round, each, done.result);
   if (done.do === "check") checked(state, round, each, done.result);
@@ -124,6 +125,7 @@ function advance(state: TaskState, now: number): void {
     const reason = `The task ran out of its ${settings.timeoutMs} ms. Its diff so far is kept.`;
     stopRound(state, round, { status: "failed", code: "timed_out", reason });
   }
+  if (now >= (round.monthSpentUntil ?? Infinity)) round.monthSpentUntil = undefined;
   if (!round.blocked) work(state, round);
   if (state.steps.length === 0) rest(state, round, now);
 }
@@ -162,8 +164,8 @@ function rest(state: TaskState, round: Round, now: number): void {
     advance(state, now);
   } else if (state.holds === "machines" || (round.outcome && !round.isReleased)) {
     // With no best try, a sandbox in which an agent has worked may hold what could not be collected.
-    const isNeeded = ({ tokens }: Try, index: number): boolean =>
-      state.best === undefined ? tokens > 0 : index === state.best;
+    const isNeeded = ({ cost }: Try, index: number): boolean =>
+      state.best === undefined ? cost.tokens > 0 : index === state.best;
     const keep = state.tries.flatMap((each, index) => (!round.outcome || isNeeded(each, index) ? [index] : []));
     round.isReleased = round.outcome !== undefined;
     // A follow-up in place starts from the sandbox as it is by then.

@@ -1,3 +1,4 @@
+import type { Budget, Cost } from "../../protocol/cost.ts";
 import type { Additions } from "../../protocol/environment/environment.ts";
 import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
 import type { ChangeCounts, CheckResult, Delivery, Flag, TaskCode, TaskStatus } from "../../protocol/tasks/task.ts";
@@ -104,7 +105,7 @@ export interface Try {
   stage: Stage;
   sandbox?: string | undefined;
   session?: string | undefined;
-  tokens: number;
+  cost: Cost;
   prompt?: Prompt | undefined;
   catchUp?: CatchUp | undefined;
   /** Files that a catch-up left conflicts in, until a revision without them is collected. */
@@ -146,6 +147,8 @@ export interface Round {
   agentStarted: boolean;
   /** Why it cannot go on until a person acts. */
   blocked?: Failure | undefined;
+  /** The owner's `monthlyUsd` is spent. No turn starts until this time, when the month ends, or until the quota changes. */
+  monthSpentUntil?: number | undefined;
   /** Once it is known, only clearing up is left. */
   outcome?: Outcome | undefined;
   /** The sandboxes that the outcome makes useless have been let go. */
@@ -157,7 +160,7 @@ export interface Settings {
   readonly inPlace?: boolean;
   hasCheck: boolean;
   fixes: number;
-  budgetTokens: number | null;
+  budget: Budget | null;
   timeoutMs: number | null;
   delivery: DeliverySettings;
 }
@@ -171,8 +174,15 @@ export interface Status {
 export type Work =
   | { readonly do: "prepare" | "baseline" | "expire" }
   | { readonly do: "compare" | "open" | "merge" | "collect" | "check" | "deliver"; readonly try: number }
-  /** `tokenLimit` is what the try may have used in all when the turn ends. */
-  | { readonly do: "turn"; readonly try: number; tokenLimit: number | null; readonly timeoutMs?: number | undefined }
+  | {
+      readonly do: "turn";
+      readonly try: number;
+      /** What the try may have used in all when the turn ends. */
+      limit: Budget | null;
+      readonly timeoutMs?: number | undefined;
+      /** The owner's quota has changed meanwhile, so the turn's word that it is spent may be out of date. */
+      quotaChanged?: true;
+    }
   /** Puts the sandboxes of the tries in `keep` to sleep, and deletes every other. */
   | { readonly do: "release"; readonly keep: readonly number[] };
 

@@ -15,6 +15,9 @@ const WAITING = {
   budget_exceeded: "The task's budget is spent. Raise it, and the task goes on.",
 } as const;
 
+const MONTH_SPENT =
+  "The owner's monthlyUsd is spent. The task goes on when the deployment's admin raises it, or when the month ends.";
+
 /** The status of a task that has not settled. While it clears up, it shows what it last did. */
 export function statusOf(state: TaskState): Status {
   const { round, steps, tries, shown } = state;
@@ -24,7 +27,8 @@ export function statusOf(state: TaskState): Status {
   const request = tries.find((each) => each.waitsFor)?.waitsFor;
   if (request) return { status: "waiting", code: request, reason: WAITING[request] };
   if (steps.length === 0) {
-    return { status: "waiting", ...(round.blocked ?? { code: "budget_exceeded", reason: WAITING.budget_exceeded }) };
+    const reason = round.monthSpentUntil === undefined ? WAITING.budget_exceeded : MONTH_SPENT;
+    return { status: "waiting", ...(round.blocked ?? { code: "budget_exceeded", reason }) };
   }
   const running = steps.filter((step) => !step.queued);
   // A try's first sandbox is part of getting ready.

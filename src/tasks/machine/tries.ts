@@ -1,5 +1,7 @@
+import { NO_COST } from "../../protocol/cost.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { TaskCode } from "../../protocol/tasks/task.ts";
+import { limitOfNextTurn, NOTHING_MORE } from "./budget.ts";
 import type { Results } from "./facts.ts";
 import { betterOf, isAcceptable } from "./ranking.ts";
 import { lineageOf, start, stepOfTry } from "./rounds.ts";
@@ -11,9 +13,10 @@ import { type Failure, NO_WORK, type Revision, type Round, type TaskState, type 
 const PASSING_FAILURES: readonly TaskCode[] = ["container_lost", "sandbox_slept", "limit_exceeded"];
 
 export function newTry(): Try {
-  const counts = { tokens: 0, fixes: 0, resumptions: 0 };
   return {
-    ...counts,
+    cost: NO_COST,
+    fixes: 0,
+    resumptions: 0,
     stage: "finished",
     conflicts: [],
     checks: [],
@@ -23,12 +26,12 @@ export function newTry(): Try {
   };
 }
 
-/** Starts the try's next step, unless it has one under way or must wait for tokens. */
+/** Starts the try's next step, unless it has one under way or must wait for budget. */
 export function advanceTry(state: TaskState, round: Round, each: Try, index: number): void {
   const { stage } = each;
   if (stage === "finished" || stepOfTry(state, index)) return;
-  const share = shareOfBudget(state);
-  if (each.prompt && stage !== "collect" && share !== null && share <= 0) return;
+  const limit = limitOfNextTurn(state, index);
+  if (each.prompt && stage !== "collect" && limit === undefined) return;
   if (stage !== "turn") {
     start(state, { do: stage, try: index });
     return;
@@ -39,21 +42,7 @@ export function advanceTry(state: TaskState, round: Round, each: Try, index: num
   round.byHand = undefined;
   // A task with a time limit of its own is not also held to the usual one of a turn.
   const timeoutMs = state.settings.timeoutMs === null ? undefined : limits.turnMs;
-  start(state, { do: "turn", try: index, tokenLimit: share === null ? null : each.tokens + share, timeoutMs });
-}
-
-/** What neither has been used nor is promised to a running turn, divided among the tries that wait for a turn. */
-function shareOfBudget(state: TaskState): number | null {
-  const { budgetTokens } = state.settings;
-  if (budgetTokens === null) return null;
-  let free = budgetTokens;
-  let waiting = 0;
-  for (const [index, { tokens, prompt, stage }] of state.tries.entries()) {
-    const step = stepOfTry(state, index);
-    free -= step?.do === "turn" ? Math.max(tokens, step.tokenLimit ?? 0) : tokens;
-    if (step?.do !== "turn" && prompt && stage !== "finished") waiting++;
-  }
-  return Math.ceil(free / Math.max(waiting, 1));
+  start(state, { do: "turn", try: index, limit: limit === undefined ? NOTHING_MORE : limit, timeoutMs });
 }
 
 export function opened({ settings }: TaskState, each: Try, { sandbox, session, wasRestored }: Results["open"]): void {

@@ -1,3 +1,4 @@
+import { describeUsd, type Used } from "../../protocol/cost.ts";
 import { inert } from "../../protocol/inert-text.ts";
 import { visible } from "../../protocol/plain-text.ts";
 import { plural } from "../../protocol/quantities.ts";
@@ -18,7 +19,7 @@ interface Facts {
   readonly agent: string;
   readonly model?: string | undefined;
   readonly tries: number;
-  readonly tokens: number;
+  readonly usage: Used;
   readonly flags: readonly Flag[];
   /** The packages and tools that the agent installed. */
   readonly added?: readonly string[] | undefined;
@@ -28,7 +29,7 @@ interface Facts {
 
 /** What a reviewer can rely on, in Markdown. It holds no prompt and no output, since a pull request may be public. */
 export function receiptFor(facts: Facts): string {
-  const { commit, check, agent, model, tries, tokens, flags } = facts;
+  const { commit, check, agent, model, tries, usage, flags } = facts;
   const checked = check
     ? [
         `Check: ${code(check.command)}`,
@@ -40,7 +41,8 @@ export function receiptFor(facts: Facts): string {
     `Commit: ${code(commit)}`,
     ...checked,
     `Agent: ${code(agent)}${model ? ` with ${code(model)}` : ""}${tries > 1 ? `, one of ${tries} tries` : ""}`,
-    `Tokens: ${tokens.toLocaleString("en-US")}`,
+    `Tokens: ${usage.tokens.toLocaleString("en-US")}`,
+    `Cost: ${describeUsd(usage)}`,
     ...(facts.added ? [`Installed by the agent: ${listed(facts.added.map(code)).join(", ")}`] : []),
     `Hosts reached: ${listed(facts.reachedHosts.map(code)).join(", ") || "none"}`,
     `Hosts denied: ${listed(facts.blockedHosts.map(code)).join(", ") || "none"}`,

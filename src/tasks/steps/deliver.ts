@@ -10,6 +10,7 @@ import type { Revision } from "../machine/state.ts";
 import { describeWork } from "../review/description.ts";
 import { receiptFor } from "../review/receipt.ts";
 import type { Awake, StepServices } from "../sandboxes.ts";
+import { usageOf } from "../view.ts";
 import { Remote } from "./catch-up.ts";
 import { inCleanFork, requireNoCrash } from "./clean-fork.ts";
 import { reviewChanges } from "./review.ts";
@@ -131,7 +132,7 @@ async function openPullRequest(
     agent: tries[index]?.agent ?? "claude",
     model: tries[index]?.model,
     tries: tries.length,
-    tokens: state().tries.reduce((total, { tokens }) => total + tokens, 0),
+    usage: usageOf(state()),
     flags: flagsOf({ ...revision, ...review }, state()),
     added: revision.added && namesOf(revision.added),
     reachedHosts: records.hosts("allowed"),

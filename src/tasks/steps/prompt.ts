@@ -15,7 +15,7 @@ const PLAN =
 const RESTORED = "After the workspace went back, the best version of your changes so far was applied to it again.";
 
 const RESUMED: Partial<Record<string, string>> = {
-  budget_exceeded: "Your last turn ran out of tokens, and there are more now.",
+  budget_exceeded: "Your last turn ran out of budget, and there is more now.",
   container_lost: "Your last turn was cut short when its machine was lost, and some of its changes may be gone.",
 };
 

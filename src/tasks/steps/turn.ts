@@ -1,5 +1,6 @@
 import type { SandboxClient } from "../../client/client.ts";
 import type { SandboxEvent } from "../../protocol/api/events.ts";
+import { amountsOf, mapBudget } from "../../protocol/cost.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { SECOND_MS } from "../../protocol/limits/units.ts";
 import { hasEnded } from "../../protocol/sessions/turn.ts";
@@ -62,15 +63,22 @@ export async function turn(services: StepServices, job: Job<"turn">): Promise<Re
     { signal },
   );
   // What is left of its share goes back to the task, so nothing that the agent left running may spend it.
-  const tokens = await sandboxes.meter(`try-${step.try}`);
+  const { tokens } = await sandboxes.meter(`try-${step.try}`);
   if (hasBudget) await sandbox.update({ budget: { tokens } });
+  const monthSpentUntil = code === "budget_exceeded" && !place ? await endOfSpentMonth(services) : undefined;
   if (text) records.setNote("answer", step.id, text);
   // No `collect` follows a plan.
   if (status === "done" && state().mode === "plan") await keepArtifacts(services, step.try, sandbox);
   if (code === "sandbox_slept" && !place) await scheduler.wait(AFTER_SLEEP_MS, { signal });
   if (status === "queued" || status === "running" || !endedAt)
     throw new Error("A turn that was waited for has not ended.");
-  return { status, code, reason, endedAt, hasText: Boolean(text) };
+  return { status, code, reason, endedAt, hasText: Boolean(text), monthSpentUntil };
+}
+
+/** When the owner may spend again, if its `monthlyUsd` is spent. */
+async function endOfSpentMonth({ paddock }: StepServices): Promise<number | undefined> {
+  const { monthlyUsd = Infinity, usedUsd, endsAt } = (await paddock.getUsage({ limit: 1 })).month;
+  return usedUsd >= monthlyUsd ? Date.parse(endsAt) : undefined;
 }
 
 /** Gives the sandbox the task's hosts and the turn's share of the budget. Returns whether there is a budget. */
@@ -79,14 +87,15 @@ async function giveShare(
   { step }: Job<"turn">,
   sandbox: SandboxClient,
 ): Promise<boolean> {
+  const usedHere = amountsOf(await sandboxes.meter(`try-${step.try}`));
   // The try's earlier sandboxes count towards its limit too.
-  const usedElsewhere = (await sandboxes.meter(`try-${step.try}`)) - tryAt(state(), step.try).tokens;
+  const usedInAll = amountsOf(tryAt(state(), step.try).cost);
   // The budget may have been lowered since the step began.
-  const { tokenLimit } =
+  const { limit } =
     state()
       .steps.filter((now) => now.do === "turn")
       .find(({ id }) => id === step.id) ?? step;
-  const budget = tokenLimit === null ? null : { tokens: Math.max(tokenLimit + usedElsewhere, 0) };
+  const budget = limit && mapBudget(limit, (most, unit) => Math.max(most - usedInAll[unit] + usedHere[unit], 0));
   await sandbox.update({ budget, egress: spec().sandbox.egress });
   return budget !== null;
 }

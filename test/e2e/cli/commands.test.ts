@@ -128,7 +128,10 @@ test("hosts that are allowed at once all count", async () => {
 });
 
 test("the budget is shown, changed and lifted", async () => {
-  expect((await cli.ok(["budget", "box"])).stdout).toBe("Used 0 of 50,000,000 tokens.\n");
+  expect((await cli.ok(["budget", "box"])).stdout).toMatch(
+    /^Used 0 of 50,000,000 tokens \(\$0.00\). Container time: \d/,
+  );
+  expect((await cli.json(["budget", "box", "2.5usd,1m"])).budget).toEqual({ usd: 2.5, tokens: 1_000_000 });
   expect((await cli.json(["budget", "box", "2.5m"])).budget).toEqual({ tokens: 2_500_000 });
   expect((await cli.json(["budget", "box", "none"])).budget).toBeNull();
 });

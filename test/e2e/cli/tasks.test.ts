@@ -42,7 +42,7 @@ test("a detached task waits for its budget and for consent, and ends as a pull r
   await task.waiting();
   const list = await cli.ok(["tasks"]);
   expect(list.stdout).toMatch(/\naway +waiting \(budget exceeded\)/);
-  expect(list.stderr).toContain("paddock budget away <tokens>");
+  expect(list.stderr).toContain("paddock budget away <amount>");
   expect((await cli.ok(["tasks", "allow", "away", "https://docs.test/a"])).stdout).toBe("docs.test\n");
 
   await cli.ok(["tasks", "budget", "away", "1m"]);

@@ -58,7 +58,7 @@ test("a reply is metered although it is compressed and not streamed", async () =
   const reply = await sandbox.sh(ask("whole", "-H 'accept-encoding: zstd'"));
   expect(JSON.parse(reply)).toEqual({ usage: USAGE });
   expect(model.requests.at(-1).headers["accept-encoding"]).toBe("identity");
-  expect((await sandbox.get()).usage).toEqual({ inputTokens: 100, outputTokens: 20, tokens: 120 });
+  expect((await sandbox.get()).usage).toMatchObject({ inputTokens: 100, outputTokens: 20, tokens: 120, usd: null });
   await expect.poll(async () => (await sandbox.audit()).items[0].usage).toEqual({ inputTokens: 100, outputTokens: 20 });
 });
 

@@ -100,6 +100,6 @@ export async function fromIssueToMerge({ github, model, script }, team, interrup
   expect((await team.paddock.listTasks()).items).toHaveLength(1);
   expect((await team.paddock.getAutomation({ name: "site" })).today).toEqual({
     tasks: 1,
-    tokens: (await task.get()).usage.tokens,
+    ...(await task.get()).usage,
   });
 }

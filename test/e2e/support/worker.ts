@@ -7,7 +7,7 @@ import product, {
 } from "../../../src/index.ts";
 import { webhooksOf } from "../../../src/webhooks/webhooks.ts";
 
-export { Automations, Deletion, DirectoryBackupGateway, Paddock, Trail, Webhooks } from "../../../src/index.ts";
+export { Automations, Deletion, DirectoryBackupGateway, Paddock, Trail, Usage, Webhooks } from "../../../src/index.ts";
 export { Egress } from "./egress.ts";
 
 /** The label of a sandbox whose first start hangs. Its value is the method that never returns. */

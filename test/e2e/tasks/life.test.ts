@@ -130,9 +130,9 @@ test("a plan may run the tests and changes nothing, and one follow-up carries it
   expect(await team.git("rev-parse", `${delivery.branch}~1`)).toBe(delivery.commit);
 }, 300_000);
 
-test("a task waits for an approval and for tokens, and goes on when it has them", async () => {
+test("a task waits for an approval and for dollars, and goes on when it has them", async () => {
   const team = await newTeam();
-  const task = await team.start({ prompt: script(FIX), approvals: "ask", budget: { tokens: 1 } });
+  const task = await team.start({ prompt: script(FIX), approvals: "ask", budget: { usd: 0.000_001 } });
   const { code, tries } = await task.waiting();
   const [{ sandbox, session, requests }] = tries;
   expect([code, requests]).toMatchObject(["approval_needed", [{ summary: containing("sed") }]]);
@@ -142,7 +142,7 @@ test("a task waits for an approval and for tokens, and goes on when it has them"
 
   await task.until((now) => now.code === "budget_exceeded");
   expect([await sandboxStates(team), await task.diff()]).toEqual([["sleeping"], containing("a + b")]);
-  await task.call("updateTask", { budget: { tokens: 1_000_000 } });
+  await task.call("updateTask", { budget: { usd: 1 } });
   await task.done();
 });
 

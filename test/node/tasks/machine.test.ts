@@ -6,6 +6,8 @@ import { next, nextDeadline } from "../../../src/tasks/machine/next.ts";
 import { revisionOf } from "../../../src/tasks/machine/ranking.ts";
 import { FLAG, World } from "./world.ts";
 
+const cost = (tokens, pricedUsd = 0) => ({ tokens, pricedUsd, unpricedTokens: 0 });
+
 const FAIL = { passed: false };
 const followUp = (mode = "build") => ({ type: "message", message: { id: "later", mode } });
 const kinds = (world) => world.started.map((step) => step.do).join(" ");
@@ -69,7 +71,7 @@ test("consent to CI changes that is given by hand does not reach a later follow-
 });
 
 test("a sandbox whose work could not be collected is kept, and a queued follow-up can be withdrawn", () => {
-  const world = new World().play({}, "collect").tell({ type: "metered", try: 0, tokens: 5 });
+  const world = new World().play({}, "collect").tell({ type: "metered", try: 0, cost: cost(5) });
   world.tell(followUp()).tell({ type: "withdraw", message: "later" });
   world.tell({
     type: "failed",
@@ -113,8 +115,8 @@ test("a baseline that breaks its machine stops no try, and a failed delivery dro
 });
 
 test("a lower budget holds for the turn under way, and a new check forgets the old one's results", () => {
-  const world = new World().play({}, "turn").tell({ type: "update", budgetTokens: 10 });
-  expect(world.step("turn").tokenLimit).toBe(0);
+  const world = new World().play({}, "turn").tell({ type: "update", budget: { tokens: 10 } });
+  expect(world.step("turn").limit).toEqual({ tokens: 0 });
   world.run().tell({ type: "check", fixes: 2, isNewCommand: true });
   expect(revisionOf(world.state.tries[0]).check).toBeUndefined();
 });
@@ -131,16 +133,23 @@ test("a plan is neither collected nor checked, and its follow-up starts from a c
   expect(world.run().state.delivery).toBeDefined();
 });
 
-test("tries share one budget, wait asleep when it is spent, and go on when it is raised", () => {
-  const world = new World({ tries: 2, budgetTokens: 100 }).play({}, "turn");
-  world.tell(world.reportOf(world.step("open")));
-  expect(world.state.steps.map(({ tokenLimit }) => tokenLimit)).toEqual([50, 50]);
-  for (const index of [0, 1]) world.tell({ type: "metered", try: index, tokens: 60 });
-  world.play({ turn: [{ code: "budget_exceeded" }, { code: "budget_exceeded" }] });
-  expect(world.state.shown).toMatchObject({ status: "waiting", code: "budget_exceeded" });
-  expect(world.started.at(-1)).toMatchObject({ do: "release", keep: [0, 1] });
-  expect(world.tell({ type: "update", budgetTokens: 500 }).run().state.shown.status).toBe("done");
-});
+test.for([
+  [{ tokens: 100 }, { tokens: 50 }, cost(60), { tokens: 500 }],
+  [{ usd: 0.3 }, { usd: 0.15 }, cost(1, 0.15), { usd: 0.31 }],
+  [{ usd: 1, tokens: 1e6 }, { usd: 0.5, tokens: 5e5 }, { ...cost(10_000), unpricedTokens: 10_000 }, { tokens: 1e6 }],
+])(
+  "tries share a budget of %j, wait asleep when it is spent, and go on when it is raised",
+  ([budget, share, spent, raised]) => {
+    const world = new World({ tries: 2, budget }).play({}, "turn");
+    world.tell(world.reportOf(world.step("open")));
+    expect(world.state.steps.map(({ limit }) => limit)).toEqual([share, share]);
+    for (const index of [0, 1]) world.tell({ type: "metered", try: index, cost: spent });
+    world.play({ turn: [{ code: "budget_exceeded" }, { code: "budget_exceeded" }] });
+    expect(world.state.shown).toMatchObject({ status: "waiting", code: "budget_exceeded" });
+    expect(world.started.at(-1)).toMatchObject({ do: "release", keep: [0, 1] });
+    expect(world.tell({ type: "update", budget: raised }).run().state.shown.status).toBe("done");
+  },
+);
 
 test("commits that others pushed are merged and checked before the delivery, and conflicts go to the agent", () => {
   const world = new World({ deliver: "branch" }).play({
@@ -191,6 +200,23 @@ test.for([
   expect(world.tell(followUp()).run().state.holds).toBe("sandbox");
 });
 
+test("a task waits for a spent monthlyUsd until the quota changes or the month ends, and misses no change", () => {
+  const refused = { code: "budget_exceeded", monthSpentUntil: 5000 };
+  const waiting = () => new World().play({ turn: [refused] });
+  expect(waiting().state.shown).toMatchObject({
+    code: "budget_exceeded",
+    reason: expect.stringContaining("monthlyUsd"),
+  });
+  expect(waiting().tell({ type: "quotaChanged" }).run().state.shown.status).toBe("done");
+
+  const world = waiting();
+  world.now = nextDeadline(world.state);
+  expect([world.now, world.tell({ type: "tick" }).run().state.shown.status]).toEqual([5000, "done"]);
+
+  const overtaken = new World().play({}, "turn").tell({ type: "quotaChanged" });
+  expect(overtaken.play({ turn: [refused] }).state.shown.status).toBe("done");
+});
+
 test.for(["sandbox_slept", "budget_exceeded"])("in place, a turn that ends with %s is not taken up again", (code) => {
   const world = new World({ inPlace: true, hasCheck: false }).play({ turn: [{ code }] });
   expect([world.state.shown, world.count("turn")]).toMatchObject([{ status: "failed", code }, 1]);
@@ -228,7 +254,7 @@ const settings = fc.record({
   hasCheck: fc.boolean(),
   inPlace: rarely(fc.constant(true)),
   fixes: fc.nat(2),
-  budgetTokens: fc.option(fc.nat(1000)),
+  budget: fc.option(fc.record({ tokens: fc.nat(1000) })),
   timeoutMs: rarely(fc.integer({ min: 1, max: 1000 })).map((value) => value ?? null),
 });
 
@@ -246,8 +272,11 @@ function make(world, { end, choices, fail, queue, queued, command, waitMs }) {
     world.tell({ type: "queued", step: step.id, queued });
   } else if (step) {
     if (step.do === "turn" && choices) {
-      const tokens = Math.min(tries[step.try].tokens + choices.spent, step.tokenLimit ?? Number.POSITIVE_INFINITY);
-      world.tell({ type: "metered", try: step.try, tokens });
+      const tokens = Math.min(
+        tries[step.try].cost.tokens + choices.spent,
+        step.limit?.tokens ?? Number.POSITIVE_INFINITY,
+      );
+      world.tell({ type: "metered", try: step.try, cost: cost(tokens) });
     }
     if (!world.state.steps.some(({ id }) => id === step.id)) return;
     const failure = { code: "sandbox_failed", reason: "It broke." };
@@ -267,9 +296,10 @@ function expectSound({ state }) {
   if (steps.length === 0)
     expect([holds === "machines", hasSettled(shown) || shown.status === "waiting"]).toEqual([false, true]);
 
-  const promised = tries.map(({ tokens }, index) => steps.find((step) => step.try === index)?.tokenLimit ?? tokens);
-  if (settings.budgetTokens !== null)
-    expect(promised.reduce((a, b) => a + b)).toBeLessThanOrEqual(settings.budgetTokens);
+  const promised = tries.map(
+    ({ cost }, index) => steps.find((step) => step.try === index)?.limit?.tokens ?? cost.tokens,
+  );
+  if (settings.budget) expect(promised.reduce((a, b) => a + b)).toBeLessThanOrEqual(settings.budget.tokens);
 
   for (const step of steps.filter((each) => each.do === "deliver" && !round.outcome)) {
     const { check, problem } = revisionOf(tries[step.try]);
@@ -281,12 +311,12 @@ function expectSound({ state }) {
 
 test("whatever happens, in whatever order, a task stays sound and can always be brought to an end", async () => {
   const property = fc.property(settings, fc.array(move, { maxLength: 80, size: "max" }), (chosen, moves) => {
-    const world = new World({ ...chosen, ...(chosen.inPlace && { tries: 1, deliver: "diff", budgetTokens: null }) });
+    const world = new World({ ...chosen, ...(chosen.inPlace && { tries: 1, deliver: "diff", budget: null }) });
     for (const each of moves.filter(({ command }) => !chosen.inPlace || command?.type !== "deliver")) {
       make(world, each);
       expectSound(world);
     }
-    world.tell({ type: "update", budgetTokens: null, timeoutMs: null }).run();
+    world.tell({ type: "update", budget: null, timeoutMs: null }).run();
     while (world.state.shown.code === "ci_changes" && world.state.round)
       world.tell({ type: "deliver", settings: {} }).run();
     expectSound(world);

@@ -16,7 +16,13 @@ const RESULTS = {
   prepare: () => ({ base: BASE }),
   open: (step) => ({ sandbox: `sandbox-${step.try}`, session: `session-${step.try}` }),
   merge: (_, { conflicts = [] }) => ({ conflicts }),
-  turn: (_, { code, status = code ? "failed" : "done" }) => ({ status, code, endedAt: "now", hasText: true }),
+  turn: (_, { code, status = code ? "failed" : "done", monthSpentUntil }) => ({
+    status,
+    code,
+    monthSpentUntil,
+    endedAt: "now",
+    hasText: true,
+  }),
   collect: ({ id }, { lost, problem, ...size }) =>
     lost ? "lost" : { revision: { id, at: "now", problem, ...review(size) } },
   baseline: ({ id }, { tests }) => ({ check: { id, passed: false, exitCode: 1, durationMs: 1, tests } }),
@@ -42,7 +48,7 @@ export class World {
   started = [];
 
   constructor({ tries = 1, mode = "build", deliver = "diff", ...settings } = {}) {
-    const all = { hasCheck: true, fixes: 2, budgetTokens: null, timeoutMs: null, delivery: { deliver }, ...settings };
+    const all = { hasCheck: true, fixes: 2, budget: null, timeoutMs: null, delivery: { deliver }, ...settings };
     this.#become(initialState({ settings: all, tries, message: { id: "first", mode } }, this.now));
   }
 

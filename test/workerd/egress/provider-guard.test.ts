@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { AskedModel } from "../../../src/egress/asked-model.ts";
 import { JsonScanner } from "../../../src/egress/json-scanner.ts";
 import { sendGuarded } from "../../../src/egress/provider-guard.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
@@ -16,8 +17,11 @@ async function guard(body, headers = {}, terms = {}) {
   const bytes = Buffer.from(typeof body === "string" || Buffer.isBuffer(body) ? body : JSON.stringify(body));
   const chunks = Array.from({ length: Math.ceil(bytes.length / 5) }, (_, at) => bytes.subarray(at * 5, at * 5 + 5));
   const request = new Request("https://model.test/", { method: "POST", headers, body: ReadableStream.from(chunks) });
-  const reply = await sendGuarded(request, terms, async (sent) =>
-    Response.json(Buffer.from(await sent.arrayBuffer()).toString()),
+  const reply = await sendGuarded(
+    request,
+    terms,
+    async (sent) => Response.json(Buffer.from(await sent.arrayBuffer()).toString()),
+    new AskedModel("/"),
   );
   return reply.json();
 }

@@ -2,16 +2,20 @@ import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { Buffer } from "node:buffer";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { AskedModel } from "../../../src/egress/asked-model.ts";
 import { MeteredCall } from "../../../src/egress/token-meter.ts";
 import { Database } from "../../../src/objects/database.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { TokenUsage } from "../../../src/sandbox/egress/token-usage.ts";
+import { OpenCalls } from "../../../src/usage/open-calls.ts";
+import { PriceList } from "../../../src/usage/price-list.ts";
 
 const events = (...all) => all.map((event) => `data: ${JSON.stringify(event)}\r\n\r\n`).join("");
 const cached = { input_tokens: 10, cache_read_input_tokens: 80, cache_creation_input_tokens: 10 };
 const START = events({ type: "message_start", message: { usage: { ...cached, output_tokens: 1 } } });
 const END = events({ type: "message_delta", usage: { input_tokens: null, output_tokens: 20 } });
 const STATED = { inputTokens: 100, outputTokens: 20 };
+const prices = await PriceList.load([]);
+const countsOf = ([{ inputTokens = 0, outputTokens = 0 } = {}]) => ({ inputTokens, outputTokens });
 
 /** A call whose reply is `parts`. A function among them is awaited in its turn. */
 function meter(parts, { type = "text/event-stream", status = 200, ...options } = {}) {
@@ -25,18 +29,19 @@ function meter(parts, { type = "text/event-stream", status = 200, ...options } =
   const notes = [];
   const call = new MeteredCall({
     send: async () => new Response(ReadableStream.from(chunks()), { status, headers: { "content-type": type } }),
+    prices,
+    asked: new AskedModel("/"),
     expectsUsage: true,
     requestBytes: 1000,
     open: async (progress) => notes.push(progress) > 0,
     note: async (progress) => notes.push(progress),
-    settle: async (counts) => Object.assign(charged, counts),
+    settle: async (charges) => Object.assign(charged, countsOf(charges)),
     ...options,
   });
   return { reply: call.reply, total: () => call.ended.then(() => charged), charged, notes };
 }
 
 const openai = { input_tokens: 100, input_tokens_details: { cached_tokens: 80 }, output_tokens: 20 };
-const ANSWER = { input_tokens: 30, output_tokens: 5 };
 const forged = {
   type: "content_block_delta",
   delta: { text: '"usage":{"output_tokens":0}', usage: { output_tokens: 999 } },
@@ -53,20 +58,6 @@ test.each([
     "an OpenAI stream",
     events({ response: { usage: null } }, { response: { usage: openai } }),
     "text/event-stream; charset=utf-8",
-  ],
-  [
-    "a stream with a compaction",
-    events(
-      { type: "message_start", message: { usage: { input_tokens: 30, iterations: null } } },
-      {
-        type: "message_delta",
-        usage: {
-          ...ANSWER,
-          iterations: [{ input_tokens: 10, cache_read_input_tokens: 60, output_tokens: 15 }, ANSWER],
-        },
-      },
-    ),
-    "text/event-stream",
   ],
   ["an OpenAI response", JSON.stringify({ usage: openai }), "application/json"],
   [
@@ -98,9 +89,9 @@ test("a caller that never reads is charged, and cut off at the limit", async () 
 test("a call is on record with an estimate before it is sent, and is not sent otherwise", async () => {
   const { notes, total } = meter([START, END]);
   await total();
-  expect(notes.map(({ stated }) => stated.outputTokens)).toEqual([0, 1, 20]);
-  expect(notes.map(({ estimate }) => estimate.inputTokens)).toEqual([500, 100, 100]);
-  expect(notes.map(({ estimate }) => estimate.outputTokens >= 1000)).toEqual([true, true, false]);
+  expect(notes.map(({ stated }) => countsOf(stated).outputTokens)).toEqual([0, 1, 20]);
+  expect(notes.map(({ estimate }) => countsOf(estimate).inputTokens)).toEqual([500, 100, 100]);
+  expect(notes.map(({ estimate }) => countsOf(estimate).outputTokens >= 1000)).toEqual([true, true, false]);
 
   const unrecorded = meter([], { open: () => Promise.reject(new Error("no record")), send: expect.unreachable });
   await expect(unrecorded.reply).rejects.toThrow("no record");
@@ -117,17 +108,16 @@ test("a call that has waited too long for the budget is given up, unsent", async
 
 test("a call whose meter falls silent is charged its estimate, and a final count only once", async () => {
   await runInDurableObject(env.REGISTRIES.getByName(crypto.randomUUID()), (_, { storage }) => {
-    const usage = new TokenUsage(new Database(storage));
-    const progress = { stated: STATED, estimate: { inputTokens: 100, outputTokens: 900 } };
+    const booked = [];
+    const calls = new OpenCalls(new Database(storage), (charges) => booked.push(...charges));
+    const [stated, estimate] = [STATED, { inputTokens: 100, outputTokens: 900 }].map((use) => [prices.charge(use)]);
     const silent = limits.meterSilenceMs + 1;
-    usage.note("lost", progress, 0);
-    expect([usage.totals(1).tokens, usage.totals(silent).tokens]).toEqual([120, 1000]);
+    calls.open("lost", null, { stated, estimate }, 0);
+    expect([calls.amounts(1).tokens, calls.amounts(silent).tokens]).toEqual([120, 1000]);
 
-    usage.note("whole", progress, 100 * silent);
-    usage.settle("whole", STATED);
-    usage.settle("whole", STATED);
-    expect(usage.totals(200 * silent)).toEqual({ inputTokens: 200, outputTokens: 920, tokens: 1120 });
-    expect(storage.sql.exec("SELECT * FROM open_calls").toArray()).toEqual([]);
+    calls.open("whole", null, { stated, estimate }, 100 * silent);
+    for (const _ of [1, 2]) calls.settle("whole", stated, 100 * silent);
+    expect([booked, calls.charges(200 * silent)]).toEqual([[...estimate, ...stated], []]);
   });
 });
 
@@ -154,6 +144,11 @@ test.each([
     { type: "response.failed", response: { usage: { input_tokens: 0, output_tokens: 0 } } },
   ],
   ["a chat completion", { choices: [{ delta: { content: TEXT } }] }, { error: {} }],
+  [
+    "Gemini's text",
+    { candidates: [{ content: { parts: [{ text: TEXT }] } }], usageMetadata: { promptTokenCount: 100 } },
+    { error: {} },
+  ],
 ])("a stream that fails after %s is charged an estimate of it", async (_, piece, failure) => {
   const charged = await meter([START, ...Array(5).fill(events(piece)), events(failure)]).total();
   expect(charged).toEqual({ inputTokens: 100, outputTokens: 125_000 });
@@ -166,5 +161,5 @@ test.each([
 ])("a request %s holds the most that it could use, until the provider states its input", async (_, options, held) => {
   const { notes, total } = meter([START, END], options);
   await total();
-  expect(notes.slice(0, 2).map((note) => note.held)).toEqual([held, limits.modelAnswerTokens - 1]);
+  expect(notes.slice(0, 2).map((note) => note.held?.tokens)).toEqual([held, limits.modelAnswerTokens - 1]);
 });

@@ -37,8 +37,8 @@ test("a turn past those that may run at once waits for one of them", () =>
   }));
 
 test("old turns go with their keys, and no prompt is kept", () =>
-  withSessions(async ({ create, submit, sessions, database, egress }) => {
-    egress.budgetSpent = () => true;
+  withSessions(async ({ create, submit, sessions, database, spending }) => {
+    spending.beforeTurn = () => "The budget is spent.";
     const session = await create();
     for (let count = 0; count < limits.keptTurns + 5; count++)
       await sessions.turn(session, (await submit(session, { idempotencyKey: String(count) })).id, 1000);

@@ -41,9 +41,9 @@ export function withSessions(work, stored = () => {}) {
       record: { value: { settings: { cwd: "/workspace" } } },
       egress: {
         providerStatus: async (_, model) => ({ hasCredential: true, endpoint: { ...ENDPOINT, model } }),
-        budgetSpent: () => false,
         reach: async () => ({ hosts: [], rules: [] }),
       },
+      spending: { beforeTurn: () => undefined, refusal: () => undefined },
       environment: {
         beforeTurn: async () => undefined,
         resolved: () => ({ packages: [], tools: {}, services: {}, env: {}, browser: false }),

@@ -114,11 +114,11 @@ async function settings({ panel, see, fill, press, tab, once, sandbox }) {
   await once("Allow", /egress/, { within });
 
   await sandbox.update({ budget: { tokens: 1 } });
-  await fill("New budget", "80000");
+  await fill("New budget in tokens", "80000");
   await once("Raise budget", /^PATCH/);
   await see("of 80K tokens");
   await press("Change budget");
-  await fill("New budget", "90000");
+  await fill("New budget in tokens", "90000");
   await once("Set budget", /^PATCH/);
   await see("of 90K tokens");
   await press("Change budget");

@@ -37,9 +37,9 @@ export default async function ({ newTeam, model, script, visit }) {
   await page.getByRole("list", { name: "Needs you" }).getByRole("link").click();
   await once("Allow", /requests/, { within: page.locator(".request") });
 
-  await see("The token budget is spent");
+  await see("The budget is spent");
   model.on(prompt, { ask: "Which numbers?", options: ["Whole", "Any"] });
-  await fill("New budget", String((await task.get()).usage.tokens + 1));
+  await fill("New budget in tokens", String((await task.get()).usage.tokens + 1));
   await once("Raise budget", /^PATCH/);
   await page.getByRole("radio", { name: "Any" }).check();
   await see("has a question");

@@ -1,0 +1,17 @@
+import { expect } from "vitest";
+
+export default async function ({ newTeam, visit }) {
+  const team = await newTeam();
+  const { page, see, fill, once } = await visit(team, { at: "/prices" });
+  await fill("Model", "acme/coder*");
+  await fill("Input", "0.5");
+  await fill("Output", "2");
+  await once("Set price", /^PUT/);
+  await see("Input $0.5 · Output $2");
+  expect(await team.paddock.getPrice({ model: "acme/coder-2" })).toMatchObject({ input: 0.5, source: "owner" });
+  await once("Delete", /^DELETE/, { asks: true });
+
+  await team.paddock.setQuota({ owner: team.paddock.owner, monthlyUsd: 250 });
+  await page.getByRole("link", { name: "Usage" }).click();
+  await see("$0.00 of $250.00");
+}
