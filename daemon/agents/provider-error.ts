@@ -1,4 +1,5 @@
 import type { TurnOutcome } from "../../src/protocol/daemon/agents.ts";
+import { KEY_REJECTED } from "../../src/protocol/key-trouble.ts";
 
 export interface ProviderError {
   readonly status: number | null | undefined;
@@ -9,7 +10,7 @@ export interface ProviderError {
 export const RETRY_WAITS_MS = [500, 1000, 2000, 4000, 8000];
 
 const ADVICE: Partial<Record<number, string>> = {
-  401: " Check the credential in the provider's egress rule.",
+  401: ` ${KEY_REJECTED}`,
   403: " If it refuses the sandbox's country, choose a region with `paddock location`.",
 };
 

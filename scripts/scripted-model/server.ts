@@ -54,7 +54,16 @@ export async function startScriptedModel({ withoutCue = "Done." } = {}): Promise
     const body = await text(request);
     const parsed = JSON.parse(body);
     const model = /\/models\/([^/]+):/.exec(pathname)?.[1] ?? parsed.model;
-    const call = { provider: dialect.provider, format, path, headers, key, body, model, heard: dialect.heard(parsed) };
+    const call = {
+      provider: dialect.provider,
+      format,
+      path,
+      headers,
+      key,
+      body,
+      model,
+      heard: isWrongKey ? [] : dialect.heard(parsed),
+    };
     calls.push(call);
     if (isWrongKey) return answer(response, dialect.wrongKey.status, dialect.wrongKey.body);
 

@@ -46,6 +46,7 @@ const GROUPS: Record<string, Record<string, Loader>> = {
   "Access:": {
     audit: async () => (await import("./commands/egress.ts")).addAudit,
     allow: async () => (await import("./commands/egress.ts")).addAllow,
+    providers: async () => (await import("./commands/providers.ts")).addProviders,
     rules: async () => (await import("./commands/rules.ts")).addRules,
     policy: async () => (await import("./commands/policy.ts")).addPolicy,
     activity: async () => (await import("./commands/activity.ts")).addActivity,

@@ -26,6 +26,7 @@ export type { Person } from "../protocol/api/people.ts";
 export type { OwnerPolicy } from "../protocol/api/policy.ts";
 export type { Preview } from "../protocol/api/previews.ts";
 export type { LogPage } from "../protocol/api/processes.ts";
+export type { ProviderStatus, StoredProvider } from "../protocol/api/providers.ts";
 export type { Advisory, Checkout, Install } from "../protocol/api/repository.ts";
 export type { Rollback, SandboxDetails, SandboxState, SandboxSummary } from "../protocol/api/sandboxes.ts";
 export type { SecretKeyReport } from "../protocol/api/secret-key.ts";

@@ -2,6 +2,7 @@ import { QueryClientProvider } from "@tanstack/preact-query";
 import type { JSX } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
 import { Consent } from "./people/consent.tsx";
+import { KeyDialog } from "./providers/ask-for-key.tsx";
 import { SandboxPage } from "./sandbox/page.tsx";
 import { Sections } from "./sections.tsx";
 import { SignIn, SwitchSignIn } from "./sign-in.tsx";
@@ -58,6 +59,7 @@ function SignedIn({ me }: Pick<Account, "me">): JSX.Element {
         </Notice>
       )}
       <Page me={me} />
+      <KeyDialog />
     </>
   );
 }

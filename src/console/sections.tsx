@@ -7,6 +7,7 @@ import { Owners } from "./people/owners.tsx";
 import { People } from "./people/people.tsx";
 import { Tokens } from "./people/tokens.tsx";
 import { Policy } from "./policy/page.tsx";
+import { Providers } from "./providers/page.tsx";
 import { Sandboxes } from "./sandbox/list.tsx";
 import { Signing } from "./signing-key/page.tsx";
 import { may, type Right } from "./state/account.ts";
@@ -36,6 +37,7 @@ const WORK: readonly [Section, ...Section[]] = [
 const SETTINGS: readonly [Section, ...Section[]] = [
   // The first is the one that "Settings" opens.
   { title: "Webhooks", Screen: Webhooks },
+  { title: "Providers", Screen: Providers },
   { title: "GitHub", Screen: GitHub },
   { title: "Signing key", Screen: Signing },
   { title: "Location", Screen: Location },

@@ -51,12 +51,7 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
     async handle(context, input) {
       if (input.upstream === undefined) refusePrivateHosts("hosts", input.hosts);
       else checkDestination("upstream", input.upstream, context.principal.admin);
-      const book = await ruleBookOf(context);
-      const rule = ownerRule(input, book);
-      if (rule.byDefault) refuseConflicts(carriedRules(new Map(book).set(rule.name, rule), {}, []));
-      await inEachAwake(context, (egress) => egress.checkRule(input));
-      await context.registry.rules.put(input);
-      await inEachAwake(context, (egress) => egress.rulesChanged());
+      await storeRule(context, input, await ruleBookOf(context));
       return readRule(context, input.name);
     },
   },
@@ -144,7 +139,16 @@ async function changeGrant(
   await inEachAwake({ env, registry }, (egress) => egress.rulesChanged());
 }
 
-function ruleBookOf(context: Context): Promise<RuleBook> {
+/** Stores an owner's rule, unless it clashes with another that some sandbox carries, and applies it to those that run. */
+export async function storeRule(context: Context, input: RuleInput, book: RuleBook): Promise<void> {
+  const rule = ownerRule(input, book);
+  if (rule.byDefault) refuseConflicts(carriedRules(new Map(book).set(rule.name, rule), {}, []));
+  await inEachAwake(context, (egress) => egress.checkRule(input));
+  await context.registry.rules.put(input);
+  await inEachAwake(context, (egress) => egress.rulesChanged());
+}
+
+export function ruleBookOf(context: Context): Promise<RuleBook> {
   return loadRuleBook(context, context.principal.owner);
 }
 

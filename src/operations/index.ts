@@ -17,6 +17,7 @@ import { peopleOperations } from "./people.ts";
 import { policyOperations } from "./policy.ts";
 import { previewOperations } from "./previews.ts";
 import { processOperations } from "./processes.ts";
+import { providerOperations } from "./providers.ts";
 import { repositoryOperations } from "./repository.ts";
 import { lifecycleOperations, sandboxCollectionOperations } from "./sandboxes.ts";
 import { secretKeyOperations } from "./secret-key.ts";
@@ -38,6 +39,7 @@ const paddockOperations: Operations<typeof paddockRoutes> = {
   ...ownerCheckpointOperations,
   ...agentOperations,
   ...ruleOperations,
+  ...providerOperations,
   ...policyOperations,
   ...usageOperations,
   ...activityOperations,

@@ -11,6 +11,7 @@ import type { SandboxDetails, Settings } from "../protocol/api/sandboxes.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { randomId } from "../protocol/ids.ts";
+import { missingKey } from "../protocol/key-trouble.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { deliverySettings, type TaskCreation } from "../protocol/tasks/creation.ts";
 import { hasSettled, NAME_LABEL, nameOfTry, TASK_LABEL, type Task } from "../protocol/tasks/task.ts";
@@ -22,6 +23,7 @@ import { actorOf } from "./authority.ts";
 import { checkEgressSettings } from "./egress.ts";
 import { findSandbox } from "./find-sandbox.ts";
 import type { Context } from "./operation.ts";
+import { requireAcceptedKeys } from "./providers.ts";
 import { DEFAULT_SETTINGS } from "./sandboxes.ts";
 import { requireWithinLimits, withDefaults } from "./under-policy.ts";
 
@@ -50,7 +52,12 @@ export async function createTask(context: Context, asked: TaskCreation): Promise
     ownerLimits,
   );
   await checkEgressSettings(context, sandbox);
-  const tries = triesFor(creation, agentsOf(env), carriedRules(book, sandbox.egress, []));
+  const [agents, rules] = [agentsOf(env), carriedRules(book, sandbox.egress, [])];
+  const tries = triesFor(creation, agents, rules);
+  if (creation.checkKeys) {
+    const used = tries.map(({ agent, model }) => routeFor(agentIn(agents, agent), model, rules).rule);
+    await requireAcceptedKeys(rules.filter(({ name }) => used.includes(name)));
+  }
   const { sandboxes: quota } = await registry.sandboxes.quota();
   if (quota <= tries.length) {
     const need = `This task needs ${tries.length + 1} sandboxes, one for each try and one more`;
@@ -140,17 +147,18 @@ export function settingsFor(creation: Partial<TaskCreation>, inherited: Partial<
 function triesFor(creation: TaskCreation, agents: AgentTable, rules: readonly Rule[]): TaskSpec["tries"] {
   const { tries, agent: common, model, effort } = creation;
   const usual = common ?? defaultAgent(agents, model, rules);
-  return (typeof tries === "number" ? Array.from({ length: tries }, () => ({ agent: usual })) : tries).map((choice) => {
-    const agent = choice.agent ?? usual;
-    const row = agentIn(agents, agent);
-    // The task's model is for the task's agent. Another would not know it.
-    const resolved = { ...(agent === usual && { model }), effort, ...choice, agent };
-    requireSupport(row, { ...creation, effort: resolved.effort });
-    const { hasCredential, rule, advice } = routeFor(row, resolved.model, rules);
-    if (hasCredential) return resolved;
-    const lack = rule ? `has no key in the egress rule "${rule}"` : "has no key for its provider";
-    throw new PaddockError("missing_credential", `${row.title} ${lack}. ${advice}`);
-  });
+  return (typeof tries === "number" ? Array.from({ length: tries }, () => ({ agent: usual, model })) : tries).map(
+    (choice) => {
+      const agent = choice.agent ?? common ?? defaultAgent(agents, choice.model ?? model, rules);
+      const row = agentIn(agents, agent);
+      // The task's model is for the task's agent. Another would not know it.
+      const resolved = { ...(agent === usual && { model }), effort, ...choice, agent };
+      requireSupport(row, { ...creation, effort: resolved.effort });
+      const route = routeFor(row, resolved.model, rules);
+      if (!route.hasCredential) throw missingKey({ title: row.title, ...route });
+      return resolved;
+    },
+  );
 }
 
 function invalid(message: string): PaddockError {

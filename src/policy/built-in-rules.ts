@@ -11,6 +11,7 @@ import type { Rule } from "./rule.ts";
 
 const BUILT_IN = { source: "built-in", byDefault: true, credentials: [], variables: [] } as const;
 const BEARER = { header: "authorization", scheme: "bearer" } as const;
+export const GATEWAY_TOKEN = { header: "cf-aig-authorization", scheme: "bearer" } as const;
 
 /** The rules that every deployment has, with the keys that this one's secrets hold. */
 export function builtInRules(env: Env): Rule[] {
@@ -54,7 +55,7 @@ function provider(env: Env, name: ProviderName): Rule {
       : apiKey;
   const gateway = address(env, "PADDOCK_AI_GATEWAY_URL");
   // A gateway may hold the provider's key itself, so its token alone is enough.
-  const gatewayToken = secret(env, "PADDOCK_AI_GATEWAY_TOKEN", { header: "cf-aig-authorization", scheme: "bearer" });
+  const gatewayToken = secret(env, "PADDOCK_AI_GATEWAY_TOKEN", GATEWAY_TOKEN);
   const credentials = [...keys.slice(0, 1), ...(gateway ? gatewayToken : [])];
   return {
     ...BUILT_IN,

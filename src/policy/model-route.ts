@@ -7,7 +7,6 @@ import {
   WIRE_FORMATS,
   type WireFormat,
 } from "../protocol/providers.ts";
-import { keyAdvice } from "./providers.ts";
 import { claims, holdsCredential, type Rule } from "./rule.ts";
 
 /** How an agent reaches its model, or what it lacks to do so. */
@@ -23,12 +22,12 @@ export interface ModelRoute {
 }
 
 /** The models that a rule leads to. */
-interface Offer {
+export interface Offer {
   readonly rule: Rule;
   readonly provider?: ProviderName;
-  readonly formats: readonly WireFormat[];
+  readonly formats: readonly [WireFormat, ...WireFormat[]];
   readonly baseUrl: string;
-  readonly model: string | undefined;
+  readonly model: string;
   readonly isReady: boolean;
 }
 
@@ -51,7 +50,7 @@ export function routeFor(needs: ModelNeeds, model: string | undefined, carried: 
   return { hasCredential: false, advice };
 }
 
-function offersOf(rule: Rule): Offer[] {
+export function offersOf(rule: Rule): Offer[] {
   if (rule.provider) {
     const { format, basePath = WIRE_FORMATS[format].basePath, model } = rule.provider;
     const baseUrl = `https://${rule.hosts[0]}${basePath.replace(/\/+$/, "")}`;
@@ -73,10 +72,16 @@ function routeBy(offer: Offer, needs: ModelNeeds, named: string | undefined): Mo
     const titles = (formats: readonly WireFormat[]): string =>
       formats.map((each) => WIRE_FORMATS[each].title).join(" or ");
     return lacking(
-      `The rule "${rule.name}" speaks ${titles(offer.formats)}, and this agent needs ${titles(needs.formats)}. Choose another agent or model.`,
+      `That rule speaks ${titles(offer.formats)}, and this agent needs ${titles(needs.formats)}. Choose another agent or model.`,
     );
   }
-  if (!offer.isReady) return lacking(rule.unusable ?? keyAdvice(provider ?? needs.provider));
+  if (!offer.isReady) {
+    const [variable] = PROVIDERS[provider ?? needs.provider].variables;
+    return lacking(
+      rule.unusable ??
+        `This rule replaces the secret ${variable}, so store a key with PUT /v1/providers/${rule.name}/key.`,
+    );
+  }
   const model = named || (needs.picksOwnModel && provider === needs.provider ? undefined : offer.model);
   const endpoint = { rule: rule.name, provider, format, baseUrl, model, fetches: rule.providerFetches === true };
   return { hasCredential: true, rule: rule.name, advice: "", endpoint };

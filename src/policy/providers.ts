@@ -53,7 +53,7 @@ export function withPlainQuery(target: string): string {
 export function keyAdvice(provider: ProviderName): string {
   const secrets =
     provider === "anthropic" ? "ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN" : PROVIDERS[provider].variables[0];
-  return `Set the Worker secret ${secrets} (locally, in .dev.vars), or store a key with PUT /v1/egress-rules/${provider}.`;
+  return `Set the Worker secret ${secrets} (locally, in .dev.vars), or store a key with PUT /v1/providers/${provider}/key.`;
 }
 
 /** A CLI will not start without a credential, so a provider's rule that names no variable gets the usual one. */

@@ -148,11 +148,6 @@ export function isProviderName(name: string): name is ProviderName {
   return Object.hasOwn(PROVIDERS, name);
 }
 
-/** The provider that issued a key, if its beginning tells. */
-export function issuerOf(key: string): ProviderName | undefined {
-  return providerName.options.find((name) => PROVIDERS[name].keyPrefix.test(key));
-}
-
 /** What an agent needs of a provider. */
 export interface ModelNeeds {
   /** The provider that it is made for, which is tried first. */

@@ -75,7 +75,7 @@ async function gitHubAccess(paddock: PaddockClient): Promise<string> {
 }
 
 async function noteMissingKeys(sandbox: SandboxClient): Promise<void> {
-  for (const { title, hasCredential, provider } of (await sandbox.listAgents()).items) {
-    if (!hasCredential) screen.warn(`${title} has no key yet: paddock rules set ${provider} --secret-stdin`);
-  }
+  const { items } = await sandbox.listAgents();
+  if (!items.some(({ hasCredential }) => hasCredential))
+    screen.warn("No agent has a key yet: paddock providers key anthropic");
 }

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { EgressRule } from "../../protocol/api/egress.ts";
+import { isProviderName, PROVIDERS, WIRE_FORMATS } from "../../protocol/providers.ts";
 import type { Cli } from "../cli.ts";
 import { misuse } from "../input/misuse.ts";
 import { readSecret } from "../input/prompt.ts";
@@ -33,7 +34,6 @@ What you leave out stays as it is. A rule with the name of a built-in one starts
 with its hosts, methods and paths.
 
 Examples:
-  paddock rules set anthropic --secret-stdin
   gh auth token | paddock rules set github --secret-stdin
   paddock rules set tickets --hosts api.tickets.example --methods GET \\
     --env TICKETS_TOKEN --secret-stdin`;
@@ -96,20 +96,26 @@ export async function setRule({ paddock }: Cli, name: string, options: SetOption
   const own = old?.source === "owner" ? old : undefined;
   const upstream = options.upstream ?? own?.upstream;
   if (!hosts) throw misuse(`There is no rule ${name} yet, so give its --hosts.`);
+  const provider = old?.provider;
   const git = old?.git ?? (options.git ? {} : undefined);
 
   const value = options.secretStdin ? await readSecret(`The secret for ${name} (not shown):`) : undefined;
   if (value === "") throw misuse("The secret is empty, so nothing was changed.");
   const hasCredential = value !== undefined || old?.credential || options.header || options.scheme || options.env;
   const credential = hasCredential
-    ? { ...placeOf(name, git !== undefined, own?.credential, options), value }
+    ? { ...placeOf(git !== undefined, own?.credential ?? usualPlace(name, old), options), value }
     : undefined;
-  return paddock.putEgressRule({ name, hosts, methods, paths, upstream, git, providerFetches, credential });
+  return paddock.putEgressRule({ name, hosts, methods, paths, upstream, git, provider, providerFetches, credential });
 }
 
-function placeOf(name: string, isGit: boolean, kept: Place | undefined, options: SetOptions): Place {
-  const header =
-    options.header?.toLowerCase() ?? kept?.header ?? (name === "anthropic" ? "x-api-key" : "authorization");
+/** Where a model provider wants its key. */
+function usualPlace(name: string, rule: EgressRule | undefined): Place | undefined {
+  const format = rule?.provider?.format ?? (isProviderName(name) ? PROVIDERS[name].formats[0] : undefined);
+  return format && WIRE_FORMATS[format].keyPlace;
+}
+
+function placeOf(isGit: boolean, kept: Place | undefined, options: SetOptions): Place {
+  const header = options.header?.toLowerCase() ?? kept?.header ?? "authorization";
   const usual = header !== "authorization" ? "raw" : isGit ? "basic" : "bearer";
   return {
     header,

@@ -46,7 +46,15 @@ export async function readSecret(question: string): Promise<string> {
   const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
   const reader = createInterface({ input: process.stdin, output: nowhere, terminal: true });
   screen.write(`${question} `);
-  const secret = await new Promise<string>((resolve) => reader.on("line", resolve).on("close", () => resolve("")));
+  const secret = await new Promise<string>((resolve) => {
+    let typed = "";
+    reader.on("close", () => resolve(typed));
+    reader.on("line", (line) => {
+      typed += line;
+      // The lines of one paste come at once, and the first may be empty.
+      if (typed.trim()) setImmediate(() => resolve(typed));
+    });
+  });
   reader.close();
   screen.endLine();
   return secret.trim();

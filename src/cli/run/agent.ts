@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { itemsOf, PaddockError, type SandboxClient } from "../../client/index.ts";
+import { itemsOf, type SandboxClient } from "../../client/index.ts";
 import { effort } from "../../protocol/agents.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Session } from "../../protocol/sessions/session.ts";
@@ -55,14 +55,4 @@ export async function latestSession(sandbox: SandboxClient): Promise<Session | u
 /** The sessions that have a turn under way. */
 export async function busySessions(sandbox: SandboxClient): Promise<Session[]> {
   return (await collect(itemsOf(sandbox.listSessions))).filter(({ status }) => status !== "idle");
-}
-
-/** Says how to store a key, unless some agent has one. */
-export async function requireKey(sandbox: SandboxClient): Promise<void> {
-  const { items: candidates } = await sandbox.listAgents();
-  if (candidates.some(({ hasCredential }) => hasCredential)) return;
-  const ways = candidates.map(({ title, rule, advice }) =>
-    rule ? `  For ${title}: paddock rules set ${rule} --secret-stdin` : `  For ${title}: ${advice}`,
-  );
-  throw new PaddockError("missing_credential", ["The agent needs its provider's API key.", ...ways].join("\n"));
 }

@@ -1,4 +1,5 @@
 import type { TaskSummary } from "../../client/index.ts";
+import { KEY_REJECTED } from "../../protocol/key-trouble.ts";
 import { quoted } from "../output/format.ts";
 import { nameOf } from "../subject.ts";
 
@@ -6,6 +7,7 @@ import { nameOf } from "../subject.ts";
 export function adviceFor(task: TaskSummary, called = task.sandbox ?? nameOf(task)): string | undefined {
   const name = quoted(called);
   const thenAttach = `, then paddock tasks attach ${name}`;
+  const toContinue = `To go on: paddock continue ${name} "<what to do next>"`;
   switch (task.code) {
     case undefined:
       return undefined;
@@ -27,9 +29,12 @@ export function adviceFor(task: TaskSummary, called = task.sandbox ?? nameOf(tas
       return `To try again: paddock push ${name}`;
     case "setup_failed":
       return task.reason?.includes("install") ? "--install <command> and --no-install change the install." : undefined;
+    case "provider_error":
+      if (!task.reason?.includes(KEY_REJECTED)) return toContinue;
+      return `To go on: paddock providers key <name>, then paddock continue ${name} "<what to do next>"`;
     case "check_not_found":
       return undefined;
     default:
-      return `To go on: paddock continue ${name} "<what to do next>"`;
+      return toContinue;
   }
 }

@@ -1,5 +1,5 @@
-import { type PaddockClient, PaddockError, type Task } from "../../client/index.ts";
-import { AGENTS, type AgentName, isBuiltInAgent } from "../../protocol/agents.ts";
+import type { PaddockClient, Task } from "../../client/index.ts";
+import type { AgentName } from "../../protocol/agents.ts";
 import { randomId } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { type TaskCreation, taskCreation } from "../../protocol/tasks/creation.ts";
@@ -13,6 +13,7 @@ import { misuse } from "../input/misuse.ts";
 import { type SettingOptions, settingsOf } from "../input/settings.ts";
 import { rememberSourceFolder } from "../local-state.ts";
 import { type AgentOptions, approvalsOf } from "../run/agent.ts";
+import { askingForKeys } from "../run/keys.ts";
 import { deleteOnFailure, labelsFor, type Source } from "../run/source.ts";
 
 export interface TaskOptions extends AgentOptions, SettingOptions, DeliveryOptions {
@@ -40,14 +41,17 @@ export async function handOver(
   const creation = validate(taskCreation, {
     ...(await settingsOf(options)),
     ...{ prompt, name, tries, agent, model, effort, timeoutMs },
+    checkKeys: true,
     mode: plan ? "plan" : "build",
     approvals: approvalsOf(options),
     check: checkSettingsOf(options),
     ...(options.push && source.folder === undefined && deliverySettingsOf(options)),
   });
-  if (source.folder !== undefined) return handOverFolder(paddock, source, creation, signal).catch(withKeyAdvice(agent));
-  const { url, ref, install } = source;
-  return paddock.createTask({ ...creation, repo: { url, ref, install } }).catch(withKeyAdvice(agent));
+  return askingForKeys(paddock, () => {
+    if (source.folder !== undefined) return handOverFolder(paddock, source, creation, signal);
+    const { url, ref, install } = source;
+    return paddock.createTask({ ...creation, repo: { url, ref, install } });
+  });
 }
 
 /** The options as a task's check. What they leave open is as in `earlier`. */
@@ -84,14 +88,6 @@ async function handOverFolder(
     await rememberSourceFolder(id, source.folder);
     return paddock.startTask({ id, ...folder });
   });
-}
-
-function withKeyAdvice(agent: AgentName = "claude"): (error: unknown) => never {
-  return (error) => {
-    if (!(error instanceof PaddockError) || error.code !== "missing_credential") throw error;
-    const way = `From here: paddock rules set ${isBuiltInAgent(agent) ? AGENTS[agent].provider : "<rule>"} --secret-stdin`;
-    throw new PaddockError(error.code, `${error.message}\n${way}`);
-  };
 }
 
 /** A name that is easy to type. It comes from the source and never from the prompt, which is private. */

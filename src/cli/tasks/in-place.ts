@@ -1,11 +1,13 @@
 import type { SandboxClient, Session } from "../../client/index.ts";
+import { missingKey } from "../../protocol/key-trouble.ts";
 import type { Cli } from "../cli.ts";
 import { isCloned } from "../delivery/deliver.ts";
 import { type ContinuationOptions, targetFor } from "../delivery/options.ts";
 import { misuse } from "../input/misuse.ts";
 import { quoted } from "../output/format.ts";
 import { screen } from "../output/screen.ts";
-import { type AgentOptions, approvalsOf, cancellation, latestSession, requireKey } from "../run/agent.ts";
+import { type AgentOptions, approvalsOf, cancellation, latestSession } from "../run/agent.ts";
+import { askingForKeys } from "../run/keys.ts";
 import type { SandboxSubject } from "../subject.ts";
 import { seeThrough } from "./conclude.ts";
 import { checkSettingsOf } from "./hand-over.ts";
@@ -25,6 +27,7 @@ export async function continueInPlace(
   // This fails if there is no checkout, and so no diff to end with. It is better to hear that now.
   const status = await sandbox.gitStatus({ path: latest?.cwd });
   const target = await targetFor(record.id, await isCloned({ sandbox, status }), options);
+  await askingForKeys(cli.paddock, () => requireKey(sandbox, latest, options));
   const session = await sessionFor(sandbox, latest, options);
   if (session.status === "waiting") {
     screen.warn(`This starts after an earlier turn, which waits for you: paddock answer|cancel ${quoted(name)}`);
@@ -39,6 +42,15 @@ export async function continueInPlace(
   await seeThrough(cli, begun, { after: undefined, signal, answers: true, target, place }, options);
 }
 
+/** A turn would only fail for a missing key, when it is too late to ask for one. */
+async function requireKey(sandbox: SandboxClient, latest: Session | undefined, { model }: AgentOptions): Promise<void> {
+  // A model may name a provider of its own.
+  if ((model ?? latest?.model)?.includes("/")) return;
+  const { items } = await sandbox.listAgents();
+  const status = items.find(({ agent, isDefault }) => (latest ? agent === latest.agent : isDefault));
+  if (status && !status.hasCredential) throw missingKey(status);
+}
+
 /** A conversation keeps its approvals, with or without a terminal, unless `--yes` or `--ask` changes them. */
 async function sessionFor(
   sandbox: SandboxClient,
@@ -47,6 +59,5 @@ async function sessionFor(
 ): Promise<Session> {
   const approvals = approvalsOf(options);
   if (latest) return options.yes || options.ask ? sandbox.updateSession({ session: latest.id, approvals }) : latest;
-  await requireKey(sandbox);
   return sandbox.createSession({ approvals });
 }

@@ -1,5 +1,7 @@
 import type { JSX } from "preact";
+import { missingKey } from "../../protocol/key-trouble.ts";
 import { Composer, type Prompt } from "../conversation/composer.tsx";
+import { askingForKeys } from "../providers/ask-for-key.tsx";
 import { isRefusal } from "../state/connection.ts";
 import { POLLED, queries, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
@@ -19,6 +21,10 @@ export function NewSession(): JSX.Element {
   const titles = Object.fromEntries(known.map(({ agent, title }) => [agent, title]));
 
   async function send(prompt: Prompt, { agent, ask }: Values): Promise<void> {
+    await askingForKeys(async () => {
+      const status = (await sandbox.listAgents()).items.find((each) => each.agent === agent);
+      if (status && !status.hasCredential) throw missingKey(status);
+    });
     // The page stays here, with the prompt, until the session has taken it.
     choose(NEW_SESSION, { replace: true });
     const settings = { agent, approvals: ask ? "ask" : "never" } as const;

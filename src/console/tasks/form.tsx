@@ -7,6 +7,7 @@ import { deliveryKind } from "../../protocol/tasks/creation.ts";
 import type { Task } from "../../protocol/tasks/task.ts";
 import { ModeOption } from "../conversation/composer.tsx";
 import { RepositoryFields } from "../github/repository-fields.tsx";
+import { askingForKeys } from "../providers/ask-for-key.tsx";
 import { signedIn } from "../state/account.ts";
 import { useRead } from "../state/query.ts";
 import { go, route, taskLink } from "../state/route.ts";
@@ -107,19 +108,22 @@ async function start(values: Values, idempotencyKey: string, every: readonly str
   if (model && agent === EVERY_AGENT) throw new Error("A model belongs to one agent. Choose that agent.");
   const agents = agent === EVERY_AGENT && every.length > 0 ? every : [agent === EVERY_AGENT ? undefined : agent];
   const from = route.value;
-  const { id } = await signedIn().paddock.createTask({
-    prompt,
-    mode: mode.parse(values.mode),
-    repo: repo ? { url: repo, ref, install: skipInstall ? false : install } : undefined,
-    check: check ? { command: check } : undefined,
-    deliver: deliveryKind.parse(deliver),
-    ...pullRequestSettings(values),
-    tries: Array.from({ length: Number(values.tries) }).flatMap(() => agents.map((each) => ({ agent: each, model }))),
-    approvals: ask ? "ask" : "never",
-    budget: budgetIn(values),
-    egress: hosts ? { allow: wordsIn(hosts) } : undefined,
-    idempotencyKey,
-  });
+  const create = (): Promise<Task> =>
+    signedIn().paddock.createTask({
+      prompt,
+      mode: mode.parse(values.mode),
+      repo: repo ? { url: repo, ref, install: skipInstall ? false : install } : undefined,
+      check: check ? { command: check } : undefined,
+      deliver: deliveryKind.parse(deliver),
+      ...pullRequestSettings(values),
+      tries: Array.from({ length: Number(values.tries) }).flatMap(() => agents.map((each) => ({ agent: each, model }))),
+      approvals: ask ? "ask" : "never",
+      budget: budgetIn(values),
+      egress: hosts ? { allow: wordsIn(hosts) } : undefined,
+      checkKeys: true,
+      idempotencyKey,
+    });
+  const { id } = await askingForKeys(create);
   // The user may have gone elsewhere meanwhile.
   if (route.value === from) go(taskLink(id));
 }

@@ -1,6 +1,7 @@
 import { Fragment, type JSX } from "preact";
 import { repositoryName } from "../../protocol/repository-url.ts";
 import { hasSettled, type TaskSummary, taskStatus } from "../../protocol/tasks/task.ts";
+import { NoKeyNotice } from "../providers/page.tsx";
 import { signedIn } from "../state/account.ts";
 import { POLLED, type Read, useList, useRead } from "../state/query.ts";
 import { taskLink, useParam } from "../state/route.ts";
@@ -20,6 +21,7 @@ export function Tasks(): JSX.Element {
 
   return (
     <>
+      <NoKeyNotice />
       {like ? <FormLike key={like} id={like} /> : <TaskForm />}
       <OnlyMine />
       {shown.map(([title, tasks]) => (

@@ -67,7 +67,7 @@ interface DialogProps {
   readonly children: ComponentChildren;
 }
 
-function Dialog({ title, agree, onClose, children }: DialogProps): JSX.Element {
+export function Dialog({ title, agree, onClose, children }: DialogProps): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   useLayoutEffect(() => dialog.current?.showModal(), []);

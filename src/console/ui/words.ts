@@ -10,6 +10,8 @@ const REWORDINGS: readonly [RegExp, string][] = [
   [/consent with allowCiChanges/, "use “Allow CI changes”"],
   [/turn it off with `install: false`/, "skip it in a copy of the task"],
   [/Raise its timeoutMs first/, "Let it go on for longer first"],
+  [/store a key with PUT \/v1\/providers\/\S+\/key/i, "set a key under Settings, Providers"],
+  [/It rejects the API key in its egress rule\./, "It rejects the API key. Set another under Settings, Providers."],
   [/PUT \/v1\/egress-rules\/([\w-]+)/, "“paddock rules set $1 --secret-stdin”"],
 ];
 

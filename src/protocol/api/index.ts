@@ -16,6 +16,7 @@ import { peopleRoutes } from "./people.ts";
 import { policyRoutes } from "./policy.ts";
 import { previewRoutes } from "./previews.ts";
 import { processRoutes } from "./processes.ts";
+import { providerRoutes } from "./providers.ts";
 import { repositoryRoutes } from "./repository.ts";
 import { lifecycleRoutes, sandboxCollectionRoutes } from "./sandboxes.ts";
 import { secretKeyRoutes } from "./secret-key.ts";
@@ -38,6 +39,7 @@ export const paddockRoutes = {
   ...ownerCheckpointRoutes,
   ...agentRoutes,
   ...ruleRoutes,
+  ...providerRoutes,
   ...policyRoutes,
   ...usageRoutes,
   ...activityRoutes,

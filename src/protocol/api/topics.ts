@@ -15,7 +15,7 @@ export const TOPICS: Record<string, { description: string; words: string[] }> = 
   Files: { description: "Read, write, search and watch the workspace.", words: ["files"] },
   Agents: {
     description: "A session is a conversation with a coding agent, one turn for each prompt.",
-    words: ["agents", "sessions"],
+    words: ["agents", "providers", "sessions"],
   },
   Repositories: {
     description: "Clone a repository, and deliver what has changed in it.",

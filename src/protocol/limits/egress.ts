@@ -29,6 +29,8 @@ export const egressLimits = {
   goModules: 4000,
   /** The path of such a module. */
   goModuleChars: 200,
+  /** How long a provider gets to say whether a key is right. After that the key is taken on trust. */
+  keyCheckMs: 5 * SECOND_MS,
   /** How deep the JSON of a request to a model provider may be nested. */
   modelRequestDepth: 200,
   /** The token budget of a sandbox that is given none. Cached input counts, so a long task uses tens of millions. */

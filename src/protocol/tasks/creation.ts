@@ -76,6 +76,10 @@ export const taskCreation = z.strictObject({
     .union([z.int().min(1).max(limits.tries), z.array(tryChoice).min(1).max(limits.tries)])
     .default(1)
     .describe("How many, or the agent, model and effort of each."),
+  checkKeys: z
+    .boolean()
+    .optional()
+    .describe("Asks each try's provider first, and refuses the task if one rejects its key."),
   check: checkSettings.optional(),
   ...deliverySettings.shape,
   deliver: deliveryKind.default("diff"),

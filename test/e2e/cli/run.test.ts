@@ -224,6 +224,6 @@ test("with no key it says how to set one, and leaves no sandbox", async () => {
   const { code, stderr } = await cli.run(["run", folderWith({ a: "" }), "Do it"], {
     env: await envFor(keyless, platform),
   });
-  expect([code, stderr]).toEqual([1, expect.stringContaining("paddock rules set anthropic --secret-stdin")]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("paddock providers key anthropic")]);
   expect((await keyless.listSandboxes()).items).toEqual([]);
 });
