@@ -37,14 +37,18 @@ export const anthropic: Dialect = {
       yield { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } };
       for await (const text of partsOf(move.say))
         yield { type: "content_block_delta", index: 0, delta: { type: "text_delta", text } };
+      yield { type: "content_block_stop", index: 0 };
     } else {
-      const [name, input] = isFromAcpAgent(call) ? acpToolFor(move, call) : toolFor(move);
-      const block = { type: "tool_use", id: `toolu_${randomUUID()}`, name, input: {} };
-      yield { type: "content_block_start", index: 0, content_block: block };
-      const delta = { type: "input_json_delta", partial_json: JSON.stringify(input) };
-      yield { type: "content_block_delta", index: 0, delta };
+      const calls = [move, ...("alsoRun" in move ? move.alsoRun : []).map((run) => ({ run }))];
+      for (const [index, each] of calls.entries()) {
+        const [name, input] = isFromAcpAgent(call) ? acpToolFor(each, call) : toolFor(each);
+        const block = { type: "tool_use", id: `toolu_${randomUUID()}`, name, input: {} };
+        yield { type: "content_block_start", index, content_block: block };
+        const delta = { type: "input_json_delta", partial_json: JSON.stringify(input) };
+        yield { type: "content_block_delta", index, delta };
+        yield { type: "content_block_stop", index };
+      }
     }
-    yield { type: "content_block_stop", index: 0 };
     const delta = { stop_reason: "say" in move ? "end_turn" : "tool_use" };
     yield { type: "message_delta", delta, usage: { output_tokens: outputTokens } };
     yield { type: "message_stop" };

@@ -30,6 +30,8 @@ type Action =
   | { readonly say: string | Iterable<string> | AsyncIterable<string> }
   /** With many `inputTokens`, the agent takes its context to be full. */
   | { readonly run: string; readonly background?: boolean; readonly inputTokens?: number }
+  /** Several commands in one reply, in Anthropic's format only. Their results move a script on by a step each. */
+  | { readonly run: string; readonly alsoRun: readonly string[]; readonly background?: undefined }
   | { readonly create: string; readonly content: string }
   | { readonly ask: string; readonly options: readonly string[] }
   /** Its answer to the turn's schema. */

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { AGENTS, newSession, ownerWithModel } from "../support/agents.ts";
+import { audit } from "./audit.ts";
 import { consoleBrowser } from "./support.ts";
 
 const { paddock, script, callWith, unsavedSandbox } = await ownerWithModel();
@@ -65,12 +66,35 @@ test("an edit to a file that exists shows the line that goes and the line that c
   expect(await sandbox.sh("cat edited.txt")).toBe("the new line");
 });
 
+test("of several commands that come at once, a double click allows one, and the keyboard goes on to the next", async () => {
+  const session = await newSession(sandbox, { agent: "claude", approvals: "ask" });
+  const { page, doubleClick, see } = await open(`/#token=${token}`, { at: `/sandboxes/asking?session=${session.id}` });
+  // Claude Code asks about commands side by side only if they just read.
+  const [run, ...alsoRun] = ["passwd", "group", "shells"].map((name) => `cat /etc/${name}`);
+  const turn = await session.submit(script({ run, alsoRun }));
+  const cards = page.locator(".request");
+  await expect.poll(() => cards.count()).toBe(3);
+  await audit(page);
+  const [first, ...others] = await cards.locator(".command").allTextContents();
+  await doubleClick("Allow", cards.first());
+  await expect.poll(() => cards.locator(".command").allTextContents()).toEqual(others);
+  expect((await session.requests()).map(({ input }) => input.command)).toEqual(others);
+  expect(others).not.toContain(first);
+
+  // The focus is on the next card and not on its button, so one Enter too many allows nothing.
+  await cards.first().and(page.locator(":focus")).waitFor();
+  for (const key of ["Enter", "Tab", "Enter"]) await page.keyboard.press(key);
+  await expect.poll(() => cards.locator(".command").allTextContents()).toEqual(others.slice(1));
+  await session.cancel(turn);
+  await see(/^Stopped/);
+});
+
 test("a request that waits shows in the list, the title, a notification and other sessions", async () => {
   const [idle, busy] = [
     await newSession(sandbox, { agent: "claude" }),
     await newSession(sandbox, { agent: "claude", approvals: "ask" }),
   ];
-  const { page, see, press } = await open(`/#token=${token}`, { at: "/sandboxes" });
+  const { page, see, press, fill, choose } = await open(`/#token=${token}`, { at: "/sandboxes" });
   await page.addInitScript(() => {
     // A headless browser always has the focus, and shows no notifications.
     document.hasFocus = () => false;
@@ -91,8 +115,12 @@ test("a request that waits shows in the list, the title, a notification and othe
   expect(await page.evaluate(() => window.notified)).toBe("asking needs you");
 
   await page.goto(`/#/sandboxes/${sandbox.id}?session=${idle.id}`);
+  await fill("Prompt", "Half a thought");
   await page.getByRole("link", { name: "another session needs you" }).click();
   await see("The agent asks to run a command");
+  expect(await page.getByLabel("Prompt").inputValue()).toBe("");
+  await choose("Session", idle.id);
+  await expect.poll(() => page.getByLabel("Prompt").inputValue()).toBe("Half a thought");
   await busy.cancel(turn);
   await expect.poll(() => page.title()).toBe("asking · Paddock");
 });

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { BEFORE, CHANGE } from "../../programs/repository/messy-diff.ts";
 import { newSession, ownerWithModel } from "../support/agents.ts";
 
+import { audit } from "./audit.ts";
 import { NETWORKS } from "./networks.ts";
 import { consoleBrowser } from "./support.ts";
 
@@ -79,6 +80,8 @@ test("a viewed mark outlasts a reload, and goes when its file changes", async ()
   for (const path of ["gone.txt", "trojan.js"]) await (await file(path)).getByLabel("Viewed").check();
   await page.reload();
   await see("2 viewed");
+  await file("sum.js", "line100");
+  await audit(page);
   await sandbox.sh("echo 'again();' >> trojan.js");
   await see("1 viewed");
   await file("trojan.js", "again");

@@ -64,6 +64,23 @@ test.each(NETWORKS)("a full-screen program comes back after a reload and a cut, 
   for (const each of (await sandbox.listTerminals()).items) await sandbox.deleteTerminal({ id: each.id });
 });
 
+test("less shows the same page and takes its arrow keys after a reload, however far it has been paged", async () => {
+  const { id } = await sandbox.createTerminal({ argv: ["sh", "-c", "seq -f '%g '$(printf %060d 0) 9000 | less"] });
+  const { page, screen, focused } = await open(`terminal?terminal=${id}`);
+  const top = () => expect.poll(async () => Number.parseInt((await screen())[0], 10));
+  await top().toBe(1);
+  await focused();
+  // It draws each of these lines, which is more than 256 KiB.
+  await page.keyboard.type("5000j");
+  await top().toBe(5001);
+  await page.reload();
+  await focused();
+  await top().toBe(5001);
+  await page.keyboard.press("ArrowDown");
+  await top().toBe(5002);
+  await sandbox.deleteTerminal({ id });
+});
+
 test("a terminal takes the keys, fits the window in use, asks before it closes and says when it has ended", async () => {
   const { page, see, press, screen, focused } = await open("terminal", { network: "lossy" });
   await press("Open a terminal");

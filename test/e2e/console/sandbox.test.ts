@@ -4,6 +4,7 @@ import { startGitHost } from "../../../scripts/mocks/git-host.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { ownerWithModel, pause, useModel } from "../support/agents.ts";
 import { newOwner, platform } from "../support/paddock.ts";
+import { audit } from "./audit.ts";
 import { consoleBrowser } from "./support.ts";
 
 // One user's visit, in order, to one sandbox.
@@ -71,6 +72,8 @@ test("tabs work from the keyboard, and files are shown as text and as they are n
   await press("long", panel);
   await see("Only the first 2 MiB are shown.");
   await press("workspace", panel);
+  await panel.getByText("long").waitFor();
+  await audit(page);
   await press("<b>", panel);
   await press("é.html", panel);
   await panel.getByText(MARKUP).waitFor();
@@ -96,8 +99,17 @@ test("the terminal runs commands in colour, keeps them across a reload, and can 
   expect(await page.locator(":focus").textContent()).toBe("Terminal");
   await page.reload();
   await output.waitFor();
-  await press("Close");
-  await press("Close", dialog);
+
+  // A dialog starts on its harmless button, and Escape hands the focus back.
+  await page.getByRole("button", { name: "Close" }).press("Enter");
+  await dialog.getByRole("button", { name: "Cancel" }).and(page.locator(":focus")).waitFor();
+  await audit(page);
+  await page.keyboard.press("Escape");
+  await dialog.waitFor({ state: "detached" });
+  expect(await page.locator(":focus").textContent()).toBe("Close");
+  await page.keyboard.press("Enter");
+  await dialog.waitFor();
+  for (const key of ["Tab", "Enter"]) await page.keyboard.press(key);
   await see("No terminal is open");
 });
 
@@ -107,6 +119,8 @@ test("a process shows its log, and its preview can neither serve the console nor
   await fill("Command", `node -e '${server}'`);
   await press("Start");
   await see("42 up");
+  const command = panel.getByRole("button", { name: server });
+  expect(await command.evaluate((text) => text.scrollWidth - text.clientWidth)).toBe(0);
   await tab("Previews");
   await fill("Port", "3000");
   await press("Create preview");
@@ -125,11 +139,15 @@ test("a process shows its log, and its preview can neither serve the console nor
   }, platform.url);
   expect(reach).toEqual({ asset: "app /assets/console.js", opener: null, stored: 0 });
   expect((await sandbox.get()).state).toBe("running");
-  await preview.close();
 
   await press("Revoke");
   await press("Revoke", dialog);
   await see("No previews");
+  const address = preview.url();
+  await preview.goto("about:blank");
+  await preview.goto(address);
+  await preview.getByText("There is no such preview").waitFor();
+  await preview.close();
   await tab("Processes");
   await press("Stop", panel);
   await panel.getByText("stopped").waitFor();

@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from "vitest";
 import { startUpstream } from "../../../scripts/mocks/upstream.ts";
+import { serveVite } from "../previews/support.ts";
 import { newSession, ownerWithModel, pause } from "../support/agents.ts";
 import { dropReply, NETWORKS } from "./networks.ts";
 import { consoleBrowser } from "./support.ts";
@@ -87,16 +88,20 @@ test("a page that was offline while a turn ended says so once, and catches up", 
 
 test("a denied host keeps its row when another is denied, and answers once it is allowed", async () => {
   const host = `${new URL(site.url).port}.loopback.test`;
-  const { page, see, press } = await open("network", { network: "slow" });
+  const { page, see } = await open("network", { network: "slow" });
   await sandbox.sh(`curl -s http://${host}/`);
-  await see(host);
+  // The pointer rests on its button.
+  await page.getByRole("button", { name: `Allow ${host}` }).click({ trial: true });
+  await page.getByRole("button", { name: `Allow ${host}` }).hover();
   await sandbox.sh("curl -s http://other.test/");
   const hosts = page.getByRole("list", { name: "Hosts" }).locator("code");
   await expect.poll(async () => (await hosts.allTextContents()).slice(-2)).toEqual([host, "other.test"]);
-  await press(`Allow ${host}`);
+  await page.mouse.down();
+  await page.mouse.up();
   await expect.poll(async () => (await sandbox.get()).egress.allow.at(-1)).toBe(host);
   expect(await sandbox.sh(`curl -s http://${host}/`)).toBe("the site's page");
   await see("200");
+  await see("Every other port is closed, and a try at one is not listed.");
 });
 
 test("at a phone's width, the chosen tab and a host's whole name are in view", async () => {
@@ -113,13 +118,14 @@ test("at a phone's width, the chosen tab and a host's whole name are in view", a
 test("a sleep asks first, keeps a queued prompt, and is undone by no read and no open preview", async () => {
   await sandbox.snapshots("work");
   await sandbox.registerCheckout({ install: false });
-  await sandbox.startProcess({
-    command: `node -e 'require("http").createServer((q, r) => r.end("app")).listen(3000)'`,
-  });
-  await sandbox.waitForPort({ port: 3000 });
-  const { page, see, press, fill } = await open("files", { network: "slow" });
+  await sandbox.writeFile({ path: "site/index.html", body: "<h1>The app</h1>" });
+  await sandbox.writeFile({ path: ".gitignore", body: "node_modules\n" });
+  await serveVite(sandbox);
+  const { page, see, press, fill } = await open("changes", { network: "slow" });
   const preview = await page.context().newPage();
-  const served = await preview.goto((await sandbox.createPreview({ port: 3000 })).url);
+  const connected = preview.waitForEvent("console", (line) => line.text() === "[vite] connected.");
+  const served = await preview.goto((await sandbox.createPreview({ port: 5173 })).url);
+  await connected;
   expect(served.headers()["cache-control"]).toBe("private, no-cache");
 
   const { step, reached, go } = pause();
@@ -135,19 +141,29 @@ test("a sleep asks first, keeps a queued prompt, and is undone by no read and no
     .poll(() => transcript.evaluate((log) => log.scrollHeight - log.scrollTop - log.clientHeight))
     .toBeLessThan(2);
 
-  // A read that the page began before the sleep, and that arrives after it.
+  // Reads that pages began before the sleep, and that arrive after it: of Changes, and of Files in a second window.
   const asleep = Promise.withResolvers();
-  await page.route(/\/files/, (route) => asleep.promise.then(() => route.fallback()));
-  await page.reload();
+  const READS = [/git\/status/, /\/files\/stat/];
+  const second = await page.context().newPage();
+  for (const read of READS) await page.context().route(read, (route) => asleep.promise.then(() => route.fallback()));
+  await Promise.all([second.waitForRequest(READS[1]), second.goto(`/#/sandboxes/${sandbox.id}/files`)]);
+  await Promise.all([page.waitForRequest(READS[0]), page.reload()]);
+  // Vite's page asks again and again for its server, once it has lost it.
+  const lost = preview.waitForEvent("console", (line) => line.text().includes("server connection lost"));
   await press("Sleep");
   await press("Sleep", page.getByRole("dialog"));
-  await see("This sandbox is asleep");
-  const late = page.waitForResponse(/\/files/);
+  await Promise.all([lost, second.getByText("This sandbox is asleep").waitFor()]);
+  const late = second.waitForResponse(READS[1]);
   asleep.resolve();
   expect((await late).status()).toBe(403);
+  await see("These are its saved changes.");
+  await see("The app");
   expect(await preview.evaluate(async () => (await fetch("/ping")).status)).toBe(503);
-  await preview.evaluate(() => new Promise((closed) => (new WebSocket(`ws://${location.host}/`).onclose = closed)));
+  await preview.evaluate(
+    () => new Promise((closed) => (new WebSocket(`ws://${location.host}/`, "vite-ping").onclose = closed)),
+  );
   expect((await sandbox.get()).state).toBe("sleeping");
+  await Promise.all([preview.close(), second.close()]);
 
   go();
   await press("Send again");

@@ -59,6 +59,11 @@ function noteClicks() {
   });
 }
 
+/** Runs in the page. Playwright would wait for this too, but looks only twice a second. */
+async function untilSteady(button) {
+  while (button.isConnected && button.ariaDisabled) await new Promise((done) => setTimeout(done, 20));
+}
+
 function handsOn(page) {
   const takeClicks = () => page.evaluate(() => window.clicks.splice(0));
 
@@ -66,6 +71,7 @@ function handsOn(page) {
   async function click(button) {
     await takeClicks();
     for (;;) {
+      await button.evaluate(untilSteady);
       await button.click();
       const [taken] = await takeClicks();
       if (taken) return taken;

@@ -1,12 +1,7 @@
-import { globSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launchBrowser } from "../support/browser.ts";
 import { newOwner } from "../support/paddock.ts";
-import { at, bare, copyPackages, serve, startApp } from "./support.ts";
-
-/** Vite and all that it depends on. */
-const VITE =
-  "{vite,rolldown,@rolldown/{binding-*,pluginutils},lightningcss*,detect-libc,postcss,nanoid,picocolors,source-map-js,picomatch,tinyglobby,fdir}";
+import { at, bare, serveVite, startApp } from "./support.ts";
 
 const paddock = newOwner();
 let browser;
@@ -19,11 +14,10 @@ beforeAll(async () => {
 afterAll(() => browser?.close());
 
 test("a Vite app with no configuration reloads a module in place when its file is written", async () => {
-  await copyPackages(sandbox, globSync(VITE, { cwd: "node_modules" }));
   const module = (word) => `document.querySelector("h1").textContent = "${word}"; import.meta.hot.accept();`;
   await sandbox.writeFile({ path: "site/index.html", body: '<h1></h1><script type="module" src="/main.js"></script>' });
   await sandbox.writeFile({ path: "site/main.js", body: module("first") });
-  await serve(sandbox, "node node_modules/vite/bin/vite.js site", "http://localhost:5173");
+  await serveVite(sandbox);
 
   const preview = await sandbox.createPreview({ port: 5173 });
   const page = await browser.newPage();

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { globSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { request } from "node:http";
 import { Readable } from "node:stream";
@@ -56,6 +57,16 @@ export async function copyPackages(sandbox, names) {
 export async function serve(sandbox, command, address) {
   await sandbox.sh(`${command} >> /tmp/server.log 2>&1 &`);
   await sandbox.sh(`until curl -sg ${address}; do sleep 0.1; done`, { timeoutMs: 60_000 });
+}
+
+/** Vite and all that it depends on. */
+const VITE =
+  "{vite,rolldown,@rolldown/{binding-*,pluginutils},lightningcss*,detect-libc,postcss,nanoid,picocolors,source-map-js,picomatch,tinyglobby,fdir}";
+
+/** Serves the folder `site` on port 5173. */
+export async function serveVite(sandbox) {
+  await copyPackages(sandbox, globSync(VITE, { cwd: "node_modules" }));
+  await serve(sandbox, "node node_modules/vite/bin/vite.js site", "http://localhost:5173");
 }
 
 export async function startApp(sandbox, port, host = "127.0.0.1") {

@@ -36,6 +36,8 @@ export function Lines({ path, lines, layout = "unified", usualEnding = "LF", mar
         <button
           type="button"
           aria-label={`Comment on ${side} line ${line[side]}`}
+          tabIndex={line === lines[0] && (side === "new" || !line.new) ? 0 : -1}
+          onKeyDown={moveByArrows}
           onClick={() => margin.start(side, line)}
         >
           {line[side]}
@@ -78,4 +80,16 @@ export function Lines({ path, lines, layout = "unified", usualEnding = "LF", mar
       })}
     </tbody>
   );
+}
+
+/** Tab stops once in each run of lines, and the arrow keys go from row to row, or across one. */
+function moveByArrows(event: KeyboardEvent & { currentTarget: HTMLButtonElement }): void {
+  const { key, currentTarget: from } = event;
+  if (!key.startsWith("Arrow")) return;
+  event.preventDefault();
+  const all = [...(from.closest("table")?.querySelectorAll<HTMLElement>(".line-number button") ?? [])];
+  if (key === "ArrowUp" || key === "ArrowLeft") all.reverse();
+  const isAcross = key === "ArrowLeft" || key === "ArrowRight";
+  const ahead = all.slice(all.indexOf(from) + 1);
+  ahead.find((each) => isAcross || each.closest("tr") !== from.closest("tr"))?.focus();
 }

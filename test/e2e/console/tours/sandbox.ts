@@ -21,7 +21,8 @@ async function conversation({ page, see, fill, choose, once, sandbox, script }) 
 
   const { step, reached, go } = pause();
   const card = (text) => ({ within: page.locator(".request", { hasText: text }) });
-  const runs = ["a", "b", "c"].map((name) => ({ run: `touch ${name}.txt` }));
+  // The first reply has all three, and each result moves the script on by a step.
+  const runs = Array(3).fill({ run: "touch a.txt", alsoRun: ["touch b.txt", "touch c.txt"] });
   const questions = ["Which?", "Sure?"].map((ask) => ({ ask, options: ["This", "That"] }));
   await fill("Prompt", script(...runs, ...questions, step));
   await page.getByLabel("Ask before acting").check();
@@ -83,7 +84,7 @@ async function delivery({ page, see, fill, once, sandbox, team }) {
   await once("Stop it pushing", /^PATCH/);
 }
 
-async function machine({ panel, see, fill, tab, once, sandbox }) {
+async function machine({ panel, see, fill, press, tab, once, sandbox }) {
   await tab("Terminal");
   await once("Open a terminal", /terminals$/);
   const shown = () => panel.getByRole("combobox", { name: "Terminal" }).inputValue();
@@ -91,10 +92,14 @@ async function machine({ panel, see, fill, tab, once, sandbox }) {
   await once("New", /terminals$/);
   // A question about the first terminal would go away when the second takes its place.
   await expect.poll(shown).not.toBe(first);
+  await sandbox.createTerminal();
+  await panel.getByRole("option").nth(2).waitFor({ state: "attached" });
   await once("Close", /^DELETE .*terminals/, { within: panel, asks: true });
-  expect((await sandbox.listTerminals()).items).toHaveLength(1);
+  expect((await sandbox.listTerminals()).items).toHaveLength(2);
 
   await tab("Processes");
+  await fill("Command", " ");
+  await press("Start");
   await fill("Command", "sleep 600");
   await once("Start", /processes$/);
   await once("Stop", /kill$/, { within: panel });
@@ -126,12 +131,16 @@ async function settings({ panel, see, fill, press, tab, once, sandbox }) {
   await see("tokens, no budget");
 }
 
-async function life({ page, see, fill, tab, doubleClick, once, sandbox }) {
+async function life({ page, see, fill, tab, press, once, sandbox }) {
   await sandbox.snapshots("work");
   await tab("Checkpoints");
+  await fill("Checkpoint name", "x".repeat(5000));
+  await once("Take checkpoint", /checkpoints$/);
+  await see(/^The name /);
   await fill("Checkpoint name", "before");
   await once("Take checkpoint", /checkpoints$/);
   await sandbox.sh("touch later");
+  await sandbox.startProcess({ command: "sleep 700" });
   await once("Roll back", /rollback$/, { asks: true });
   await see("The workspace went back to");
   expect(await sandbox.sh("ls")).not.toContain("later");
@@ -139,28 +148,32 @@ async function life({ page, see, fill, tab, doubleClick, once, sandbox }) {
   await once("Sleep", /sleep$/);
   await sandbox.disallowHosts({ hosts: ["two.test"] });
   await page.reload();
-  const shown = { Changes: "3 files changed", Processes: "sleep 600", Network: "one.test", Files: "is asleep" };
+  const shown = {
+    Changes: "3 files changed",
+    Processes: "ended by a rollback",
+    Network: "one.test",
+    Files: "is asleep",
+  };
   for (const [name, text] of Object.entries(shown)) {
     await tab(name);
     await see(text);
   }
   expect((await sandbox.get()).state).toBe("sleeping");
   await once("Wake it", /wake$/);
-  await sandbox.sleep();
-  await once("Wake", /wake$/);
 
   const dialog = page.getByRole("dialog");
   await tab("Checkpoints");
-  await doubleClick("Fork");
+  await press("Fork");
   await dialog.getByText("two.test (you have since stopped allowing this)").waitFor();
-  await once("Fork", /sandboxes$/, { within: dialog });
-  await page.getByRole("heading", { name: /^twice-fork-/ }).waitFor();
-  await see("Heard after all.");
+  await press("Cancel");
   await once("Delete", /^DELETE .*sandboxes/, { within: page.locator("main > header"), asks: true });
-
-  await sandbox.delete();
   await see("No sandboxes yet");
   await see("its sandbox is deleted");
+  await once("Fork", /sandboxes$/, { asks: true });
+  await page.getByRole("heading", { name: /^before-fork-/ }).waitFor();
+  await see("Heard after all.");
+
+  await page.goBack();
   await once("Delete", /^DELETE .*checkpoints/, { asks: true });
   await page.getByRole("list", { name: "Checkpoints" }).waitFor({ state: "detached" });
   await once("Create sandbox", /sandboxes$/);

@@ -14,6 +14,10 @@ export default async function ({ newTeam, model, script, visit }) {
   const { page, see, fill, press, tab, follow, choose, once, stage } = await visit(team);
   await see("No tasks yet");
 
+  await fill("Repository", team.name);
+  await page.keyboard.press("Enter");
+  await fill("Repository", "");
+
   const prompt = script(FIX);
   await fill("Task", prompt);
   await choose("Deliver", "pull_request");
@@ -25,7 +29,13 @@ export default async function ({ newTeam, model, script, visit }) {
   await page.getByText("Budget, model").click();
   await fill("Token budget", "1");
   await page.getByLabel("Ask before acting").check();
+
+  // The page is reloaded while the button spins, and the form is then sent again.
+  await page.route("**/v1/tasks", (route) => route.fetch({ timeout: 0 }), { times: 1 });
+  await press("Start task");
+  await expect.poll(async () => (await team.paddock.listTasks()).items).toHaveLength(1);
   await page.reload();
+  await page.getByRole("link", { name: prompt }).waitFor();
   await once("Start task", /^POST \/v1\/tasks$/);
 
   await stage("Work: waiting");
@@ -63,10 +73,11 @@ export default async function ({ newTeam, model, script, visit }) {
   expect(await page.locator("main img").count()).toBe(0);
 
   await tab("Changes");
-  for (const [line, text] of Object.entries({ 1: "Say which numbers.", 3: script({ say: "Both are noted." }) })) {
-    await press(`Comment on new line ${line}`);
-    await fill(`Your comment on new line ${line}`, text);
-  }
+  await page.getByRole("button", { name: "Comment on new line 1" }).press("Enter");
+  await page.getByLabel("Your comment on new line 1").and(page.locator(":focus")).fill("Say which numbers.");
+  await page.getByRole("button", { name: "Comment on new line 2" }).focus();
+  for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
+  await fill("Your comment on new line 3", script({ say: "Both are noted." }));
   await page.reload();
   await once("Send 2 comments", /messages$/);
   await see("Both are noted.");

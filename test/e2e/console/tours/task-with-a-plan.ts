@@ -53,4 +53,5 @@ export default async function ({ newTeam, model, script, visit }) {
   expect(await task.prompts()).toEqual([containing("cue"), "Carry out the plan.", later, later, later]);
   await page.getByRole("link", { name: "Sandbox", exact: true }).click();
   await see("This sandbox is asleep");
+  await once("Wake", /wake$/);
 }

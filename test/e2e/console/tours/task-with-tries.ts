@@ -11,7 +11,7 @@ export default async function ({ newTeam, script, visit }) {
       : { run: "mkdir -p .github/workflows; echo 'on: push' > .github/workflows/ci.yml" },
   );
   const task = await team.start({ prompt, tries: [{ model: "cheat" }, {}], check: { ...CHECK, fixes: 0 } });
-  const phone = { network: "slow", viewport: { width: 390, height: 800 } };
+  const phone = { network: "slow", colorScheme: "dark", viewport: { width: 390, height: 800 } };
   const { page, see, tab, press, follow, choose, once, stage } = await visit(team, phone);
   const fitsItsWidth = () => page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);
   const [first, second] = ["Try 1", "Try 2"].map((name) => page.getByRole("listitem", { name }));
