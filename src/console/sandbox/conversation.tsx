@@ -3,6 +3,7 @@ import { agentTitle } from "../../protocol/agents.ts";
 import type { Session } from "../../protocol/sessions/session.ts";
 import { hasEnded, type Turn } from "../../protocol/sessions/turn.ts";
 import { Composer, type Prompt } from "../conversation/composer.tsx";
+import { ConversationPane } from "../conversation/pane.tsx";
 import { RequestCard } from "../conversation/request-card.tsx";
 import { Transcript } from "../conversation/transcript.tsx";
 import { may } from "../state/account.ts";
@@ -26,24 +27,26 @@ export function Conversation(): JSX.Element {
     `${agentTitle(agent)} · ${name ?? `session ${index + 1}`}`,
   ]);
   if (may("member")) choices.push([NEW_SESSION, "New session…"]);
+  const bar = (
+    <>
+      {sessions.length === 0 ? (
+        <h2>Agent</h2>
+      ) : (
+        <Picker label="Session" choices={choices} value={session?.id ?? NEW_SESSION} choose={choose} />
+      )}
+      {other && (
+        <a class="badge warn" href={linkWith({ session: other.id })}>
+          another session needs you
+        </a>
+      )}
+      {session?.status === "running" && <Badge>working</Badge>}
+      {session?.status === "waiting" && <Badge>needs you</Badge>}
+    </>
+  );
   return (
-    <section class="conversation card" aria-label="Agent">
-      <div class="pane-bar">
-        {sessions.length === 0 ? (
-          <h2>Agent</h2>
-        ) : (
-          <Picker label="Session" choices={choices} value={session?.id ?? NEW_SESSION} choose={choose} />
-        )}
-        {other && (
-          <a class="badge warn" href={linkWith({ session: other.id })}>
-            another session needs you
-          </a>
-        )}
-        {session?.status === "running" && <Badge>working</Badge>}
-        {session?.status === "waiting" && <Badge>needs you</Badge>}
-      </div>
+    <ConversationPane bar={bar}>
       {session ? <SessionView key={session.id} {...session} /> : <NewSession />}
-    </section>
+    </ConversationPane>
   );
 }
 

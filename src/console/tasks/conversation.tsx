@@ -5,6 +5,7 @@ import { splitAnswer } from "../../protocol/tasks/answer.ts";
 import type { TaskTranscriptEntry } from "../../protocol/tasks/events.ts";
 import { hasSettled } from "../../protocol/tasks/task.ts";
 import { CarryOut, Composer, type Prompt } from "../conversation/composer.tsx";
+import { ConversationPane } from "../conversation/pane.tsx";
 import { RequestCard } from "../conversation/request-card.tsx";
 import { Transcript } from "../conversation/transcript.tsx";
 import type { Progress } from "../state/feed.ts";
@@ -34,16 +35,18 @@ export function Conversation(props: Props): JSX.Element {
   const choices = tries.map(
     (each, place) => [`${place + 1}`, `Try ${place + 1} · ${agentOf(each)}${place === best ? " (best)" : ""}`] as const,
   );
+  const bar = (
+    <>
+      {tries.length === 1 ? (
+        <h2 class="clip">{agentOf(shown)}</h2>
+      ) : (
+        <Picker label="Try" choices={choices} value={String(index + 1)} choose={choose} />
+      )}
+      {sandbox && <a href={sandboxLink(sandbox, { session: shown.session })}>Sandbox</a>}
+    </>
+  );
   return (
-    <section class="conversation card" aria-label="Agent">
-      <div class="pane-bar">
-        {tries.length === 1 ? (
-          <h2 class="clip">{agentOf(shown)}</h2>
-        ) : (
-          <Picker label="Try" choices={choices} value={String(index + 1)} choose={choose} />
-        )}
-        {sandbox && <a href={sandboxLink(sandbox, { session: shown.session })}>Sandbox</a>}
-      </div>
+    <ConversationPane bar={bar}>
       <Tail key={index} label="Transcript" jumpOn={props.sent.at(-1)?.id}>
         <Turns {...props} />
         <Requests />
@@ -60,7 +63,7 @@ export function Conversation(props: Props): JSX.Element {
         queues={!hasSettled(task)}
         send={send}
       />
-    </section>
+    </ConversationPane>
   );
 }
 

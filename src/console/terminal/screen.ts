@@ -1,3 +1,4 @@
+import { concatBytes } from "@noble/hashes/utils.js";
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import { limits } from "../../protocol/limits/index.ts";
@@ -17,6 +18,9 @@ const THEME = {
   magenta: "#cfa0e9",
   cyan: "#76cfd0",
 };
+
+/** A reset leaves the cursor hidden if it was, so this also shows it. */
+const RESET = new TextEncoder().encode("\x1bc\x1b[?25h");
 
 /** Someone who types there, or goes through the tabs by keyboard, keeps the focus. */
 const IN_USE = "textarea, input, [role=tab]:focus-visible";
@@ -79,14 +83,10 @@ export class Screen {
 
   /** Starts afresh from a replay. Like `write` and `resize`, it acts after all that was written before it. */
   restore(size: Size, replay: readonly Uint8Array[]): void {
-    this.#inTurn(() => {
-      this.#replaying = true;
-      this.#terminal.reset();
-    });
+    this.#inTurn(() => (this.#replaying = true));
     this.resize(size);
-    // A reset leaves the cursor hidden if it was.
-    this.#terminal.write("\x1b[?25h");
-    for (const bytes of replay) this.#terminal.write(bytes);
+    // In one piece, or a key could be pressed between the reset and the modes that say what it sends.
+    this.#terminal.write(concatBytes(RESET, ...replay));
     this.#inTurn(() => (this.#replaying = false));
   }
 

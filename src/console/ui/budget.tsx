@@ -42,12 +42,13 @@ export function Usage({ of, update }: Props): JSX.Element {
         </small>
         {budget && <meter aria-label="Budget used" value={share} low={0.8} high={0.99} optimum={0} />}
       </div>
-      {changing && <BudgetForm of={of} update={update} verb="Set budget" done={() => setChanging(false)} />}
+
       {may("manager") && (
         <Button kind="quiet" onClick={() => setChanging(!changing)}>
           {changing ? "Cancel" : "Change budget"}
         </Button>
       )}
+      {changing && <BudgetForm of={of} update={update} verb="Set budget" done={() => setChanging(false)} />}
     </div>
   );
 }

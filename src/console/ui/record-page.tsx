@@ -4,7 +4,7 @@ import { isMissing } from "../state/connection.ts";
 import type { Read } from "../state/query.ts";
 import { SANDBOXES, TASKS } from "../state/route.ts";
 import { Facts } from "./rows.tsx";
-import { Empty, Loaded } from "./states.tsx";
+import { Loaded } from "./states.tsx";
 
 const LISTS = { sandbox: ["Sandboxes", SANDBOXES], task: ["Tasks", TASKS] } as const;
 
@@ -17,15 +17,18 @@ interface PageProps<T> {
 /** The page of one sandbox or task. */
 export function RecordPage<T>({ of, query, children }: PageProps<T>): JSX.Element {
   const [list, href] = LISTS[of];
+  if (isMissing(query.error)) {
+    return (
+      <main class="gate stack">
+        <h1>There is no such {of}</h1>
+        <p>It was deleted, or it belongs to another owner.</p>
+        <a href={href}>All {list.toLowerCase()}</a>
+      </main>
+    );
+  }
   return (
     <main class="record">
-      {isMissing(query.error) ? (
-        <Empty icon="fence" title={`There is no such ${of}`} action={<a href={href}>All {list.toLowerCase()}</a>}>
-          It was deleted, or it belongs to another owner.
-        </Empty>
-      ) : (
-        <Loaded query={query}>{children}</Loaded>
-      )}
+      <Loaded query={query}>{children}</Loaded>
     </main>
   );
 }
