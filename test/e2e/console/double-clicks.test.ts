@@ -9,13 +9,11 @@ const audited = new Set();
 async function auditOnce(page, screen) {
   if (audited.has(screen)) return;
   audited.add(screen);
-  const T = Date.now();
+
   await audit(page);
-  console.log("AUDIT", screen, Date.now() - T);
 }
 
-const world = await tourWorld(async (page, screen, { verb, asks }) => {
-  console.log("AT", (performance.now() / 1000).toFixed(1), screen, verb);
+const world = await tourWorld(async (page, screen, { asks }) => {
   // A page of the owner's has most to show when something on it is about to be deleted.
   if (asks || screen.includes("/")) await auditOnce(page, screen);
 });

@@ -8,7 +8,7 @@ export const tours = import.meta.glob("./tours/*.ts", { eager: true, import: "de
 
 /**
  * What a tour is given. Await it at the top of a test file. `inspect` gets the page before each press and on each tab,
- * with a name for the screen that leaves out ids, and the control that is about to be pressed.
+ * with a name for the screen that leaves out ids, and whether the press will ask first.
  */
 export async function tourWorld(inspect) {
   const world = await taskWorld();
@@ -30,7 +30,7 @@ export async function tourWorld(inspect) {
       async once(verb, call, { within = page, asks = false } = {}) {
         expect(answered, `calls before ${verb}`).toEqual([]);
         await within.getByRole("button").filter({ hasText: verb }).first().waitFor();
-        await inspect(page, screenOf(page), { verb, asks });
+        await inspect(page, screenOf(page), { asks });
         await doubleClick(verb, within);
         if (asks) await doubleClick(verb, page.getByRole("dialog"));
         await expect.poll(() => answered.at(-1), { interval: 50, message: verb }).toMatch(call);
