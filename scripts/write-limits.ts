@@ -21,6 +21,7 @@ const SECTIONS = {
   repository: "Repositories",
   environments: "Environments",
   "front-doors": "MCP and the console",
+  operating: "The overview and exports",
 };
 
 const UNITS = {

@@ -12,8 +12,9 @@ export function automationsOf(env: Pick<Env, "AUTOMATIONS">, owner: string): Rem
 
 /** One owner's automations, and all that GitHub has sent it. */
 export class Automations extends OwnerObject<Features> {
-  // Anyone can cause these, for any owner's name.
+  // The overview asks this of every owner, and anyone can cause the rest for any owner's name.
   protected override readonly whileEmpty: Answers = {
+    catalog: { list: () => [] },
     inbox: { receive: () => Promise.reject(badSignature()) },
     connection: { setUpFor: () => Promise.reject(lapsedLink()) },
     reporter: { taskChanged: () => undefined },

@@ -59,7 +59,9 @@ const GROUPS: Record<string, Record<string, Loader>> = {
     tokens: async () => (await import("./commands/tokens.ts")).addTokens,
   },
   "The service:": {
-    owners: async () => (await import("./commands/people.ts")).addOwners,
+    overview: async () => (await import("./commands/overview.ts")).addOverview,
+    owners: async () => (await import("./commands/owners.ts")).addOwners,
+    "secret-key": async () => (await import("./commands/secret-key.ts")).addSecretKey,
     location: async () => (await import("./commands/location.ts")).addLocation,
     doctor: async () => (await import("./commands/doctor.ts")).addDoctor,
   },

@@ -3,6 +3,9 @@ import { Activity } from "./activity/page.tsx";
 import { Automations } from "./automations/page.tsx";
 import { GitHub } from "./github/page.tsx";
 import { Location } from "./location/page.tsx";
+import { OwnerData } from "./operating/data.tsx";
+import { Overview } from "./operating/overview.tsx";
+import { SecretKey } from "./operating/secret-key.tsx";
 import { Owners } from "./people/owners.tsx";
 import { People } from "./people/people.tsx";
 import { Tokens } from "./people/tokens.tsx";
@@ -32,6 +35,7 @@ const WORK: readonly [Section, ...Section[]] = [
   { title: "Automations", Screen: Automations },
   { title: "Usage", Screen: UsagePage },
   { title: "Activity", Screen: Activity },
+  { title: "Overview", Screen: Overview, needs: "admin" },
 ];
 
 const SETTINGS: readonly [Section, ...Section[]] = [
@@ -45,7 +49,9 @@ const SETTINGS: readonly [Section, ...Section[]] = [
   { title: "Prices", Screen: Prices },
   { title: "People", Screen: People },
   { title: "Tokens", Screen: Tokens },
+  { title: "Data", Screen: OwnerData, needs: "admin" },
   { title: "Owners", Screen: Owners, needs: "deployment" },
+  { title: "Secret key", Screen: SecretKey, needs: "deployment" },
 ];
 
 const nameOf = ({ title }: Section): string => title.toLowerCase().replaceAll(" ", "-");

@@ -11,6 +11,7 @@ import { fileOperations } from "./files.ts";
 import { gitHubOperations } from "./github.ts";
 import { consentOperations } from "./mcp-oauth/consent.ts";
 import type { Operations, SandboxOperations, UseCase } from "./operation.ts";
+import { overviewOperations } from "./overview.ts";
 import { ownerDataOperations } from "./owner-data.ts";
 import { ownerOperations } from "./owners.ts";
 import { peopleOperations } from "./people.ts";
@@ -31,7 +32,8 @@ import { webhookOperations } from "./webhooks.ts";
 const paddockOperations: Operations<typeof paddockRoutes> = {
   ...taskOperations,
   ...ownerOperations,
-  ...ownerDataOperations,
+  ...overviewOperations,
+  ...ownerDataOperations(() => ({ owner: paddockUseCases, sandbox: sandboxUseCases })),
   ...secretKeyOperations,
   ...consentOperations,
   ...peopleOperations,

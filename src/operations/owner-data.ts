@@ -2,9 +2,18 @@ import { deletionOf } from "../owners/deletion.ts";
 import type { ownerDataRoutes } from "../protocol/api/owner-data.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { actingOwner } from "./authority.ts";
+import type { UseCases } from "./export/contents.ts";
+import { exportOwner } from "./export/export.ts";
 import type { Operations } from "./operation.ts";
 
-export const ownerDataOperations: Operations<typeof ownerDataRoutes> = {
+/** An export is made of the other operations' replies, so it is given them. */
+export const ownerDataOperations = (useCases: () => UseCases): Operations<typeof ownerDataRoutes> => ({
+  exportOwner: {
+    scope: "owner",
+    role: "admin",
+    trail: ({ owner }) => ({ owner, summary: "Export all of the owner's data" }),
+    handle: (context, asked) => exportOwner(context, useCases(), asked),
+  },
   deleteOwner: {
     scope: "owner",
     role: "admin",
@@ -21,4 +30,4 @@ export const ownerDataOperations: Operations<typeof ownerDataRoutes> = {
     role: "admin",
     handle: ({ env, principal }, { owner }) => deletionOf(env, actingOwner(principal, owner)).get(),
   },
-};
+});

@@ -11,7 +11,7 @@ import { forgetOwner } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
 import { taskOf } from "../tasks/task.ts";
-import { contentsOf } from "./objects.ts";
+import { contentsOf, type Namespace, OWNER_OBJECTS } from "./objects.ts";
 
 const STATE_KEY = "paddock:deletion";
 /** How many things one alarm deletes. */
@@ -24,6 +24,7 @@ const STEPS = ["automations", "tasks", "sandboxes", "checkpoints", "saves", "tok
 
 interface State {
   readonly format: 1;
+  readonly owner: string;
   readonly startedAt: string;
   readonly step: (typeof STEPS)[number];
   readonly problem?: string | undefined;
@@ -39,13 +40,14 @@ export function deletionOf(env: Pick<Env, "DELETIONS">, owner: string): RemoteFe
 
 /** Deletes all that one owner has, a batch at each alarm, and then itself. Every step is safe to repeat. */
 export class Deletion extends DurableObject<Env> {
-  readonly #owner = String(this.ctx.id.name);
+  // An object that an alarm wakes may not be told its name.
+  readonly #owner = this.#state()?.owner ?? String(this.ctx.id.name);
   readonly #registry = registryOf(this.env, this.#owner);
 
   readonly #deletion: Features["deletion"] = {
     begin: async () => {
       if (!this.#state()) {
-        this.#keep({ format: 1, startedAt: isoTime(Date.now()), step: STEPS[0] });
+        this.#keep({ format: 1, owner: this.#owner, startedAt: isoTime(Date.now()), step: STEPS[0] });
         await this.ctx.storage.setAlarm(Date.now());
         await this.#registry.status.close();
       }
@@ -62,7 +64,7 @@ export class Deletion extends DurableObject<Env> {
     // First, so that no schedule starts a task and no webhook tells of the tasks that are about to be cancelled.
     automations: async () => {
       await this.#registry.status.close();
-      await this.#erase("REGISTRIES", "TRAILS", "USAGE");
+      await this.#erase(["AUTOMATIONS", "WEBHOOKS"]);
       return false;
     },
     tasks: async () => {
@@ -100,9 +102,9 @@ export class Deletion extends DurableObject<Env> {
     },
     records: async () => {
       await forgetOwner(this.env, this.#owner);
-      await this.#erase("REGISTRIES");
+      await this.#erase(OWNER_OBJECTS.filter((name) => name !== "REGISTRIES"));
       // Last, as it is what refuses the owner's changes.
-      await this.#registry.contents.erase();
+      await this.#erase(["REGISTRIES"]);
       return false;
     },
   };
@@ -138,8 +140,8 @@ export class Deletion extends DurableObject<Env> {
     return ids.length > 0;
   }
 
-  #erase(...except: ("REGISTRIES" | "TRAILS" | "USAGE")[]): Promise<void> {
-    return allOf(contentsOf(this.env, this.#owner, ...except).map((contents) => contents.erase()));
+  #erase(names: Namespace[]): Promise<void> {
+    return allOf(contentsOf(this.env, this.#owner, names).map((contents) => contents.erase()));
   }
 
   #state(): State | undefined {

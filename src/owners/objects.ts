@@ -2,7 +2,10 @@ import type { Env } from "../env.ts";
 import { type RemoteFeatures, remoteFeatures } from "../objects/features.ts";
 import type { Contents } from "../objects/owner-object.ts";
 
-type Namespace = keyof { [Name in keyof Env as Env[Name] extends DurableObjectNamespace ? Name : never]: unknown };
+type RemoteContents = RemoteFeatures<{ contents: Contents }>["contents"];
+export type Namespace = keyof {
+  [Name in keyof Env as Env[Name] extends DurableObjectNamespace ? Name : never]: unknown;
+};
 
 /**
  * Every kind of object. An `OwnerObject` is named after its owner, and a rotation and a deletion reach it from here.
@@ -19,12 +22,8 @@ const KINDS: Record<Namespace, "OwnerObject" | "other"> = {
   DELETIONS: "other",
 };
 
-export function contentsOf(
-  env: Env,
-  owner: string,
-  ...except: Namespace[]
-): RemoteFeatures<{ all: Contents }>["all"][] {
-  return (Object.keys(KINDS) as Namespace[])
-    .filter((name) => KINDS[name] === "OwnerObject" && !except.includes(name))
-    .map((name) => remoteFeatures<{ contents: Contents }>(() => env[name].getByName(owner)).contents);
+export const OWNER_OBJECTS = (Object.keys(KINDS) as Namespace[]).filter((name) => KINDS[name] === "OwnerObject");
+
+export function contentsOf(env: Env, owner: string, names: readonly Namespace[] = OWNER_OBJECTS): RemoteContents[] {
+  return names.map((name) => remoteFeatures<{ contents: Contents }>(() => env[name].getByName(owner)).contents);
 }

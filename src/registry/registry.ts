@@ -1,7 +1,7 @@
 import type { Env } from "../env.ts";
 import { Database } from "../objects/database.ts";
 import { type RemoteFeatures, remoteFeatures } from "../objects/features.ts";
-import { type Answers, type Contents, OwnerObject } from "../objects/owner-object.ts";
+import { type Answers, OwnerObject } from "../objects/owner-object.ts";
 import { CheckpointIndex } from "./checkpoints.ts";
 import { GitHubAppRecord } from "./github-app.ts";
 import { IdempotencyKeys } from "./idempotency.ts";
@@ -36,7 +36,7 @@ interface Features {
   readonly idempotency: IdempotencyKeys;
 }
 
-export type RemoteRegistry = RemoteFeatures<Features & { contents: Contents }>;
+export type RemoteRegistry = RemoteFeatures<Features>;
 
 export function registryOf(env: Pick<Env, "REGISTRIES">, owner: string): RemoteRegistry {
   return remoteFeatures(() => env.REGISTRIES.getByName(owner));

@@ -134,6 +134,14 @@ export class SandboxIndex {
     });
   }
 
+  overview(): Record<"awake" | "failing", SandboxSummary[]> {
+    const where = (condition: string): SandboxSummary[] =>
+      this.#database
+        .all<{ summary: string }>(`SELECT summary FROM sandboxes WHERE ${condition}`)
+        .map(({ summary }) => JSON.parse(summary));
+    return { awake: where(AWAKE), failing: where("state = 'failed' OR summary -> 'saveFailure' NOT NULL") };
+  }
+
   async remove(id: string): Promise<void> {
     // Storage first: if that fails, the sandbox is still listed and can be deleted again.
     await this.#services.saves.release(id);

@@ -14,6 +14,14 @@ const MIGRATIONS = [
   "CREATE INDEX tasks_by_sandbox ON tasks (summary ->> 'sandbox')",
 ];
 
+const UNSETTLED = "status NOT IN ('done', 'failed', 'cancelled')";
+
+/** The newest few, and how many more there are. */
+interface Sample {
+  readonly items: TaskSummary[];
+  readonly more: number;
+}
+
 /** An owner's tasks. Each sends its summary here, so a list wakes no object. */
 export class TaskIndex {
   readonly #database: Database;
@@ -57,7 +65,7 @@ export class TaskIndex {
   }
 
   unsettledIds(): string[] {
-    const query = "SELECT id FROM tasks WHERE status NOT IN ('done', 'failed', 'cancelled')";
+    const query = `SELECT id FROM tasks WHERE ${UNSETTLED}`;
     return this.#database.all<{ id: string }>(query).map(({ id }) => id);
   }
 
@@ -75,7 +83,21 @@ export class TaskIndex {
     });
   }
 
+  overview(failedSince: string): { unsettled: Sample; failed: Sample } {
+    const failed = this.#sample("status = 'failed' AND summary ->> 'updatedAt' >= ?", failedSince);
+    return { unsettled: this.#sample(UNSETTLED), failed };
+  }
+
   remove(id: string): void {
     this.#database.run("DELETE FROM tasks WHERE id = ?", id);
+  }
+
+  #sample(condition: string, ...bindings: string[]): Sample {
+    const rows = this.#database.all<{ summary: string; total: number }>(
+      `SELECT summary, count(*) OVER () AS total FROM tasks WHERE ${condition} ORDER BY summary ->> 'updatedAt' DESC LIMIT ?`,
+      ...bindings,
+      limits.overviewItems,
+    );
+    return { items: rows.map(({ summary }) => JSON.parse(summary)), more: (rows[0]?.total ?? 0) - rows.length };
   }
 }

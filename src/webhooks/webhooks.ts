@@ -1,7 +1,7 @@
 import type { Env } from "../env.ts";
 import { Database } from "../objects/database.ts";
 import { type RemoteFeatures, remoteFeatures } from "../objects/features.ts";
-import { OwnerObject } from "../objects/owner-object.ts";
+import { type Answers, OwnerObject } from "../objects/owner-object.ts";
 import { Deliveries } from "./deliveries.ts";
 import { Outbox } from "./outbox.ts";
 import { Receivers } from "./receivers.ts";
@@ -18,6 +18,12 @@ export function webhooksOf(env: Pick<Env, "WEBHOOKS">, owner: string): RemoteFea
 
 /** One owner's outbound webhooks. They are apart from its registry, so that no receiver can slow that down. */
 export class Webhooks extends OwnerObject<Features> {
+  // Most owners have no webhook.
+  protected override readonly whileEmpty: Answers = {
+    receivers: { list: () => [] },
+    outbox: { publish: () => undefined },
+  };
+
   override async alarm(): Promise<void> {
     if (!this.isEmpty()) await (await this.features()).outbox.sendDue();
   }

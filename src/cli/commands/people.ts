@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import { itemsOf, type Owner, type Person, type Role } from "../../client/index.ts";
+import { itemsOf, type Person, type Role } from "../../client/index.ts";
 import { ROLES } from "../../protocol/roles.ts";
 import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
@@ -16,12 +16,6 @@ const COLUMNS: Columns<Person> = {
   ROLE: ({ role }) => role ?? "removed",
   THROUGH: ({ through }) => through,
   "SIGNED IN": ({ signedInAt }) => relativeTime(signedInAt),
-};
-
-const OWNER_COLUMNS: Columns<Owner> = {
-  NAME: ({ name }) => name,
-  SANDBOXES: ({ used, quota }) => `${used.sandboxes} of ${quota.sandboxes}`,
-  RUNNING: ({ used, quota }) => `${used.running} of ${quota.running}`,
 };
 
 export function addPeople(program: Command, cli: Cli): void {
@@ -56,15 +50,5 @@ export function addPeople(program: Command, cli: Cli): void {
       await cli.paddock.removePerson({ who });
       screen.say(oneLine(`Removed ${who}.`));
       await cli.result({ deleted: [who] });
-    });
-}
-
-export function addOwners(program: Command, cli: Cli): void {
-  program
-    .command("owners")
-    .description("list the deployment's owners. It needs the admin token")
-    .action(async () => {
-      const items = await collect(itemsOf(cli.paddock.listOwners));
-      await cli.result({ items }, table(items, OWNER_COLUMNS, "No owner has a sandbox, a token or a person yet."));
     });
 }

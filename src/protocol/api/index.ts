@@ -10,6 +10,7 @@ import { eventRoutes } from "./events.ts";
 import { fileRoutes } from "./files.ts";
 import { gitRoutes } from "./git.ts";
 import { gitHubRoutes } from "./github.ts";
+import { overviewRoutes } from "./overview.ts";
 import { ownerDataRoutes } from "./owner-data.ts";
 import { ownerRoutes } from "./owners.ts";
 import { peopleRoutes } from "./people.ts";
@@ -31,6 +32,7 @@ import { webhookRoutes } from "./webhooks.ts";
 export const paddockRoutes = {
   ...taskRoutes,
   ...ownerRoutes,
+  ...overviewRoutes,
   ...ownerDataRoutes,
   ...secretKeyRoutes,
   ...consentRoutes,

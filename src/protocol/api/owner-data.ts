@@ -15,7 +15,28 @@ const deletion = z
   .meta({ id: "OwnerDeletion" });
 export type OwnerDeletion = z.infer<typeof deletion>;
 
+/** The last file of an export. */
+export const exportManifest = z.object({
+  format: z.literal(1),
+  owner: name,
+  startedAt: timestamp,
+  files: z.boolean(),
+  missing: z.array(z.object({ path: z.string(), reason: z.string() })),
+});
+export type ExportManifest = z.infer<typeof exportManifest>;
+
 export const ownerDataRoutes = {
+  exportOwner: {
+    method: "GET",
+    path: "/v1/owners/{owner}/export",
+    summary: "Download all of an owner's data as a tar archive, without its credentials",
+    reply: "bytes",
+    input: z.strictObject({
+      owner,
+      files: z.boolean().default(true).describe("If false, the files of sandboxes and checkpoints are left out."),
+    }),
+    output: z.unknown(),
+  },
   deleteOwner: {
     method: "DELETE",
     path: "/v1/owners/{owner}",

@@ -7,6 +7,7 @@ import { environmentLimits } from "./environments.ts";
 import { fileLimits } from "./files.ts";
 import { frontDoorLimits } from "./front-doors.ts";
 import { oauthLimits } from "./oauth.ts";
+import { operatingLimits } from "./operating.ts";
 import { peopleLimits } from "./people.ts";
 import { repositoryLimits } from "./repository.ts";
 import { sessionLimits } from "./sessions.ts";
@@ -31,4 +32,5 @@ export const limits = {
   ...repositoryLimits,
   ...environmentLimits,
   ...frontDoorLimits,
+  ...operatingLimits,
 } as const;

@@ -4,7 +4,7 @@ import { PaddockError } from "../../protocol/errors.ts";
 import { byteLength, isoTime } from "../../protocol/fields.ts";
 import { randomId } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
-import { checkpointKey } from "../../protocol/save.ts";
+import { checkpointKey, type Save } from "../../protocol/save.ts";
 import type { Services } from "../services.ts";
 
 /** What a checkpoint holds besides files. */
@@ -52,6 +52,13 @@ export class Checkpoints {
       events.emit({ type: "checkpoint.created", checkpoint: checkpoint.id });
       return { ...checkpoint, egress: record.value.settings.egress };
     });
+  }
+
+  /** Its files as they are now, which stay until `holder` is released. One that has never run has none, and is not woken. */
+  async lendSave(holder: string): Promise<Save | undefined> {
+    const { machine, registry } = this.#needs;
+    if (!machine.bootId() && !machine.saveId()) return undefined;
+    return machine.save((save) => registry.saves.hold(holder, save.id).then(() => save));
   }
 
   /** Makes a sandbox that has never run a fork of the checkpoint. */

@@ -7,7 +7,7 @@ import { startWorker } from "../support/worker.ts";
 
 /** The Worker with no containers, and a mock GitHub. No owner may run a sandbox, so every task stays queued. */
 export async function startWorld() {
-  const [github, { url, token, worker }] = await Promise.all([startGitHub(), startWorker()]);
+  const [github, { url, token, worker, restart }] = await Promise.all([startGitHub(), startWorker()]);
   afterAll(() => github.close());
 
   async function newOwner() {
@@ -29,5 +29,5 @@ export async function startWorld() {
     return { owner, ...(await connected(github, paddock, `acme/site-${randomId(6)}`, options)) };
   }
 
-  return { github, newOwner, newTeam, url, token, worker };
+  return { github, newOwner, newTeam, url, token, worker, restart };
 }

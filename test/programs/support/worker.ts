@@ -8,8 +8,11 @@ const token = "made-up-admin-token";
 export async function startWorker() {
   const { containers: _, build: __, assets: ___, $schema: ____, vars, ...config } = await readWranglerConfig();
   const secrets = { PADDOCK_ADMIN_TOKEN: token, PADDOCK_SECRET_KEY: "made-up-secret-key" };
-  const harness = createTestHarness({ workers: [{ config: { ...config, vars: { ...vars, ...secrets } } }] });
+  const options = (changes) => ({ workers: [{ config: { ...config, vars: { ...vars, ...secrets, ...changes } } }] });
+  const harness = createTestHarness(options());
   afterAll(() => harness.close());
   const { url } = await harness.listen();
-  return { url: url.origin, token, worker: harness.getWorker() };
+  /** Starts the Worker again on the same storage, with these secrets in place of the usual ones. */
+  const restart = (changes) => harness.update(options(changes));
+  return { url: url.origin, token, restart, worker: harness.getWorker() };
 }

@@ -1,0 +1,12 @@
+import { DAY_MS, MIB } from "./units.ts";
+
+export const operatingLimits = {
+  /** How far back the overview looks for failed tasks, runs and webhooks. */
+  overviewFailuresMs: 7 * DAY_MS,
+  /** The things that run, and those that failed, which the overview names for one owner. It counts the rest. */
+  overviewItems: 20,
+  /** Owners in one page of the overview. */
+  overviewOwners: 100,
+  /** A log or diff in an export that is longer than this goes on in further files. */
+  exportPartBytes: 16 * MIB,
+} as const;
