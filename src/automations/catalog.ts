@@ -9,7 +9,7 @@ import { hasSettled, type Task } from "../protocol/tasks/task.ts";
 import { nextTime } from "./cron.ts";
 import type { Definition, Definitions } from "./definitions.ts";
 import type { Runs } from "./runs.ts";
-import { mayPass, type Services } from "./services.ts";
+import { isTemporary, type Services } from "./services.ts";
 import type { Spending } from "./spending.ts";
 import { type Creation, Skip, type Work } from "./work.ts";
 
@@ -61,7 +61,7 @@ export class Catalog {
   async runNow(name: string, call: { id: string; actor: Actor }, prompt: string | undefined): Promise<Task> {
     const automation = this.#needs.definitions.get(name);
     const creation = await this.#creationFor(automation, prompt);
-    const admit = async (): Promise<void> => void (automation.on.cron && (await this.#lastSettled(name)));
+    const admit = async (): Promise<void> => void (automation.on.cron && (await this.#requireLastSettled(name)));
     return this.#needs.work.start(automation, { ...call, cause: "by hand", creation, admit });
   }
 
@@ -74,12 +74,12 @@ export class Catalog {
       id: `${name}-${automation.dueAt}`,
       cause: "schedule",
       creation: await this.#creationFor(automation),
-      admit: async () => this.#requireClosed(await this.#lastSettled(name)),
+      admit: async () => this.#requirePullRequestClosed(await this.#requireLastSettled(name)),
     };
     await work.start(automation, start).catch((error: unknown) => {
       if (error instanceof Skip) refused({ automation: name }, "Run on schedule", error);
       // A refusal is in the list of runs. After anything else the job runs again.
-      if (mayPass(error)) throw error;
+      if (isTemporary(error)) throw error;
     });
     // It may have been replaced or deleted meanwhile.
     const current = definitions.find(name);
@@ -98,14 +98,14 @@ export class Catalog {
   }
 
   /** The last run's task, which must not be at work or waiting. */
-  async #lastSettled(name: string): Promise<Task | undefined> {
+  async #requireLastSettled(name: string): Promise<Task | undefined> {
     const id = this.#needs.spending.latest(name);
     const task = id ? await this.#needs.work.read(id) : undefined;
     if (!task || hasSettled(task)) return task;
     throw new Skip("conflict", `The last run is still open: its task ${task.id} is ${task.status}.`);
   }
 
-  async #requireClosed(task: Task | undefined): Promise<void> {
+  async #requirePullRequestClosed(task: Task | undefined): Promise<void> {
     const pull = task?.delivery?.pullRequest;
     if (!pull) return;
     const [, account, name] = new URL(task.repo?.url ?? pull.url).pathname.split("/");

@@ -58,7 +58,7 @@ export function wireAutomations(ctx: DurableObjectState, env: Env, lifecycle: Pi
   const inbox = new Inbox({
     ...{ jobs: services.jobs, connection, deliveries },
     plan: (event) => plan(parts, event),
-    carryOut: (action, occasion) => carryOut({ ...parts, reporter }, action, occasion),
+    carryOut: (action, context) => carryOut({ ...parts, reporter }, action, context),
   });
   const catalog = new Catalog(parts);
   lifecycle.use(services.jobs);

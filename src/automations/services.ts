@@ -18,15 +18,15 @@ export interface Services {
   refused(actor: Actor, summary: string, refusal: PaddockError): void;
 }
 
-const PASSING: readonly ErrorCode[] = ["unavailable", "interrupted", "internal", "upstream_failed", "rate_limited"];
+const TEMPORARY: readonly ErrorCode[] = ["unavailable", "interrupted", "internal", "upstream_failed", "rate_limited"];
 
 /** Whether the same call might work later. */
-export function mayPass(error: unknown): boolean {
+export function isTemporary(error: unknown): boolean {
   const known = PaddockError.from(error);
-  return !known || PASSING.includes(known.code);
+  return !known || TEMPORARY.includes(known.code);
 }
 
 /** When to try again after the nth failure in a row, if at all. */
 export function retryTime(error: unknown, failures: number): number | undefined {
-  return mayPass(error) && failures < limits.gitHubAttempts ? Date.now() + 3 ** failures * SECOND_MS : undefined;
+  return isTemporary(error) && failures < limits.gitHubAttempts ? Date.now() + 3 ** failures * SECOND_MS : undefined;
 }

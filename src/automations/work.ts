@@ -21,7 +21,7 @@ import { plural } from "../protocol/quantities.ts";
 import { hasSettled, type Task } from "../protocol/tasks/task.ts";
 import type { Definition } from "./definitions.ts";
 import type { Runs } from "./runs.ts";
-import { mayPass, type Services } from "./services.ts";
+import { isTemporary, type Services } from "./services.ts";
 import type { Spending } from "./spending.ts";
 
 const RUN_LABEL = "paddock/run";
@@ -77,7 +77,7 @@ export class Work {
         return await this.#limitBudget(automation, task);
       } catch (error) {
         const status = error instanceof Skip ? "skipped" : "failed";
-        if (!mayPass(error)) runs.add(automation.name, { id, cause, status, reason: messageOf(error) });
+        if (!isTemporary(error)) runs.add(automation.name, { id, cause, status, reason: messageOf(error) });
         throw error;
       }
     });

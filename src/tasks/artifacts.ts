@@ -7,10 +7,10 @@ import { limits } from "../protocol/limits/index.ts";
 import type { ArtifactList } from "../protocol/tasks/artifacts.ts";
 import { chooseArtifacts, type DatedArtifact, describeLeftOut } from "./artifact-choice.ts";
 import type { FileName } from "./files.ts";
-import type { TaskServices } from "./job.ts";
+import type { TaskServices } from "./services.ts";
 
-/** What the agent did to a file or to the folder. None of it is a reason to fail the task. */
-const AGENTS_DOING: readonly (ErrorCode | undefined)[] = [
+/** The agent can cause these, by deleting or locking a file or the folder. They leave a file out, and fail no task. */
+const UNREADABLE: readonly (ErrorCode | undefined)[] = [
   "not_found",
   "permission_denied",
   "path_escape",
@@ -24,7 +24,7 @@ const AGENTS_DOING: readonly (ErrorCode | undefined)[] = [
 export async function keepArtifacts(services: TaskServices, index: number, sandbox: SandboxClient): Promise<void> {
   const { records, files, emit } = services;
   const query = { root: ARTIFACTS, recursive: true, limit: limits.pageItems };
-  const listing = await unlessSpoilt(sandbox.listFiles(query));
+  const listing = await unlessUnreadable(sandbox.listFiles(query));
   const found = (listing?.items ?? [])
     .filter(({ type }) => type === "file")
     .map(({ path, size, modifiedAt }) => ({ path: path.slice(ARTIFACTS.length + 1), size, modifiedAt }));
@@ -67,7 +67,7 @@ async function copy(
 ): Promise<boolean> {
   // A log that a server still writes to is kept as far as it was listed.
   const range = size > 0 ? `bytes=0-${size - 1}` : undefined;
-  const file = await unlessSpoilt(sandbox.readFile({ root: ARTIFACTS, path: `./${path}`, range }));
+  const file = await unlessUnreadable(sandbox.readFile({ root: ARTIFACTS, path: `./${path}`, range }));
   if (file?.headers.get("content-length") !== String(size)) {
     await file?.body?.cancel();
     return false;
@@ -80,9 +80,9 @@ async function nameOf(index: number, path: string): Promise<FileName> {
   return `artifacts.${index}.${await sha256Hex(path)}.artifact`;
 }
 
-function unlessSpoilt<T>(call: Promise<T>): Promise<T | undefined> {
+function unlessUnreadable<T>(call: Promise<T>): Promise<T | undefined> {
   return call.catch((error: unknown) => {
-    if (AGENTS_DOING.includes(PaddockError.from(error)?.code)) return undefined;
+    if (UNREADABLE.includes(PaddockError.from(error)?.code)) return undefined;
     throw error;
   });
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Jobs, Job as Timer } from "../objects/jobs.ts";
+import type { Job, Jobs } from "../objects/jobs.ts";
 import { inBackground } from "../objects/log.ts";
 import type { Stored } from "../objects/stored.ts";
 import { isoTime } from "../protocol/fields.ts";
@@ -27,7 +27,7 @@ interface Parts {
 export class Driver {
   readonly #parts: Parts;
   readonly #runner: Runner;
-  readonly #heartbeat: Timer;
+  readonly #heartbeat: Job;
   #nextBeat: number | undefined;
   #isStopped = false;
 

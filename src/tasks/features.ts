@@ -17,11 +17,11 @@ import { Announcements } from "./announcements.ts";
 import { Control } from "./control.ts";
 import { Driver } from "./driver.ts";
 import { TaskFiles } from "./files.ts";
-import type { TaskServices } from "./job.ts";
 import type { TaskState } from "./machine/state.ts";
 import { TaskRecords } from "./records.ts";
 import { Results } from "./results.ts";
 import { type StepServices, TaskSandboxes } from "./sandboxes.ts";
+import type { TaskServices } from "./services.ts";
 import type { TaskSpec } from "./spec.ts";
 import { Upload } from "./upload.ts";
 import { recordOf, summaryOf } from "./view.ts";
@@ -87,7 +87,11 @@ export function wireTask({ ctx, env, lifecycle }: Host, initial?: { spec: TaskSp
     summary: () => summaryOf(services),
     index: (summary) => registry.tasks.publish(summary),
     webhooks: (event) => webhooksOf(env, owner).outbox.publish(event),
-    automations: () => automationsOf(env, owner).reporter.taskChanged(id),
+    async automations() {
+      // Automations follow the tasks that they started, and those whose pull request they sent a follow-up for.
+      const mayBeFollowed = createdBy.automation || (stored.value.delivery && base.records.messages(0).length > 1);
+      if (mayBeFollowed) await automationsOf(env, owner).reporter.taskChanged(id);
+    },
   });
   const driver: Driver = new Driver({ services, stored, jobs, announcements, latestCursor: () => events.latest() });
 

@@ -1,15 +1,15 @@
 import { PaddockError } from "../protocol/errors.ts";
 import { SECOND_MS } from "../protocol/limits/units.ts";
-import type { Job, TaskServices } from "./job.ts";
+import type { StepRun, TaskServices } from "./services.ts";
 
 const ASK_MS = 20 * SECOND_MS;
 /** While the task has machines awake, one of them may fall idle at any moment. */
 const ASK_WHILE_HOLDING_MS = SECOND_MS;
-/** So many refusals while there seemed to be room are about some other limit. */
+/** If a start is refused this often while the quota has room, some other limit is the cause, and the step fails. */
 const REFUSALS = 3;
 
 interface Start<T> {
-  /** As in a `Ticket`. */
+  /** How many more sandboxes the owner's quota must have room for. */
   readonly sandboxes: number;
   /** Runs once the step has its place in the queue, so that no later task takes the room that it frees. */
   makeRoom?(): Promise<void>;
@@ -22,7 +22,11 @@ interface Start<T> {
  * Starts a container once it is this task's turn at the owner's quota. A task that waits holds no idle machine, and a
  * busy one comes to an end by itself, so tries and checks cannot deadlock even on a quota of one.
  */
-export async function withinQuota<T>(services: TaskServices, { step, signal }: Job, starting: Start<T>): Promise<T> {
+export async function withinQuota<T>(
+  services: TaskServices,
+  { step, signal }: StepRun,
+  starting: Start<T>,
+): Promise<T> {
   const { taskQueue } = services.registry;
   const ticket = { task: services.spec().id, step: step.id, sandboxes: starting.sandboxes };
   const leave = (): Promise<void> => taskQueue.leave(ticket);

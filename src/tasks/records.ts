@@ -49,8 +49,8 @@ interface Notes {
   output: string;
   /** The cursor up to which a sandbox's events have been passed on. */
   cursor: number;
-  /** When a sandbox's workspace was last put right, and the last rollback that the task has dealt with. */
-  workspace: { rightAt: string; rollbackAt?: string | undefined };
+  /** When a sandbox's workspace was last restored, and the last rollback that the task has dealt with. */
+  workspace: { restoredAt: string; rollbackAt?: string | undefined };
   /** The commits that have been made of a revision on given parents. One of them may have been pushed. */
   commits: string[];
 }

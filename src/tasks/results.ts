@@ -7,10 +7,10 @@ import type { Page, Paging } from "../protocol/fields.ts";
 import type { ArtifactList } from "../protocol/tasks/artifacts.ts";
 import type { TaskTranscriptEntry } from "../protocol/tasks/events.ts";
 import { listArtifacts, readArtifact } from "./artifacts.ts";
-import type { TaskServices } from "./job.ts";
 import { bestTry, revisionOf } from "./machine/ranking.ts";
 import { tryAt } from "./machine/rounds.ts";
 import { NO_COMMIT, NO_REVISION, type Revision } from "./machine/state.ts";
+import type { TaskServices } from "./services.ts";
 
 /** What a task has made. Reading it wakes no sandbox. */
 export class Results {
@@ -24,7 +24,7 @@ export class Results {
   }
 
   async diff(index: number | undefined, originals = false): Promise<Response> {
-    return inert((await this.#opener(this.#revision(index))({ originals })) ?? "", "text/x-diff");
+    return untrustedResponse((await this.#opener(this.#revision(index))({ originals })) ?? "", "text/x-diff");
   }
 
   async changes(index: number | undefined): Promise<TaskChangeList> {
@@ -46,7 +46,7 @@ export class Results {
     const { records, files } = this.#services;
     if (records.note("output", id) === undefined)
       throw new PaddockError("not_found", `This task has no check ${JSON.stringify(id)}.`);
-    return inert((await files.get(`${id}.output`)).body, "text/plain; charset=utf-8");
+    return untrustedResponse((await files.get(`${id}.output`)).body, "text/plain; charset=utf-8");
   }
 
   artifacts(index: number | undefined): ArtifactList {
@@ -55,7 +55,7 @@ export class Results {
 
   async artifact(index: number | undefined, path: string): Promise<Response> {
     const { body, size } = await readArtifact(this.#services, this.#index(index), path);
-    const response = inert(body, "application/octet-stream");
+    const response = untrustedResponse(body, "application/octet-stream");
     response.headers.set("content-disposition", "attachment");
     response.headers.set("content-length", String(size));
     return response;
@@ -84,6 +84,6 @@ export class Results {
 }
 
 /** A browser must never take an agent's bytes for a page of the API's origin. */
-function inert(body: ReadableStream | string, type: string): Response {
+function untrustedResponse(body: ReadableStream | string, type: string): Response {
   return new Response(body, { headers: { "content-type": type, "x-content-type-options": "nosniff" } });
 }

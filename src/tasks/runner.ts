@@ -2,10 +2,10 @@ import { logError } from "../objects/log.ts";
 import { messageOf, PaddockError } from "../protocol/errors.ts";
 import { SECOND_MS } from "../protocol/limits/units.ts";
 import type { TaskCode } from "../protocol/tasks/task.ts";
-import { type Job, StepFailure } from "./job.ts";
-import type { Report, Results } from "./machine/facts.ts";
+import type { Report, StepResults } from "./machine/facts.ts";
 import type { Failure, Step } from "./machine/state.ts";
 import type { StepServices } from "./sandboxes.ts";
+import { StepFailure, type StepRun } from "./services.ts";
 import { baseline, check } from "./steps/check.ts";
 import { collect } from "./steps/collect.ts";
 import { compare, deliver } from "./steps/deliver.ts";
@@ -15,13 +15,13 @@ import { expire, release } from "./steps/release.ts";
 import { turn } from "./steps/turn.ts";
 import { merge, open } from "./steps/workspace.ts";
 
-type Actions = { [Kind in Step["do"]]: (services: StepServices, job: Job<Kind>) => Promise<Results[Kind]> };
+type Actions = { [Kind in Step["do"]]: (services: StepServices, run: StepRun<Kind>) => Promise<StepResults[Kind]> };
 const ACTIONS: Actions = { prepare, open, merge, turn, collect, baseline, check, compare, deliver, release, expire };
 const IN_PLACE: Actions = { ...ACTIONS, prepare: prepareInPlace, open: openInPlace };
 
-/** The pauses before another attempt. A step that has run for longer than the last starts them over. */
+/** The pauses before each further attempt. A turn that has run for longer than the last of them gets all its attempts back. */
 const RETRY_MS = [0.2, 1, 2, 5, 10, 20, 40, 60].map((seconds) => seconds * SECOND_MS);
-const PASSING_ERRORS = ["interrupted", "unavailable", "upstream_failed", "save_failed", "internal"];
+const TEMPORARY_ERRORS = ["interrupted", "unavailable", "upstream_failed", "save_failed", "internal"];
 const REASON_CHARS = 4000;
 
 const FAILURE_OF: Partial<Record<Step["do"], TaskCode>> = {
@@ -57,29 +57,29 @@ export class Runner {
     await Promise.all([...this.#running.values()].map(({ ended }) => ended));
   }
 
-  async #carryOut(job: Job): Promise<void> {
+  async #carryOut(run: StepRun): Promise<void> {
     try {
-      const report = await this.#attempt(job);
-      if (!job.signal.aborted) this.#services.tell(report);
+      const report = await this.#attempt(run);
+      if (!run.signal.aborted) this.#services.tell(report);
     } catch (error) {
       // The step is still in the state, so the task's next heartbeat starts it again.
-      if (!job.signal.aborted) logError("a task's step was not recorded", error, { step: job.step.do });
+      if (!run.signal.aborted) logError("a task's step was not recorded", error, { step: run.step.do });
     }
   }
 
-  async #attempt(job: Job): Promise<Report> {
-    const { step, signal } = job;
+  async #attempt(run: StepRun): Promise<Report> {
+    const { step, signal } = run;
     const actions = this.#services.spec().source.place ? IN_PLACE : ACTIONS;
-    const action = actions[step.do] as (services: StepServices, job: Job) => Promise<unknown>;
+    const action = actions[step.do] as (services: StepServices, run: StepRun) => Promise<unknown>;
     for (let failures = 0; ; failures++) {
       signal.throwIfAborted();
       const startedAt = Date.now();
       try {
-        return { type: "done", step: step.id, do: step.do, result: await action(this.#services, job) } as Report;
+        return { type: "done", step: step.id, do: step.do, result: await action(this.#services, run) } as Report;
       } catch (error) {
         signal.throwIfAborted();
         if (step.do === "turn" && Date.now() - startedAt > Math.max(...RETRY_MS)) failures = 0;
-        const waitMs = isPassing(error) ? RETRY_MS[failures] : undefined;
+        const waitMs = isTemporary(error) ? RETRY_MS[failures] : undefined;
         logError("a task's step failed", error, { task: this.#services.spec().id, step: step.do, waitMs });
         if (waitMs === undefined) return { type: "failed", step: step.id, failure: failureOf(step, error) };
         await scheduler.wait(waitMs, { signal });
@@ -88,9 +88,9 @@ export class Runner {
   }
 }
 
-/** Anything that is not ours comes from the platform, as when an object is reset. */
-function isPassing(error: unknown): boolean {
-  return !(error instanceof StepFailure) && PASSING_ERRORS.includes(PaddockError.from(error)?.code ?? "internal");
+/** An error with none of Paddock's codes comes from the platform, as when an object is reset, so it is tried again. */
+function isTemporary(error: unknown): boolean {
+  return !(error instanceof StepFailure) && TEMPORARY_ERRORS.includes(PaddockError.from(error)?.code ?? "internal");
 }
 
 function failureOf(step: Step, error: unknown): Failure {

@@ -10,9 +10,9 @@ import { isoTime } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { TASK_LABEL } from "../protocol/tasks/task.ts";
 import { endTurns } from "./end-turns.ts";
-import { checkpointOf, type Job, StepFailure, type TaskServices } from "./job.ts";
 import { stepOfTry } from "./machine/rounds.ts";
 import { withinQuota } from "./quota.ts";
+import { checkpointOf, StepFailure, type StepRun, type TaskServices } from "./services.ts";
 import type { Place } from "./spec.ts";
 import type { Upload } from "./upload.ts";
 
@@ -42,7 +42,7 @@ interface Row {
   readonly meter_before: string;
 }
 
-export interface Awake extends SandboxClient {
+export interface AwakeSandbox extends SandboxClient {
   /** Its record, as it was once awake. */
   readonly record: SandboxDetails;
 }
@@ -74,7 +74,7 @@ export class TaskSandboxes {
   }
 
   /** Wakes the sandbox, or returns undefined if there is none. */
-  async wake(job: Job, role: Role): Promise<Awake | undefined> {
+  async wake(run: StepRun, role: Role): Promise<AwakeSandbox | undefined> {
     await this.#sleeping.waitForUnlock();
     const sandbox = this.find(role);
     const found = sandbox && (await unlessMissing(sandbox.get()));
@@ -82,11 +82,11 @@ export class TaskSandboxes {
     this.#database.run("UPDATE sandboxes SET awake = 1 WHERE role = ?", role);
     const start = (): Promise<SandboxDetails> => sandbox.wake();
     const isAsleep = found.state === "sleeping" || found.state === "failed";
-    return this.#awake(role, await (isAsleep ? this.#start(job, { sandboxes: 0, start }) : start()));
+    return this.#awake(role, await (isAsleep ? this.#start(run, { sandboxes: 0, start }) : start()));
   }
 
   /** Makes the sandbox, in place of any that has the role. `choose` is asked when the quota has room. */
-  async create(job: Job, role: Role, choose: () => Promise<SandboxCreation>): Promise<Awake> {
+  async create(run: StepRun, role: Role, choose: () => Promise<SandboxCreation>): Promise<AwakeSandbox> {
     const { paddock, spec } = this.#services;
     const { id, sandbox: settings } = spec();
     const index = role.startsWith("try-") ? Number(role.slice("try-".length)) : null;
@@ -97,16 +97,16 @@ export class TaskSandboxes {
       const name = this.#nameOf(role);
       // Building its environment can take an hour, and only its deletion ends that.
       const giveUp = (): void => inBackground("ending a creation", unlessMissing(paddock.sandbox(name).delete()));
-      job.signal.addEventListener("abort", giveUp);
+      run.signal.addEventListener("abort", giveUp);
       // A try is given its share of the budget with each turn.
       return paddock
         .createSandbox({ ...settings, labels, budget: { tokens: 0 }, name, ...fields })
-        .finally(() => job.signal.removeEventListener("abort", giveUp));
+        .finally(() => run.signal.removeEventListener("abort", giveUp));
     };
     const makeRoom = this.#row(role) && ((): Promise<void> => this.delete(role));
     return this.#awake(
       role,
-      await this.#start(job, { sandboxes: index === null ? 1 : 2, start, ...(makeRoom && { makeRoom }) }),
+      await this.#start(run, { sandboxes: index === null ? 1 : 2, start, ...(makeRoom && { makeRoom }) }),
     );
   }
 
@@ -120,9 +120,9 @@ export class TaskSandboxes {
   }
 
   /** As `create`, from the task's base. */
-  async fork(job: Job, role: Role, fields: SandboxCreation = {}): Promise<Awake> {
+  async fork(run: StepRun, role: Role, fields: SandboxCreation = {}): Promise<AwakeSandbox> {
     const from = checkpointOf(this.#services.state());
-    const fork = await unlessMissing(this.create(job, role, async () => ({ ...fields, from })));
+    const fork = await unlessMissing(this.create(run, role, async () => ({ ...fields, from })));
     if (fork) return fork;
     throw new StepFailure(
       "setup_failed",
@@ -182,13 +182,13 @@ export class TaskSandboxes {
   }
 
   #start(
-    job: Job,
+    run: StepRun,
     starting: { sandboxes: number; makeRoom?(): Promise<void>; start(): Promise<SandboxDetails> },
   ): Promise<SandboxDetails> {
-    return withinQuota(this.#services, job, { ...starting, sleepIdle: () => this.#sleepIdle(job) });
+    return withinQuota(this.#services, run, { ...starting, sleepIdle: () => this.#sleepIdle(run) });
   }
 
-  #sleepIdle({ step }: Job): Promise<boolean> {
+  #sleepIdle({ step }: StepRun): Promise<boolean> {
     return this.#sleeping.runExclusive(async () => {
       const awake = (): Row[] => this.#database.all<Row>("SELECT * FROM sandboxes WHERE role IS NOT NULL AND awake");
       for (const { role, try: index } of step.do === "prepare" ? [] : awake()) {
@@ -199,7 +199,7 @@ export class TaskSandboxes {
     });
   }
 
-  #awake(role: Role, record: SandboxDetails): Awake {
+  #awake(role: Role, record: SandboxDetails): AwakeSandbox {
     this.#database.run("UPDATE sandboxes SET id = ? WHERE role = ?", record.id, role);
     return { ...this.#services.paddock.sandbox(record.id), record };
   }

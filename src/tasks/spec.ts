@@ -32,3 +32,10 @@ export interface TaskSpec {
   /** Of each try's sandbox. */
   readonly lifetimeMs?: number | undefined;
 }
+
+/** The agent, model and effort of one try. */
+export function choiceOf({ tries }: TaskSpec, index: number): TaskSpec["tries"][number] {
+  const choice = tries[index];
+  if (!choice) throw new Error(`This task has no try ${index}.`);
+  return choice;
+}

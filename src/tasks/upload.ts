@@ -7,8 +7,8 @@ import { randomId } from "../protocol/ids.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { MIB } from "../protocol/limits/units.ts";
 import type { UploadedFolder } from "../protocol/tasks/upload.ts";
-import { StepFailure, type TaskServices } from "./job.ts";
 import type { Archive, Received } from "./records.ts";
+import { StepFailure, type TaskServices } from "./services.ts";
 
 /** R2 must know an object's length beforehand, so a stream is stored in pieces of about this size. */
 const PIECE_BYTES = 4 * MIB;

@@ -3,10 +3,11 @@ import { isoTime } from "../protocol/fields.ts";
 import { shortened } from "../protocol/plain-text.ts";
 import { splitAnswer } from "../protocol/tasks/answer.ts";
 import type { CheckResult, Task, TaskSummary, TaskTry } from "../protocol/tasks/task.ts";
-import type { TaskServices } from "./job.ts";
 import { flagsOf, isAcceptable, revisionOf } from "./machine/ranking.ts";
 import { stepOfTry } from "./machine/rounds.ts";
 import type { Check, TaskState, Try } from "./machine/state.ts";
+import type { TaskServices } from "./services.ts";
+import { choiceOf } from "./spec.ts";
 
 // A task as its callers see it.
 
@@ -80,8 +81,7 @@ function tryOf(sources: Sources, each: Try, index: number): TaskTry {
   const revision = revisionOf(each);
   const answer = records.note("answer", each.answer);
   return {
-    agent: "claude",
-    ...spec().tries[index],
+    ...choiceOf(spec(), index),
     sandbox: each.sandbox,
     session: each.session,
     turn: records.note("turn", String(index)),

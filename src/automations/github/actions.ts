@@ -15,7 +15,7 @@ export type Action =
       readonly actor: Actor;
       readonly automation: string;
       readonly creation: Creation;
-      readonly thread: Pick<Thread, "isFork" | "toldUntil">;
+      readonly thread: Pick<Thread, "isFork" | "commentsSentUntil">;
     }
   | {
       readonly do: "follow up";
@@ -26,7 +26,7 @@ export type Action =
       readonly prompt: string;
       /** Absent where the status comment is the answer. */
       readonly replyTo: Reply["to"] | undefined;
-      readonly thread: Pick<Partial<Thread>, "toldUntil" | "redCommits">;
+      readonly thread: Pick<Partial<Thread>, "commentsSentUntil" | "failedCommits">;
     };
 
 export function ignore(reason: string): Action {

@@ -3,7 +3,7 @@ import type { GitHubDelivery } from "../../protocol/api/github.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { sha256Hex } from "../../protocol/ids.ts";
 import type { Definitions } from "../definitions.ts";
-import { mayPass, type Services } from "../services.ts";
+import { isTemporary, type Services } from "../services.ts";
 import { Skip, type Work } from "../work.ts";
 import type { Action } from "./actions.ts";
 import { nameOf, postOnce } from "./comments.ts";
@@ -20,7 +20,7 @@ type Needs = Pick<Services, "paddock" | "github" | "refused"> & {
 
 export type Outcome = Pick<GitHubDelivery, "status" | "reason" | "task">;
 
-export interface Occasion {
+export interface DeliveryContext {
   /** The same in every attempt. */
   readonly key: string;
   /** Where GitHub reached Paddock, and so where people reach the console. */
@@ -28,7 +28,7 @@ export interface Occasion {
 }
 
 /** Safe to repeat from its start at any point. */
-export async function carryOut(needs: Needs, action: Action, occasion: Occasion): Promise<Outcome> {
+export async function carryOut(needs: Needs, action: Action, context: DeliveryContext): Promise<Outcome> {
   const { threads, paddock, github, refused } = needs;
   if (action.do === "ignore") return { status: "ignored", reason: action.reason };
   if (action.do === "refuse") {
@@ -47,28 +47,32 @@ export async function carryOut(needs: Needs, action: Action, occasion: Occasion)
     return { status: "ignored", reason: action.text, task: action.task };
   }
   try {
-    return await (action.do === "start" ? start(needs, action, occasion) : followUp(needs, action, occasion));
+    return await (action.do === "start" ? start(needs, action, context) : followUp(needs, action, context));
   } catch (error) {
-    if (mayPass(error)) throw error;
+    if (isTemporary(error)) throw error;
     // Any other refusal may name what is not for the repository's readers.
-    const why = error instanceof Skip ? error.message : `[The console](${occasion.origin}/#/github) says why.`;
-    await postOnce(await github(), action.place, await sha256Hex(occasion.key), `Paddock did not take this up. ${why}`);
+    const why = error instanceof Skip ? error.message : `[The console](${context.origin}/#/github) says why.`;
+    await postOnce(await github(), action.place, await sha256Hex(context.key), `Paddock did not take this up. ${why}`);
     if (!(error instanceof Skip)) throw error;
     refused({ ...action.actor, automation: action.automation }, `Take up ${nameOf(action.place)}`, error);
     return { status: "ignored", reason: error.message };
   }
 }
 
-async function start(needs: Needs, action: Action & { do: "start" }, { key, origin }: Occasion): Promise<Outcome> {
+async function start(
+  needs: Needs,
+  action: Action & { do: "start" },
+  { key, origin }: DeliveryContext,
+): Promise<Outcome> {
   const { definitions, threads, work, reporter } = needs;
   const { place, automation, actor, creation } = action;
   const cause = nameOf(place);
   const { id: task } = await work.start(definitions.get(automation), { id: key, cause, actor, creation });
   if (!threads.of(task))
-    threads.put({ ...action.thread, ...place, task, automation, origin, replies: [], redCommits: [] });
+    threads.put({ ...action.thread, ...place, task, automation, origin, replies: [], failedCommits: [] });
   await reporter.taskChanged(task);
   // While this delivery waited for another attempt, the closing may have come, and found no task to end.
-  if (isClosedSince(threads.closing(place), action.thread.toldUntil))
+  if (isClosedSince(threads.closing(place), action.thread.commentsSentUntil))
     return carryOut(needs, { do: "close", tasks: [task] }, { key, origin });
   return { status: "handled", reason: "Started a task.", task };
 }
@@ -76,7 +80,7 @@ async function start(needs: Needs, action: Action & { do: "start" }, { key, orig
 async function followUp(
   needs: Needs,
   action: Action & { do: "follow up" },
-  { key, origin }: Occasion,
+  { key, origin }: DeliveryContext,
 ): Promise<Outcome> {
   const { definitions, threads, work, reporter } = needs;
   const { place, automation, actor, prompt, replyTo: to } = action;
@@ -90,7 +94,7 @@ async function followUp(
     automation,
     origin,
     replies: [],
-    redCommits: [],
+    failedCommits: [],
   };
   const owed = to ? [{ key, number: place.number, to, before: task.delivery?.commit }] : [];
   const replies = [...thread.replies.filter((reply) => reply.key !== key), ...owed];

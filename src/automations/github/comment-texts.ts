@@ -29,13 +29,13 @@ export function isPaddocks(text: string): boolean {
   return /^<!-- paddock:\S+ -->\s*$/m.test(text);
 }
 
-interface Setting {
-  /** Of the console. */
+interface ThreadFacts {
+  /** Where the console is. */
   readonly origin: string;
   readonly isFork?: boolean | undefined;
 }
 
-function report(task: Task, { origin }: Setting, outcome: string | undefined): string {
+function report(task: Task, { origin }: ThreadFacts, outcome: string | undefined): string {
   const isAtRest = hasSettled(task) || task.status === "waiting";
   // Output follows a reason's first paragraph.
   const [reason] = task.reason?.split("\n", 1) ?? [];
@@ -50,22 +50,22 @@ function report(task: Task, { origin }: Setting, outcome: string | undefined): s
     .join("\n\n");
 }
 
-function undelivered(task: Task, { isFork }: Setting): string | undefined {
+function undelivered(task: Task, { isFork }: ThreadFacts): string | undefined {
   if (task.status !== "done") return undefined;
   if (task.delivery || !task.tries[task.best ?? 0]?.changes?.files) return "No files were changed.";
   return `Nothing was pushed${isFork ? ", as this pull request is from a fork" : ""}. The task has the diff.`;
 }
 
-export function statusText(task: Task, setting: Setting): string {
+export function statusText(task: Task, thread: ThreadFacts): string {
   const { delivery } = task;
   const pull = delivery?.pullRequest;
   const delivered = pull ? `Pull request: ${pull.url}` : delivery && `Pushed ${delivery.commit}.`;
-  return report(task, setting, delivered ?? undelivered(task, setting));
+  return report(task, thread, delivered ?? undelivered(task, thread));
 }
 
 /** `before` is the commit that had been delivered when the follow-up was sent. */
-export function replyText(task: Task, setting: Setting, to: readonly string[], before: string | undefined): string {
+export function replyText(task: Task, thread: ThreadFacts, to: readonly string[], before: string | undefined): string {
   const commit = task.delivery?.commit;
-  const outcome = commit && commit !== before ? `Pushed ${commit}.` : undelivered(task, setting);
-  return `In reply to ${to.join(", and ")}:\n\n${report(task, setting, outcome)}`;
+  const outcome = commit && commit !== before ? `Pushed ${commit}.` : undelivered(task, thread);
+  return `In reply to ${to.join(", and ")}:\n\n${report(task, thread, outcome)}`;
 }

@@ -26,7 +26,7 @@ async function commentsOn(github: GitHub, { repo, number }: Place): Promise<z.ou
   return (await unlessAbsent(github.list(`/repos/${repo}/issues/${number}/comments`, comment))) ?? [];
 }
 
-/** Those by people with write access, after `since`, that stood as they do now when the person asked. */
+/** The comments after `since` by people with write access. One that was edited after the person asked is left out. */
 export async function trustedComments(github: GitHub, ask: Ask, since = 0): Promise<Comment[]> {
   const { repo, subject, at = Date.now() } = ask;
   const listed = await commentsOn(github, { repo, number: subject.number });
@@ -56,6 +56,7 @@ export async function lineCommentsOf(github: GitHub, { repo, subject, id, sender
     });
 }
 
+/** An issue or a pull request. */
 export interface Place {
   readonly repo: string;
   readonly number: number;

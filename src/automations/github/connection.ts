@@ -10,7 +10,7 @@ import { isoTime } from "../../protocol/fields.ts";
 import { randomId, sha256Hex } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
 
-interface Record {
+interface State {
   readonly secret?: { readonly sealed: string; readonly updatedAt: string } | undefined;
   /** The one link that may make an app now. */
   readonly setUp?:
@@ -34,7 +34,7 @@ export function lapsedLink(): PaddockError {
 export class Connection {
   readonly #env: Env;
   readonly #purpose: string;
-  readonly #stored: Stored<Record>;
+  readonly #stored: Stored<State>;
 
   constructor({ env, owner, database }: { env: Env; owner: string; database: Database }) {
     this.#env = env;

@@ -44,8 +44,8 @@ function withLabel(automations: readonly GitHubAutomation[], label: string): Git
   return automations.find(({ on }) => on.github.label?.toLowerCase() === label.toLowerCase());
 }
 
-/** The automation that a person has called on. `texts` is all that they wrote. */
-export function calledOn(
+/** The automation that a person has mentioned, or whose label they added. `texts` is all that they wrote. */
+export function automationAskedFor(
   ask: Ask,
   texts: readonly string[],
   automations: readonly GitHubAutomation[],

@@ -3,7 +3,7 @@ import type { GitHubDelivery, GitHubDeliveryFilter } from "../../protocol/api/gi
 import type { Page } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Action } from "./actions.ts";
-import type { Occasion, Outcome } from "./carry-out.ts";
+import type { DeliveryContext, Outcome } from "./carry-out.ts";
 import type { Event } from "./events.ts";
 
 // Only a pending delivery has `work`, so no text of an issue's is kept for longer.
@@ -15,7 +15,7 @@ const MIGRATIONS = [
    CREATE INDEX deliveries_by_fingerprint ON deliveries (fingerprint)`,
 ];
 
-export interface Pending extends Occasion {
+export interface Pending extends DeliveryContext {
   readonly event: Event;
   readonly action?: Action;
   readonly failures: number;
@@ -36,7 +36,7 @@ export class Deliveries {
   }
 
   /** Another delivery of the same event that was acted on, or is about to be. */
-  twinOf(fingerprint: string): string | undefined {
+  duplicateOf(fingerprint: string): string | undefined {
     const query = "SELECT id FROM deliveries WHERE fingerprint = ? AND status IN ('pending', 'handled')";
     return this.#database.first<{ id: string }>(query, fingerprint)?.id;
   }

@@ -72,18 +72,18 @@ export interface Ask extends OnSubject {
   readonly isApproval?: boolean;
 }
 
-export interface Ending extends OnSubject {
+export interface ClosingEvent extends OnSubject {
   readonly kind: "closed" | "reopened";
 }
 
-export interface Failure {
+export interface CheckFailure {
   readonly kind: "failure";
   readonly repo: string;
   readonly commit: string;
   readonly check: Check;
 }
 
-export type Event = Ask | Ending | Failure;
+export type Event = Ask | ClosingEvent | CheckFailure;
 
 /** What the list of deliveries shows of any event. */
 export const envelope = z.object({
@@ -153,7 +153,7 @@ export function readEvent(name: string, payload: unknown): Event | string {
   }
 }
 
-function failureOf(payload: unknown, commit: string, check: Check): Failure | string {
+function failureOf(payload: unknown, commit: string, check: Check): CheckFailure | string {
   const repo = validate(z.object({ repository }), payload).repository.full_name;
   return check.failed ? { kind: "failure", repo, commit, check } : "The check has not failed.";
 }

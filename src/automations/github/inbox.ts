@@ -9,7 +9,7 @@ import { limits } from "../../protocol/limits/index.ts";
 import { validate } from "../../protocol/validate.ts";
 import { retryTime, type Services } from "../services.ts";
 import type { Action } from "./actions.ts";
-import type { Occasion, Outcome } from "./carry-out.ts";
+import type { DeliveryContext, Outcome } from "./carry-out.ts";
 import type { Connection } from "./connection.ts";
 import type { Deliveries } from "./deliveries.ts";
 import { type Event, envelope, readEvent } from "./events.ts";
@@ -27,7 +27,7 @@ type Needs = Pick<Services, "jobs"> & {
   readonly connection: Pick<Connection, "verify">;
   readonly deliveries: Deliveries;
   plan(event: Event): Promise<Action>;
-  carryOut(action: Action, occasion: Occasion): Promise<Outcome>;
+  carryOut(action: Action, context: DeliveryContext): Promise<Outcome>;
 };
 
 /** Keeps each delivery and answers at once, since GitHub waits 10 s and never tries again. A job does the rest. */
@@ -52,9 +52,10 @@ export class Inbox {
     // One that failed can be sent again from GitHub's page.
     if ((deliveries.get(id)?.status ?? "failed") !== "failed") return;
     const delivery = { ...listed, id, at: isoTime(Date.now()) };
-    const twin = deliveries.twinOf(fingerprint);
+    const duplicate = deliveries.duplicateOf(fingerprint);
     if (!event) return deliveries.add(delivery);
-    if (twin) return deliveries.add({ ...delivery, status: "ignored", reason: `It repeats delivery ${twin}.` });
+    if (duplicate)
+      return deliveries.add({ ...delivery, status: "ignored", reason: `It repeats delivery ${duplicate}.` });
     if (deliveries.isFull) throw new PaddockError("limit_exceeded", "Too many deliveries are pending.");
     deliveries.add(delivery, { event, fingerprint, origin, key: randomId(), failures: 0 });
     await this.#job.schedule(Date.now(), id);

@@ -20,7 +20,7 @@ export function readPull(github: GitHub, { repo, number }: Place): Promise<z.out
   return github.ask(`/repos/${repo}/pulls/${number}`, pullRequest);
 }
 
-/** Those that were started from an issue or a pull request, and then those that delivered to its branch. */
+/** The tasks that were started from an issue or a pull request, and then those that delivered to its branch. */
 export async function tasksAt(
   { threads, paddock, github, work }: Sources,
   place: Place,

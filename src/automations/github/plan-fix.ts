@@ -5,18 +5,18 @@ import { limits } from "../../protocol/limits/index.ts";
 import { plural } from "../../protocol/quantities.ts";
 import { type Action, ignore } from "./actions.ts";
 import { ownFailures } from "./decisions.ts";
-import type { Failure } from "./events.ts";
+import type { CheckFailure } from "./events.ts";
 import { automationOf, isFor, readPull, type Sources } from "./look-up.ts";
 import { ciPrompt } from "./prompts.ts";
 
 /** Whether a failed check goes back to the agent, and with which logs. */
-export async function planFix(sources: Sources, { repo, commit, check }: Failure): Promise<Action> {
+export async function planFix(sources: Sources, { repo, commit, check }: CheckFailure): Promise<Action> {
   const github = await sources.github();
   const { items } = await sources.paddock().listTasks({ commit });
   const task = items.find((each) => isFor(each, github.urlOf(repo)));
   if (!task?.delivery) return ignore("The commit is not the latest of any task.");
-  const { redCommits = [] } = sources.threads.of(task.id) ?? {};
-  if (redCommits.includes(commit)) return ignore("This commit's failures have gone to its task already.");
+  const { failedCommits = [] } = sources.threads.of(task.id) ?? {};
+  if (failedCommits.includes(commit)) return ignore("This commit's failures have gone to its task already.");
 
   const query = new URLSearchParams({ head: `${repo.split("/")[0]}:${task.delivery.branch}` });
   const listed = z.array(z.object({ number: z.int() }));
@@ -34,7 +34,7 @@ export async function planFix(sources: Sources, { repo, commit, check }: Failure
   const automation = automationOf(sources, repo, task);
   const { ciFixes = limits.defaultCiFixes } = sources.definitions.find(automation ?? "")?.caps ?? {};
   if (ciFixes === 0) return ignore("The automation's caps.ciFixes is 0.");
-  if (redCommits.length >= ciFixes) {
+  if (failedCommits.length >= ciFixes) {
     const text = `CI has failed again after ${plural(ciFixes, "attempt")} to fix it, so Paddock leaves it to you.`;
     return { do: "say", place, task: task.id, key: `${task.id}-ci`, text };
   }
@@ -44,6 +44,6 @@ export async function planFix(sources: Sources, { repo, commit, check }: Failure
   return {
     ...{ do: "follow up", place, task: task.id, automation, replyTo: `the failed CI of ${commit}` },
     prompt: ciPrompt(commit, await Promise.all(logs)),
-    thread: { redCommits: [...redCommits, commit] },
+    thread: { failedCommits: [...failedCommits, commit] },
   };
 }

@@ -3,8 +3,8 @@ import { AUTOMATION_LABEL } from "../../protocol/api/automations.ts";
 import { messageOf, PaddockError } from "../../protocol/errors.ts";
 import { type Action, ignore } from "./actions.ts";
 import { lineCommentsOf, trustedComments } from "./comments.ts";
-import { calledOn, creationFor, objectionToAsk, objectionToWork } from "./decisions.ts";
-import { type Ask, type Ending, type Event, headOf } from "./events.ts";
+import { automationAskedFor, creationFor, objectionToAsk, objectionToWork } from "./decisions.ts";
+import { type Ask, type ClosingEvent, type Event, headOf } from "./events.ts";
 import { automationOf, readPull, type Sources, tasksAt } from "./look-up.ts";
 import { planFix } from "./plan-fix.ts";
 import { firstPrompt, followUpPrompt } from "./prompts.ts";
@@ -12,7 +12,7 @@ import { firstPrompt, followUpPrompt } from "./prompts.ts";
 /** Gathers the facts that `decisions.ts` needs, and says what an event calls for. It only reads from GitHub and tasks. */
 export function plan(sources: Sources, event: Event): Promise<Action> {
   if (event.kind === "failure") return planFix(sources, event);
-  return "text" in event ? planWork(sources, event) : planEnd(sources, event);
+  return "text" in event ? planWork(sources, event) : planClosing(sources, event);
 }
 
 async function planWork(sources: Sources, ask: Ask): Promise<Action> {
@@ -34,7 +34,7 @@ async function planWork(sources: Sources, ask: Ask): Promise<Action> {
 
   const lineComments = ask.kind === "review" ? await lineCommentsOf(github, ask) : [];
   const texts = [ask.text, ...lineComments.map(({ body }) => body)];
-  const called = calledOn(ask, texts, automations);
+  const called = automationAskedFor(ask, texts, automations);
   const head = subject.isPull ? (subject.head ?? headOf(repo, await readPull(github, place))) : undefined;
   const tasks = await tasksAt(sources, place, head);
   const task = tasks.find((each) => head || each.labels[AUTOMATION_LABEL] === called?.name);
@@ -43,24 +43,24 @@ async function planWork(sources: Sources, ask: Ask): Promise<Action> {
 
   if (task) {
     const thread = sources.threads.of(task.id);
-    const isAtHome = thread?.number === subject.number && ask.kind !== "review";
-    const comments = isAtHome ? await trustedComments(github, ask, thread.toldUntil) : [];
+    const isOnOwnIssue = thread?.number === subject.number && ask.kind !== "review";
+    const comments = isOnOwnIssue ? await trustedComments(github, ask, thread.commentsSentUntil) : [];
     return {
       ...{ do: "follow up", place, actor, task: task.id, automation: automationOf(sources, repo, task) },
       prompt: followUpPrompt(ask, comments, lineComments),
-      replyTo: isAtHome ? undefined : `${sender.login}'s ${ask.kind === "review" ? "review" : "comment"}`,
-      thread: isAtHome ? { toldUntil: Math.max(ask.at ?? 0, thread.toldUntil ?? 0) } : {},
+      replyTo: isOnOwnIssue ? undefined : `${sender.login}'s ${ask.kind === "review" ? "review" : "comment"}`,
+      thread: isOnOwnIssue ? { commentsSentUntil: Math.max(ask.at ?? 0, thread.commentsSentUntil ?? 0) } : {},
     };
   }
   if (!called) throw new Error("Work with no task and no automation met no objection.");
   const comments = ask.kind === "opened" ? [] : await trustedComments(github, ask);
-  const prompt = firstPrompt(ask, { standing: called.task.prompt, comments, lineComments });
+  const prompt = firstPrompt(ask, { instructions: called.task.prompt, comments, lineComments });
   const creation = creationFor(called, { url: github.urlOf(repo), number: subject.number, head, prompt });
-  const thread = { isFork: head?.isFork, toldUntil: ask.at };
+  const thread = { isFork: head?.isFork, commentsSentUntil: ask.at };
   return { do: "start", place, actor, automation: called.name, creation, thread };
 }
 
-async function planEnd(sources: Sources, { kind, repo, subject, at = 0 }: Ending): Promise<Action> {
+async function planClosing(sources: Sources, { kind, repo, subject, at = 0 }: ClosingEvent): Promise<Action> {
   const place = { repo, number: subject.number };
   if (at < (sources.threads.closing(place)?.at ?? 0)) return ignore("A later event has overtaken it.");
   sources.threads.noteClosing(place, { isClosed: kind === "closed", at });

@@ -22,7 +22,7 @@ export class Reporter {
     this.#job = needs.jobs.define("report", (task) => this.#attempt(task));
   }
 
-  /** Every task of the owner's calls this when its status changes. */
+  /** A task calls this when its status changes. */
   async taskChanged(task: string): Promise<void> {
     const { threads, spending } = this.#needs;
     if (threads.of(task) || spending.statusOf(task)) await this.#job.schedule(Date.now(), task);

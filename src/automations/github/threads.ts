@@ -24,20 +24,20 @@ export interface Thread {
   readonly task: string;
   readonly repo: string;
   readonly automation?: string | undefined;
-  /** Of the console. */
+  /** Where the console is, for links to the task. */
   readonly origin: string;
   /** The issue or pull request that the task was started from, which has its status comment. */
   readonly number?: number | undefined;
   readonly isFork?: boolean | undefined;
   readonly status?: { readonly comment: number; readonly text: string } | undefined;
   /** By GitHub's clock, how far the task has been told of the comments there. */
-  readonly toldUntil?: number | undefined;
+  readonly commentsSentUntil?: number | undefined;
   readonly replies: readonly Reply[];
-  /** Those whose red CI has gone back to the agent. */
-  readonly redCommits: readonly string[];
+  /** The commits whose failed CI has gone back to the agent. */
+  readonly failedCommits: readonly string[];
   /** Its issue or its pull request was closed, so the next mention starts another task. */
   readonly isEnded?: boolean | undefined;
-  /** Of the attempts to comment, in a row. */
+  /** How many attempts to comment have failed in a row. */
   readonly failures?: number | undefined;
 }
 

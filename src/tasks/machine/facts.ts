@@ -5,7 +5,7 @@ import type { Delivery } from "../../protocol/tasks/task.ts";
 import type { Base, CatchUp, Check, Failure, Message, Review, Revision, Round, Try, Work } from "./state.ts";
 
 /** What each kind of step reports when it has been done. */
-export interface Results {
+export interface StepResults {
   prepare: { base: Base } | { blocked: Failure };
   open: { sandbox: string; session: string; wasRestored: boolean };
   merge: { conflicts: readonly string[] };
@@ -24,7 +24,7 @@ export interface Results {
   expire: { baseKept: boolean };
 }
 
-type Done = { [Kind in Work["do"]]: { type: "done"; step: string; do: Kind; result: Results[Kind] } }[Work["do"]];
+type Done = { [Kind in Work["do"]]: { type: "done"; step: string; do: Kind; result: StepResults[Kind] } }[Work["do"]];
 
 /** What the runner reports of a step. */
 export type Report =

@@ -9,6 +9,7 @@ import type { Failure, Message, Round, Settings, Step, TaskState, Try } from "./
 import { isWorking, statusOf } from "./status.ts";
 import { advanceTry, checked, collected, merged, newTry, opened, turnEnded } from "./tries.ts";
 
+/** These would fail every try in the same way, so they end the whole round. */
 const FAIL_EVERY_TRY: readonly TaskCode[] = ["check_not_found", "setup_failed"];
 
 export function initialState(fields: { settings: Settings; tries: number; message: Message }, now: number): TaskState {
@@ -94,7 +95,7 @@ function takeResult(state: TaskState, step: Step, done: Extract<Report, { type: 
 function takeFailure(state: TaskState, step: Step, failure: Failure): void {
   const { round } = state;
   if (step.do === "release" || step.do === "expire") {
-    // What is left goes at the expiry, which is tried again after as long as the first time.
+    // Whatever could not be deleted is tried again at the next expiry.
     state.holds = "sandbox";
   } else if (step.do === "baseline" && !FAIL_EVERY_TRY.includes(failure.code)) {
     // The base's tests may crash their machine, and that may be what the task is there to fix.
@@ -127,7 +128,7 @@ function advance(state: TaskState, now: number): void {
   }
   if (now >= (round.monthSpentUntil ?? Infinity)) round.monthSpentUntil = undefined;
   if (!round.blocked) work(state, round);
-  if (state.steps.length === 0) rest(state, round, now);
+  if (state.steps.length === 0) windDown(state, round, now);
 }
 
 function work(state: TaskState, round: Round): void {
@@ -156,7 +157,7 @@ function work(state: TaskState, round: Round): void {
 }
 
 /** With nothing under way, a task lets its machines go, and only then shows that it waits or has settled. */
-function rest(state: TaskState, round: Round, now: number): void {
+function windDown(state: TaskState, round: Round, now: number): void {
   if (round.outcome) state.best ??= bestTry(state);
   if (round.outcome) for (const each of state.tries) abandonCatchUp(each);
   if (round.outcome && state.messages.length > 0 && !isOutOfTime(state)) {

@@ -1,6 +1,6 @@
 import { limits } from "../../protocol/limits/index.ts";
 import type { Delivery } from "../../protocol/tasks/task.ts";
-import type { Results } from "./facts.ts";
+import type { StepResults } from "./facts.ts";
 import { bestTry, revisionOf } from "./ranking.ts";
 import { resumeFromBest, start, tryAt } from "./rounds.ts";
 import type { CatchUp, Outcome, Round, TaskState, Try } from "./state.ts";
@@ -32,7 +32,7 @@ function outcomeOf(state: TaskState, round: Round): Outcome | undefined {
   return hasWork && state.settings.delivery.deliver !== "diff" ? undefined : { status: "done" };
 }
 
-export function delivered(state: TaskState, round: Round, each: Try, result: Results["deliver"]): void {
+export function delivered(state: TaskState, round: Round, each: Try, result: StepResults["deliver"]): void {
   if ("delivery" in result) {
     pushed(state, each, result.delivery);
     round.outcome ??= { status: "done" };

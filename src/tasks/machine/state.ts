@@ -129,7 +129,9 @@ export interface Try {
   checks: Check[];
   /** Requests that wait for a person. */
   waitsFor?: "approval_needed" | "answer_needed" | undefined;
+  /** How often a failed check has gone back to its agent in this round. */
   fixes: number;
+  /** How often in a row its prompt was given again, after a crash or a sleep. */
   resumptions: number;
   failure?: Failure | undefined;
   cancelled: boolean;
@@ -171,6 +173,7 @@ export interface Status {
   readonly reason?: string | undefined;
 }
 
+/** What a step is to do. */
 export type Work =
   | { readonly do: "prepare" | "baseline" | "expire" }
   | { readonly do: "compare" | "open" | "merge" | "collect" | "check" | "deliver"; readonly try: number }
@@ -210,7 +213,7 @@ export interface TaskState {
   /** What is being done. The runner keeps each of these going until its fact comes. */
   steps: Step[];
   stepCount: number;
-  /** What the task still holds: machines that may be awake, a sleeping sandbox, or only its records. */
+  /** What the task still occupies: machines that may be awake, a sleeping sandbox, or only its records. */
   holds: "machines" | "sandbox" | "records";
   /** Its sandbox is to go as soon as it has settled, and not after the usual time. */
   isClosed?: true;

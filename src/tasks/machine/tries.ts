@@ -2,7 +2,7 @@ import { NO_COST } from "../../protocol/cost.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { TaskCode } from "../../protocol/tasks/task.ts";
 import { limitOfNextTurn, NOTHING_MORE } from "./budget.ts";
-import type { Results } from "./facts.ts";
+import type { StepResults } from "./facts.ts";
 import { betterOf, isAcceptable } from "./ranking.ts";
 import { lineageOf, start, stepOfTry } from "./rounds.ts";
 import { type Failure, NO_WORK, type Revision, type Round, type TaskState, type Try } from "./state.ts";
@@ -10,7 +10,7 @@ import { type Failure, NO_WORK, type Revision, type Round, type TaskState, type 
 // One try's way through a round: open its sandbox, take in others' commits, a turn, collect the diff, check it.
 
 /** After these the turn's prompt is given again. The last is a wake that found the owner's quota full. */
-const PASSING_FAILURES: readonly TaskCode[] = ["container_lost", "sandbox_slept", "limit_exceeded"];
+const TEMPORARY_FAILURES: readonly TaskCode[] = ["container_lost", "sandbox_slept", "limit_exceeded"];
 
 export function newTry(): Try {
   return {
@@ -45,14 +45,18 @@ export function advanceTry(state: TaskState, round: Round, each: Try, index: num
   start(state, { do: "turn", try: index, limit: limit === undefined ? NOTHING_MORE : limit, timeoutMs });
 }
 
-export function opened({ settings }: TaskState, each: Try, { sandbox, session, wasRestored }: Results["open"]): void {
+export function opened(
+  { settings }: TaskState,
+  each: Try,
+  { sandbox, session, wasRestored }: StepResults["open"],
+): void {
   if (wasRestored && each.prompt && each.latest?.changes.files) each.prompt = { ...each.prompt, wasRestored };
   each.isNewSession = !settings.inPlace && (each.isNewSession || session !== each.session);
   Object.assign(each, { sandbox, session, needsRestore: false });
   each.stage = each.catchUp ? "merge" : each.prompt ? "turn" : "collect";
 }
 
-export function merged(each: Try, { conflicts }: Results["merge"]): void {
+export function merged(each: Try, { conflicts }: StepResults["merge"]): void {
   if (conflicts.length > 0) each.conflicts = conflicts;
   if (each.catchUp && (each.prompt || conflicts.length > 0)) {
     each.prompt = { ...each.prompt, caughtUp: { of: each.catchUp.of, conflicts } };
@@ -61,26 +65,26 @@ export function merged(each: Try, { conflicts }: Results["merge"]): void {
   each.stage = each.prompt ? "turn" : "collect";
 }
 
-export function turnEnded(state: TaskState, round: Round, each: Try, turn: string, ending: Results["turn"]): void {
+export function turnEnded(state: TaskState, round: Round, each: Try, turn: string, ending: StepResults["turn"]): void {
   Object.assign(each, { waitsFor: undefined, turnEndedAt: ending.endedAt });
   if (ending.hasText) each.answer = turn;
   const code = ending.status === "timed_out" ? "timed_out" : (ending.code ?? "agent_error");
   const failure: Failure = { code, reason: ending.reason ?? "The agent's turn was cancelled." };
 
   if (ending.status === "done") each.isNewSession = false;
-  else if (PASSING_FAILURES.includes(code) && resume(state, each, failure)) return;
+  else if (TEMPORARY_FAILURES.includes(code) && resume(state, each, failure)) return;
   else if (code === "budget_exceeded" && !state.settings.inPlace) each.prompt = { ...each.prompt, resumedAfter: code };
   else if (ending.status === "cancelled") each.cancelled = true;
   else each.failure = failure;
 
   // Collecting would wake a sandbox that its user has put to sleep, or that has no room to wake.
-  each.stage = state.settings.inPlace && PASSING_FAILURES.includes(code) ? "finished" : "collect";
+  each.stage = state.settings.inPlace && TEMPORARY_FAILURES.includes(code) ? "finished" : "collect";
   if (round.mode === "plan") planEnded(state, each, ending);
   else each.completedPrompt = ending.status === "done";
 }
 
 /** Nothing is collected of a plan but the agent's words. */
-function planEnded(state: TaskState, each: Try, { status, code, endedAt }: Results["turn"]): void {
+function planEnded(state: TaskState, each: Try, { status, code, endedAt }: StepResults["turn"]): void {
   each.stage = code === "budget_exceeded" && !each.failure ? "open" : "finished";
   if (status !== "done") return;
   const unchanged: Revision = each.latest ?? { ...NO_WORK, at: endedAt, lineage: lineageOf(state, each) };
@@ -95,7 +99,7 @@ function resume({ settings }: TaskState, each: Try, { code }: Failure): boolean 
   return true;
 }
 
-export function collected(state: TaskState, round: Round, each: Try, result: Results["collect"]): void {
+export function collected(state: TaskState, round: Round, each: Try, result: StepResults["collect"]): void {
   const isStopped = each.cancelled || each.failure !== undefined;
   if (result === "lost") {
     const failure: Failure = {
@@ -118,7 +122,12 @@ export function collected(state: TaskState, round: Round, each: Try, result: Res
   else judge(state, round, each, revision);
 }
 
-export function checked(state: TaskState, round: Round, each: Try, { check, review, tree }: Results["check"]): void {
+export function checked(
+  state: TaskState,
+  round: Round,
+  each: Try,
+  { check, review, tree }: StepResults["check"],
+): void {
   if (!each.latest) return;
   Object.assign(each.latest, review, { check, tree });
   each.checks = [...each.checks, check].slice(-limits.keptChecks);

@@ -4,8 +4,6 @@ import type { Flag } from "../../protocol/tasks/task.ts";
 import { isCheckSetting, manifestReader } from "./check-settings.ts";
 import { isCode, isTestFile, linesNotIn, switchesTestsOff } from "./test-files.ts";
 
-export { isTestFile };
-
 /** Each read is a call to a container. */
 const MAX_READS = 100;
 const RUST_TEST = /#\[(\w+::)?test\]|\bassert(_eq|_ne)?!/;

@@ -1,5 +1,5 @@
 import type { SandboxClient } from "../../client/client.ts";
-import { StepFailure } from "../job.ts";
+import { StepFailure } from "../services.ts";
 import type { TaskSpec } from "../spec.ts";
 
 /** Runs nothing of the check. A line that starts with anything but a plain word is left to the baseline. */

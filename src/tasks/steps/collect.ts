@@ -6,28 +6,28 @@ import { limits } from "../../protocol/limits/index.ts";
 import { problemIn } from "../../protocol/unfinished.ts";
 import { keepArtifacts } from "../artifacts.ts";
 import { endTurns } from "../end-turns.ts";
-import { baseOf, type Job, StepFailure } from "../job.ts";
-import type { Results } from "../machine/facts.ts";
+import type { StepResults } from "../machine/facts.ts";
 import { lineageOf, tryAt } from "../machine/rounds.ts";
 import { NO_COMMIT, NO_WORK, type Revision } from "../machine/state.ts";
 import type { StepServices } from "../sandboxes.ts";
+import { baseOf, StepFailure, type StepRun } from "../services.ts";
 import { filesWithMarkers } from "./conflict-markers.ts";
 import { reviewChanges } from "./review.ts";
 import { passOnEvents } from "./turn.ts";
 import { unseenRollback, wakeTry } from "./workspace.ts";
 
 /** Takes a try's work out of its sandbox and into R2, where it outlives the machine. */
-export async function collect(services: StepServices, job: Job<"collect">): Promise<Results["collect"]> {
+export async function collect(services: StepServices, run: StepRun<"collect">): Promise<StepResults["collect"]> {
   const { spec, state, sandboxes } = services;
-  const { try: index } = job.step;
+  const { try: index } = run.step;
   const each = tryAt(state(), index);
   const found = sandboxes.find(`try-${index}`);
-  if (each.cancelled && found) await unlessMissing(stopAgent(services, job, found));
+  if (each.cancelled && found) await unlessMissing(stopAgent(services, run, found));
 
-  const sandbox = await wakeTry(services, job, index);
+  const sandbox = await wakeTry(services, run, index);
   const at = isoTime(Date.now());
   await keepArtifacts(services, index, sandbox);
-  const storing = storeRevision(services, job, sandbox);
+  const storing = storeRevision(services, run, sandbox);
   // In place, the agent may work in a folder that has nothing to be compared with.
   const stored = await (spec().source.place ? unlessMissing(storing) : storing);
 
@@ -39,7 +39,7 @@ export async function collect(services: StepServices, job: Job<"collect">): Prom
 
 async function storeRevision(
   services: StepServices,
-  { step }: Job<"collect">,
+  { step }: StepRun<"collect">,
   sandbox: SandboxClient,
 ): Promise<Omit<Revision, "at" | "lineage">> {
   const { files, state, spec } = services;
@@ -68,7 +68,7 @@ async function storeRevision(
   return { id, ...review, problem, ...(hasAdditions(added) && { added }) };
 }
 
-async function stopAgent(services: StepServices, job: Job<"collect">, sandbox: SandboxClient): Promise<void> {
-  await endTurns(sandbox, String(tryAt(services.state(), job.step.try).session), services.spec().id);
-  await Array.fromAsync(passOnEvents(services, job, sandbox, { follow: false }));
+async function stopAgent(services: StepServices, run: StepRun<"collect">, sandbox: SandboxClient): Promise<void> {
+  await endTurns(sandbox, String(tryAt(services.state(), run.step.try).session), services.spec().id);
+  await Array.fromAsync(passOnEvents(services, run, sandbox, { follow: false }));
 }

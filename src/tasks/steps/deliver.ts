@@ -2,23 +2,25 @@ import { namesOf } from "../../protocol/environment/additions.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { DeliverySettings } from "../../protocol/tasks/creation.ts";
 import type { Delivery } from "../../protocol/tasks/task.ts";
-import { baseOf, branchOf, type Job, StepFailure } from "../job.ts";
-import type { Results } from "../machine/facts.ts";
+import type { StepResults } from "../machine/facts.ts";
 import { flagsOf, revisionOf } from "../machine/ranking.ts";
 import { lineageOf, tryAt } from "../machine/rounds.ts";
 import type { Revision } from "../machine/state.ts";
 import { describeWork } from "../review/description.ts";
 import { receiptFor } from "../review/receipt.ts";
-import type { Awake, StepServices } from "../sandboxes.ts";
+import type { AwakeSandbox, StepServices } from "../sandboxes.ts";
+import { baseOf, branchOf, StepFailure, type StepRun } from "../services.ts";
+import { choiceOf } from "../spec.ts";
 import { usageOf } from "../view.ts";
-import { Remote } from "./catch-up.ts";
 import { inCleanFork, requireNoCrash } from "./clean-fork.ts";
+import { RemoteBranches } from "./remote-branches.ts";
 import { reviewChanges } from "./review.ts";
 import { applyRevision } from "./workspace.ts";
 
 // None of the agent's code ever runs in the fork that a delivery is made from.
 
-function choicesOf({ state }: StepServices): Pick<DeliverySettings, "message" | "allowCiChanges"> {
+/** What a person gave with a delivery by hand wins over the task's settings. */
+function deliveryChoices({ state }: StepServices): Pick<DeliverySettings, "message" | "allowCiChanges"> {
   const { round, settings } = state();
   const { message = settings.delivery.message, allowCiChanges = settings.delivery.allowCiChanges } =
     round?.byHand ?? {};
@@ -26,21 +28,21 @@ function choicesOf({ state }: StepServices): Pick<DeliverySettings, "message" | 
 }
 
 /** Before a follow-up, finds what people have pushed to the branch, so that the agent sees it. */
-export function compare(services: StepServices, job: Job<"compare">): Promise<Results["compare"]> {
+export function compare(services: StepServices, run: StepRun<"compare">): Promise<StepResults["compare"]> {
   const state = services.state();
-  return inCleanFork(services, job, async (fork) => {
-    const remote = new Remote(fork, baseOf(state), branchOf(services));
-    const { latest } = tryAt(state, job.step.try);
-    const lineage = latest?.lineage ?? lineageOf(state, tryAt(state, job.step.try));
+  return inCleanFork(services, run, async (fork) => {
+    const remote = new RemoteBranches(fork, baseOf(state), branchOf(services));
+    const { latest } = tryAt(state, run.step.try);
+    const lineage = latest?.lineage ?? lineageOf(state, tryAt(state, run.step.try));
     return { catchUp: await remote.branchCatchUp(lineage, await remote.tip(), true) };
   });
 }
 
-export async function deliver(services: StepServices, job: Job<"deliver">): Promise<Results["deliver"]> {
-  const revision = revisionOf(tryAt(services.state(), job.step.try));
+export async function deliver(services: StepServices, run: StepRun<"deliver">): Promise<StepResults["deliver"]> {
+  const revision = revisionOf(tryAt(services.state(), run.step.try));
   if (!revision) throw new Error("A delivery was started with no revision.");
   try {
-    return await inCleanFork(services, job, (fork) => deliverFrom(services, fork, revision, job));
+    return await inCleanFork(services, run, (fork) => deliverFrom(services, fork, revision, run));
   } catch (error) {
     const refusal = PaddockError.from(error);
     if (refusal?.code !== "ci_change_refused") throw error;
@@ -50,19 +52,19 @@ export async function deliver(services: StepServices, job: Job<"deliver">): Prom
 
 async function deliverFrom(
   services: StepServices,
-  fork: Awake,
+  fork: AwakeSandbox,
   revision: Revision,
-  { step: { id: step, try: index } }: Job<"deliver">,
-): Promise<Results["deliver"]> {
+  { step: { id: step, try: index } }: StepRun<"deliver">,
+): Promise<StepResults["deliver"]> {
   const { records, state } = services;
   const base = baseOf(state());
   const branch = branchOf(services);
-  const remote = new Remote(fork, base, branch);
+  const remote = new RemoteBranches(fork, base, branch);
   const tip = await remote.tip();
-  const subject = [revision.id, ...revision.lineage.parents].join(" ");
-  const made = records.note("commits", subject) ?? [];
+  const commitsKey = [revision.id, ...revision.lineage.parents].join(" ");
+  const earlierCommits = records.note("commits", commitsKey) ?? [];
   // An earlier attempt may have pushed, and been cut off before it could say so.
-  let commit = tip ? await remote.landed(made, tip) : undefined;
+  let commit = tip ? await remote.landed(earlierCommits, tip) : undefined;
   const behind = !commit && (await remote.branchCatchUp(revision.lineage, tip, state().delivery !== undefined));
   if (behind) return { catchUp: behind };
   await applyRevision(services, fork, revision);
@@ -71,8 +73,8 @@ async function deliverFrom(
     const conflicting = await remote.baseCatchUp(revision.lineage, commit, tip !== null);
     if (conflicting) return { catchUp: conflicting };
 
-    records.setNote("commits", subject, [...made, commit]);
-    const { allowCiChanges } = choicesOf(services);
+    records.setNote("commits", commitsKey, [...earlierCommits, commit]);
+    const { allowCiChanges } = deliveryChoices(services);
     await fork
       .gitPush({ path: base.path, branch, commit, allowCiChanges, skipHooks: true })
       .catch(async (error: unknown) => {
@@ -90,7 +92,7 @@ async function deliverFrom(
   };
 }
 
-async function commitOf(services: StepServices, fork: Awake, revision: Revision): Promise<string> {
+async function commitOf(services: StepServices, fork: AwakeSandbox, revision: Revision): Promise<string> {
   const { state, records } = services;
   const { path } = baseOf(state());
   const { delivery } = state();
@@ -101,7 +103,7 @@ async function commitOf(services: StepServices, fork: Awake, revision: Revision)
     base: delivery && parents.length === 1 ? parents[0] : revision.lineage.base,
   });
   const { title, body } = describeWork(records.note("answer", revision.answer), files);
-  const message = choicesOf(services).message ?? `${title}\n\n${body}`;
+  const message = deliveryChoices(services).message ?? `${title}\n\n${body}`;
   const { commit, tree } = await fork.gitCommit({ path, message, parents, skipHooks: true });
   await requireNoCrash(fork);
   if (commit && tree === (revision.tree ?? tree)) return commit;
@@ -113,7 +115,7 @@ async function commitOf(services: StepServices, fork: Awake, revision: Revision)
 
 async function openPullRequest(
   services: StepServices,
-  fork: Awake,
+  fork: AwakeSandbox,
   { revision, index, branch, commit }: { revision: Revision; index: number; branch: string; commit: string },
 ): Promise<Delivery["pullRequest"]> {
   const { state, spec, records } = services;
@@ -129,8 +131,7 @@ async function openPullRequest(
   const receipt = receiptFor({
     commit,
     check: check && { command: check.command, before: baseline, after: revision.check },
-    agent: tries[index]?.agent ?? "claude",
-    model: tries[index]?.model,
+    ...choiceOf(spec(), index),
     tries: tries.length,
     usage: usageOf(state()),
     flags: flagsOf({ ...revision, ...review }, state()),

@@ -4,7 +4,7 @@ import { checkSettings } from "../../protocol/tasks/creation.ts";
 import type { Revision } from "../machine/state.ts";
 import type { StepServices } from "../sandboxes.ts";
 
-/** Gives a task that names no check its environment's, which comes from the starting commit. */
+/** If the task names no check, it takes the one in the starting commit's `paddock.json`. */
 export function takeDefaultCheck({ spec, setCheck }: StepServices, command: string | undefined): void {
   if (command !== undefined && !spec().check) setCheck(checkSettings.parse({ command }));
 }

@@ -1,9 +1,9 @@
 import { unlessMissing } from "../../objects/calls.ts";
 import { TASK_LABEL } from "../../protocol/tasks/task.ts";
-import { type Job, StepFailure } from "../job.ts";
-import type { Results } from "../machine/facts.ts";
+import type { StepResults } from "../machine/facts.ts";
 import { NO_COMMIT } from "../machine/state.ts";
 import type { StepServices } from "../sandboxes.ts";
+import { StepFailure, type StepRun } from "../services.ts";
 import type { Place } from "../spec.ts";
 import { requireCheckProgram } from "./check-program.ts";
 import { wakeTry } from "./workspace.ts";
@@ -11,11 +11,11 @@ import { wakeTry } from "./workspace.ts";
 // A task that works in place has its caller's sandbox as its only try's. Nothing here changes that sandbox.
 
 /** The base is the sandbox as it is now. Only a check needs a copy of it. */
-export async function prepareInPlace(services: StepServices, job: Job): Promise<Results["prepare"]> {
+export async function prepareInPlace(services: StepServices, run: StepRun): Promise<StepResults["prepare"]> {
   const { id, check, sandbox: settings } = services.spec();
   await services.sandboxes.borrow(placeOf(services).sandbox);
-  const sandbox = await wakeTry(services, job, 0);
-  services.tell({ type: "queued", step: job.step.id, queued: false });
+  const sandbox = await wakeTry(services, run, 0);
+  services.tell({ type: "queued", step: run.step.id, queued: false });
   const status = await unlessMissing(sandbox.gitStatus({ path: settings.cwd }));
   const start = { path: status?.path ?? settings.cwd, commit: status?.base ?? NO_COMMIT };
   if (!check) return { base: start };
@@ -29,9 +29,9 @@ export async function prepareInPlace(services: StepServices, job: Job): Promise<
   return { base: { ...start, checkpoint: copy.id } };
 }
 
-export async function openInPlace(services: StepServices, job: Job): Promise<Results["open"]> {
-  const { id, lastRollback } = (await wakeTry(services, job, 0)).record;
-  services.records.setNote("workspace", id, { rightAt: "", rollbackAt: lastRollback?.at });
+export async function openInPlace(services: StepServices, run: StepRun): Promise<StepResults["open"]> {
+  const { id, lastRollback } = (await wakeTry(services, run, 0)).record;
+  services.records.setNote("workspace", id, { restoredAt: "", rollbackAt: lastRollback?.at });
   return { ...placeOf(services), wasRestored: false };
 }
 

@@ -1,8 +1,8 @@
 import { KIB } from "../../protocol/limits/units.ts";
 import type { Images } from "../../protocol/sessions/turn.ts";
 import type { CheckSettings } from "../../protocol/tasks/creation.ts";
-import type { TaskServices } from "../job.ts";
 import type { Check, Prompt, Try } from "../machine/state.ts";
+import type { TaskServices } from "../services.ts";
 
 /** What a new session is told of each earlier prompt and of the last answer, and of how many prompts. */
 const RECAP_CHARS = 8 * KIB;

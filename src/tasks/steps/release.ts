@@ -1,12 +1,12 @@
 import { allOf } from "../../objects/calls.ts";
-import type { Job } from "../job.ts";
-import type { Results } from "../machine/facts.ts";
+import type { StepResults } from "../machine/facts.ts";
 import type { TaskState } from "../machine/state.ts";
 import type { StepServices } from "../sandboxes.ts";
+import type { StepRun } from "../services.ts";
 
 export async function release(
   { sandboxes, records, registry, spec, state }: StepServices,
-  { step }: Job<"release">,
+  { step }: StepRun<"release">,
 ): Promise<null> {
   const kept = step.keep.map((index) => `try-${index}`);
   await allOf(sandboxes.roles().map((role) => (kept.includes(role) ? sandboxes.sleep(role) : sandboxes.delete(role))));
@@ -24,7 +24,7 @@ export async function expire({
   files,
   spec,
   state,
-}: StepServices): Promise<Results["expire"]> {
+}: StepServices): Promise<StepResults["expire"]> {
   await allOf(sandboxes.roles().map((role) => sandboxes.delete(role)));
   const baseKept = spec().source.repo === undefined;
   if (!baseKept) await registry.taskBases.release(spec().id);

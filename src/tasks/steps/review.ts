@@ -3,12 +3,13 @@ import type { ChangedFile } from "../../protocol/api/diff-files.ts";
 import type { GitStatus } from "../../protocol/api/git.ts";
 import { MIB } from "../../protocol/limits/units.ts";
 import type { Flag } from "../../protocol/tasks/task.ts";
-import { branchOf, type TaskServices } from "../job.ts";
 import type { Review } from "../machine/state.ts";
-import { flagsFor, isTestFile } from "../review/flags.ts";
+import { flagsFor } from "../review/flags.ts";
 import { revertFlag } from "../review/reverts.ts";
+import { isTestFile } from "../review/test-files.ts";
+import { branchOf, type TaskServices } from "../services.ts";
 
-/** Of one push. Each costs three calls to a container. */
+/** How many of a push's files are checked for having been undone. Each costs three calls to a container. */
 const REVERT_FILES = 20;
 
 interface Subject {

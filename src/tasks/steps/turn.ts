@@ -7,10 +7,11 @@ import { hasEnded } from "../../protocol/sessions/turn.ts";
 import type { TaskEventBody } from "../../protocol/tasks/events.ts";
 import { turnKeyOf } from "../../protocol/tasks/task.ts";
 import { keepArtifacts } from "../artifacts.ts";
-import type { Job } from "../job.ts";
-import type { Results } from "../machine/facts.ts";
+import type { StepResults } from "../machine/facts.ts";
 import { tryAt } from "../machine/rounds.ts";
 import type { StepServices } from "../sandboxes.ts";
+import type { StepRun } from "../services.ts";
+import { choiceOf } from "../spec.ts";
 import { imagesFor, promptFor } from "./prompt.ts";
 import { unseenRollback, wakeTry } from "./workspace.ts";
 
@@ -19,10 +20,10 @@ const METER_EVERY_MS = 2 * SECOND_MS;
 const AFTER_SLEEP_MS = 10 * SECOND_MS;
 const FROM_THE_MODEL = ["message.delta", "reasoning", "tool.call", "turn.usage"];
 
-export async function turn(services: StepServices, job: Job<"turn">): Promise<Results["turn"]> {
+export async function turn(services: StepServices, run: StepRun<"turn">): Promise<StepResults["turn"]> {
   const { sandboxes, records, state, spec } = services;
-  const { step, signal } = job;
-  const sandbox = await wakeTry(services, job, step.try);
+  const { step, signal } = run;
+  const sandbox = await wakeTry(services, run, step.try);
   const each = tryAt(state(), step.try);
   const session = String(each.session);
 
@@ -33,8 +34,8 @@ export async function turn(services: StepServices, job: Job<"turn">): Promise<Re
 
   // In place, the budget and the hosts are the sandbox's own, and so is the session with its defaults.
   const { place } = spec().source;
-  const hasBudget = !place && (await giveShare(services, job, sandbox));
-  const { model, effort } = spec().tries[step.try] ?? {};
+  const hasBudget = !place && (await giveShare(services, run, sandbox));
+  const { model, effort } = choiceOf(spec(), step.try);
   const images = await imagesFor(services, each);
   signal.throwIfAborted();
   records.setNote("submitted", step.id, true);
@@ -49,7 +50,7 @@ export async function turn(services: StepServices, job: Job<"turn">): Promise<Re
   records.setNote("turn", String(step.try), submitted.id);
 
   let meteredAt = Date.now();
-  for await (const event of passOnEvents(services, job, sandbox, { follow: !hasEnded(submitted) })) {
+  for await (const event of passOnEvents(services, run, sandbox, { follow: !hasEnded(submitted) })) {
     if (FROM_THE_MODEL.includes(event.type) && !state().round?.agentStarted)
       services.tell({ type: "agentStarted", step: step.id });
     if (event.type === "turn.ended" && event.turn === submitted.id) break;
@@ -84,7 +85,7 @@ async function endOfSpentMonth({ paddock }: StepServices): Promise<number | unde
 /** Gives the sandbox the task's hosts and the turn's share of the budget. Returns whether there is a budget. */
 async function giveShare(
   { sandboxes, state, spec }: StepServices,
-  { step }: Job<"turn">,
+  { step }: StepRun<"turn">,
   sandbox: SandboxClient,
 ): Promise<boolean> {
   const usedHere = amountsOf(await sandboxes.meter(`try-${step.try}`));
@@ -103,7 +104,7 @@ async function giveShare(
 /** Copies a try's session events into the task's own, each exactly once, and yields them. */
 export async function* passOnEvents(
   { records, spec, state, emit, tell }: StepServices,
-  { step, signal }: Job<"turn" | "collect">,
+  { step, signal }: StepRun<"turn" | "collect">,
   sandbox: SandboxClient,
   { follow }: { follow: boolean },
 ): AsyncGenerator<SandboxEvent> {

@@ -5,46 +5,48 @@ import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { DESCRIBE_INSTRUCTION } from "../../protocol/tasks/answer.ts";
 import { NAME_LABEL, nameOfTry } from "../../protocol/tasks/task.ts";
-import { baseOf, checkpointOf, type Job, StepFailure } from "../job.ts";
-import type { Results } from "../machine/facts.ts";
+import type { StepResults } from "../machine/facts.ts";
 import { tryAt } from "../machine/rounds.ts";
 import type { Revision } from "../machine/state.ts";
-import type { Awake, StepServices } from "../sandboxes.ts";
+import type { AwakeSandbox, StepServices } from "../sandboxes.ts";
+import { baseOf, checkpointOf, StepFailure, type StepRun } from "../services.ts";
+import { choiceOf } from "../spec.ts";
 import { applyAdditions } from "./environment.ts";
 import { checkNotice } from "./prompt.ts";
 
-/** The state holds no more of them than this, since their names come from the container. */
+/** How many files with conflicts the state keeps. Their names come from the container. */
 const NAMED_CONFLICTS = 50;
 
 /** Leaves the try with a sandbox that is awake, has its latest revision or more, and has a session. */
-export async function open(services: StepServices, job: Job<"open">): Promise<Results["open"]> {
+export async function open(services: StepServices, run: StepRun<"open">): Promise<StepResults["open"]> {
   const { sandboxes, records, state } = services;
-  const index = job.step.try;
+  const index = run.step.try;
   const checkpoint = checkpointOf(state());
   const { latest, needsRestore, sandbox: known } = tryAt(state(), index);
-  const sandbox = (await sandboxes.wake(job, `try-${index}`)) ?? (await sandboxes.fork(job, `try-${index}`));
+  const sandbox = (await sandboxes.wake(run, `try-${index}`)) ?? (await sandboxes.fork(run, `try-${index}`));
   const { id, lastRollback } = sandbox.record;
-  if (id !== known) await adopt(services, sandbox, index);
+  if (id !== known) await applyNameAndLifetime(services, sandbox, index);
 
   const noted = records.note("workspace", id);
   const crash = unseenRollback(services, id, lastRollback);
-  const neededFrom = [latest?.at, noted?.rightAt].filter(Boolean).sort().at(-1) ?? "";
+  // A crash matters only if it went back to before the latest revision was made, or was last put back.
+  const neededFrom = [latest?.at, noted?.restoredAt].filter(Boolean).sort().at(-1) ?? "";
   const wasRestored = Boolean(latest ? id !== known || needsRestore || (crash && crash.to < neededFrom) : needsRestore);
   if (wasRestored) {
     const { at } = await sandbox.rollBack({ checkpoint });
     if (latest) {
       await applyRevision(services, sandbox, latest);
-      await applyAdditions(sandbox, latest, job.signal);
+      await applyAdditions(sandbox, latest, run.signal);
     }
-    records.setNote("workspace", id, { rightAt: isoTime(Date.now()), rollbackAt: at });
+    records.setNote("workspace", id, { restoredAt: isoTime(Date.now()), rollbackAt: at });
   } else {
-    records.setNote("workspace", id, { rightAt: noted?.rightAt ?? "", rollbackAt: lastRollback?.at });
+    records.setNote("workspace", id, { restoredAt: noted?.restoredAt ?? "", rollbackAt: lastRollback?.at });
   }
   return { sandbox: id, wasRestored, session: await sessionOf(services, sandbox, index) };
 }
 
 /** Gives a try's new sandbox the lifetime and the name that the caller chose. Another sandbox may have that name by now. */
-async function adopt({ spec }: StepServices, sandbox: Awake, index: number): Promise<void> {
+async function applyNameAndLifetime({ spec }: StepServices, sandbox: AwakeSandbox, index: number): Promise<void> {
   const { lifetimeMs, tries, sandbox: settings } = spec();
   const name = settings.labels[NAME_LABEL];
   if (lifetimeMs) await sandbox.update({ lifetimeMs });
@@ -63,9 +65,9 @@ export function unseenRollback(
   return last?.at === records.note("workspace", sandbox)?.rollbackAt ? undefined : last;
 }
 
-async function sessionOf({ spec, state }: StepServices, sandbox: Awake, index: number): Promise<string> {
+async function sessionOf({ spec, state }: StepServices, sandbox: AwakeSandbox, index: number): Promise<string> {
   const { session: known } = tryAt(state(), index);
-  const { session, tries, check } = spec();
+  const { session, check } = spec();
   const instructions = [
     session.instructions,
     check && checkNotice(check),
@@ -78,10 +80,10 @@ async function sessionOf({ spec, state }: StepServices, sandbox: Awake, index: n
   // The check or the delivery may have been changed since.
   if (found && found.instructions !== instructions) await sandbox.updateSession({ session: found.id, instructions });
   if (found) return found.id;
-  const choices = { ...session, ...tries[index], instructions };
+  const choices = { ...session, ...choiceOf(spec(), index), instructions };
   const trustCheckout = spec().source.repo?.trusted;
   const idempotencyKey = `session of ${sandbox.record.id} after ${known}`;
-  return (await sandbox.createSession({ agent: "claude", trustCheckout, ...choices, idempotencyKey })).id;
+  return (await sandbox.createSession({ trustCheckout, ...choices, idempotencyKey })).id;
 }
 
 /** Puts a revision into a sandbox that is as the base was. */
@@ -95,8 +97,8 @@ export async function applyRevision(
 }
 
 /** The sandbox that `open` left. */
-export async function wakeTry({ sandboxes }: StepServices, job: Job, index: number): Promise<Awake> {
-  const sandbox = await sandboxes.wake(job, `try-${index}`);
+export async function wakeTry({ sandboxes }: StepServices, run: StepRun, index: number): Promise<AwakeSandbox> {
+  const sandbox = await sandboxes.wake(run, `try-${index}`);
   if (sandbox) return sandbox;
   throw new StepFailure(
     "sandbox_failed",
@@ -104,11 +106,11 @@ export async function wakeTry({ sandboxes }: StepServices, job: Job, index: numb
   );
 }
 
-export async function merge(services: StepServices, job: Job<"merge">): Promise<Results["merge"]> {
+export async function merge(services: StepServices, run: StepRun<"merge">): Promise<StepResults["merge"]> {
   const state = services.state();
-  const { catchUp } = tryAt(state, job.step.try);
+  const { catchUp } = tryAt(state, run.step.try);
   if (!catchUp) return { conflicts: [] };
-  const sandbox = await wakeTry(services, job, job.step.try);
+  const sandbox = await wakeTry(services, run, run.step.try);
   const { from, to, lineage } = catchUp;
   const { conflicts } = await sandbox.gitMerge({ path: baseOf(state).path, from, to, base: lineage.base });
   return { conflicts: conflicts.slice(0, NAMED_CONFLICTS) };

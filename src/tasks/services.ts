@@ -28,7 +28,7 @@ export interface TaskServices {
 }
 
 /** One step being carried out. It may be run again from its start at any point, and must then repeat nothing. */
-export interface Job<Kind extends Step["do"] = Step["do"]> {
+export interface StepRun<Kind extends Step["do"] = Step["do"]> {
   readonly step: Step & { readonly do: Kind };
   /** Aborted when the state machine no longer wants the step. */
   readonly signal: AbortSignal;

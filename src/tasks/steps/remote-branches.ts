@@ -11,7 +11,7 @@ const NO_PULL_REQUESTS: readonly (ErrorCode | undefined)[] = [
 ];
 
 /** A repository's remote branches, as a clean fork sees them. The agent's own sandbox could lie about any of it. */
-export class Remote {
+export class RemoteBranches {
   readonly #fork: SandboxClient;
   readonly #base: Base;
   readonly #branch: string;
