@@ -11,8 +11,9 @@ import { CallCost, type CallFacts } from "./call-cost.ts";
 const TOKENS_PER_SECOND = 200;
 
 const HEARTBEAT_MS = limits.meterSilenceMs / 3;
-/** At most. Calls that wait ask at different moments, or only one of them would get in each time. */
-const ASK_AGAIN_MS = SECOND_MS;
+/** Most waits are short, as for another call's request to be read. So the pauses begin short, and double. */
+const FIRST_PAUSE_MS = 25;
+const LONGEST_PAUSE_MS = SECOND_MS;
 
 interface Options extends CallFacts {
   /** Puts the call on record. False if it must wait for others. */
@@ -95,13 +96,14 @@ export class MeteredCall {
   /** The wait is here, and not in the sandbox's object, so that it ends with its caller. */
   async #open(): Promise<void> {
     const deadline = Date.now() + limits.budgetWaitMs;
-    while (!(await this.#options.open(this.#progress()))) {
+    for (let pause = FIRST_PAUSE_MS; !(await this.#options.open(this.#progress())); pause *= 2) {
       if (Date.now() >= deadline) {
         const message =
           "Other model calls hold the rest of this sandbox's budget, or of its owner's monthlyUsd. Try again, or raise it.";
         throw new PaddockError("unavailable", message);
       }
-      await scheduler.wait(ASK_AGAIN_MS * Math.random());
+      // Calls that wait ask at different moments, or only one of them would get in each time.
+      await scheduler.wait(Math.min(pause, LONGEST_PAUSE_MS) * Math.random());
       this.#startedAt = Date.now();
     }
   }

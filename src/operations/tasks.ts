@@ -1,5 +1,6 @@
 import { despiteResets } from "../objects/calls.ts";
 import { changedEgress } from "../policy/defaults.ts";
+import { withinLimits } from "../policy/owner-limits.ts";
 import { agentIn, agentsOf, requireSupport } from "../protocol/agent-table.ts";
 import type { sandboxTaskRoutes, taskRoutes } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
@@ -71,10 +72,10 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     trail: ({ id: _, ...changes }) => withFields("Change the task", changes),
     async handle(context, { id, ...changes }) {
       const task = await ownTask(context, id);
-      await requireWithinLimits(context, changes);
+      const ownerLimits = await requireWithinLimits(context, changes);
       const egress = changes.egress && changedEgress((await task.record.get()).egress, changes.egress);
       if (egress) await checkEgressSettings(context, { egress, env: {} });
-      return task.control.update({ ...changes, egress });
+      return task.control.update(withinLimits({ ...changes, egress }, ownerLimits));
     },
   },
   deleteTask: {

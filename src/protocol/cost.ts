@@ -80,7 +80,7 @@ export function smallerOf(budget: Budget | null, other: Budget): Budget {
 
 /** A unit in which `used` has reached the budget, if there is one. */
 export function spentUnit(budget: Budget | null, used: Amounts): Unit | undefined {
-  return UNITS.find((unit) => used[unit] >= (budget?.[unit] ?? Number.POSITIVE_INFINITY));
+  return UNITS.find((unit) => budget?.[unit] !== undefined && used[unit] >= budget[unit]);
 }
 
 export function describeAmount(amount: number, unit: Unit): string {

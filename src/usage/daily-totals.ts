@@ -86,6 +86,7 @@ export class DailyTotals {
   #add(at: number, model: string, { repo = "", person = "", labels }: Spender, counts: Counts): void {
     const values = COLUMNS.map((column) => counts[column]);
     this.#database.run(ADD, dayOf(at), model, repo, person, JSON.stringify(labels), ...values);
+    this.#database.run("DELETE FROM days WHERE day < ?", dayOf(Date.now() - limits.keptUsageDays * DAY_MS));
   }
 }
 

@@ -132,6 +132,9 @@ test("tasks get the defaults, and limits reach what exists and refuse what is as
     });
   }
 
+  const inDollars = await call(admin, "PATCH", `/v1/tasks/${task.id}`, { budget: { usd: 2 } });
+  expect(inDollars.body.budget).toEqual({ ...budget, usd: 2 });
+
   const other = await start(admin, {});
   expect(other.budget).toEqual(budget);
   const mine = async (token) => (await call(token, "GET", "/v1/tasks?mine=true")).body.items.map(({ id }) => id);

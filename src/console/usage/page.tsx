@@ -8,7 +8,8 @@ import { signedIn } from "../state/account.ts";
 import { POLLED, useList, useRead } from "../state/query.ts";
 import { link, useParam } from "../state/route.ts";
 import { Card, Disclosure } from "../ui/cards.tsx";
-import { Picker } from "../ui/fields.tsx";
+import { Field, Picker } from "../ui/fields.tsx";
+import { Form, type Submit } from "../ui/form.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { Bars, DayChart } from "./charts.tsx";
 
@@ -38,6 +39,7 @@ export function UsagePage(): JSX.Element {
       <Disclosure title="By label">
         <Group by="label" since={since} />
       </Disclosure>
+      <QuotaForm />
     </>
   );
 }
@@ -74,6 +76,18 @@ function Overview(report: UsageReport): JSX.Element {
         </Card>
       )}
     </>
+  );
+}
+
+function QuotaForm(): JSX.Element {
+  const { paddock, me } = signedIn();
+  const set: Submit = ({ owner = me.owner, usd }) => paddock.setQuota({ owner, monthlyUsd: usd ? Number(usd) : null });
+  return (
+    <Form verb="Set quota" needs="deployment" onSubmit={set} class="card">
+      <h2>The most that an owner may spend on models in a month</h2>
+      <Field label="Owner" name="owner" placeholder={me.owner} />
+      <Field label="Dollars a month" name="usd" type="number" min={0} step="any" placeholder="No limit" />
+    </Form>
   );
 }
 

@@ -7,6 +7,8 @@ export const usageLimits = {
   ownPrices: 200,
   /** A model's name, in a price or in a report. A report cuts a longer one. */
   modelNameChars: 200,
+  /** The days for which an owner's usage is kept. */
+  keptUsageDays: 731,
   /** The days that a usage report covers, unless `since` is given. */
   defaultUsageDays: 30,
 } as const;

@@ -16,7 +16,7 @@ async function withBudget(tokens) {
   await features.profile.update({ budget: { tokens } });
   const ask = (body, headers) =>
     fromContainer(owner, id, "https://model.test/v1/messages", { method: "POST", body, headers });
-  return { features, ask };
+  return { id, features, ask };
 }
 
 test.each([
@@ -72,6 +72,15 @@ test.each([
   expect([await lift({ sandbox: id }), await lift({ readOnly: true }), await lift({})]).toEqual([403, 403, 200]);
   await restart(id);
   expect((await features.profile.details()).budget).toBeNull();
+});
+
+test("the tokens that 0.1.0 counted have no price, and leave a budget in dollars whole", async () => {
+  const { id, features, ask } = await withBudget(1);
+  await restart(id, "UPDATE settled_tokens SET input = 60000000");
+  await features.profile.update({ budget: { usd: 1 } });
+  withNetwork(() => Response.json({ model: "claude-opus-4-6", usage: { output_tokens: 1000 } }));
+  await (await ask("{}")).text();
+  expect((await features.profile.details()).usage).toMatchObject({ tokens: 60_001_000, usd: null, pricedUsd: 0.025 });
 });
 
 test("a checkpoint that 0.1.0 stored with no budget leaves its forks the default, and any other passes its own on", () =>

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { platform } from "../../support/paddock.ts";
 
 export default async function ({ newTeam, visit }) {
   const team = await newTeam();
@@ -11,7 +12,10 @@ export default async function ({ newTeam, visit }) {
   expect(await team.paddock.getPrice({ model: "acme/coder-2" })).toMatchObject({ input: 0.5, source: "owner" });
   await once("Delete", /^DELETE/, { asks: true });
 
-  await team.paddock.setQuota({ owner: team.paddock.owner, monthlyUsd: 250 });
+  const admin = await visit({ paddock: { createToken: () => platform } }, { at: "/usage" });
+  await admin.fill("Owner", team.paddock.owner);
+  await admin.fill("Dollars a month", "250");
+  await admin.once("Set quota", /^PUT/);
   await page.getByRole("link", { name: "Usage" }).click();
   await see("$0.00 of $250.00");
 }
