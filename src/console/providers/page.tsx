@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { ProviderStatus, StoredProvider } from "../../protocol/api/providers.ts";
 import { WIRE_FORMATS, wireFormat } from "../../protocol/providers.ts";
-import { signedIn } from "../state/account.ts";
+import { may, signedIn } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
 import { type Read, useRead } from "../state/query.ts";
 import { link } from "../state/route.ts";
@@ -15,7 +15,7 @@ import { Facts } from "../ui/rows.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { KeyForm, KeysLink } from "./key-form.tsx";
 
-const FORMATS = Object.fromEntries(wireFormat.options.map((format) => [format, WIRE_FORMATS[format].title]));
+const FORMATS = Object.fromEntries(wireFormat.options.map((format) => [format, WIRE_FORMATS[format].title.replace(/^\w+'s /, "")]));
 
 function useProviders(): Read<{ items: ProviderStatus[] }> {
   return useRead(["providers"], () => signedIn().paddock.listProviders());
@@ -32,6 +32,7 @@ export function Providers(): JSX.Element {
           items.map((each) => <Provider key={each.name} provider={each} stored={stored} onStored={setStored} />)
         }
       </Loaded>
+      {may("admin") && <h2>Your own gateway or model server</h2>}
       <Form verb="Add server" needs="admin" onSubmit={add} class="card">
         <Field label="Name" name="name" placeholder="local" required />
         <Field label="URL" name="url" type="url" placeholder="http://localhost:11434/v1" class="wide" required />
