@@ -26,7 +26,7 @@ export function withAgentOptions(command: Command): Command {
     .option("--plan", "only plan, and change nothing")
     .option("-y, --yes", "the agent acts without asking, as in a run whose stdin is not a terminal")
     .addOption(new Option("--ask", "the agent asks before it acts, as in a run at a terminal").conflicts("yes"))
-    .option("--model <model>", "instead of the agent's default")
+    .option("--model <model>", "instead of the agent's default; <provider>/<model> picks the provider too")
     .addOption(new Option("--effort <level>", "how hard the model thinks").choices(effort.options))
     .option("--timeout <time>", "stop the agent after this long, such as 20m", asDuration)
     .addOption(

@@ -59,5 +59,5 @@ async function sessionFor(
 ): Promise<Session> {
   const approvals = approvalsOf(options);
   if (latest) return options.yes || options.ask ? sandbox.updateSession({ session: latest.id, approvals }) : latest;
-  return sandbox.createSession({ approvals });
+  return sandbox.createSession({ approvals, model: options.model });
 }

@@ -15,7 +15,9 @@ import { Facts } from "../ui/rows.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { KeyForm, KeysLink } from "./key-form.tsx";
 
-const FORMATS = Object.fromEntries(wireFormat.options.map((format) => [format, WIRE_FORMATS[format].title.replace(/^\w+'s /, "")]));
+const FORMATS = Object.fromEntries(
+  wireFormat.options.map((format) => [format, WIRE_FORMATS[format].title.replace(/^\w+'s /, "")]),
+);
 
 function useProviders(): Read<{ items: ProviderStatus[] }> {
   return useRead(["providers"], () => signedIn().paddock.listProviders());

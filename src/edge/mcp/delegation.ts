@@ -59,7 +59,7 @@ export async function delegate(paddock: PaddockMethods, input: z.output<typeof d
     refuse({ allowHosts }, "work in the sandbox itself. Call allow_hosts");
     if (agent && session) throw new PaddockError("invalid_argument", "Give agent or session, not both.");
     const sandbox = paddock.sandbox(name);
-    const creation = { prompt, mode, model, session: session ?? (await sandbox.createSession({ agent })).id };
+    const creation = { prompt, mode, model, session: session ?? (await sandbox.createSession({ agent, model })).id };
     return taskResult(paddock, await sandbox.createTaskInPlace(creation), waitMs);
   }
 

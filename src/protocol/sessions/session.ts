@@ -9,7 +9,10 @@ export function settingSized<T>(): z.core.$ZodCheck<T> {
 
 export const mode = z.enum(["build", "plan"]).describe("A `plan` turn can read the workspace and cannot change it.");
 
-export const model = z.string().regex(/^\w[\w.:/@[\]-]{0,199}$/, "is not a model's name");
+export const model = z
+  .string()
+  .regex(/^\w[\w.:/@[\]-]{0,199}$/, "is not a model's name")
+  .describe("`<provider>/<model>`, such as `openrouter/qwen/qwen3-coder`, also chooses the provider.");
 
 const mcpServer = z.union([
   z.strictObject({ command: systemText.min(1), args: z.array(systemText).optional(), env: env.optional() }),
