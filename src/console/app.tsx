@@ -6,22 +6,20 @@ import { KeyDialog } from "./providers/ask-for-key.tsx";
 import { SandboxPage } from "./sandbox/page.tsx";
 import { Sections } from "./sections.tsx";
 import { SignIn, SwitchSignIn } from "./sign-in.tsx";
-import { type Account, account, leave, offered, signInProblem } from "./state/account.ts";
+import { type Account, account, offered, signInProblem } from "./state/account.ts";
 import { connected } from "./state/connection.ts";
-import { forgetDrafts } from "./state/drafts.ts";
 import { queries } from "./state/query.ts";
 import { route } from "./state/route.ts";
 import { TaskPage } from "./tasks/page.tsx";
-import { Button } from "./ui/button.tsx";
+import { TopBar } from "./top-bar.tsx";
 import { Failure, Notice } from "./ui/states.tsx";
-import { TopBar } from "./ui/top-bar.tsx";
 import { wordsFor } from "./ui/words.ts";
-import { Waiting } from "./waiting.tsx";
 
 export function App(): JSX.Element {
   const current = account.value;
   return (
     <QueryClientProvider client={queries}>
+      <TopBar key={`bar ${current?.token}`} me={current?.me} />
       {!current && <SignIn />}
       {current && offered.value && <SwitchSignIn from={current} to={offered.value} />}
       {current && !offered.value && <SignedIn key={current.token} me={current.me} />}
@@ -30,24 +28,8 @@ export function App(): JSX.Element {
 }
 
 function SignedIn({ me }: Pick<Account, "me">): JSX.Element {
-  function signOut(): Promise<void> {
-    forgetDrafts();
-    return leave();
-  }
   return (
     <>
-      <TopBar>
-        <Waiting />
-        <a href="/docs">API reference</a>
-        <span class="owner clip" title={`You have the role ${me.role} in this owner`}>
-          {me.person && `${me.person} · `}
-          {me.owner}
-          {me.readOnly && " · read-only"}
-        </span>
-        <Button kind="quiet" onClick={signOut}>
-          Sign out
-        </Button>
-      </TopBar>
       {!connected.value && (
         <p class="toast notice warn" role="status">
           <span class="spinner" /> Paddock is not answering. This page will catch up when it does.

@@ -9,32 +9,26 @@ import { Button } from "./ui/button.tsx";
 import { Field } from "./ui/fields.tsx";
 import { Form, type Submit } from "./ui/form.tsx";
 import { Problem } from "./ui/states.tsx";
-import { TopBar } from "./ui/top-bar.tsx";
 
 export function SignIn(): JSX.Element {
   const enter: Submit = ({ token = "" }) => signIn(token);
   const { data: hasProvider, error } = useHasProvider();
 
   return (
-    <>
-      <TopBar>
-        <a href="/docs">API reference</a>
-      </TopBar>
-      <main class="gate stack">
-        <h1>Sign in to Paddock</h1>
-        <Problem error={signInProblem.value ?? error} />
-        {hasProvider && <ProviderForm />}
-        {!hasProvider && (
-          <p>
-            Open the link that <code>npm start</code> prints.
-          </p>
-        )}
-        <p>Or paste a token. It is kept in this browser only.</p>
-        <Form verb="Sign in" kind={hasProvider ? "plain" : "primary"} onSubmit={enter}>
-          <Field label="Token" name="token" type="password" autocomplete="off" required autofocus />
-        </Form>
-      </main>
-    </>
+    <main class="gate stack">
+      <h1>Sign in to Paddock</h1>
+      <Problem error={signInProblem.value ?? error} />
+      {hasProvider && <ProviderForm />}
+      {!hasProvider && (
+        <p>
+          Open the link that <code>npm start</code> prints.
+        </p>
+      )}
+      <p>Or paste a token. It is kept in this browser only.</p>
+      <Form verb="Sign in" kind={hasProvider ? "plain" : "primary"} onSubmit={enter}>
+        <Field label="Token" name="token" type="password" autocomplete="off" required autofocus />
+      </Form>
+    </main>
   );
 }
 

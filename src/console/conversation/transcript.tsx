@@ -1,11 +1,10 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { count, dollars } from "../../protocol/quantities.ts";
+import { count, dollars, runningTime } from "../../protocol/quantities.ts";
 import type { TranscriptEntry } from "../../protocol/sessions/events.ts";
 import type { Turn } from "../../protocol/sessions/turn.ts";
 import type { Progress } from "../state/feed.ts";
 import { Button } from "../ui/button.tsx";
-import { duration } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Notice } from "../ui/states.tsx";
 import { wordsFor } from "../ui/words.ts";
@@ -77,7 +76,7 @@ function Outcome(turn: Turn & { children: ComponentChildren }): JSX.Element | nu
   const facts = [
     status === "cancelled" && !startedAt ? "Withdrawn" : STATUS_WORDS[status],
     mode === "plan" && "plan only",
-    startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),
+    startedAt && endedAt && runningTime(Date.parse(endedAt) - Date.parse(startedAt)),
     usage && `${count(usage.inputTokens + usage.outputTokens)} tokens`,
     usage?.costUsd && dollars(usage.costUsd),
   ];

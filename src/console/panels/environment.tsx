@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import type { EnvironmentReport } from "../../protocol/api/environment.ts";
 import { namesOf } from "../../protocol/environment/additions.ts";
+import { runningTime } from "../../protocol/quantities.ts";
 import { useSandbox } from "../sandbox/context.ts";
 import { POLLED, useRead } from "../state/query.ts";
 import { ActionButton } from "../ui/action-button.tsx";
@@ -9,7 +10,7 @@ import { Badge } from "../ui/badge.tsx";
 import { Disclosure } from "../ui/cards.tsx";
 import { Input } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
-import { duration, wordsIn } from "../ui/format.ts";
+import { wordsIn } from "../ui/format.ts";
 import { Loaded } from "../ui/states.tsx";
 import { Log } from "../ui/tail.tsx";
 
@@ -61,7 +62,7 @@ function Report({ status, resolved, added, suggestion, services, steps }: Enviro
           title={name}
           summary={
             <>
-              <small>{duration(durationMs)}</small>
+              <small>{runningTime(durationMs)}</small>
               <Badge>{failure ? "failed" : "done"}</Badge>
             </>
           }

@@ -1,11 +1,10 @@
 import type { JSX } from "preact";
-import { plural } from "../../protocol/quantities.ts";
+import { plural, runningTime } from "../../protocol/quantities.ts";
 import type { CheckResult } from "../../protocol/tasks/task.ts";
 import { useRead } from "../state/query.ts";
 import { Added } from "../ui/additions.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Disclosure } from "../ui/cards.tsx";
-import { duration } from "../ui/format.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Log } from "../ui/tail.tsx";
 import { useTask } from "./context.ts";
@@ -56,7 +55,7 @@ export function Verdict({ passed, exitCode, tests }: CheckResult): JSX.Element {
 function Run({ title, result, startOpen }: { title: string; result: CheckResult; startOpen: boolean }): JSX.Element {
   const summary = (
     <>
-      <small>{duration(result.durationMs)}</small>
+      <small>{runningTime(result.durationMs)}</small>
       <Verdict {...result} />
     </>
   );

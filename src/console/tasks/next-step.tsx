@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { plain } from "../../protocol/plain-text.ts";
+import { runningTime } from "../../protocol/quantities.ts";
 import { may } from "../state/account.ts";
 import type { Work } from "../state/action.ts";
 import { link } from "../state/route.ts";
@@ -7,7 +8,6 @@ import { ActionButton } from "../ui/action-button.tsx";
 import { BudgetForm } from "../ui/budget.tsx";
 import { Input } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
-import { duration } from "../ui/format.ts";
 import { Notice } from "../ui/states.tsx";
 import { TabLink } from "../ui/tabbed-pane.tsx";
 import { Log } from "../ui/tail.tsx";
@@ -100,7 +100,7 @@ export function NextStep(): JSX.Element | null {
         "The task ran out of time. Its diff so far is kept.",
         <>
           {timeoutMs > 0 && (
-            <ActionButton verb={`Go on for another ${duration(timeoutMs)}`} run={goOnWithin(workedMs + timeoutMs)} />
+            <ActionButton verb={`Go on for another ${runningTime(timeoutMs)}`} run={goOnWithin(workedMs + timeoutMs)} />
           )}
           <ActionButton verb="Go on with no time limit" run={goOnWithin(null)} />
         </>,

@@ -32,7 +32,7 @@ export function Usage({ of, update }: Props): JSX.Element {
   );
   const exact = [describeUse(usage, budget), usage.unpricedTokens && describeUnpriced(usage.unpricedTokens)];
   return (
-    <div class="row wrap">
+    <>
       <div class="usage" title={exact.filter(Boolean).join(". ")}>
         <small>
           <b>{describeUsd(usage)}</b>
@@ -49,7 +49,7 @@ export function Usage({ of, update }: Props): JSX.Element {
         </Button>
       )}
       {changing && <BudgetForm of={of} update={update} verb="Set budget" done={() => setChanging(false)} />}
-    </div>
+    </>
   );
 }
 

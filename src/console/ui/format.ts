@@ -15,11 +15,6 @@ export function moment(time: string): string {
   return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 }
 
-export function duration(ms: number): string {
-  const seconds = Math.ceil(ms / 1000);
-  return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
-}
-
 /** A list as people type it, with commas or spaces between. */
 export function wordsIn(text: string): string[] {
   return text.split(/[\s,]+/).filter(Boolean);

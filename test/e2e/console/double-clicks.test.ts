@@ -15,7 +15,7 @@ async function auditOnce(page, screen) {
 
 const world = await tourWorld(async (page, screen, { asks }) => {
   // A page of the owner's has most to show when something on it is about to be deleted.
-  if (asks || screen.includes("/")) await auditOnce(page, screen);
+  if (asks || /\/|consent/.test(screen)) await auditOnce(page, screen);
 });
 
 test.for(Object.keys(tours))("a double click on any control that acts acts once: %s", { timeout: 300_000 }, (name) =>

@@ -153,29 +153,37 @@ test("a process shows its log, and its preview can neither serve the console nor
   await panel.getByText("stopped").waitFor();
 });
 
-test("a refused task is kept, one with no key can be sent again, and the page outlives a reset", async () => {
-  const { page, see, press, fill } = await open(`/#token=${(await keyless.createToken()).token}`, { at: "/sandboxes" });
+test("a key that is set elsewhere is noticed, a prompt that lacked it runs, and the page outlives a reset", async () => {
+  const sandbox = await keyless.create();
+  const { id: session } = await sandbox.createSession({ agent: "codex" });
+  const { token } = await keyless.createToken();
+  const { page, see, press, fill, choose } = await open(`/#token=${token}`, { at: `/sandboxes/${sandbox.id}` });
+  const home = await open(`/#token=${token}`);
   const alert = page.getByRole("region", { name: "Agent" }).getByRole("alert");
-  const tooLong = "word ".repeat(limits.promptBytes / 4).trim();
-  await press("Create sandbox");
-  await fill("Prompt", tooLong);
-  await page.getByLabel("Agent", { exact: true }).and(page.locator("select")).selectOption("Codex");
-  await press("Send");
-  await alert.getByText("over the limit").waitFor();
-  expect((await page.getByLabel("Prompt").inputValue()).length).toBe(tooLong.length);
-
   const { step, reached, go } = pause({ say: "Made it." });
   await press("Track changes from now");
   await see("Nothing has changed yet");
   await fill("Prompt", script({ run: "echo fresh > new.txt" }, step));
   await press("Send");
-  await alert.getByText("OPENAI_API_KEY").waitFor();
+  await alert.getByText(/OPENAI_API_KEY|OpenAI/).waitFor();
+  await home.see("none is set yet");
   await useModel(keyless, model);
+  await home.page.getByText("none is set yet").waitFor({ state: "detached" });
   await press("Send again");
   await reached;
-  const [{ id }] = (await keyless.listSandboxes()).items;
-  await keyless.sandbox(id).resetObject();
+  await sandbox.resetObject();
   go();
   await see("Made it.");
   await page.getByRole("cell", { name: "fresh" }).waitFor();
+
+  // A prompt that is refused is kept, and leaves no session behind.
+  const tooLong = "word ".repeat(limits.promptBytes / 4).trim();
+  await choose("Session", "new");
+  await page.getByPlaceholder("Describe a task").fill(tooLong);
+  await page.getByRole("combobox", { name: "Agent" }).selectOption("Codex");
+  await press("Send");
+  await alert.getByText("over the limit").waitFor();
+  expect((await page.getByLabel("Prompt").inputValue()).length).toBe(tooLong.length);
+  expect((await sandbox.listSessions()).items).toMatchObject([{ id: session }]);
+  await page.getByRole("button", { name: "Send", exact: true }).click({ trial: true });
 });

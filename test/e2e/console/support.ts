@@ -28,7 +28,7 @@ export async function consoleBrowser(origins = [platform.url]) {
 
   /** Opens a path of the console in a profile of its own. `at` is where to go once signed in, and `network` one of `NETWORKS`. */
   return async function open(path, { at, network, ...options } = {}) {
-    // With no GPU, a spinner that turns takes much of a core.
+    // With no GPU, a spinner that turns takes a tenth of a core.
     const context = await browser.newContext({ baseURL: origins[0], reducedMotion: "reduce", ...options });
     context.setDefaultTimeout(60_000);
     const page = await context.newPage();

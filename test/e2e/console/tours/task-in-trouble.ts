@@ -38,7 +38,7 @@ export default async function ({ newTeam, host, script, visit }) {
   await once("Send", /messages$/);
   await see("The task ran out of time");
   const { workedMs } = await task.call("updateTask", { timeoutMs: 600_000 });
-  await once("Go on for another 10 min 0 s", /messages$/);
+  await once("Go on for another 10m", /messages$/);
   expect(await task.get()).toMatchObject({ timeoutMs: workedMs + 600_000, check: { command: "true" } });
   expect(await task.prompts()).toHaveLength(6);
   await task.call("deleteTask");
