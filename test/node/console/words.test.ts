@@ -5,5 +5,5 @@ import { timedOut } from "../../../src/sandbox/sessions/endings.ts";
 
 test.each(["Its owner can raise budget.usd.", timedOut(1000).reason, keyAdvice("openai")])(
   "the console names no field or route of the API in: %s",
-  (advice) => expect(wordsFor(advice)).not.toMatch(/budget\.|timeoutMs|\/v1\//),
+  (advice) => expect(wordsFor(advice)).not.toMatch(/budget\.\w|timeoutMs|\/v1\//),
 );

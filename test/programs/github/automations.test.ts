@@ -249,15 +249,15 @@ describe("issues", () => {
     await expect.poll(() => bare.requests.filter(({ method }) => method === "POST"), POLL).toHaveLength(1);
   });
 
-  test("tasks at work hold their share of the day's tokens, and the issue is told of a cap", async () => {
-    const team = await newTeam({ automation: { task: { budget: { tokens: 600 } }, caps: { tokensPerDay: 1000 } } });
+  test.for([
+    [{ tokens: 600 }, { tokensPerDay: 1000 }, { tokens: 400 }, "1,000 tokens a day"],
+    [{ usd: 0.6, tokens: 5 }, { usdPerDay: 1 }, { usd: 0.4, tokens: 5 }, "$1.00 a day"],
+  ])("tasks at work hold their %j of the day's cap, and the issue is told of it", async ([budget, caps, rest, cap]) => {
+    const team = await newTeam({ automation: { task: { budget }, caps } });
     const [first, second, third] = [1, 2, 3].map(() => team.people.openIssue("alice", "Title", "@paddock go"));
-    expect([(await team.handled(first)).budget, (await team.handled(second)).budget]).toEqual([
-      { tokens: 600 },
-      { tokens: 400 },
-    ]);
-    expect(await team.ignored(third)).toContain("1,000 tokens a day");
-    expect(team.people.said(third.number)).toEqual([expect.stringContaining("1,000 tokens a day")]);
+    expect([(await team.handled(first)).budget, (await team.handled(second)).budget]).toEqual([budget, rest]);
+    expect(await team.ignored(third)).toContain(cap);
+    expect(team.people.said(third.number)).toEqual([expect.stringContaining(cap)]);
     await expect
       .poll(() => refusedTriggers(team), POLL)
       .toMatchObject([{ actor: { person: "github:alice", automation: "site" }, code: "budget_exceeded" }]);
