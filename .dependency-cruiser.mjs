@@ -28,9 +28,11 @@ export default {
       "src/usage",
     ]),
     only("github-imports-downwards", "src/github", [...SHARED, "src/policy"]),
+    only("oauth-client-imports-downwards", "src/oauth-client", [...SHARED, "src/policy"]),
     only("egress-imports-downwards", "src/egress", [
       ...SHARED,
       "src/policy",
+      "src/oauth-client",
       "src/registry",
       "src/sandbox",
       "src/github",

@@ -48,6 +48,7 @@ const GROUPS: Record<string, Record<string, Loader>> = {
     allow: async () => (await import("./commands/egress.ts")).addAllow,
     providers: async () => (await import("./commands/providers.ts")).addProviders,
     rules: async () => (await import("./commands/rules.ts")).addRules,
+    login: async () => (await import("./commands/login.ts")).addLogin,
     policy: async () => (await import("./commands/policy.ts")).addPolicy,
     activity: async () => (await import("./commands/activity.ts")).addActivity,
     webhooks: async () => (await import("./commands/webhooks.ts")).addWebhooks,

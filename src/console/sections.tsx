@@ -11,6 +11,7 @@ import { People } from "./people/people.tsx";
 import { Tokens } from "./people/tokens.tsx";
 import { Policy } from "./policy/page.tsx";
 import { Providers } from "./providers/page.tsx";
+import { Rules } from "./rules/page.tsx";
 import { Sandboxes } from "./sandbox/list.tsx";
 import { Signing } from "./signing-key/page.tsx";
 import { may, type Right } from "./state/account.ts";
@@ -45,6 +46,7 @@ const SETTINGS: readonly [Section, ...Section[]] = [
   { title: "GitHub", Screen: GitHub },
   { title: "Signing key", Screen: Signing },
   { title: "Location", Screen: Location },
+  { title: "Rules", Screen: Rules },
   { title: "Policy", Screen: Policy },
   { title: "Prices", Screen: Prices },
   { title: "People", Screen: People },

@@ -4,6 +4,7 @@ import { builtInRules } from "../policy/built-in-rules.ts";
 import type { Grant } from "../policy/decide.ts";
 import type { Rule } from "../policy/rule.ts";
 import type { ErrorBody } from "../protocol/errors.ts";
+import { registryOf } from "../registry/registry.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
 import { usageOf } from "../usage/usage.ts";
 import { answerAdditions, asksForAdditions } from "./additions.ts";
@@ -11,6 +12,7 @@ import type { Sender } from "./audit-trail.ts";
 import { type CodeRule, withCodeRules } from "./code-rules.ts";
 import { Exchange } from "./exchange.ts";
 import { send, sendAsGranted } from "./forward.ts";
+import { sendWithLogin } from "./login.ts";
 import { sendOwnRequest } from "./own-request.ts";
 
 /**
@@ -59,9 +61,14 @@ export class Egress extends WorkerEntrypoint<Env, { owner: string; sandboxId: st
   }
 
   async #deliver(request: Request, grant: Grant): Promise<Response> {
+    const { owner, sandboxId: id } = this.ctx.props;
+    const login = grant.credentials?.[0]?.login;
+    if (login) {
+      const { logins } = registryOf(this.env, owner);
+      return sendWithLogin(request, grant, login, { logins, waitUntil: (work) => this.ctx.waitUntil(work) });
+    }
     const rule = grant.handled && this.rules.find(({ name }) => name.toLowerCase() === grant.rule);
     if (!rule) return sendAsGranted(request, grant);
-    const { owner, sandboxId: id } = this.ctx.props;
     return rule.handle({
       request,
       target: new URL(grant.target),

@@ -11,7 +11,7 @@ import { markWrongKey } from "./wrong-key.ts";
 export async function checkKey(offer: Offer): Promise<"accepted" | "rejected" | "unknown"> {
   const { rule, provider, formats, model } = offer;
   // Such a rule gets its credential only as a request leaves.
-  if (rule.credentials.length === 0 && holdsCredential(rule)) return "unknown";
+  if (rule.login || (rule.credentials.length === 0 && holdsCredential(rule))) return "unknown";
   const signal = AbortSignal.timeout(limits.keyCheckMs);
   try {
     const listing = await statusOf(offer, provider ? PROVIDERS[provider].keyCheckPath : "/models", { signal });

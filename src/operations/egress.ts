@@ -1,10 +1,13 @@
 import type { Env } from "../env.ts";
+import { revoke } from "../oauth-client/tokens.ts";
 import { allOf, unlessMissing } from "../objects/calls.ts";
+import { logError } from "../objects/log.ts";
 import { carriedRules, refuseConflicts, refuseKeysInEnv } from "../policy/carried-rules.ts";
 import { checkDestination, refusePrivateHosts } from "../policy/destinations.ts";
 import { ownerRule } from "../policy/owner-rule.ts";
 import type { Rule, RuleBook } from "../policy/rule.ts";
-import { GRANTABLE_RULES, grantsOf } from "../policy/worker-secrets.ts";
+import { holdsSubscription, userOf } from "../policy/subscriptions.ts";
+import { GRANTABLE_RULES, grantsOf, subscriptionAdvice } from "../policy/worker-secrets.ts";
 import type { EgressRule, egressRoutes, RuleGrant, RuleInput, ruleRoutes } from "../protocol/api/egress.ts";
 import { DEFAULT_OWNER } from "../protocol/api/owners.ts";
 import type { Settings } from "../protocol/api/sandboxes.ts";
@@ -13,7 +16,7 @@ import { egressOf } from "../registry/egress-stub.ts";
 import { type RemoteRegistry, registryOf } from "../registry/registry.ts";
 import { loadRuleBook } from "../registry/rule-book.ts";
 import { type RemoteSandbox, sandboxOf } from "../sandbox/sandbox.ts";
-import { actingOwner } from "./authority.ts";
+import { actingOwner, actorOf } from "./authority.ts";
 import type { Context, Operations, SandboxContext, SandboxOperations } from "./operation.ts";
 import { listed } from "./trail-lines.ts";
 import { requireWithinLimits } from "./under-policy.ts";
@@ -66,19 +69,25 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
     role: "admin",
     trail: ({ name }) => `Delete rule ${name}`,
     async handle(context, { name }) {
+      // The rule goes even if its login does not open, or its server does not answer.
+      const unrevoked = (error: unknown): undefined => void logError("revoking a login failed", error, { rule: name });
+      const login = await context.registry.logins.secretsOf(name).catch(unrevoked);
       try {
         await context.registry.rules.remove(name);
       } finally {
         // Also when it is gone already: this may be the retry of a call that did not reach every sandbox.
         await inEachAwake(context, (egress) => egress.rulesChanged());
       }
+      if (login) await revoke(login.client, login.tokens).catch(unrevoked);
     },
   },
   grantEgressRule: {
     scope: "deployment",
     role: "admin",
     trail: ({ owner, rule }) => ({ owner, summary: `Grant the Worker's secrets for rule ${rule}` }),
-    async handle({ env }, grant) {
+    async handle({ env, exports }, grant) {
+      const rule = (await egressOf(exports).deploymentRules()).find(({ name }) => name === grant.rule);
+      if (rule && holdsSubscription(rule)) throw new PaddockError("forbidden", subscriptionAdvice(rule.name));
       await registryOf(env, grant.owner).status.beforeChange();
       await changeGrant(env, grant, (rules) => rules.grant(grant.rule));
       return grant;
@@ -140,11 +149,16 @@ async function changeGrant(
 }
 
 /** Stores an owner's rule, unless it clashes with another that some sandbox carries, and applies it to those that run. */
-export async function storeRule(context: Context, input: RuleInput, book: RuleBook): Promise<void> {
+export async function storeRule(
+  context: Context,
+  input: RuleInput,
+  book: RuleBook,
+  store = (): Promise<void> => context.registry.rules.put(input, userOf(actorOf(context.principal))),
+): Promise<void> {
   const rule = ownerRule(input, book);
   if (rule.byDefault) refuseConflicts(carriedRules(new Map(book).set(rule.name, rule), {}, []));
   await inEachAwake(context, (egress) => egress.checkRule(input));
-  await context.registry.rules.put(input);
+  await store();
   await inEachAwake(context, (egress) => egress.rulesChanged());
 }
 
@@ -152,7 +166,7 @@ export function ruleBookOf(context: Context): Promise<RuleBook> {
   return loadRuleBook(context, context.principal.owner);
 }
 
-async function readRule(context: Context, name: string): Promise<EgressRule> {
+export async function readRule(context: Context, name: string): Promise<EgressRule> {
   const book = await ruleBookOf(context);
   const rule = book.get(name);
   if (!rule) throw new PaddockError("not_found", noSuchRule(name, book));
@@ -194,6 +208,8 @@ function describe(rule: Rule): EgressRule {
     providerFetches,
     credential,
     needsGrant,
+    login: rule.login,
+    subscriber: rule.subscriber,
   };
 }
 

@@ -9,6 +9,7 @@ import { egressOperations, ruleOperations } from "./egress.ts";
 import { environmentOperations } from "./environment.ts";
 import { fileOperations } from "./files.ts";
 import { gitHubOperations } from "./github.ts";
+import { loginOperations } from "./logins/flow.ts";
 import { consentOperations } from "./mcp-oauth/consent.ts";
 import type { Operations, SandboxOperations, UseCase } from "./operation.ts";
 import { overviewOperations } from "./overview.ts";
@@ -42,6 +43,7 @@ const paddockOperations: Operations<typeof paddockRoutes> = {
   ...agentOperations,
   ...ruleOperations,
   ...providerOperations,
+  ...loginOperations,
   ...policyOperations,
   ...usageOperations,
   ...activityOperations,

@@ -11,6 +11,7 @@ import { handleByIdOrName } from "./names.ts";
 import type { Caller, Context, SandboxContext, UseCase } from "./operation.ts";
 import { parseCall } from "./parse-input.ts";
 import { Recording } from "./recording.ts";
+import { joinSandbox } from "./subscriptions.ts";
 import { whileTokenLives } from "./token-lifetime.ts";
 
 /** An id or a name as a caller gave it, or an id that an earlier call has found to be this owner's. */
@@ -67,7 +68,10 @@ async function run(
   const stores = operation.scope === "owner" && route.method !== "GET" && route.method !== "DELETE";
   // One that names an owner asks that owner itself.
   if (stores && valid.owner === undefined) await context.registry.status.beforeChange();
-  const work = (): Promise<unknown> => handleByIdOrName(useCase, context as SandboxContext, valid);
+  const work = async (): Promise<unknown> => {
+    if ("sandboxId" in context) await joinSandbox(context, useCase);
+    return handleByIdOrName(useCase, context as SandboxContext, valid);
+  };
   const request = [name, sandboxId ?? false, valid];
   const whole = await whileTokenLives(caller, () =>
     idempotencyKey === undefined ? work() : once(context, idempotencyKey, request, work),

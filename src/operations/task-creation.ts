@@ -15,7 +15,6 @@ import { missingKey } from "../protocol/key-trouble.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { deliverySettings, type TaskCreation } from "../protocol/tasks/creation.ts";
 import { hasSettled, NAME_LABEL, nameOfTry, TASK_LABEL, type Task } from "../protocol/tasks/task.ts";
-import { loadRuleBook } from "../registry/rule-book.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
 import type { TaskSpec } from "../tasks/spec.ts";
 import { taskOf } from "../tasks/task.ts";
@@ -25,6 +24,7 @@ import { findSandbox } from "./find-sandbox.ts";
 import type { Context } from "./operation.ts";
 import { requireAcceptedKeys } from "./providers.ts";
 import { DEFAULT_SETTINGS } from "./sandboxes.ts";
+import { rulesForCaller } from "./subscriptions.ts";
 import { requireWithinLimits, withDefaults } from "./under-policy.ts";
 
 /** Refuses all that can be known to be wrong now, so that it costs no container and no token. */
@@ -40,7 +40,7 @@ export async function createTask(context: Context, asked: TaskCreation): Promise
   if (deliver !== "diff" && !repo && !from && !prepared?.checkouts.some(({ url }) => url)) {
     throw invalid(`deliver: "${deliver}" needs a repository to push to. Give repo, or take the diff.`);
   }
-  const book = await loadRuleBook(context, principal.owner);
+  const book = await rulesForCaller(context);
   if (deliver === "pull_request" && repo && !isOnGitHub(repo.url, book)) {
     throw invalid(
       `deliver: pull requests are opened only on GitHub, and this is ${repo.url}. Deliver a branch instead.`,

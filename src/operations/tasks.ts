@@ -9,6 +9,7 @@ import { type RemoteTask, taskOf } from "../tasks/task.ts";
 import { actorOf } from "./authority.ts";
 import { checkEgressSettings } from "./egress.ts";
 import type { Context, Operations, SandboxOperations } from "./operation.ts";
+import { joinTask } from "./subscriptions.ts";
 import { createTask } from "./task-creation.ts";
 import { createTaskInPlace } from "./task-in-place.ts";
 import { type Line, listed, withFields } from "./trail-lines.ts";
@@ -19,6 +20,13 @@ async function ownTask({ env, principal, registry }: Context, id: string): Promi
   const place = await registry.tasks.placeOf(id);
   if (place !== undefined && (principal.sandbox ?? place) === place) return taskOf(env, id);
   throw new PaddockError("not_found", `There is no task ${JSON.stringify(id)}.`);
+}
+
+/** As `ownTask`, for a call that gives the agent work. A task that runs on another's subscription refuses it. */
+async function taskToSteer(context: Context, id: string): Promise<RemoteTask> {
+  const task = await ownTask(context, id);
+  await joinTask(context, await task.record.get());
+  return task;
 }
 
 /** A new task's line in the trail, which leaves out what the agent was asked. */
@@ -42,7 +50,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     role: "member",
     trail: ({ path }) => `Upload files to ${path}`,
     async handle(context, { id, path, body }) {
-      await (await ownTask(context, id)).upload.add(path, new Response(body).body ?? new Blob([]).stream());
+      await (await taskToSteer(context, id)).upload.add(path, new Response(body).body ?? new Blob([]).stream());
     },
   },
   startTask: {
@@ -50,7 +58,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     role: "member",
     trail: () => "Start the task",
     async handle(context, { id, ...folder }) {
-      const { upload, record } = await ownTask(context, id);
+      const { upload, record } = await taskToSteer(context, id);
       await despiteResets(() => upload.finish(folder));
       return record.get();
     },
@@ -73,8 +81,10 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     async handle(context, { id, ...changes }) {
       const task = await ownTask(context, id);
       const ownerLimits = await requireWithinLimits(context, changes);
-      const egress = changes.egress && changedEgress((await task.record.get()).egress, changes.egress);
+      const before = await task.record.get();
+      const egress = changes.egress && changedEgress(before.egress, changes.egress);
       if (egress) await checkEgressSettings(context, { egress, env: {} });
+      await joinTask(context, { ...before, egress: egress ?? before.egress });
       return task.control.update(withinLimits({ ...changes, egress }, ownerLimits));
     },
   },
@@ -160,7 +170,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     role: "member",
     trail: () => "Send a follow-up",
     async handle(context, { id, ...message }) {
-      const task = await ownTask(context, id);
+      const task = await taskToSteer(context, id);
       await holdToLimits(task, await context.registry.policy.limits());
       if (message.images?.length) {
         const agents = agentsOf(context.env);
@@ -180,7 +190,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     scope: "owner",
     role: "member",
     trail: ({ id: _, ...request }) => withFields("Deliver the task", request),
-    handle: async (context, { id, ...request }) => (await ownTask(context, id)).control.deliver(request),
+    handle: async (context, { id, ...request }) => (await taskToSteer(context, id)).control.deliver(request),
   },
   cancelTask: {
     scope: "sandbox",

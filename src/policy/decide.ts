@@ -1,4 +1,4 @@
-import { type Credential, DEFAULT_GIT_POLICY, type GitPolicy } from "../protocol/api/egress.ts";
+import { DEFAULT_GIT_POLICY, type GitPolicy } from "../protocol/api/egress.ts";
 import type { OwnPrice } from "../protocol/api/usage.ts";
 import type { ErrorCode } from "../protocol/errors.ts";
 import type { ProviderName, WireFormat } from "../protocol/providers.ts";
@@ -11,7 +11,7 @@ import { GO_PROXY, goRefusal, isGoDownload } from "./go-proxy.ts";
 import { asksForNpmAccount, isNpmAudit } from "./npm-requests.ts";
 import { hidesParentSegment, matchesGlob, matchesHost } from "./patterns.ts";
 import { formatOfCall, isFreeCall, providerAt, reachesProvider, withPlainQuery } from "./providers.ts";
-import { claims, holdsCredential, type Rule, targetOf } from "./rule.ts";
+import { claims, holdsCredential, type Rule, type RuleCredential, targetOf } from "./rule.ts";
 
 export interface Policy {
   readonly rules: readonly Rule[];
@@ -36,7 +36,7 @@ export interface Grant {
   readonly rule?: string | undefined;
   readonly target: string;
   /** Where present, even empty, they replace the container's own. */
-  readonly credentials?: readonly Credential[] | undefined;
+  readonly credentials?: readonly RuleCredential[] | undefined;
   /** The GitHub App's token that is minted for it as it leaves. */
   readonly token?: TokenOrder | undefined;
   /** The rule's own `handle` sends it. */
@@ -157,6 +157,7 @@ function byRule(rule: Rule, method: string, url: URL, { remotes, checkoutHosts }
   if (hidesParentSegment(url.pathname)) return deny(`A path on ${hostOf(url)} may not hold an encoded "..".`);
   if (method === "TRACE") return deny(`TRACE is not sent to ${hostOf(url)}, as its reply repeats the credential.`);
   if (asksForNpmAccount(rule, url)) return deny(`This sandbox may not read the account behind ${hostOf(url)}'s token.`);
+  if (rule.login?.reason) return deny(rule.login.reason, "missing_credential");
   if (rule.unusable) return deny(`The egress rule "${rule.name}" for ${hostOf(url)} has no key. ${rule.unusable}`);
 
   const granted = grantOf(rule, url);

@@ -39,7 +39,7 @@ export function endpointRule(
 /** A provider's rule with a new key, and otherwise as it is. */
 export function ruleWithKey({ rule, formats }: Offer, value: string): RuleInput {
   const { name, hosts, methods, paths, provider, providerFetches, credentials } = rule;
-  const [own] = rule.source === "owner" ? credentials : [];
+  const [own] = rule.source === "owner" && !rule.login && !rule.subscriber ? credentials : [];
   // A gateway that wants the Worker's token would refuse a rule that lacks it.
   const needsToken = rule.source === "built-in" && credentials.some(({ header }) => header === GATEWAY_TOKEN.header);
   const upstream = needsToken ? undefined : rule.upstream;

@@ -1,5 +1,6 @@
 import type { Credential, EgressRule, RuleScope } from "../protocol/api/egress.ts";
 import { hostOf } from "./addresses.ts";
+import type { LoginName } from "./login.ts";
 import { matchesHost } from "./patterns.ts";
 
 export interface GitHubApp {
@@ -11,10 +12,15 @@ export interface GitHubApp {
   readonly root: string;
 }
 
+/** With `login`, the value is empty: an access token is fetched for each request as it leaves. */
+export interface RuleCredential extends Credential {
+  readonly login?: LoginName;
+}
+
 /** A rule from any source, ready to use. */
-export interface Rule extends RuleScope, Pick<EgressRule, "source" | "byDefault"> {
+export interface Rule extends RuleScope, Pick<EgressRule, "source" | "byDefault" | "login" | "subscriber"> {
   /** An owner's rule has at most one. A built-in rule has a second for a gateway. */
-  readonly credentials: readonly Credential[];
+  readonly credentials: readonly RuleCredential[];
   /** Mints tokens in place of its credentials. */
   readonly app?: GitHubApp;
   /** The variables that stand for its credential. No caller may set them. */
@@ -44,7 +50,7 @@ export function holdsCredential(rule: Rule): boolean {
 }
 
 /** Where the rule sends a request. */
-export function targetOf(rule: Rule, url: URL): string {
+export function targetOf(rule: Pick<Rule, "upstream" | "upstreamPrefix">, url: URL): string {
   const base = rule.upstream?.replace(/\/+$/, "") ?? `https://${hostOf(url)}`;
   return `${base}${url.pathname.slice(rule.upstreamPrefix?.length)}${url.search}`;
 }

@@ -1,6 +1,7 @@
 import { DEFAULT_OWNER } from "../protocol/api/owners.ts";
 import { isProviderName, providerName } from "../protocol/providers.ts";
 import type { Rule } from "./rule.ts";
+import { holdsSubscription, UNNAMED_USER, withheld } from "./subscriptions.ts";
 
 /** The built-in rules that can hold a Worker secret. */
 export const GRANTABLE_RULES: readonly string[] = [...providerName.options, "github", "npm"].sort();
@@ -10,9 +11,22 @@ export function grantsOf(owner: string, stored: readonly string[]): readonly str
   return owner === DEFAULT_OWNER ? GRANTABLE_RULES : stored;
 }
 
+export function subscriptionAdvice(rule: string): string {
+  return (
+    `The Worker's secret for the rule "${rule}" is a personal Claude subscription, which serves only the owner ` +
+    `"${DEFAULT_OWNER}" and cannot be granted. Set the Worker secret ANTHROPIC_API_KEY, or have each other owner store ` +
+    `its own key with \`paddock rules set ${rule} --secret-stdin\`.`
+  );
+}
+
 /** A deployment's rule as one owner gets it: without its Worker secrets, unless the owner has a grant. */
 export function ruleForOwner(rule: Rule, owner: string, grants: readonly string[]): Rule {
   const { name, credentials } = rule;
+  if (holdsSubscription(rule)) {
+    return owner === DEFAULT_OWNER
+      ? { ...rule, subscriber: UNNAMED_USER }
+      : { ...withheld(rule, subscriptionAdvice(name)), upstream: undefined };
+  }
   if (credentials.length === 0 || grants.includes(name)) return rule;
   const grantAdvice =
     `The owner "${owner}" has no grant for the Worker secret of the egress rule "${name}". ` +

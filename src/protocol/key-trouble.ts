@@ -16,6 +16,8 @@ export function providerToBlame<Provider extends { name: string; isReady: boolea
   { code, message }: { code: string; message: string },
   providers: readonly Provider[],
 ): Provider | undefined {
+  // A login that has ended needs a sign-in, and not a key.
+  if (message.includes("paddock login")) return undefined;
   const named = providers.find(({ name }) => message.includes(`egress rule "${name}"`));
   return code === "credential_refused" || (code === "missing_credential" && !named?.isReady) ? named : undefined;
 }

@@ -5,6 +5,7 @@ import { type Answers, OwnerObject } from "../objects/owner-object.ts";
 import { CheckpointIndex } from "./checkpoints.ts";
 import { GitHubAppRecord } from "./github-app.ts";
 import { IdempotencyKeys } from "./idempotency.ts";
+import { Logins } from "./logins.ts";
 import { OwnerStatus } from "./owner-status.ts";
 import { People } from "./people.ts";
 import { PolicyStore } from "./policy.ts";
@@ -30,6 +31,7 @@ interface Features {
   readonly taskQueue: TaskQueue;
   readonly taskBases: TaskBases;
   readonly rules: Rules;
+  readonly logins: Logins;
   readonly policy: PolicyStore;
   readonly gitHubApp: GitHubAppRecord;
   readonly signingKey: CommitSigner;
@@ -57,6 +59,7 @@ export class Registry extends OwnerObject<Features> {
     const saves = new SaveHolds(services);
     const checkpoints = new CheckpointIndex({ ...services, saves });
     const sandboxes = new SandboxIndex({ database, status, saves, tokens });
+    const rules = new Rules(services);
     const tasks = new TaskIndex(services);
     return {
       status,
@@ -69,7 +72,8 @@ export class Registry extends OwnerObject<Features> {
       taskQueue: new TaskQueue({ tasks, sandboxes }),
       taskBases: new TaskBases({ ...services, checkpoints }),
       warmStarts: new WarmStarts({ ...services, saves }),
-      rules: new Rules(services),
+      rules,
+      logins: new Logins({ ...services, rules }),
       gitHubApp: new GitHubAppRecord(services),
       signingKey: new CommitSigner(services),
       policy: new PolicyStore(services),

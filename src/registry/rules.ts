@@ -11,8 +11,31 @@ const MIGRATIONS = [
   "CREATE TABLE rule_grants (name TEXT PRIMARY KEY)",
 ];
 
+/** What is known of a login without opening it. Times are in epoch milliseconds. */
+export interface StoredLogin {
+  readonly id: string;
+  /** The host of its token endpoint. */
+  readonly server: string;
+  /** It is a ChatGPT plan. */
+  readonly isPersonal: boolean;
+  readonly signedInAt: number;
+  readonly refreshedAt?: number;
+  /** Nobody else may start a refresh until then. */
+  readonly refreshing?: { readonly claim: string; readonly until: number; readonly failed?: string } | undefined;
+  /** Why it can no longer be refreshed. */
+  readonly ended?: string;
+}
+
+export interface StoredCredential extends Omit<Credential, "value"> {
+  /** The value, or for a login the JSON of its `LoginSecrets`. */
+  readonly sealed: string;
+  /** The user who gave it. Absent if 0.1.0 stored it. */
+  readonly setBy?: string | undefined;
+  readonly login?: StoredLogin | undefined;
+}
+
 export interface StoredRule extends RuleScope {
-  readonly credential?: (Omit<Credential, "value"> & { readonly sealed: string }) | undefined;
+  readonly credential?: StoredCredential | undefined;
 }
 
 interface Services {
@@ -40,15 +63,25 @@ export class Rules {
     return rows.map(({ rule }) => JSON.parse(rule));
   }
 
-  async put({ credential, ...scope }: RuleInput): Promise<void> {
-    const { database, env, owner } = this.#services;
-    let rule: StoredRule = scope;
-    if (credential) {
-      const { value, ...place } = credential;
-      const sealed =
-        value === undefined ? this.#keptValue(scope) : await seal(env, sealingPurpose(owner, scope), value);
-      rule = { ...scope, credential: { ...place, sealed } };
-    }
+  get(name: string): StoredRule | undefined {
+    const row = this.#services.database.first<{ rule: string }>("SELECT rule FROM rules WHERE name = ?", name);
+    return row && JSON.parse(row.rule);
+  }
+
+  async put({ credential, ...scope }: RuleInput, setBy?: string): Promise<void> {
+    if (!credential) return this.store(scope);
+    const { value, ...place } = credential;
+    // Nothing is awaited for a value that is kept, so a refresh cannot replace it meanwhile.
+    const secret = value === undefined ? this.#keptSecret(scope) : { sealed: await this.seal(scope, value), setBy };
+    this.store({ ...scope, credential: { ...place, ...secret } });
+  }
+
+  seal(scope: RuleScope, text: string): Promise<string> {
+    return seal(this.#services.env, sealingPurpose(this.#services.owner, scope), text);
+  }
+
+  store(rule: StoredRule): void {
+    const { database } = this.#services;
     if (database.number("SELECT count(*) FROM rules WHERE name != ?", rule.name) >= limits.egressRules) {
       throw new PaddockError("limit_exceeded", `An owner may have ${limits.egressRules} rules. Delete one first.`);
     }
@@ -87,15 +120,19 @@ export class Rules {
     }
   }
 
-  #keptValue(scope: RuleScope): string {
+  #keptSecret(scope: RuleScope): Pick<StoredCredential, "sealed" | "setBy" | "login"> {
     const { owner } = this.#services;
-    const before = this.list().find(({ name }) => name === scope.name);
+    const before = this.get(scope.name);
     if (!before?.credential) {
       throw new PaddockError("invalid_argument", "credential.value: is needed, as this rule has none yet.");
     }
     if (sealingPurpose(owner, before) !== sealingPurpose(owner, scope)) {
-      throw new PaddockError("invalid_argument", "credential.value: is needed again when hosts or upstream change.");
+      const message = before.credential.login
+        ? "credential: a login cannot follow its rule to other hosts or another upstream. Delete the rule, and sign in again."
+        : "credential.value: is needed again when hosts or upstream change.";
+      throw new PaddockError("invalid_argument", message);
     }
-    return before.credential.sealed;
+    const { sealed, setBy, login } = before.credential;
+    return { sealed, setBy, login };
   }
 }

@@ -13,6 +13,8 @@ export interface RecordFields {
   readonly name: string;
   readonly createdAt: number;
   readonly createdBy?: Actor;
+  /** The first user besides its creator who has worked in it. From then on no personal subscription serves it. */
+  readonly joinedBy?: string;
   readonly expiresAt?: number | undefined;
   /** The checkpoint that it was created from. */
   readonly from?: string | undefined;

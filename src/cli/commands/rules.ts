@@ -25,9 +25,15 @@ const COLUMNS: Columns<EgressRule> = {
   NAME: ({ name }) => name,
   SOURCE: ({ source }) => source,
   DEFAULT: ({ byDefault }) => (byDefault ? "yes" : "no"),
-  SECRET: ({ credential, needsGrant }) => credential?.header ?? (needsGrant ? "needs a grant" : "none"),
+  SECRET: secretOf,
   HOSTS: ({ hosts, upstream }) => `${hosts.join(", ")}${upstream ? ` → ${upstream}` : ""}`,
 };
+
+function secretOf({ name, credential, needsGrant, login, subscriber }: EgressRule): string {
+  if (login?.state === "ended") return `sign in again: paddock login ${name}`;
+  const held = login ? "signed in" : (credential?.header ?? (needsGrant ? "needs a grant" : "none"));
+  return subscriber ? `${held}, personal` : held;
+}
 
 const EXAMPLES = `
 What you leave out stays as it is. A rule with the name of a built-in one starts

@@ -114,6 +114,10 @@ export const examples: Partial<Record<string, { request: object; reply?: unknown
   putEgressRule: {
     request: { hosts: ["api.example.com"], credential: { header: "authorization", scheme: "bearer", value: "<key>" } },
   },
+  startLogin: {
+    request: { resource: "https://mcp.example.com/mcp", redirectUri: "http://127.0.0.1:8976/auth/callback" },
+  },
+  finishLogin: { request: { login: "<login>", callback: "code=<code>&state=<state>" } },
   getConsentRequest: { request: { request: "<request>" } },
   giveConsent: { request: { request: "<request>", scope: "read" } },
   createToken: {

@@ -100,13 +100,23 @@ export type RuleInput = z.output<typeof ruleInput>;
 
 export type Credential = z.output<typeof credentialPlace> & { readonly value: string };
 
-const egressRule = z
+const ruleLogin = z.object({
+  state: z.enum(["active", "ended"]).describe("One that has `ended` needs a new sign-in."),
+  reason: z.string().optional().describe("Why it has ended."),
+  server: z.string().describe("The host of the OAuth server."),
+  signedInAt: timestamp,
+  refreshedAt: timestamp.optional(),
+});
+
+export const egressRule = z
   .object({
     ...ruleScope.shape,
     hosts: z.array(z.string()),
     source: z.enum(["built-in", "code", "owner"]),
     byDefault: z.boolean().describe("Whether a sandbox carries it when `egress.rules` is not given."),
     credential: credentialPlace.optional().describe("Present if the rule holds a value."),
+    login: ruleLogin.optional().describe("Present if its credential is from an OAuth sign-in."),
+    subscriber: z.string().optional().describe("Present if it holds a personal subscription: whom alone it serves."),
     needsGrant: z.boolean().optional().describe("True if it has a Worker secret that this owner may not use yet."),
   })
   .meta({ id: "EgressRule" });

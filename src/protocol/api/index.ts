@@ -10,6 +10,7 @@ import { eventRoutes } from "./events.ts";
 import { fileRoutes } from "./files.ts";
 import { gitRoutes } from "./git.ts";
 import { gitHubRoutes } from "./github.ts";
+import { loginRoutes } from "./logins.ts";
 import { overviewRoutes } from "./overview.ts";
 import { ownerDataRoutes } from "./owner-data.ts";
 import { ownerRoutes } from "./owners.ts";
@@ -42,6 +43,7 @@ export const paddockRoutes = {
   ...agentRoutes,
   ...ruleRoutes,
   ...providerRoutes,
+  ...loginRoutes,
   ...policyRoutes,
   ...usageRoutes,
   ...activityRoutes,

@@ -11,6 +11,8 @@ export const oauthLimits = {
   oauthReplyMs: 25 * SECOND_MS,
   /** How long a rule's login waits after a refresh that failed, before it tries another. */
   loginRetryMs: 5 * SECOND_MS,
+  /** How often a login is refreshed early because its upstream has refused the access token. */
+  refusedTokensPerMinute: 10,
   /** A request that Paddock sends again by itself, if the upstream has refused a login's access token. */
   repeatedRequestBytes: 256 * KIB,
   /** An access token of an MCP client that has connected with OAuth. The client then refreshes it. */

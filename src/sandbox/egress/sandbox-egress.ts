@@ -6,9 +6,11 @@ import { type ModelRoute, routeFor } from "../../policy/model-route.ts";
 import { ownerRule } from "../../policy/owner-rule.ts";
 import { reachesProvider } from "../../policy/providers.ts";
 import type { Rule, RuleBook } from "../../policy/rule.ts";
+import { reasonToKeepOut, rulesForUsers, UNNAMED_USER, userOf } from "../../policy/subscriptions.ts";
 import { withHosts } from "../../protocol/allowed-hosts.ts";
 import type { HostCount } from "../../protocol/api/activity.ts";
 import type { AuditEntry, AuditPage, AuditQuery, EgressSettings, RuleInput } from "../../protocol/api/egress.ts";
+import { PaddockError } from "../../protocol/errors.ts";
 import type { ModelNeeds } from "../../protocol/providers.ts";
 import { loadRuleBook } from "../../registry/rule-book.ts";
 import type { Terms } from "../../usage/account.ts";
@@ -70,6 +72,16 @@ export class SandboxEgress {
   async admitOwn(address: string): Promise<Grant | Denial> {
     const hosts = this.#checkoutHosts.remember(this.#needs.repository.remotes());
     return decideOwn(this.#carried(await this.#reload()), hosts, new URL(address));
+  }
+
+  /** Lets a user work in the sandbox, unless another's personal subscription serves it. */
+  async admitUser(user: string): Promise<void> {
+    const { record } = this.#needs;
+    if (record.value.joinedBy || this.#users().includes(user)) return;
+    const reason = reasonToKeepOut(user, await this.carried());
+    if (reason) throw new PaddockError("forbidden", `${reason} Fork this sandbox to work in a copy.`);
+    record.update({ joinedBy: user });
+    this.#book = undefined;
   }
 
   allowHosts(hosts: readonly string[]): EgressSettings {
@@ -142,15 +154,23 @@ export class SandboxEgress {
     return this.#carried(await (kept ?? this.#reload()));
   }
 
+  #users(): string[] {
+    const { createdBy, joinedBy } = this.#needs.record.value;
+    // 0.1.0 knew no people.
+    return [createdBy ? userOf(createdBy) : UNNAMED_USER, ...(joinedBy ? [joinedBy] : [])];
+  }
+
   #carried(book: RuleBook): Rule[] {
     return carriedRules(book, this.#needs.record.value.settings.egress, this.#needs.repository.remotes());
   }
 
   #reload(): Promise<RuleBook> {
-    this.#book = loadRuleBook(this.#needs, this.#needs.record.value.owner).catch((error: unknown) => {
-      this.#book = undefined;
-      throw error;
-    });
+    this.#book = loadRuleBook(this.#needs, this.#needs.record.value.owner)
+      .then((book) => rulesForUsers(book, this.#users()))
+      .catch((error: unknown) => {
+        this.#book = undefined;
+        throw error;
+      });
     return this.#book;
   }
 }

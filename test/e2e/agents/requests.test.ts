@@ -1,29 +1,16 @@
 import { afterAll, describe, expect, test } from "vitest";
-import { startUpstream } from "../../../scripts/mocks/upstream.ts";
 import { AGENTS, can, containing, newSession, ownerWithModel, usualTest } from "../support/agents.ts";
+import { browse, startGuardedMcpServer } from "../support/oauth-server.ts";
 
 const { paddock, model, script, callWith } = await ownerWithModel();
-const webServer = await startUpstream(({ method: verb, headers, body }, response) => {
-  if (verb !== "POST") return response.writeHead(405).end("POST only");
-  const { id, method, params } = JSON.parse(body);
-  const result = {
-    initialize: {
-      protocolVersion: params?.protocolVersion,
-      capabilities: { tools: {} },
-      serverInfo: { name: "web", version: "1" },
-    },
-    "tools/list": { tools: [{ name: "whoami", description: "Who calls.", inputSchema: { type: "object" } }] },
-    "tools/call": {
-      content: [{ type: "text", text: headers.authorization === "Bearer made-up-mcp-key" ? "known" : "unknown" }],
-    },
-  }[method];
-  if (id === undefined) return response.writeHead(202).end();
-  const reply = result ? { result } : { error: { code: -32601, message: "No such method." } };
-  response.setHeader("content-type", "application/json").end(JSON.stringify({ jsonrpc: "2.0", id, ...reply }));
-});
+const webServer = await startGuardedMcpServer();
 afterAll(webServer.close);
-const credential = { value: "made-up-mcp-key", header: "authorization", scheme: "bearer" };
-await paddock.putEgressRule({ name: "mcp", hosts: ["mcp.test"], upstream: webServer.url, credential });
+await paddock.putEgressRule({ name: "mcp", hosts: ["mcp.test"], upstream: webServer.url });
+const { authorizationUrl, login } = await paddock.startLogin({
+  name: "mcp",
+  redirectUri: "http://127.0.0.1:4000/back",
+});
+await paddock.finishLogin({ name: "mcp", login, callback: (await browse(authorizationUrl)).search });
 const sandbox = await paddock.create({ egress: { rules: ["anthropic", "openai", "google", "mcp"] } });
 
 const MCP_SERVER = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
@@ -176,11 +163,15 @@ describe.each(AGENTS)("%s", (agent) => {
     },
   );
 
-  test.runIf(can(agent).mcpServers)("an MCP server over HTTP is called with the key of its egress rule", async () => {
+  test.runIf(can(agent).mcpServers)("an MCP server over HTTP is called with its rule's login, refreshed", async () => {
+    await webServer.revokeAccessToken();
     const mcpServers = { web: { url: "https://mcp.test/mcp" } };
     const session = await newSession(sandbox, { agent, mcpServers });
     await session.finish(script({ mcp: "web", tool: "whoami", input: {} }));
-    expect((await session.transcript()).slice(1, 3)).toMatchObject([{ tool: "mcp__web__whoami" }, { output: "known" }]);
+    expect((await session.transcript()).slice(1, 3)).toMatchObject([
+      { tool: "mcp__web__whoami" },
+      { output: containing("ann, with [redacted]") },
+    ]);
   });
 
   test("a checkout's own settings neither allow a tool, run unasked nor send the model's calls elsewhere", async () => {

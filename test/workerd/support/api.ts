@@ -22,7 +22,7 @@ export async function newToken(request) {
 }
 
 /** A sandbox that has never been woken, as there are no containers here. */
-export async function sleepingSandbox(owner, name = randomId(), labels = {}) {
+export async function sleepingSandbox(owner, name = randomId(), labels = {}, createdBy = undefined) {
   const id = randomId();
   const settings = {
     image: "default",
@@ -35,7 +35,7 @@ export async function sleepingSandbox(owner, name = randomId(), labels = {}) {
     budget: null,
   };
   const sandbox = sandboxOf(env, id);
-  await sandbox.existence.create({ id, owner, name, createdAt: Date.now(), settings });
+  await sandbox.existence.create({ id, owner, name, createdAt: Date.now(), createdBy, settings });
   await registryOf(env, owner).sandboxes.add(await sandbox.profile.summary());
   await registryOf(env, owner).sandboxes.markReady(id);
   return { id, name, features: sandbox };
