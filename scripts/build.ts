@@ -1,9 +1,5 @@
 import { buildConsole } from "./build-console.ts";
 import { buildDaemon } from "./build-daemon.ts";
 
-/** All that must be there before wrangler builds the Worker and its image. */
-export async function buildAll(): Promise<void> {
-  await Promise.all([buildDaemon(), buildConsole()]);
-}
-
-if (import.meta.main) await buildAll();
+// All that must be there before wrangler builds the Worker and its image.
+await Promise.all([buildDaemon(), buildConsole()]);

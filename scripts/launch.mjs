@@ -52,8 +52,10 @@ const env = {
   ...process.env,
   PATH: [dirname(node), join(root, "node_modules", ".bin"), process.env.PATH].join(delimiter),
 };
-installDependencies(env);
+// An installed package has its scripts bundled, and runs them in the deployment's own folder.
+const isCheckout = existsSync(join(root, "src"));
+if (isCheckout) installDependencies(env);
 
-const child = spawn(node, [join(root, script), ...args], { cwd: root, env, stdio: "inherit" });
+const child = spawn(node, [join(root, script), ...args], { cwd: isCheckout ? root : undefined, env, stdio: "inherit" });
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => child.kill(signal));
 child.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal]));

@@ -11,7 +11,7 @@ const RETRIES = 50;
 
 export async function runDoctor({ url, token, tokenSource }: Deployment, probe: string | undefined): Promise<void> {
   const args = ["doctor", "--url", url, ...(probe ? ["--probe", probe] : [])];
-  const again = `To check again, run ./paddock ${args.join(" ")} with PADDOCK_TOKEN set to ${tokenSource}.`;
+  const again = `To check again, run npx paddock ${args.join(" ")} with PADDOCK_TOKEN set to ${tokenSource}.`;
   await step(`Waiting for ${url}`, () => createClient({ url, token, retries: RETRIES }).whoAmI()).catch((cause) => {
     throw new SetupError(`The Worker is deployed, but could not be checked. ${messageOf(cause)}\n${again}`, { cause });
   });

@@ -2,10 +2,10 @@ import { randomBytes } from "node:crypto";
 import { appendFile, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
-import { projectRoot } from "./paths.ts";
+import { deploymentRoot } from "./paths.ts";
 import { exclusively } from "./shell.ts";
 
-const file = join(projectRoot, ".dev.vars");
+const file = join(deploymentRoot, ".dev.vars");
 
 export function newSecret(): string {
   return randomBytes(32).toString("base64url");

@@ -1,14 +1,13 @@
 import { dirname, resolve } from "node:path";
-import { buildAll } from "../build.ts";
 import { canInstall } from "./debian.ts";
 import { engineAgrees } from "./docker.ts";
 import { type Engine, hasImage } from "./engine.ts";
 import { hashInputs } from "./folder-hash.ts";
 import { npmRegistry } from "./npm.ts";
-import { projectRoot } from "./paths.ts";
-import { exclusively, step } from "./shell.ts";
+import { deploymentRoot } from "./paths.ts";
+import { exclusively, run, step } from "./shell.ts";
 import { buildStandIns, type StandIns } from "./stand-in-images.ts";
-import type { ImageConfig } from "./wrangler-config.ts";
+import { type ImageConfig, readWranglerConfig } from "./wrangler-config.ts";
 
 const REAL_BASE_IMAGE = "node:24-trixie-slim";
 
@@ -21,7 +20,9 @@ export interface LocalImages {
 /** Builds the deployment's images, on the real bases where those can be pulled. */
 export function buildImages(engine: Engine, images: Record<string, ImageConfig>): Promise<LocalImages> {
   return exclusively("images", async () => {
-    await buildAll();
+    // As wrangler would: the build writes part of what the image copies.
+    const { build } = await readWranglerConfig();
+    if (build) await run(["sh", "-c", `cd "$0" && ${build.command}`, deploymentRoot]);
     const standIns = (await canPull(engine)) ? undefined : await buildStandIns(engine);
     const tags: Record<string, string> = {};
     for (const [name, image] of Object.entries(images)) tags[name] = await buildImage(engine, image, standIns);
@@ -39,8 +40,8 @@ async function canPull(engine: Engine): Promise<boolean> {
 }
 
 async function buildImage(engine: Engine, image: ImageConfig, standIns: StandIns | undefined): Promise<string> {
-  const dockerfile = resolve(projectRoot, image.dockerfile);
-  const context = resolve(projectRoot, image.build_context ?? dirname(dockerfile));
+  const dockerfile = resolve(deploymentRoot, image.dockerfile);
+  const context = resolve(deploymentRoot, image.build_context ?? dirname(dockerfile));
   const buildArguments = {
     ...(standIns && {
       BASE_IMAGE: standIns.base,

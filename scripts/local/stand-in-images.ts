@@ -6,6 +6,7 @@ import { debianMirror, installMissing } from "./debian.ts";
 import { type Engine, hasImage } from "./engine.ts";
 import { hashInputs } from "./folder-hash.ts";
 import { npmCaBundle, npmRegistry } from "./npm.ts";
+import { projectRoot } from "./paths.ts";
 import { isInstalled, run, SetupError, step } from "./shell.ts";
 
 const BASE_IMAGE = "paddock-stand-in/base:trixie-node24-2";
@@ -101,7 +102,7 @@ async function buildMicromamba(engine: Engine): Promise<string> {
 }
 
 async function buildOnBase(engine: Engine, name: string): Promise<string> {
-  const folder = join(import.meta.dirname, "stand-ins", name);
+  const folder = join(projectRoot, "scripts/local/stand-ins", name);
   const image = `paddock-stand-in/${name}:${await hashInputs(folder, [BASE_IMAGE])}`;
   if (!(await hasImage(engine, image))) {
     await step(`Building a stand-in for the ${name} image`, () =>

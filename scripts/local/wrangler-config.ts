@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { npmRegistry } from "./npm.ts";
-import { projectRoot } from "./paths.ts";
+import { deploymentRoot } from "./paths.ts";
 
 export const imageConfig = z.object({
   dockerfile: z.string(),
@@ -16,6 +16,7 @@ const container = z.looseObject({ images: z.record(z.string(), imageConfig) });
 
 const wranglerConfig = z.looseObject({
   main: z.string(),
+  build: z.object({ command: z.string() }).optional(),
   compatibility_date: z.string(),
   compatibility_flags: z.array(z.string()),
   vars: z.record(z.string(), z.unknown()).default({}),
@@ -27,7 +28,7 @@ const wranglerConfig = z.looseObject({
 export type WranglerConfig = z.infer<typeof wranglerConfig>;
 
 export async function readWranglerConfig(file = "wrangler.jsonc"): Promise<WranglerConfig> {
-  return wranglerConfig.parse(parse(await readFile(join(projectRoot, file), "utf8")));
+  return wranglerConfig.parse(parse(await readFile(join(deploymentRoot, file), "utf8")));
 }
 
 interface LocalConfigOptions {
@@ -53,8 +54,8 @@ export async function writeLocalConfig(options: LocalConfigOptions): Promise<str
   const local = {
     ...config,
     build: undefined,
-    main: resolve(projectRoot, config.main),
-    assets: config.assets && { ...config.assets, directory: resolve(projectRoot, config.assets.directory) },
+    main: resolve(deploymentRoot, config.main),
+    assets: config.assets && { ...config.assets, directory: resolve(deploymentRoot, config.assets.directory) },
     containers: config.containers.map((each) => ({ ...each, images })),
     vars: {
       // Local sandboxes use the npm registry that this machine uses.

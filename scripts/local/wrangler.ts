@@ -6,11 +6,11 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Engine } from "./engine.ts";
-import { projectRoot } from "./paths.ts";
+import { deploymentRoot, projectRoot } from "./paths.ts";
 import { isAlive, SetupError, succeeds } from "./shell.ts";
 import type { StandIns } from "./stand-in-images.ts";
 
-export const wranglerBin: string = join(projectRoot, "node_modules/wrangler/wrangler-dist/cli.js");
+export const wranglerBin: string = join(deploymentRoot, "node_modules/wrangler/wrangler-dist/cli.js");
 
 /** All that wrangler gets of this shell: no key in the environment can reach the Worker. */
 export function wranglerEnv(engine: Engine, standIns: StandIns | undefined): NodeJS.ProcessEnv {
@@ -19,7 +19,7 @@ export function wranglerEnv(engine: Engine, standIns: StandIns | undefined): Nod
     HOME: process.env.HOME,
     DOCKER_HOST: engine.host,
     PADDOCK_DOCKER_PLATFORM: engine.platform,
-    WRANGLER_DOCKER_BIN: join(import.meta.dirname, "docker.sh"),
+    WRANGLER_DOCKER_BIN: join(projectRoot, "scripts/local/docker.sh"),
     WRANGLER_SEND_METRICS: "false",
     WRANGLER_HIDE_BANNER: "true",
     CLOUDFLARE_CF_FETCH_ENABLED: "false",

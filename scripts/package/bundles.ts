@@ -6,6 +6,9 @@ import { projectRoot } from "../local/paths.ts";
 // All else is bundled, so that someone who wants the client does not install the Worker's dependencies.
 const SHARED = Object.keys(manifest.dependencies);
 
+// Its `main` is UMD, whose imports no bundler follows.
+const JSONC_PARSER = { "jsonc-parser": "jsonc-parser/lib/esm/main.js" };
+
 const outlineAsValues: Plugin = {
   name: "outline-as-values",
   setup({ onLoad }) {
@@ -30,10 +33,22 @@ export const BUNDLES = {
     outExtension: { ".js": ".cjs" },
     supported: { "dynamic-import": false },
     plugins: [outlineAsValues],
-    // Its `main` is UMD, whose imports no bundler follows.
-    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+    alias: JSONC_PARSER,
     define: { "import.meta.url": "__fileUrl", "import.meta.dirname": "__dirname" },
     banner: { js: '"use strict";const __fileUrl = require("node:url").pathToFileURL(__filename).href;' },
+  },
+  // What a scaffolded deployment's package.json runs.
+  scripts: {
+    entryPoints: Object.fromEntries(
+      ["start", "deploy", "assemble-image"].map((name) => [`scripts/${name}`, `scripts/${name}.ts`]),
+    ),
+    platform: "node",
+    external: SHARED,
+    alias: JSONC_PARSER,
+    // Some dependencies are CommonJS, and call `require`.
+    banner: {
+      js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
+    },
   },
 } satisfies Record<string, BuildOptions>;
 

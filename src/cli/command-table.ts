@@ -60,6 +60,7 @@ const GROUPS: Record<string, Record<string, Loader>> = {
     tokens: async () => (await import("./commands/tokens.ts")).addTokens,
   },
   "The service:": {
+    scaffold: async () => (await import("./commands/scaffold.ts")).addScaffold,
     overview: async () => (await import("./commands/overview.ts")).addOverview,
     owners: async () => (await import("./commands/owners.ts")).addOwners,
     "secret-key": async () => (await import("./commands/secret-key.ts")).addSecretKey,

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";
 import { misuse } from "./input/misuse.ts";
+import { packageRoot } from "./package-root.ts";
 import { type SignIn, savedSignIns } from "./sign-in/saved.ts";
 
 const service = z.object({ url: z.string(), token: z.string() });
@@ -37,7 +37,8 @@ export function findService(given: { url?: string; owner?: string }): Service {
 
 /** Never looks in the working folder: a repository there could name a server of its own, and be sent secrets. */
 function localService(): Service | undefined {
-  const root = dirname(createRequire(import.meta.url).resolve("paddock-sandbox/package.json"));
+  // `npm start` runs in the checkout, or in the deployment that has installed this package.
+  const root = resolve(packageRoot(), basename(dirname(packageRoot())) === "node_modules" ? "../.." : ".");
   const file = resolve(root, process.env.PADDOCK_STATE_DIR || ".paddock", "server.json");
   return existsSync(file) ? service.parse(JSON.parse(readFileSync(file, "utf8"))) : undefined;
 }

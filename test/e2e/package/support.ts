@@ -7,7 +7,7 @@ import { ownerWithModel } from "../support/agents.ts";
 import { platform } from "../support/paddock.ts";
 
 const owner = await ownerWithModel();
-export const { paddock } = owner;
+export const { paddock, model, script } = owner;
 export const env = await envFor(paddock, platform);
 
 // The checkout as it is now, committed or not, and with nothing built.
@@ -33,7 +33,7 @@ export function npm(cwd, ...args) {
   const settings = Object.entries(process.env).filter(([name]) =>
     /^(HOME|NODE_EXTRA_CA_CERTS|\w+_proxy|npm_config_(registry|cache|cafile|\w+config))$/i.test(name),
   );
-  return succeed(["npm", ...args, "--prefer-offline", "--no-audit"], {
+  return succeed(["npm", "--prefer-offline", "--no-audit", ...args], {
     cwd,
     env: { ...Object.fromEntries(settings), PATH: PATH.join(delimiter) },
   });
@@ -45,7 +45,7 @@ export async function install(spec) {
   expect(sh(project, "ls node_modules")).toBe("paddock-sandbox\nzod");
 
   const code = folderWith({ "answer.txt": "41\n" });
-  const task = owner.script({ run: "echo $ANSWER > answer.txt" });
+  const task = script({ run: "echo $ANSWER > answer.txt" });
   write(project, { "task.env": "ANSWER=42" });
   const run = ["run", code, task, "--apply", "--rm", "--agent=codex", "--env-file", "task.env"];
   await succeed([join(project, "node_modules/.bin/paddock"), ...run], { cwd: project, env });
