@@ -50,7 +50,12 @@ function Page({ me }: Pick<Account, "me">): JSX.Element {
   const [error, retry] = useErrorBoundary();
   const [section, id] = route.value.path;
   useEffect(retry, [section, id]);
-  if (error) return <Failure error={error} retry={retry} />;
+  if (error)
+    return (
+      <main>
+        <Failure error={error} retry={retry} />
+      </main>
+    );
   if (section === "consent") return <Consent />;
   const sandbox = (section === "sandboxes" && id) || me.sandbox;
   if (sandbox) return <SandboxPage key={sandbox} id={sandbox} />;

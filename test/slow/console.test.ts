@@ -18,6 +18,7 @@ const checkout = await mkdtemp(join(tmpdir(), "paddock-console-"));
 const model = await startScriptedModel();
 const port = await freePort(0);
 const { page, see, fill, press, errors, close } = await openFirefox();
+const draft = () => page.evaluate(() => document.querySelector("[name=prompt]").value);
 let server;
 
 async function start() {
@@ -74,7 +75,17 @@ test("an agent works with the key from .dev.vars, once it is allowed to", async 
   await see("serving-42");
 });
 
-test("after a restart of the server, the draft is there and the machine's tabs work", async () => {
+test("after a restart of the server, the draft and a queued prompt are there, and the machine's tabs work", async () => {
+  model.on("Take your time", () => new Promise(() => {}));
+  for (const [prompt, verb] of [
+    ["Take your time", "Send"],
+    ["Then say goodbye", "Queue"],
+  ]) {
+    await fill("prompt", prompt);
+    await press(verb);
+    await see(prompt, ".tail");
+    await expect.poll(draft).toBe("");
+  }
   await fill("prompt", "Half a thought");
   await server.stop();
   const link = await start();
@@ -82,7 +93,9 @@ test("after a restart of the server, the draft is there and the machine's tabs w
   await fill("token", link.split("#token=")[1]);
   await press("Sign in");
   await see("ended by sleep");
-  expect(await page.evaluate(() => document.querySelector("[name=prompt]").value)).toBe("Half a thought");
+  expect(await draft()).toBe("Half a thought");
+  await see("Then say goodbye", ".turn:last-of-type");
+  await see("Send again", ".turn:last-of-type");
 
   await press("Files");
   await press("Wake it");

@@ -29,14 +29,14 @@ export function OwnerData(): JSX.Element {
           </Card>
         ) : (
           <>
-            <Card title={`Export ${owner}`} controls={save}>
+            <Card title={`Export the owner “${owner}”`} controls={save}>
               <p>
                 One tar archive has every task, conversation, diff, workspace and record, and no stored credential. Its
                 last file, manifest.json, lists anything that could not be read. For many gigabytes, use{" "}
                 <code>paddock owners export</code>.
               </p>
             </Card>
-            <Card title={`Delete ${owner}`}>
+            <Card title={`Delete the owner “${owner}”`}>
               <p>This deletes every task, sandbox, rule, token and record. It cannot be stopped or undone.</p>
               <Form verb="Delete everything" kind="danger" needs="admin" onSubmit={remove}>
                 <Field label="Type the owner's name" name="confirm" autocomplete="off" required />

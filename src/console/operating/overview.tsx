@@ -63,7 +63,11 @@ function Items({ label, owner, count, items }: OverviewItems & { label: string; 
           <Badge>{status}</Badge>
         </Row>
       ))}
-      {count > items.length && <li>{count - items.length} more</li>}
+      {count > items.length && (
+        <li>
+          <small class="grow">And {count - items.length} more.</small>
+        </li>
+      )}
     </ul>
   );
 }

@@ -8,9 +8,9 @@ import { wordsIn } from "../ui/format.ts";
 export function DefaultsFields({ egress, env = {}, budget }: Defaults): JSX.Element {
   return (
     <>
-      <Field label="Rules" name="rules" placeholder="private-npm" defaultValue={egress?.rules?.join(", ")} />
+      <Field label="Egress rules" name="rules" placeholder="private-npm" defaultValue={egress?.rules?.join(", ")} />
       <Field
-        label="Hosts"
+        label="Allowed hosts"
         name="hosts"
         placeholder="docs.example.com"
         class="wide"
@@ -20,7 +20,7 @@ export function DefaultsFields({ egress, env = {}, budget }: Defaults): JSX.Elem
       <textarea
         name="env"
         aria-label="Variables"
-        placeholder="NAME=value, one on each line. The agent can read them."
+        placeholder="Variables, as NAME=value on each line. The agent can read them."
         rows={2}
         spellcheck={false}
         defaultValue={linesOf(env)}

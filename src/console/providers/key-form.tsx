@@ -14,7 +14,7 @@ export function KeyForm({ provider: { name, title }, onStored }: Props): JSX.Ele
   const store: Submit = async ({ key = "" }) =>
     onStored(await signedIn().paddock.putProviderKey({ name: providerForKey(key, name), key }));
   return (
-    <Form verb="Save key" needs="admin" kind="primary" onSubmit={store} class="row wrap">
+    <Form verb="Save key" needs="admin" kind="primary" onSubmit={store}>
       <Input
         label={`Key for ${title}`}
         name="key"

@@ -4,7 +4,7 @@ import type { ProviderStatus, StoredProvider } from "../../protocol/api/provider
 import { WIRE_FORMATS, wireFormat } from "../../protocol/providers.ts";
 import { may, signedIn } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
-import { type Read, useRead } from "../state/query.ts";
+import { POLLED, type Read, useRead } from "../state/query.ts";
 import { link } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Badge } from "../ui/badge.tsx";
@@ -20,7 +20,7 @@ const FORMATS = Object.fromEntries(
 );
 
 function useProviders(): Read<{ items: ProviderStatus[] }> {
-  return useRead(["providers"], () => signedIn().paddock.listProviders());
+  return useRead(["providers"], () => signedIn().paddock.listProviders(), POLLED);
 }
 
 export function Providers(): JSX.Element {

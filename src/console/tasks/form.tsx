@@ -70,8 +70,8 @@ export function TaskForm({ like }: { like?: Task }): JSX.Element {
             placeholder="No others"
             defaultValue={like?.egress.allow?.join(" ")}
           />
-          <Checkbox label="Skip the install" name="skipInstall" />
           <PullRequestFields />
+          <Checkbox label="Skip the install" name="skipInstall" />
         </div>
       </details>
 
