@@ -1,11 +1,12 @@
 import { EventEmitter } from "node:events";
 import { BOOT_ID_ENV, DAEMON_PORT, DAEMON_TOKEN_ENV } from "../src/protocol/daemon/control.ts";
 import { Activity } from "./activity.ts";
-import { mountCommands } from "./commands/mount.ts";
+import { exec } from "./commands/exec.ts";
 import { mountControl } from "./control.ts";
 import { Environment } from "./environment.ts";
 import type { Daemon } from "./feature.ts";
 import { launchCount } from "./launch/launch.ts";
+import { startLauncher } from "./launch/launcher.ts";
 import { privilegeKept } from "./launch/proof.ts";
 import { Routes } from "./routes.ts";
 import { createDaemonServer } from "./server.ts";
@@ -21,8 +22,9 @@ process.on("unhandledRejection", (error) => console.error(error));
 /** All but commands load at their first use, so that a wake does not wait for them. */
 function mountFeatures(daemon: Daemon): void {
   const { routes } = daemon;
-  mountCommands(daemon);
+  routes.on("exec", (request) => exec(daemon, request));
   routes.on("tokens/end", ({ id }) => void daemon.endedTokens.emit(id));
+  routes.defer(["processes", "ports"], async () => (await import("./commands/mount.ts")).mountProcesses(daemon));
   routes.defer(["terminals"], async () => (await import("./terminals/mount.ts")).mountTerminals(daemon));
   routes.defer(["files"], async () => (await import("./files/mount.ts")).mountFiles(daemon));
   routes.defer(["previews"], async () => (await import("./previews/mount.ts")).mountPreviews(daemon));
@@ -31,17 +33,19 @@ function mountFeatures(daemon: Daemon): void {
   routes.defer(["agents", "sessions"], async () => (await import("./agents/mount.ts")).mountAgents(daemon));
 }
 
-void privilegeKept().then((refusal) => {
-  const launchesAtBoot = launchCount();
-  const daemon: Daemon = {
-    routes: new Routes(),
-    activity: new Activity(),
-    environment: new Environment(),
-    endedTokens: new EventEmitter().setMaxListeners(0),
-    bootId,
-    launches: () => launchCount() - launchesAtBoot,
-  };
-  mountControl(daemon, refusal);
-  if (!refusal) mountFeatures(daemon);
-  createDaemonServer(token, daemon).listen(DAEMON_PORT, "0.0.0.0");
-});
+void startLauncher()
+  .then(privilegeKept)
+  .then((refusal) => {
+    const launchesAtBoot = launchCount();
+    const daemon: Daemon = {
+      routes: new Routes(),
+      activity: new Activity(),
+      environment: new Environment(),
+      endedTokens: new EventEmitter().setMaxListeners(0),
+      bootId,
+      launches: () => launchCount() - launchesAtBoot,
+    };
+    mountControl(daemon, refusal);
+    if (!refusal) mountFeatures(daemon);
+    createDaemonServer(token, daemon).listen(DAEMON_PORT, "0.0.0.0");
+  });

@@ -1,13 +1,11 @@
 import type { Daemon } from "../feature.ts";
-import { exec } from "./exec.ts";
 import { waitForPort } from "./ports.ts";
 import { ProcessTable } from "./process-table.ts";
 
-export function mountCommands(daemon: Daemon): void {
+export function mountProcesses(daemon: Daemon): void {
   const { routes, activity } = daemon;
   const table = new ProcessTable(daemon);
 
-  routes.on("exec", (request) => exec(daemon, request));
   routes.on("processes/watch", (query) => table.watch(query));
   routes.on("processes/start", ({ id, ...request }) => table.start(id, request));
   routes.on("processes/output", ({ id, ...query }) => table.get(id).read(query));

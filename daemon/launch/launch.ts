@@ -1,10 +1,10 @@
 import { constants } from "node:os";
 import { createInterface } from "node:readline";
-import type { Duplex, Readable, Writable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import { getSystemErrorName } from "node:util";
 import { PaddockError } from "../../src/protocol/errors.ts";
 import { descendantsOf, killAll, terminateAll } from "./descendants.ts";
-import { takeLauncher } from "./launcher.ts";
+import { newSupervisor } from "./launcher.ts";
 import type { Program, TerminalSize } from "./program.ts";
 
 export interface Ending {
@@ -37,7 +37,7 @@ export interface Launched {
 }
 
 type Report =
-  | { type: "started"; pid: number }
+  | { type: "started"; pid: number; supervisor: number }
   | { type: "refused"; stage: "drop" | "cwd" | "program"; errno: number }
   | { type: "ended"; code: number; signal: number; stdoutBytes: number; stderrBytes: number };
 
@@ -59,10 +59,8 @@ export function launchCount(): number {
 export function launch(program: Program): Launched {
   if (!program.ofEnvironment) launches++;
   const command = encodeCommand(program);
-  const child = takeLauncher(program);
-  const commandPipe = child.stdio[4] as Writable;
-  // If it cannot be sent, the launcher's own report says why.
-  commandPipe.on("error", () => commandPipe.destroy()).end(command);
+  const { stdin, stdout, stderr, control, commandPipe } = newSupervisor(program);
+  commandPipe.end(command);
   const started = Promise.withResolvers<number>();
   const ended = Promise.withResolvers<Ending>();
   const fail = (error: Error): void => {
@@ -71,36 +69,40 @@ export function launch(program: Program): Launched {
   };
   // A caller may await only one of the two, and they fail together.
   void Promise.allSettled([started.promise, ended.promise]);
-  // A program need not read its input.
-  child.stdin.on("error", () => child.stdin.destroy());
-  child.on("error", (cause) => fail(new PaddockError("unavailable", `No process can be started: ${cause.message}.`)));
 
-  const control = child.stdio[3] as Duplex;
+  // Once the supervisor has ended, its pid may be anyone's.
+  let supervisor: number | undefined;
+  const living = (): number[] => (supervisor === undefined ? [] : descendantsOf(supervisor));
   createInterface({ input: control })
-    // A resize that comes too late is no fault, and `close` says what there is to say.
-    .on("error", () => control.destroy())
+    .on("error", (cause: NodeJS.ErrnoException) => {
+      // A resize that comes too late is no fault, and `close` says what there is to say.
+      if (cause.syscall === "connect")
+        fail(new PaddockError("unavailable", `No process can be started: ${cause.message}.`));
+    })
     .on("line", (line) => {
       const report: Report = JSON.parse(line);
-      if (report.type === "started") started.resolve(report.pid);
-      else if (report.type === "refused") fail(refusal(program, report.stage, report.errno));
+      if (report.type === "started") {
+        supervisor = report.supervisor;
+        started.resolve(report.pid);
+      } else if (report.type === "refused") fail(refusal(program, report.stage, report.errno));
       else ended.resolve(ending(report));
     });
-  control.on("close", () =>
-    fail(new PaddockError("interrupted", "The process's supervisor died, so its outcome is not known.")),
-  );
+  const gone = new Promise<void>((resolve) => {
+    control.once("close", () => {
+      supervisor = undefined;
+      fail(new PaddockError("interrupted", "The process's supervisor died, so its outcome is not known."));
+      resolve();
+    });
+  });
 
-  const gone = new Promise<void>((resolve) => child.once("exit", () => resolve()).once("error", () => resolve()));
-  // Once the supervisor has ended, its pid may be anyone's.
-  const living = (): number[] =>
-    child.pid !== undefined && child.exitCode === null && child.signalCode === null ? descendantsOf(child.pid) : [];
   const endWith = async (end: typeof killAll): Promise<void> => {
     // Until then it may not have forked, and there would be nothing to find.
     await Promise.allSettled([started.promise]);
     await end(living);
   };
   // A `struct winsize`.
-  const resize = ({ rows, cols }: TerminalSize): void => void control.write(Uint16Array.of(rows, cols, 0, 0));
-  const { stdin, stdout, stderr } = child;
+  const resize = ({ rows, cols }: TerminalSize): void =>
+    void control.write(Buffer.from(Uint16Array.of(rows, cols, 0, 0).buffer));
   return {
     stdin,
     stdout,

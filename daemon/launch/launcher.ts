@@ -1,35 +1,46 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { connect, type Socket } from "node:net";
 import { USERS } from "../../src/protocol/daemon/control.ts";
 import type { Program } from "./program.ts";
 
-/** Built from `image/launch.c`. */
+/** Built from `image/launch.c`, which describes what it is sent. */
 const LAUNCHER = "/opt/paddock/launch";
+const SOCKET = "/run/paddock-launcher";
 
-type Kind = Pick<Program, "user" | "gid" | "terminal">;
+/** The connections to one program's supervisor, in the order of its descriptors. */
+type Supervisor = Record<"stdin" | "stdout" | "stderr" | "control" | "commandPipe", Socket>;
 
-/** Forking the daemon is most of a quick command's time, so the usual kind of launcher is started ahead. */
-let spare: ChildProcessWithoutNullStreams | undefined;
+let serial = 0;
 
-/** A launcher that waits for its command. Until then it is root's, and out of the agent's reach. */
-export function takeLauncher(kind: Kind): ChildProcessWithoutNullStreams {
-  if (kind.user !== "agent" || kind.gid || kind.terminal) return start(kind);
-  const taken = spare ?? start(kind);
-  spare = undefined;
-  setImmediate(startSpare, kind);
-  return taken;
+/** Resolves once programs can be launched. */
+export async function startLauncher(): Promise<void> {
+  const launcher = spawn(LAUNCHER, [SOCKET], { env: {}, stdio: ["ignore", "pipe", "inherit"] });
+  // This ends the daemon too. The sandbox's object then saves the workspace, and starts afresh.
+  launcher.once("exit", () => {
+    throw new Error("The launcher has ended.");
+  });
+  await once(launcher.stdout, "data");
 }
 
-function startSpare(kind: Kind): void {
-  if (spare) return;
-  const child = start(kind);
-  // One that fails is forgotten, and the next launch meets the cause itself.
-  const forget = (): void => {
-    if (spare === child) spare = undefined;
+/** `control` closes when the supervisor has ended, and has the error if it could not be reached. */
+export function newSupervisor({ user, gid = USERS[user].uid, terminal }: Program): Supervisor {
+  const order = Uint32Array.of(++serial, USERS[user].uid, gid, terminal?.rows ?? 0, terminal?.cols ?? 0);
+  const open = (): Socket => {
+    // Only a failure to connect matters: a program need not read its input, for one.
+    const socket = connect(SOCKET).on("error", (error: NodeJS.ErrnoException) => {
+      if (error.syscall !== "connect") return;
+      for (const each of Object.values(supervisor)) each.destroy(each === supervisor.control ? error : undefined);
+    });
+    socket.write(Buffer.from(order.buffer));
+    return socket;
   };
-  spare = child.once("error", forget).once("exit", forget);
-}
-
-function start({ user, gid = USERS[user].uid, terminal }: Kind): ChildProcessWithoutNullStreams {
-  const mode = terminal ? ["--terminal", String(terminal.rows), String(terminal.cols)] : [];
-  return spawn(LAUNCHER, [...mode, String(USERS[user].uid), String(gid)], { env: {}, stdio: Array(5).fill("pipe") });
+  const supervisor = { stdin: open(), stdout: open(), stderr: open(), control: open(), commandPipe: open() };
+  supervisor.control.once("close", () => {
+    supervisor.stdin.destroy();
+    // Output that no one reads would keep its connection open.
+    supervisor.stdout.resume();
+    supervisor.stderr.resume();
+  });
+  return supervisor;
 }

@@ -43,6 +43,8 @@ test("the agent cannot signal the daemon, read its token or use its routes", asy
   );
   expect((await sandbox.exec({ command: `cat /proc/${daemon}/environ` })).stderr).toContain("Permission denied");
   expect((await sandbox.exec({ command: "env; cat /proc/*/environ /proc/*/cmdline" })).stdout).not.toContain(token);
+  const order = "import socket; socket.socket(socket.AF_UNIX).connect('/run/paddock-launcher')";
+  expect((await sandbox.exec({ argv: ["python", "-c", order] })).stderr).toContain("Permission denied");
   for (const request of ["/status", "/exec -d {}", "/sessions/x -H 'Upgrade: websocket' -H 'Connection: upgrade'"]) {
     expect(await sandbox.sh(`curl -s -w '%{http_code}' http://127.0.0.1:${DAEMON_PORT}${request}`)).toBe("401");
   }
@@ -155,9 +157,7 @@ describe("under a parent whose capabilities survive a change of uid", () => {
   });
 
   test("the daemon refuses to serve if the drop does not hold", async () => {
-    const leaky = String.raw`#!/bin/sh\nshift 9\nexec /usr/bin/real-setpriv --reuid=10001 --regid=10001 --clear-groups "$@"\n`;
-    const tamper = `cp /usr/bin/setpriv /usr/bin/real-setpriv; mv /usr/bin/setpriv /usr/local/bin; printf '${leaky}' > /usr/bin/setpriv; chmod +x /usr/bin/setpriv`;
-    const call = await startDaemon(tamper);
+    const call = await startDaemon("sed /SYS_capset/d launch.c | gcc -pthread -o launch -xc -");
     expect(await call("GET", "/status")).toMatchObject({ refusal: expect.stringMatching(/CapInh/) });
     const command = commandRoutes.exec.input.parse({ argv: ["true"] });
     const unserved = { error: { code: "unavailable", message: expect.stringMatching(/CapInh/) } };
