@@ -101,7 +101,7 @@ export class AgentSession {
 
     const copyTimer = setInterval(() => {
       // After a failure the next try is at the end of the turn.
-      if (!conversation.fault) void conversation.sync();
+      if (!conversation.fault && !conversation.isBusy) void conversation.sync();
     }, COPY_MS);
     const turn = new Turn({
       id,

@@ -109,7 +109,7 @@ export class AgentSupervisor {
     this.#agent = undefined;
     if (!agent) return;
     await (await agent.process())?.close();
-    await this.#options.conversation.sync();
+    await this.#options.conversation.finish();
     await agent.home.remove();
   }
 }

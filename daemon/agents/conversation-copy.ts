@@ -56,7 +56,8 @@ export class ConversationCopy implements Grants {
     this.#report([{ format: 1, grant }], { replaces: false });
   }
 
-  read(): Promise<Buffer> {
+  async read(): Promise<Buffer> {
+    if (this.#pieces.length === 0) return Buffer.alloc(0);
     return promisify(gunzip)(Buffer.concat(this.#pieces.map(({ gzip }) => Buffer.from(gzip, "base64"))));
   }
 

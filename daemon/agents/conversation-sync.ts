@@ -36,6 +36,10 @@ export class ConversationSync {
     return this.#fault;
   }
 
+  get isBusy(): boolean {
+    return this.#lock.isLocked();
+  }
+
   /** Whether the CLI's file has had anything in it. */
   get hasBegun(): boolean {
     return this.#offset > 0;
@@ -63,11 +67,18 @@ export class ConversationSync {
     this.#source = source;
   }
 
+  /** Copies what is left, before the CLI's home is removed. */
+  async finish(): Promise<void> {
+    await this.sync();
+    this.#source = undefined;
+  }
+
   /** Copies the whole lines that the file has gained. It reports a failure through `fault`. */
   sync(): Promise<void> {
     return this.#lock.runExclusive(async () => {
+      if (!this.#source) return;
       try {
-        if (this.#source) await this.#copyFrom(this.#source);
+        await this.#copyFrom(this.#source);
         this.#fault = undefined;
       } catch (error) {
         this.#fault = messageOf(error);

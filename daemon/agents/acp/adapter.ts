@@ -67,7 +67,7 @@ async function startWith(
   await (resume ? history("restore") : setup.run(["mkdir", "-p", join(home, launch.history.folder)]));
 
   const own = { HOME: home, BASH_ENV: join(home, SHELL_START), ...launch.env };
-  const files = Object.entries({ ...launch.files, [SHELL_START]: undoing(own, setup.env) });
+  const files = Object.entries({ ...launch.files, [SHELL_START]: shellStart(own, setup.env) });
   await Promise.all(
     files.map(([file, content]) => setup.write(file, typeof content === "string" ? content : JSON.stringify(content))),
   );
@@ -86,13 +86,13 @@ async function startWith(
   return agent;
 }
 
-/** Bash runs this before each command, which so gets the sandbox's variables and not those that set up the CLI. */
-function undoing(own: Setup["env"], sandbox: Setup["env"]): string {
-  const line = (name: string): string => {
-    const value = sandbox[name];
-    return value === undefined ? `unset ${name}\n` : `export ${name}='${value.replaceAll("'", "'\\''")}'\n`;
-  };
-  return Object.keys(own).map(line).join("");
+/**
+ * Bash runs this before each command, which so has the same variables as any other in the sandbox. It undoes those that
+ * set up the CLI, and what a CLI does by itself: Gemini CLI hides git's settings, and variables that look like secrets.
+ */
+function shellStart(own: Setup["env"], sandbox: Setup["env"]): string {
+  const exports = Object.entries(sandbox).map(([name, value]) => `export ${name}='${value.replaceAll("'", "'\\''")}'\n`);
+  return `{\nunset \${!GIT_CONFIG_@} ${Object.keys(own).join(" ")}\n${exports.join("")}} 2> /dev/null\n`;
 }
 
 async function freePort(): Promise<number> {

@@ -35,7 +35,7 @@ export class AcpAgent implements Agent {
   #sessionId = "";
   #preamble: string | undefined;
   #run: Run | undefined;
-  #hasFinishedPrompt = false;
+  #hasBegun = false;
 
   constructor(options: Options) {
     const { stdin, stdout } = options.process;
@@ -58,7 +58,7 @@ export class AcpAgent implements Agent {
 
   /** A CLI may be unable to resume a session in which nothing has been said, so none is kept until then. */
   async flush(): Promise<void> {
-    if (this.#options.relay.hasAnswered || this.#hasFinishedPrompt) await this.#options.recordHistory();
+    if (this.#options.relay.hasAnswered || this.#hasBegun) await this.#options.recordHistory();
   }
 
   async open({ header, resume, env }: Setup): Promise<void> {
@@ -77,6 +77,7 @@ export class AcpAgent implements Agent {
       return;
     }
     this.#sessionId = resume.id;
+    this.#hasBegun = true;
     const method = can.sessionCapabilities?.resume ? "session/resume" : "session/load";
     await this.#ask(
       `resume its session in ${header.cwd}`,
@@ -135,7 +136,7 @@ export class AcpAgent implements Agent {
   async #prompt(prompt: acp.ContentBlock[]): Promise<acp.StopReason> {
     const request = this.#peer.request("session/prompt", { sessionId: this.#sessionId, prompt });
     const { stopReason } = await this.#ask("finish the turn", request);
-    this.#hasFinishedPrompt ||= stopReason === "end_turn";
+    this.#hasBegun ||= stopReason === "end_turn";
     // The last updates came before the reply, and may still be on their way to their handler.
     await nextTick();
     return stopReason;

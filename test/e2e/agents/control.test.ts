@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { AGENTS, can, containing, newSession, ownerWithModel, pause, running, usualTest } from "../support/agents.ts";
+import { AGENTS, can, cliOf, containing, newSession, ownerWithModel, pause, running, usualTest } from "../support/agents.ts";
 
 const { model, script, callWith, unsavedSandbox } = await ownerWithModel();
 const sandbox = await unsavedSandbox();
@@ -67,7 +67,7 @@ describe.each(AGENTS)("%s", (agent) => {
     await session.finish(earlier);
     const turn = await session.submit(script({ run: STUBBORN }));
     await untilStubborn();
-    await sandbox.sh(`pkill -KILL -nx ${agent}`);
+    await sandbox.sh(`pkill -KILL -nf ${cliOf(agent)}`);
     expect(await session.ended(turn)).toMatchObject({
       status: "failed",
       code: "agent_error",

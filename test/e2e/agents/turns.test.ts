@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { REPLY_USAGE } from "../../../scripts/scripted-model/script.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { AGENTS, can, containing, newSession, ownerWithModel, pause, ROUTES, sessionOf } from "../support/agents.ts";
+import { AGENTS, can, cliOf, containing, newSession, ownerWithModel, pause, ROUTES, sessionOf } from "../support/agents.ts";
 
 const { model, script, callWith, unsavedSandbox } = await ownerWithModel();
 const sandbox = await unsavedSandbox({ env: { MY_TOKEN: "from-the-sandbox" } });
@@ -38,7 +38,7 @@ describe.each(AGENTS)("%s", (agent) => {
     expect(deltas.map(({ text }) => text).join("")).toBe("All done.");
     expect(deltas[0].id).toBe(events.findLast(({ type }) => type === "message").id);
 
-    const cli = () => sandbox.sh(`pgrep -nx ${agent}`);
+    const cli = () => sandbox.sh(`pgrep -nf ${cliOf(agent)}`);
     const pid = await cli();
     const second = script({ say: "Again." });
     expect((await session.finish(second)).usage).toMatchObject(times(1));
@@ -184,7 +184,7 @@ describe.each(AGENTS)("%s", (agent) => {
 
 test("few idle agents stay warm", async () => {
   await expect
-    .poll(async () => Number(await sandbox.sh(`pgrep -cx '${AGENTS.join("|")}'`)))
+    .poll(async () => Number(await sandbox.sh(`pgrep -cf ${cliOf(AGENTS.join("|"))}`)))
     .toBeLessThanOrEqual(limits.warmAgents);
 });
 

@@ -18,6 +18,9 @@ export function chooseAgents(agents) {
 /** `test`, for what is particular to Claude Code or Codex, or the same for every agent. */
 export const usualTest = () => test.runIf(AGENTS.includes("claude"));
 
+/** For `pgrep -f`. */
+export const cliOf = (agent) => `'^([^ ]*/)?(${agent})( |$)'`;
+
 export const can = (agent) => ROWS[agent].capabilities;
 
 /** The rule that serves each agent for an owner from `ownerWithModel`, and where its calls go. */

@@ -1,12 +1,13 @@
 import { PLACEHOLDER_KEY } from "../../../../src/protocol/providers.ts";
 import type { AcpCli } from "../cli.ts";
 import { textOf } from "../tool-calls.ts";
+import { onNode } from "./on-node.ts";
 
 /** Gemini CLI trusts no folder here, so it reads none of a checkout's settings, and asks before each change. */
 export const gemini: AcpCli = {
   instructionFile: "GEMINI.md",
   launch: ({ header, home, model, origin, instructions }) => ({
-    argv: ["/usr/local/bin/gemini", "--acp", `--model=${model}`],
+    argv: [...onNode("gemini", "@google/gemini-cli/bundle/gemini.js"), "--acp", `--model=${model}`],
     env: {
       GEMINI_CLI_HOME: home,
       GEMINI_CLI_TRUST_WORKSPACE: "false",

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { PLACEHOLDER_KEY } from "../../../../src/protocol/providers.ts";
 import type { AcpCli, LaunchContext } from "../cli.ts";
+import { onNode } from "./on-node.ts";
 
 const EXCLUDED_TOOLS = [
   // The kernel enforces the turn's mode, and the caller chooses the session's folder.
@@ -26,7 +27,8 @@ export const qwen: AcpCli = {
     const chats = `.qwen/projects/${header.cwd.replaceAll(/[^a-zA-Z0-9]/g, "-")}/chats`;
     return {
       argv: [
-        ...["/usr/local/bin/qwen", "--acp", "--safe-mode", `--auth-type=${authType}`, `--model=${model}`],
+        ...onNode("qwen", "@qwen-code/qwen-code/cli.js"),
+...["--acp", "--safe-mode", `--auth-type=${authType}`, `--model=${model}`],
         `--approval-mode=${header.approvals === "ask" ? "default" : "yolo"}`,
         `--exclude-tools=${EXCLUDED_TOOLS.join(",")}`,
       ],
