@@ -65,6 +65,8 @@ RUN sh prepare-toolchains.sh
 COPY preload.cjs ./
 RUN node --no-warnings --snapshot-blob=node.blob --build-snapshot preload.cjs
 COPY npmrc ./
+# For `daemon/disk`, whose one capability lets it in.
+RUN install -d -m 700 /var/lib/paddock-saves
 # Last, because it changes most often. `scripts/build-daemon.ts` writes it.
 COPY dist daemon
 # COPY keeps the modes of the checkout, which under a umask of 077 would hide these from the agent.

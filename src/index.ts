@@ -7,6 +7,7 @@ export { Egress } from "./egress/entrypoint.ts";
 export type { Env } from "./env.ts";
 export { Deletion } from "./owners/deletion.ts";
 export { Registry } from "./registry/registry.ts";
+export { SaveGateway } from "./sandbox/machine/save-gateway.ts";
 export { Sandbox } from "./sandbox/sandbox.ts";
 export { Task } from "./tasks/task.ts";
 export { Trail } from "./trail/trail.ts";

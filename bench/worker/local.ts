@@ -18,6 +18,7 @@ export {
   Paddock,
   Registry,
   Sandbox,
+  SaveGateway,
   Task,
   Trail,
   Usage,

@@ -1,33 +1,24 @@
-import { closeSync, constants, lstatSync, openSync, readdirSync, readlinkSync, type Stats } from "node:fs";
-import { MIB } from "../../src/protocol/limits/units.ts";
-import { pathBytes, rawPath } from "../../src/protocol/raw-path.ts";
+import { type BigIntStats, closeSync, constants, lstatSync, openSync, readdirSync, readlinkSync } from "node:fs";
+import { pathBytes, type RawPath } from "../../src/protocol/raw-path.ts";
 
-// A name need not be UTF-8, so names and paths here are Latin-1 strings: one character for each byte.
+/** How to reach an entry while its folder is open. It is short however deep the entry lies, and passes no symlink. */
+export type Location = string | Buffer;
 
-/** A longer path is not trusted to a snapshot or a backup, which put their own folders in front of it. */
-export const LONG_PATH_BYTES = 2048;
-const HOLE_BYTES = MIB;
+/** The kernel stamps files from a clock that lags the real one by up to a tick. */
+export const CLOCK_TICK_MS = 20;
 
-/** A file, a folder or a symlink. Sockets and pipes are not saved. */
-export interface Entry {
-  readonly name: string;
-  readonly path: string;
-  /** How to reach it while its folder is open. It is short however deep the entry lies, and passes no symlink. */
-  readonly location: Buffer;
-  readonly stats: Stats;
+export function locationIn(folder: number, name: RawPath): Location {
+  const path = `/proc/self/fd/${folder}/${name}`;
+  return /[\x80-\xff]/.test(name) ? pathBytes(path) : path;
 }
 
-export function locationIn(folder: number, name = ""): Buffer {
-  return pathBytes(`/proc/self/fd/${folder}/${name}`);
+/** Undefined if it has just been removed, or replaced by a symlink. */
+export function open(location: Location, flags: number): number | undefined {
+  return unlessReplaced(() => openSync(location, flags | constants.O_NOFOLLOW | constants.O_NONBLOCK));
 }
 
-export function rootEntry(root: string): Entry {
-  return { name: "", path: rawPath(root), location: Buffer.from(root), stats: lstatSync(root) };
-}
-
-/** Runs `work` on an open file or folder. Gives undefined if that has just been removed, or replaced by a symlink. */
-export function whileOpen<T>(location: Buffer, flags: number, work: (fd: number) => T): T | undefined {
-  const fd = unlessReplaced(() => openSync(location, flags | constants.O_NOFOLLOW | constants.O_NONBLOCK));
+export function whileOpen<T>(location: Location, flags: number, work: (fd: number) => T): T | undefined {
+  const fd = open(location, flags);
   if (fd === undefined) return undefined;
   try {
     return work(fd);
@@ -36,8 +27,32 @@ export function whileOpen<T>(location: Buffer, flags: number, work: (fd: number)
   }
 }
 
-export function linkTarget(location: Buffer): string | undefined {
-  return unlessReplaced(() => readlinkSync(location, "latin1"));
+export function statsAt(location: Location): BigIntStats | undefined {
+  return lstatSync(location, { bigint: true, throwIfNoEntry: false });
+}
+
+export function namesIn(folder: number): RawPath[] {
+  return unlessReplaced(() => readdirSync(locationIn(folder, ""), "latin1").sort()) ?? [];
+}
+
+export function linkTarget(location: Location): string | undefined {
+  return unlessReplaced(() => readlinkSync(location, "base64url"));
+}
+
+const KINDS = { [constants.S_IFDIR]: "d", [constants.S_IFREG]: "f", [constants.S_IFLNK]: "l" } as const;
+
+/** Undefined for a socket or a pipe, which are not saved. */
+export function kindOf({ mode }: BigIntStats): "d" | "f" | "l" | undefined {
+  return KINDS[Number(mode) & constants.S_IFMT];
+}
+
+export function identityOf({ dev, ino }: BigIntStats): string {
+  return `${dev}:${ino}`;
+}
+
+/** Any change to a file moves its change time, and no program can set that back. So the same stamp means the same file. */
+export function stampOf({ dev, ino, ctimeNs, size }: BigIntStats): string {
+  return `${dev}:${ino}:${ctimeNs}:${size}`;
 }
 
 /** The sandbox may be at work, so an entry can go, or become something else, just after it was listed. */
@@ -45,34 +60,7 @@ function unlessReplaced<T>(action: () => T): T | undefined {
   try {
     return action();
   } catch (error) {
-    if (/^(ENOENT|ENOTDIR|ELOOP|EINVAL)$/.test(String((error as NodeJS.ErrnoException).code))) return undefined;
+    if (/^(ENOENT|ENOTDIR|ELOOP|EINVAL|ENXIO)$/.test(String((error as NodeJS.ErrnoException).code))) return undefined;
     throw error;
   }
-}
-
-export function namesIn(folder: number): string[] {
-  return unlessReplaced(() => readdirSync(locationIn(folder), "latin1").sort()) ?? [];
-}
-
-/** Runs `work` on a folder's entries, in the order of their names. */
-export function inFolder<T>(folder: Entry, work: (entries: Iterable<Entry>, fd: number) => T): T | undefined {
-  return whileOpen(folder.location, constants.O_DIRECTORY, (fd) => work(entriesIn(fd, folder.path), fd));
-}
-
-function* entriesIn(folder: number, path: string): Generator<Entry> {
-  for (const name of namesIn(folder)) {
-    const location = locationIn(folder, name);
-    const stats = lstatSync(location, { throwIfNoEntry: false });
-    if (stats?.isFile() || stats?.isDirectory() || stats?.isSymbolicLink())
-      yield { name, path: `${path}/${name}`, location, stats };
-  }
-}
-
-/** What a file takes on the disk. */
-export function storedBytes({ blocks }: Stats): number {
-  return blocks * 512;
-}
-
-export function isSparse(stats: Stats): boolean {
-  return stats.isFile() && stats.size - storedBytes(stats) >= HOLE_BYTES;
 }

@@ -5,7 +5,7 @@ import type { Settings } from "../protocol/api/sandboxes.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import type { Page, Paging } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
-import { checkpointKey, type Save } from "../protocol/save.ts";
+import { checkpointKey, partsOf, type Save } from "../protocol/save.ts";
 
 const MIGRATIONS = [
   `CREATE TABLE checkpoints (
@@ -23,7 +23,7 @@ type Row = Record<"checkpoint" | "save" | "settings", string>;
 interface Services {
   readonly database: Database;
   readonly env: Pick<Env, "BACKUPS">;
-  readonly saves: { hold(holder: string, saveId: string): void; release(holder: string): Promise<void> };
+  readonly saves: { hold(holder: string, parts: readonly string[]): void; release(holder: string): Promise<void> };
 }
 
 function toCheckpoint({ checkpoint, settings }: Row): Checkpoint {
@@ -54,7 +54,7 @@ export class CheckpointIndex {
 
   add(checkpoint: Checkpoint, save: Save, settings: Settings, share?: string): void {
     this.requireRoom(share);
-    this.#services.saves.hold(checkpoint.id, save.id);
+    this.#services.saves.hold(checkpoint.id, partsOf(save));
     const insert = "INSERT INTO checkpoints (id, sandbox, checkpoint, save, settings, share) VALUES (?, ?, ?, ?, ?, ?)";
     this.#database.run(
       insert,
@@ -77,7 +77,7 @@ export class CheckpointIndex {
   /** Gives a sandbox the checkpoint's save, which then stays even if the checkpoint is deleted. */
   lend(id: string, sandboxId: string): Save {
     const save: Save = JSON.parse(this.#row(id).save);
-    this.#services.saves.hold(sandboxId, save.id);
+    this.#services.saves.hold(sandboxId, partsOf(save));
     return save;
   }
 

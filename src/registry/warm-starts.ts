@@ -1,7 +1,7 @@
 import type { Database } from "../objects/database.ts";
 import type { Additions } from "../protocol/environment/environment.ts";
 import { limits } from "../protocol/limits/index.ts";
-import type { Save } from "../protocol/save.ts";
+import { partsOf, type Save } from "../protocol/save.ts";
 
 const MIGRATIONS = [
   `CREATE TABLE warm_starts (
@@ -32,8 +32,8 @@ export interface WarmStart {
 interface Services {
   readonly database: Database;
   readonly saves: {
-    hold(holder: string, saveId: string): void;
-    release(holder: string, keptSaveId?: string): Promise<void>;
+    hold(holder: string, parts: readonly string[]): void;
+    release(holder: string, kept?: readonly string[]): Promise<void>;
   };
 }
 
@@ -51,10 +51,10 @@ export class WarmStarts {
   /** Takes the place of the one with the same key and ref. */
   async keep(warmStart: WarmStart): Promise<void> {
     const { key, ref, shared, save } = warmStart;
-    this.#saves.hold(holder(warmStart), save.id);
+    this.#saves.hold(holder(warmStart), partsOf(save));
     const insert = `INSERT OR REPLACE INTO warm_starts VALUES (?, ?, ?, ?, ${NEXT_USE}, ?)`;
     this.#database.run(insert, key, ref, Number(shared), save.at, JSON.stringify(warmStart));
-    await Promise.all([this.#saves.release(holder(warmStart), save.id), this.#trim()]);
+    await Promise.all([this.#saves.release(holder(warmStart), partsOf(save)), this.#trim()]);
   }
 
   /** Gives a sandbox the ref's own warm start or else the newest shared one. Its save then stays with the sandbox. */
@@ -68,7 +68,7 @@ export class WarmStarts {
       ref,
     );
     const warmStart: WarmStart | undefined = row && JSON.parse(row.warm_start);
-    if (warmStart) this.#saves.hold(sandboxId, warmStart.save.id);
+    if (warmStart) this.#saves.hold(sandboxId, partsOf(warmStart.save));
     return warmStart;
   }
 

@@ -4,6 +4,7 @@ import type { EventLog } from "../objects/event-log.ts";
 import type { Jobs } from "../objects/jobs.ts";
 import type { RemoteRegistry } from "../registry/registry.ts";
 import type { CheckpointRecords } from "./checkpoint-records.ts";
+import type { SaveGrant } from "./machine/save-gateway.ts";
 import type { SandboxRecord } from "./record.ts";
 
 /** The services that exist before the machine does, and from which it is built. */
@@ -23,5 +24,6 @@ export interface BaseServices {
 
 export interface WorkerExports {
   Egress(options: { props: { owner: string; sandboxId: string } }): Fetcher;
+  SaveGateway(options: { props: SaveGrant }): Fetcher;
   readonly DirectoryBackupGateway: unknown;
 }

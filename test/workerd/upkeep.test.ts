@@ -1,18 +1,18 @@
 import { expect, test } from "vitest";
 import { limits } from "../../src/protocol/limits/index.ts";
 import { DAY_MS } from "../../src/protocol/limits/units.ts";
-import { whyBackupComesFirst } from "../../src/sandbox/machine/boot.ts";
+import { whyNoSnapshot } from "../../src/sandbox/machine/boot.ts";
 import { nextStep } from "../../src/sandbox/machine/upkeep.ts";
 
 const now = Date.UTC(2027, 0, 1);
-const busy = { now, activeAt: now, idleTimeoutMs: 600_000, cleanAt: now - 1000 };
+const busy = { now, activeAt: now, mayNeedSave: true, idleTimeoutMs: 600_000, cleanAt: now - 1000 };
 const failed = (attempts, agoMs) => ({ at: new Date(now - agoMs).toISOString(), message: "", attempts });
 
-test("a sandbox in use is saved every few minutes, and one that has not changed is not", () => {
+test("a sandbox in use is saved every few seconds, and one in which nothing has run is not", () => {
   const cleanAt = now - limits.autosaveMs;
   expect(nextStep(busy).do).toBe("wait");
   expect(nextStep({ ...busy, cleanAt }).do).toBe("save");
-  expect(nextStep({ ...busy, cleanAt, activeAt: cleanAt - 1 }).do).toBe("wait");
+  expect(nextStep({ ...busy, cleanAt, mayNeedSave: false }).do).toBe("wait");
 });
 
 test("a save that is asked for comes at its time, and an idle sandbox sleeps at its own", () => {
@@ -30,7 +30,8 @@ test("retries of a failed save back off, up to a ceiling", () => {
 });
 
 test("a snapshot is passed over before it expires, when its image has changed, or when it stands on too many", () => {
-  const why = (at, imageId, depth) => whyBackupComesFirst({ at, snapshot: { imageId, depth } }, { id: "a" }, now);
+  const why = (at, imageId, depth) =>
+    whyNoSnapshot({ format: 2, at: now, snapshot: { at, imageId, depth } }, { id: "a" }, now);
   expect(why(now - 28 * DAY_MS, "a", 1)).toBeUndefined();
   expect(why(now - 29.5 * DAY_MS, "a", 1)).toMatch(/expired/);
   expect(why(now, "b", 1)).toMatch(/image/);
@@ -43,6 +44,7 @@ test("without autosave a sandbox is not saved while it works, and still sleeps",
     activeAt: 10 ** 7,
     idleTimeoutMs: 60_000,
     cleanAt: 0,
+    mayNeedSave: true,
     saveWantedAt: 1,
     autosave: false,
   };

@@ -62,6 +62,14 @@ const machineStatus = z.object({
   state: sandboxState,
   failure: z.string().optional().describe("Why the sandbox is `failed`. The next wake tries again."),
   savedAt: timestamp.optional().describe("All that was written before this moment is safe."),
+  lastSave: z
+    .object({
+      at: timestamp,
+      bytes: z.int().describe("What it sent to R2. It is 0 if nothing had changed."),
+      durationMs: z.int(),
+    })
+    .optional()
+    .describe("The last save that this sandbox made, and what it cost."),
   saveFailure: z.object({ at: timestamp, message: z.string(), attempts: z.int() }).optional(),
   lastRollback: rollback.optional(),
   country: z

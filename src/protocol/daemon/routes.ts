@@ -48,6 +48,7 @@ const toolCalls = Object.fromEntries(
 /** JSON in and out. A call that takes nothing is a GET, and any other a POST. */
 export const daemonCalls = {
   status: { input: nothing, reply: daemonStatus },
+  runMark: { input: nothing, reply: z.string().max(64) },
   config: { input: takes<DaemonConfig>(), reply: acknowledged },
   exec: { input: takes<ExecRequest>(), reply: finishedCommand },
 

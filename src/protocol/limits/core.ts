@@ -51,8 +51,8 @@ export const coreLimits = {
   maxIdleTimeoutMs: DAY_MS,
   /** The longest lifetime of a sandbox or a token that has one. */
   maxLifetimeMs: 3650 * DAY_MS,
-  /** The longest that activity goes on without a save. */
-  autosaveMs: 3 * MINUTE_MS,
+  /** From the start of one save to the start of the next, while programs run. */
+  autosaveMs: 20 * SECOND_MS,
   /** How long one snapshot, backup or restore may take. */
   backupMs: HOUR_MS,
   /** How long a wake may spend on starting containers, over all its tries. Restoring a backup is not counted. */
@@ -61,12 +61,10 @@ export const coreLimits = {
   firstStartTryMs: 30 * SECOND_MS,
   /** How long Paddock waits for the platform to stop a container. */
   stopMs: 20 * SECOND_MS,
-  /** The changes made during an automatic save that it will pause the sandbox to copy. */
-  savePauseBytes: 256 * MIB,
-  /** The number of files in those changes. */
-  savePauseFiles: 20_000,
-  /** The list of sparse files and very long paths that a save keeps apart. Past it, their whole folders are kept apart. */
-  separatePathsBytes: 48 * KIB,
+  /** One pack, which is what a save sends to R2 in one request. */
+  savePackBytes: 32 * MIB,
+  /** The packs of one save. They are enough for the largest disk. */
+  savePacks: 8000,
   /** Events kept for a sandbox. The oldest go first. */
   events: 100_000,
   /** The size of those events together. */

@@ -4,7 +4,7 @@ import { PaddockError } from "../../protocol/errors.ts";
 import { byteLength, isoTime } from "../../protocol/fields.ts";
 import { randomId } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
-import { checkpointKey, type Save } from "../../protocol/save.ts";
+import { checkpointKey, partsOf, type Save, storedBytesOf } from "../../protocol/save.ts";
 import type { Services } from "../services.ts";
 
 /** What a checkpoint holds besides files. */
@@ -40,7 +40,7 @@ export class Checkpoints {
         createdAt: isoTime(Date.now()),
         savedAt: isoTime(save.at),
         lastRollback,
-        sizeBytes: [...save.backups, ...(save.patches ?? [])].reduce((total, { size }) => total + size, 0),
+        sizeBytes: storedBytesOf(save),
       };
       await env.BACKUPS.put(checkpointKey(checkpoint.id), manifest);
       try {
@@ -58,7 +58,7 @@ export class Checkpoints {
   async lendSave(holder: string): Promise<Save | undefined> {
     const { machine, registry } = this.#needs;
     if (!machine.bootId() && !machine.saveId()) return undefined;
-    return machine.save((save) => registry.saves.hold(holder, save.id).then(() => save));
+    return machine.save((save) => registry.saves.hold(holder, partsOf(save)).then(() => save));
   }
 
   /** Makes a sandbox that has never run a fork of the checkpoint. */

@@ -33,7 +33,6 @@ export class Environment {
     this.base = new Base({ ...needs, environment: this.#record, log: this.#log, preparation: this.#preparation });
     needs.machine.observe({
       environment: async () => ({ ...this.resolved().env, ...needs.record.value.settings.env }),
-      needsSnapshot: () => this.#record.packages().length + Object.keys(this.#record.tools().tools).length > 0,
     });
   }
 

@@ -14,6 +14,8 @@ const MAX_SNAPSHOT_DEPTH = 40;
 /** It may be gone for good, and there is a backup to turn to. */
 const SNAPSHOT_TRIES = 2;
 
+type Way = "snapshot" | "backupOnSnapshot" | "backup";
+
 interface Booted {
   readonly boot: Boot;
   readonly source: "image" | "snapshot" | "backup";
@@ -28,13 +30,13 @@ interface Options extends StarterOptions {
   readonly backupOnly: boolean;
 }
 
-export function whyBackupComesFirst(save: Save, image: Pick<Image, "id">, now: number): string | undefined {
-  const { snapshot, patches = [] } = save;
-  if (!snapshot) return "a snapshot would not keep its sparse files or very long paths";
-  if (snapshot.imageId !== image.id) return "the image has changed";
-  if (now - save.at > SNAPSHOT_LIFE_MS) return "the snapshot has expired";
-  if (snapshot.depth >= MAX_SNAPSHOT_DEPTH) return "the chain of snapshots was due for renewal";
-  if (patches.length > 0) return "files changed after the snapshot was taken";
+/** Why the save's snapshot should not be started at all. */
+export function whyNoSnapshot(save: Save, image: Pick<Image, "id">, now: number): string | undefined {
+  if (!save.snapshot) return "the last save has no snapshot";
+  const takenAt = save.format === 2 ? save.snapshot.at : save.at;
+  if (save.snapshot.imageId !== image.id) return "the image has changed";
+  if (now - takenAt > SNAPSHOT_LIFE_MS) return "the snapshot has expired";
+  if (save.snapshot.depth >= MAX_SNAPSHOT_DEPTH) return "the chain of snapshots was due for renewal";
   return undefined;
 }
 
@@ -48,41 +50,53 @@ export async function bootWith(save: Save | undefined, options: Options): Promis
     starter.start({ startup: { instance, image: image.reference }, imageId: image.id, depth: 0, tries: Infinity });
   if (!save) return { boot: await fromImage(), source: "image" };
 
-  const sources = {
+  const restoreOn = async (boot: Boot): Promise<Boot> => {
+    await disk.restore(save).catch(explainAs("the backup could not be restored"));
+    return boot;
+  };
+  const fromSnapshot = async (onRunning?: () => void): Promise<Boot> => {
+    if (!save.snapshot) throw new Error("the save has no snapshot");
+    const { id, imageId, depth } = save.snapshot;
+    const origin = { startup: { instance, containerSnapshot: { id } }, imageId, depth, tries: SNAPSHOT_TRIES };
+    return starter.start({ ...origin, ...(onRunning && { onRunning }) }).catch(explainAs("the snapshot did not start"));
+  };
+  const ways = {
     async snapshot(): Promise<Boot> {
-      if (!save.snapshot) throw new Error("the save has no snapshot");
-      const { id, imageId, depth } = save.snapshot;
       let isWhole = Promise.resolve(false);
-      const onRunning = (): void => {
+      const boot = await fromSnapshot(() => {
         isWhole = disk.holds(save);
         // It is awaited only if this try succeeds.
         void Promise.allSettled([isWhole]);
-      };
-      const startup = { instance, containerSnapshot: { id } };
-      const origin = { startup, imageId, depth, tries: SNAPSHOT_TRIES, onRunning };
-      const boot = await starter.start(origin).catch(explainAs("the snapshot did not start"));
+      });
       if (await isWhole.catch(explainAs("the snapshot could not be checked"))) return boot;
       throw new Error("the snapshot does not hold the files that were saved");
     },
-    async backup(): Promise<Boot> {
-      const boot = await fromImage().catch(explainAs("no container started for the backup"));
-      await disk.restore(save).catch(explainAs("the backup could not be restored"));
-      return boot;
-    },
+    /** An older snapshot still has the packages and tools, which would else be installed again. */
+    backupOnSnapshot: () => fromSnapshot().then(restoreOn),
+    backup: () => fromImage().catch(explainAs("no container started for the backup")).then(restoreOn),
   };
 
-  const passedOver = backupOnly ? "the backup was asked for" : whyBackupComesFirst(save, image, Date.now());
-  const order = passedOver ? (["backup", "snapshot"] as const) : (["snapshot", "backup"] as const);
+  const { order, passedOver } = waysToTry(save, backupOnly, whyNoSnapshot(save, image, Date.now()));
   const failures: string[] = [];
-  for (const source of backupOnly ? order.slice(0, 1) : order) {
+  for (const way of order) {
     try {
-      return { boot: await sources[source](), source, reason: failures[0] ?? passedOver };
+      const [boot, reason] = [await ways[way](), failures[0] ?? passedOver];
+      if (way !== "snapshot") return { boot, source: "backup", reason };
+      return { boot: failures.length > 0 ? { ...boot, damagedSaveId: save.id } : boot, source: "snapshot", reason };
     } catch (error) {
       platform.deletion.throwIfAborted();
       failures.push(messageOf(error));
     }
   }
-  throw new Error(failures.join(", and "));
+  throw new Error([...new Set(failures)].join(", and "));
+}
+
+function waysToTry(save: Save, backupOnly: boolean, unfit: string | undefined): { order: Way[]; passedOver?: string } {
+  if (backupOnly) return { order: ["backup"], passedOver: "the backup was asked for" };
+  const isCurrent = save.format === 1 || save.snapshot?.root === save.root;
+  if (unfit) return { order: isCurrent ? ["backup", "snapshot"] : ["backup"], passedOver: unfit };
+  if (isCurrent) return { order: ["snapshot", "backup"] };
+  return { order: ["backupOnSnapshot", "backup"], passedOver: "files changed after the snapshot was taken" };
 }
 
 function explainAs(what: string): (cause: unknown) => never {

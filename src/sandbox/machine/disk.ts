@@ -1,129 +1,142 @@
-import { FROM_NODE_SNAPSHOT, USERS } from "../../protocol/daemon/control.ts";
-import { type DiskReply, type DiskRequests, type DiskVerb, diskReplies } from "../../protocol/daemon/disk.ts";
-import { ARTIFACTS, WORKSPACE } from "../../protocol/fields.ts";
+import { listAll } from "../../objects/r2.ts";
+import { FROM_NODE_SNAPSHOT } from "../../protocol/daemon/control.ts";
+import {
+  type DiskReply,
+  type DiskRequests,
+  type DiskVerb,
+  diskReplies,
+  type StoredTree,
+} from "../../protocol/daemon/disk.ts";
+import { randomId, sha256Hex } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
-import { type Backup, type Save, snapshotMarker } from "../../protocol/save.ts";
-import { asUser } from "./as-user.ts";
-import type { Pause } from "./pause.ts";
-import type { Platform, Upload } from "./platform.ts";
+import {
+  keyOf,
+  type Pack,
+  type PackedSave,
+  packName,
+  packsOf,
+  SAVES_PREFIX,
+  type Save,
+  type Snapshot,
+  snapshotMarker,
+  storedBytesOf,
+} from "../../protocol/save.ts";
+import { ARCHIVER, archive, unarchive } from "./archives.ts";
+import type { Platform } from "./platform.ts";
+import type { SaveGrant } from "./save-gateway.ts";
 import type { Boot } from "./state.ts";
 
-const SAVED_FOLDERS = [WORKSPACE, USERS.agent.home, ARTIFACTS];
+// It recurses into folders, which may be nested thousands deep. The agent can signal it, and SIGUSR1 would open a debugger.
+const NODE = ["node", FROM_NODE_SNAPSHOT, "--stack-size=7000", "--disable-sigusr1"];
+const DISK_TOOL = [...ARCHIVER, ...NODE, "/opt/paddock/daemon/disk/main.cjs"];
 
-// The backup helper takes its lock in the first. Backups are unpacked, and patches packed, in the second. Our
-// helpers are in the group that may enter them, and nothing that the agent starts is.
-const LOCKS = "/run/sandbox";
-const STAGING = "/var/lib/paddock-restore";
-const EMPTY_STAGING = `rm -rf ${STAGING}; install -d -m 770 -g backup ${LOCKS} ${STAGING}`;
-const SEPARATE_PATCH = `${STAGING}/separate`;
-const CHANGES_PATCH = `${STAGING}/changes`;
+export interface Copied {
+  readonly save: Save;
+  readonly sentBytes: number;
+}
 
-const CLEAN_ENV = ["/usr/bin/env", "-i", "PATH=/usr/local/bin:/usr/bin:/bin"];
-const RESTORER = [...asUser(USERS.agent.uid, "--groups=backup", "-all"), ...CLEAN_ENV];
-// The one capability lets it read a file that the agent has made unreadable, which would else be lost.
-const ARCHIVER = [...asUser(USERS.agent.uid, "--groups=backup", "-all,+dac_override"), ...CLEAN_ENV];
-// It recurses into folders, which may be nested thousands deep.
-const DISK_TOOL = [...ARCHIVER, "node", FROM_NODE_SNAPSHOT, "--stack-size=7000", "/opt/paddock/daemon/disk/main.cjs"];
-/** A container that 0.1.0 started has no disk tool and no artifacts. It is saved only to be replaced. */
-const WITHOUT_SURVEY = { since: undefined, separate: [], empty: [ARTIFACTS] };
-
-interface Options {
-  readonly platform: Platform;
-  readonly bucket: R2Bucket;
-  readonly pause: Pause;
-  onUpload(upload: Upload): void;
+interface Copying {
+  readonly id: string;
+  /** The sandbox's last save, whose packs need not be sent again. */
+  readonly previous: Save | undefined;
+  /** Only while the sandbox is paused, so that the snapshot and the backup hold the same files. */
+  readonly withSnapshot: boolean;
 }
 
 /** Copies a running container's disk out, and back in. */
 export class Disk {
-  readonly #options: Options;
+  readonly #platform: Platform;
+  readonly #bucket: R2Bucket;
 
-  constructor(options: Options) {
-    this.#options = options;
+  constructor(platform: Platform, bucket: R2Bucket) {
+    this.#platform = platform;
+    this.#bucket = bucket;
   }
 
-  /**
-   * Copies the disk while the sandbox works on. If files changed meanwhile, it pauses the sandbox just long
-   * enough to copy those again, as a patch. The backups and patches together are then the files of one instant.
-   */
-  async save(id: string, boot: Boot): Promise<Save> {
-    const { platform, pause } = this.#options;
+  async save(boot: Boot, { id, previous, withSnapshot }: Copying): Promise<Copied> {
+    if (!boot.hasDiskTool) {
+      const save = await archive(this.#platform, id);
+      return { save, sentBytes: storedBytesOf(save) };
+    }
     const at = Date.now();
-    await platform.runScript(EMPTY_STAGING);
-    const { since, separate, empty } = boot.hasDiskTool ? await this.#tool("survey", {}) : WITHOUT_SURVEY;
-    // A snapshot may fill holes and drop long paths, just as a backup does.
-    const snapshot = separate.length === 0 ? await this.#snapshot(id, boot) : undefined;
-    // Most sandboxes have no artifacts, and a new container has their empty folder already.
-    const saved = SAVED_FOLDERS.filter((folder) => folder !== ARTIFACTS || !empty.includes(folder));
-    const backups = await this.#backUp(id, saved, separate);
-    if (since === undefined) return { format: 2, id, at, snapshot, backups };
+    const base = previous?.format === 2 && previous.id !== boot.damagedSaveId ? previous : undefined;
+    const inherited = base ? packsOf(base) : [];
+    const grant = { saveId: id, packs: namesOf(inherited) };
+    const reply = await this.#withBucket("save", { saveId: id, base: base && treeOf(base) }, grant);
+    const sent = await this.#sentTo(id);
 
-    if (separate.length > 0) await this.#tool("packSeparate", { patch: SEPARATE_PATCH, separate });
-    const { fingerprint, changed } = await this.#tool("inspect", { since, separate });
-    const packed =
-      changed && (await pause.during(() => this.#tool("packChanges", { patch: CHANGES_PATCH, since }))).packed;
-    const folders = [...(separate.length > 0 ? [SEPARATE_PATCH] : []), ...(packed ? [CHANGES_PATCH] : [])];
-    const patches = await this.#backUp(id, folders);
-    if (patches.length > 0) await platform.runScript(EMPTY_STAGING);
-    const live = changed && !packed;
-    return { format: 2, id, at, snapshot, backups, patches, live, fingerprint: changed ? undefined : fingerprint };
+    // The reply comes from the container, so a pack counts only if it is the last save's or is seen in the bucket.
+    const known = new Map([...inherited, ...sent].map((pack) => [pack.name, pack]));
+    const resolve = (names: string[]): Pack[] => names.map((name) => known.get(name) ?? unknownPack());
+    const { root, live, fitsSnapshot } = reply;
+    const packs = { manifestPacks: resolve(reply.manifestPacks), filePacks: resolve(reply.filePacks) };
+    const needed = new Set([...reply.manifestPacks, ...reply.filePacks]);
+    await Promise.all(sent.map(({ name }) => needed.has(name) || this.#bucket.delete(keyOf(name))));
+
+    const earlier = previous?.format === 2 ? previous.snapshot : undefined;
+    const snapshot = withSnapshot && fitsSnapshot && !live ? await this.#snapshot(id, root, boot) : earlier;
+    const sentBytes = sent.reduce((sum, { bytes }) => sum + bytes, 0);
+    return { save: { format: 2, id, at, root, ...packs, live, snapshot }, sentBytes };
   }
 
-  /** Ends the helpers of a save that was cut off, which would hold the backup's lock. */
+  /** Ends the helpers of a save that was cut off. Whatever the disk tool held still then goes on. */
   async endHelpers(): Promise<void> {
     const helpers = "[/]sandbox-shim directory-backup|[/]daemon/disk/main.cjs";
-    await this.#options.platform.runScript(`pkill -KILL -f '${helpers}' || true`);
+    await this.#platform.runScript(`pkill -KILL -f '${helpers}' || true`);
   }
 
-  /** Whether the container's files are those that were saved, as far as the save can tell. */
-  async holds({ fingerprint }: Save): Promise<boolean> {
-    return fingerprint === undefined || fingerprint === (await this.#tool("inspect", {})).fingerprint;
+  /** Whether a snapshot's files are those that were saved, as far as the save can tell. */
+  async holds(save: Save): Promise<boolean> {
+    return save.format === 1 || save.root === (await this.#tool("check")).root;
   }
 
-  /** Only for a container that has run nothing of the agent's: root moves the folders into place. */
-  async restore({ id, backups, patches = [] }: Save): Promise<void> {
-    const { platform } = this.#options;
-    const restorer = platform.backups(id, RESTORER);
-    const unpack = (backup: Backup, dir: string): Promise<void> =>
-      platform.within(limits.backupMs, (signal) => restorer.restore(backup, { dir, signal }));
+  /** Only for a container that has run nothing of the agent's. */
+  async restore(save: Save): Promise<void> {
+    if (save.format === 1) await unarchive(this.#platform, save);
+    else await this.#withBucket("restore", treeOf(save), { packs: namesOf(packsOf(save)) });
+  }
 
-    await platform.runScript(EMPTY_STAGING);
-    for (const [index, backup] of backups.entries()) await unpack(backup, `${STAGING}/${index}`);
-    await platform.runScript(
-      backups.map(({ dir }, index) => `rm -rf ${dir}; mv -T ${STAGING}/${index} ${dir}`).join("\n"),
+  async #sentTo(saveId: string): Promise<Pack[]> {
+    const objects = await listAll(this.#bucket, keyOf(packName(saveId, "")));
+    return objects.map(({ key, size }) => ({ name: key.slice(SAVES_PREFIX.length), bytes: size }));
+  }
+
+  async #snapshot(saveId: string, root: string, { imageId, depth }: Boot): Promise<Snapshot> {
+    const [platform, at] = [this.#platform, Date.now()];
+    const { id } = await platform.within(limits.backupMs, () =>
+      platform.container.snapshotContainer({ name: `paddock-${saveId}` }),
     );
-    for (const patch of patches) {
-      await unpack(patch, patch.dir);
-      await this.#tool("apply", { patch: patch.dir });
-    }
+    const snapshot = { id, imageId, depth: depth + 1, saveId, at, root };
+    await this.#bucket.put(keyOf(snapshotMarker(snapshot)), "");
+    return snapshot;
   }
 
-  async #snapshot(saveId: string, { imageId, depth }: Boot): Promise<Save["snapshot"]> {
-    const { platform, bucket } = this.#options;
-    // The platform may freeze the container while it takes one.
-    const { id } = await platform.pausedTime.during(() =>
-      platform.within(limits.backupMs, () => platform.container.snapshotContainer({ name: `paddock-${saveId}` })),
+  async #withBucket<Verb extends DiskVerb>(
+    verb: Verb,
+    request: DiskRequests[Verb],
+    grant: Pick<SaveGrant, "packs" | "saveId">,
+  ): Promise<DiskReply<Verb>> {
+    const secret = randomId(52);
+    const secretHash = await sha256Hex(secret);
+    return this.#platform.granting({ ...grant, secretHash }, () =>
+      this.#tool(verb, JSON.stringify({ secret, request })),
     );
-    await bucket.put(snapshotMarker(saveId, id), "");
-    return { id, imageId, depth: depth + 1 };
   }
 
-  async #backUp(saveId: string, folders: readonly string[], leftOut: readonly string[] = []): Promise<Backup[]> {
-    const { platform, onUpload } = this.#options;
-    const archiver = platform.backups(saveId, ARCHIVER, onUpload);
-    const backups = [];
-    for (const dir of folders) {
-      const exclude = leftOut
-        .filter((path) => `${path}/`.startsWith(`${dir}/`))
-        .map((path) => path.slice(dir.length) || "/*");
-      backups.push(await platform.within(limits.backupMs, (signal) => archiver.backup({ dir, exclude, signal })));
-    }
-    return backups;
-  }
-
-  async #tool<Verb extends DiskVerb>(verb: Verb, request: DiskRequests[Verb]): Promise<DiskReply<Verb>> {
-    const argv = [...DISK_TOOL, verb, JSON.stringify({ ...request, roots: SAVED_FOLDERS })];
-    const output = await this.#options.platform.run(argv, limits.backupMs);
+  async #tool<Verb extends DiskVerb>(verb: Verb, input?: string): Promise<DiskReply<Verb>> {
+    const output = await this.#platform.run([...DISK_TOOL, verb], limits.backupMs, input);
     return diskReplies[verb].parse(JSON.parse(output)) as DiskReply<Verb>;
   }
+}
+
+function namesOf(packs: readonly Pack[]): string[] {
+  return packs.map(({ name }) => name);
+}
+
+function treeOf({ root, manifestPacks, filePacks }: PackedSave): StoredTree {
+  return { root, manifestPacks: namesOf(manifestPacks), filePacks: namesOf(filePacks) };
+}
+
+function unknownPack(): never {
+  throw new Error("the disk tool named a pack that it has not sent");
 }

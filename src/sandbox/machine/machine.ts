@@ -6,6 +6,7 @@ import type { MachineStatus, Rollback } from "../../protocol/api/sandboxes.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { Save } from "../../protocol/save.ts";
 import type { BaseServices } from "../base-services.ts";
+import { Autosave } from "./autosave.ts";
 import type { DaemonClient } from "./daemon-client.ts";
 import { Liveness } from "./liveness.ts";
 import type { MachineObserver } from "./observer.ts";
@@ -19,7 +20,7 @@ const SAVE_SOON_MS = 2000;
 /** How long a sleep waits for calls that are under way. */
 const DRAIN_MS = 2000;
 /** How long a save waits for its observers. */
-const BEFORE_SAVE_MS = 20_000;
+const OBSERVERS_MS = 20_000;
 
 type Options = Pick<BaseServices, "env" | "database" | "jobs" | "record" | "events" | "registry" | "onStart"> & {
   readonly platform: Platform;
@@ -31,6 +32,7 @@ export class Machine {
   readonly #state: Stored<MachineState>;
   readonly #transitions: Transitions;
   readonly #liveness: Liveness;
+  readonly #autosave: Autosave;
   readonly #upkeep: Job;
   readonly #observers: MachineObserver[] = [];
   readonly #lock = new Mutex();
@@ -43,7 +45,9 @@ export class Machine {
       ...options,
       state,
       prepare: (boot) => this.#configure(boot),
-      beforeSave: (boot, saveId) => this.#beforeSave(boot, saveId),
+      beforeSave: (boot) => this.#tellObservers(boot, (each, daemon) => each.beforeSave?.(daemon)),
+      attachTo: (boot, id) =>
+        this.#tellObservers(boot, (each, daemon, signal) => each.attachToSave?.(daemon, id, signal)),
       onChanged: async () => void (await Promise.all(this.#observers.map((each) => each.changed?.()))),
       onStopped: (reason) => {
         this.#liveness.stopped();
@@ -53,11 +57,12 @@ export class Machine {
     this.#options = options;
     this.#state = state;
     this.#transitions = transitions;
+    this.#autosave = new Autosave(state, transitions.saver);
     this.#liveness = new Liveness({ ...options, state, transitions, checkSoon: () => this.#keepUpSoon() });
     this.#upkeep = options.jobs.define("upkeep", async () => {
       if (options.platform.deletion.aborted) return undefined;
       // A reset may have come after a stop, and before the registry was told of it.
-      if (!this.#liveness.needsUpkeep()) return void (await transitions.tidy());
+      if (!this.#liveness.needsUpkeep()) return void (await transitions.saver.tidy());
       // A save can take minutes, so it runs beside the job, which stays as a watchdog.
       inBackground(
         "upkeep",
@@ -144,15 +149,22 @@ export class Machine {
     await this.#upkeep.schedule(saveWantedAt);
   }
 
-  /** Saves the files of one instant, if the sandbox runs, and passes its latest save to `keep` before it can be replaced. */
+  /** Sends what has changed, with no snapshot and no pause. */
+  saveNow(): Promise<void> {
+    return this.#exclusively(async () => {
+      const { boot } = this.#state.value;
+      if (boot) await this.#transitions.saver.saveChanges(await this.#wake());
+    });
+  }
+
+  /** Saves with a snapshot, if the sandbox runs, and passes its latest save to `keep` before it can be replaced. */
   save<T>(keep: (save: Save) => Promise<T>): Promise<T> {
     return this.#exclusively(async () => {
       const { boot, save } = this.#state.value;
       if (!boot && save) return keep(save);
       const running = boot ?? (await this.#wake());
       this.#liveness.close();
-      const needsSnapshot = this.#observers.some((each) => each.needsSnapshot?.());
-      return keep(await this.#transitions.save(running, { exact: true, needsSnapshot }));
+      return keep(await this.#transitions.saver.saveWhole(running, { ending: false }));
     });
   }
 
@@ -192,7 +204,7 @@ export class Machine {
       deletion.throwIfAborted();
       // Borrowed first, so that nothing is ended for a save that has gone.
       const save = await borrow();
-      await this.#transitions.holding(save, async () => {
+      await this.#transitions.saver.holding(save, async () => {
         try {
           await this.#check();
           await this.#sleep("rolled_back");
@@ -266,30 +278,31 @@ export class Machine {
     const status = boot && (await this.#liveness.status(boot));
     if (!boot || !status) return;
 
+    const { idleTimeoutMs, autosave = true } = this.#options.record.value.settings;
+    const daemon = this.#liveness.daemon(boot, { passive: true });
     const now = Date.now();
-    const { save, saveFailure, saveWantedAt } = this.#state.value;
     if (this.#calls > 0 || this.#observers.some((each) => each.busy?.())) this.#usedAt = now;
+    const mayNeedSave = autosave && (await this.#autosave.mayBeNeeded(boot, daemon));
+    const activeAt = Math.max(this.#calls > 0 ? now : this.#usedAt, now - status.idleMs);
     const step = nextStep({
-      now,
-      activeAt: Math.max(this.#usedAt, now - status.idleMs),
-      idleTimeoutMs: status.stopping ? 0 : this.#options.record.value.settings.idleTimeoutMs,
-      autosave: this.#options.record.value.settings.autosave,
-      cleanAt: Math.max(save?.at ?? 0, boot.startedAt),
-      saveFailure,
-      saveWantedAt,
+      ...this.#state.value,
+      ...{ now, activeAt, autosave, mayNeedSave },
+      idleTimeoutMs: status.stopping ? 0 : idleTimeoutMs,
+      cleanAt: this.#autosave.cleanAt(boot),
     });
     if (step.do === "wait") await this.#upkeep.schedule(step.until);
     else if (step.do === "sleep") await this.#sleep("slept");
-    else await this.#transitions.save(boot, { exact: false }).finally(() => this.#keepUpSoon());
+    else await this.#autosave.save(boot, activeAt).finally(() => this.#keepUpSoon());
   }
 
-  async #beforeSave(boot: Boot, saveId: string): Promise<void> {
+  async #tellObservers(
+    boot: Boot,
+    tell: (each: MachineObserver, daemon: DaemonClient, signal: AbortSignal) => unknown,
+  ): Promise<void> {
     const daemon = this.#liveness.daemon(boot, { passive: true });
     await this.#options.platform
-      .within(BEFORE_SAVE_MS, (signal) =>
-        Promise.all(this.#observers.map((each) => each.beforeSave?.(daemon, saveId, signal))),
-      )
-      .catch((error: unknown) => logError("the work before a save failed", error));
+      .within(OBSERVERS_MS, (signal) => Promise.all(this.#observers.map((each) => tell(each, daemon, signal))))
+      .catch((error: unknown) => logError("an observer's part in a save failed", error));
   }
 
   async #configure(boot: Boot): Promise<void> {

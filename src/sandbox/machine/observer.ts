@@ -7,14 +7,14 @@ export interface MachineObserver {
   environment?(): Promise<Record<string, string>>;
   /** True while the feature has work that the daemon does not know of. It holds the sandbox awake. */
   busy?(): boolean;
-  /** True if the disk holds much that a backup lacks. A checkpoint then pauses for as long as a fork's snapshot needs. */
-  needsSnapshot?(): boolean;
+  /** A save is about to be written. It goes on without an observer that fails or is late, as when the daemon is dead. */
+  beforeSave?(daemon: DaemonClient): Promise<void>;
   /**
-   * A save is about to be written. Whatever the observer puts in R2 under `savePrefix(saveId)` is kept, forked
-   * and freed with that save. The sandbox's processes are already paused, if this save pauses them; a program that the
-   * daemon starts now does run. The save goes on without an observer that fails or is late, as when the daemon is dead.
+   * Whatever the observer puts in R2 under `savePrefix(saveId)` is kept, forked and freed with that save. A save in the
+   * middle of work has no such attachments. For a sleep the sandbox's processes are already paused, but a program that
+   * the daemon starts now does run.
    */
-  beforeSave?(daemon: DaemonClient, saveId: string, signal: AbortSignal): Promise<void>;
+  attachToSave?(daemon: DaemonClient, saveId: string, signal: AbortSignal): Promise<void>;
   /** The container is about to be saved and stopped: the last chance to read from it. */
   stopping?(daemon: DaemonClient): Promise<void>;
   /** All that ran in the container has ended. Stored together with the stop if it writes at once. */

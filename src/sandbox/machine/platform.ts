@@ -3,12 +3,14 @@ import { Mutex } from "async-mutex";
 import type { Env } from "../../env.ts";
 import { inTime } from "../../objects/deadline.ts";
 import { DAEMON_PORT } from "../../protocol/daemon/control.ts";
+import { GATEWAY_HOST } from "../../protocol/daemon/saved-folders.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { HOUR_MS, MINUTE_MS } from "../../protocol/limits/units.ts";
 import { savePrefix } from "../../protocol/save.ts";
 import type { WorkerExports } from "../base-services.ts";
 import { PausedTime } from "./paused-time.ts";
+import type { SaveGrant } from "./save-gateway.ts";
 
 /** The platform's maximum. We decide when a sandbox sleeps, and this must not get there first. */
 const INACTIVITY_MS = 6 * HOUR_MS;
@@ -20,12 +22,6 @@ export interface Image {
   readonly reference: string;
   /** The same for as long as the image's contents are. */
   readonly id: string;
-}
-
-/** A multipart upload to R2. No listing shows one that is unfinished, so only this can free its parts. */
-export interface Upload {
-  readonly key: string;
-  readonly uploadId: string;
 }
 
 interface Options {
@@ -104,11 +100,12 @@ export class Platform {
   }
 
   /** Runs a program as root and returns its output. It needs no daemon, so it also serves when that has died. */
-  run(argv: readonly string[], timeoutMs: number): Promise<string> {
+  run(argv: readonly string[], timeoutMs: number, input?: string): Promise<string> {
     return this.within(timeoutMs, async () => {
       // The platform's `exec` has no time limit of its own.
       const limited = ["/usr/bin/timeout", "--signal=KILL", String(timeoutMs / 1000), ...argv];
-      const process = await this.container.exec(limited, { stderr: "combined" });
+      const stdin = input !== undefined && { stdin: new Blob([input]).stream() };
+      const process = await this.container.exec(limited, { ...stdin, stderr: "combined" });
       const { exitCode, stdout } = await process.output();
       const output = new TextDecoder().decode(stdout);
       if (exitCode !== 0)
@@ -121,19 +118,33 @@ export class Platform {
     return this.run(["/bin/sh", "-ec", script], SCRIPT_MS);
   }
 
-  /** The backups of one save. `prefix` is the command line that their helper runs under. */
-  backups(saveId: string, prefix: readonly string[], onUpload?: (upload: Upload) => void): DirectoryBackup {
+  /** Opens the save gateway to the container for as long as `work` takes. */
+  async granting<T>(grant: Omit<SaveGrant, "owner">, work: () => Promise<T>): Promise<T> {
+    const { exports, identity } = this.#options;
+    const open = (props: typeof grant): Promise<void> =>
+      this.within(SCRIPT_MS, () =>
+        this.container.interceptOutboundHttp(
+          GATEWAY_HOST,
+          exports.SaveGateway({ props: { ...props, owner: identity.owner } }),
+        ),
+      );
+    await open(grant);
+    try {
+      return await work();
+    } finally {
+      if (this.running) await open({ secretHash: "", packs: [] });
+    }
+  }
+
+  /** The archives of one save of format 1. `prefix` is the command line that their helper runs under. */
+  backups(saveId: string, prefix: readonly string[]): DirectoryBackup {
     const { container } = this;
-    const gateway = this.#options.exports.DirectoryBackupGateway as Gateway;
     return new DirectoryBackup(
       {
         exec: (argv, options) => container.exec([...prefix, ...argv], options),
         interceptOutboundHttp: (host, binding) => container.interceptOutboundHttp(host, binding),
       },
-      ({ props }) => {
-        if (props.mode === "write") onUpload?.({ key: props.key, uploadId: props.uploadId });
-        return gateway({ props });
-      },
+      this.#options.exports.DirectoryBackupGateway as Gateway,
       { binding: "BACKUPS", prefix: savePrefix(saveId) },
     );
   }

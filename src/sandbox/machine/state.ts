@@ -3,7 +3,6 @@ import { Stored } from "../../objects/stored.ts";
 import type { MachineStatus } from "../../protocol/api/sandboxes.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import type { Save } from "../../protocol/save.ts";
-import type { Upload } from "./platform.ts";
 
 /** One life of a container, from its start to its end. */
 export interface Boot {
@@ -16,6 +15,8 @@ export interface Boot {
   readonly country?: string | undefined;
   /** Absent if 0.1.0 started it. */
   readonly hasDiskTool?: boolean;
+  /** A save whose backup would not restore, so that the next one must not build on it. */
+  readonly damagedSaveId?: string;
 }
 
 export interface MachineState extends Omit<MachineStatus, "savedAt" | "country"> {
@@ -26,17 +27,25 @@ export interface MachineState extends Omit<MachineStatus, "savedAt" | "country">
   /** When a save is wanted, sooner than the periodic one. */
   readonly saveWantedAt?: number | undefined;
 
-  // These three let an object that is reset in the middle of a save clean up after it.
+  // These two let an object that is reset in the middle of a save clean up after it.
   readonly saving?: boolean;
   /** `alreadyStopped` are the pids that were stopped before it, as by Ctrl-Z, and must stay so after it. */
   readonly pause?: { readonly alreadyStopped: readonly number[] } | undefined;
-  readonly upload?: Upload | undefined;
 }
 
 export function storedState(database: Database): Stored<MachineState> {
   return new Stored<MachineState>(database, "machine", { state: "sleeping" });
 }
 
-export function statusOf({ state, failure, save, saveFailure, lastRollback, boot }: MachineState): MachineStatus {
-  return { state, failure, savedAt: save && isoTime(save.at), saveFailure, lastRollback, country: boot?.country };
+export function statusOf({
+  state,
+  failure,
+  save,
+  lastSave,
+  saveFailure,
+  lastRollback,
+  boot,
+}: MachineState): MachineStatus {
+  const savedAt = save && isoTime(save.at);
+  return { state, failure, savedAt, lastSave, saveFailure, lastRollback, country: boot?.country };
 }

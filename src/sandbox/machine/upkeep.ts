@@ -15,6 +15,8 @@ interface Situation extends Pick<MachineState, "saveFailure" | "saveWantedAt"> {
   readonly autosave?: boolean | undefined;
   /** When the disk was last the same as a save, or as the image. */
   readonly cleanAt: number;
+  /** False if it is known that a save would have nothing to do. */
+  readonly mayNeedSave: boolean;
 }
 
 export type Step = { readonly do: "sleep" | "save" } | { readonly do: "wait"; readonly until: number };
@@ -28,9 +30,9 @@ export function retryTime(failure: MachineState["saveFailure"]): number {
 
 /** What a running sandbox needs next. */
 export function nextStep(situation: Situation): Step {
-  const { now, activeAt, idleTimeoutMs, autosave = true, cleanAt, saveWantedAt, saveFailure } = situation;
+  const { now, activeAt, idleTimeoutMs, autosave = true, cleanAt, mayNeedSave, saveWantedAt, saveFailure } = situation;
   const retryAt = retryTime(saveFailure);
-  const autosaveAt = activeAt > cleanAt ? cleanAt + limits.autosaveMs : Number.POSITIVE_INFINITY;
+  const autosaveAt = mayNeedSave ? cleanAt + limits.autosaveMs : Number.POSITIVE_INFINITY;
   const sleepAt = Math.max(activeAt + idleTimeoutMs, retryAt);
   const saveAt = autosave
     ? Math.max(Math.min(saveWantedAt ?? autosaveAt, autosaveAt), retryAt)

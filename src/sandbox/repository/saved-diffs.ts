@@ -15,7 +15,7 @@ type Patch = "patch" | "originals";
 type Room = Record<Patch, number>;
 
 /**
- * Keeps each checkout's status and diff with every save, so that reading them needs no container. They lie under the
+ * Keeps each checkout's status and diff with a save, so that reading them needs no container. They lie under the
  * save's own prefix in R2, so a fork, a rollback and a crash all find those of their disk, and they are freed with it.
  */
 export class SavedDiffs {
@@ -23,7 +23,7 @@ export class SavedDiffs {
 
   constructor(needs: Needs) {
     this.#needs = needs;
-    needs.machine.observe({ beforeSave: (daemon, saveId, signal) => this.#keepAll(daemon, saveId, signal) });
+    needs.machine.observe({ attachToSave: (daemon, saveId, signal) => this.#keepAll(daemon, saveId, signal) });
   }
 
   /** Undefined if the last save has none, or none against `base`. */

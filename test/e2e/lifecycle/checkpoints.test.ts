@@ -27,7 +27,7 @@ test("forks have the files, folder and settings of a checkpoint whose sandbox is
 });
 
 test("a rollback restores the tree, and one to a ruined checkpoint leaves the workspace as it was", async () => {
-  const { sandbox, tree } = await sandboxWithTree(paddock);
+  const { sandbox, tree } = await sandboxWithTree(paddock, { autosave: false });
   const good = await sandbox.createCheckpoint();
   await sandbox.sh("rm -r src; touch second");
   const ruined = await sandbox.createCheckpoint();
@@ -85,10 +85,10 @@ test("a foreign checkpoint, an unknown one and a raw snapshot id are not found",
 });
 
 test("storage is freed when the last sandbox or checkpoint that needs it goes, and not before", async () => {
-  const sandbox = await paddock.create();
+  const sandbox = await paddock.create({ autosave: false });
   await sandbox.sleep();
   const superseded = await latestSave(paddock, sandbox);
-  await sandbox.wake();
+  await sandbox.sh("rm -r ~/.[!.]*; echo new > file");
   await sandbox.sleep();
   const shared = await latestSave(paddock, sandbox);
   expect(await paddock.act("storedKeys", superseded)).toEqual([]);

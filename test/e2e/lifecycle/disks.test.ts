@@ -1,7 +1,6 @@
 import { describe, test } from "vitest";
-import { limits } from "../../../src/protocol/limits/index.ts";
 import { newOwner } from "../support/paddock.ts";
-import { damageBackups, lastEvent, stateOf } from "../support/saves.ts";
+import { autosave, crash, damageBackups, lastEvent } from "../support/saves.ts";
 
 const paddock = newOwner();
 
@@ -32,22 +31,32 @@ while True:
   time.sleep(0.001)`;
 
 describe.concurrent("disks that are hard to save", () => {
-  test("a wake notices files that the snapshot dropped, and takes the backup, artifacts included", async ({
-    expect,
-  }) => {
+  test("names that a snapshot would take for deletions come back, and so do artifacts", async ({ expect }) => {
     const sandbox = await paddock.create();
     await sandbox.sh("echo notes > notes.txt");
     await sandbox.sleep();
     await sandbox.sh("echo other > .wh.notes.txt; echo shot > /artifacts/a.png");
     await sandbox.sleep();
     expect(await sandbox.sh("cat notes.txt .wh.notes.txt /artifacts/a.png")).toBe("notes\nother\nshot");
+  });
+
+  test("a wake notices that a snapshot differs from its save, and takes the backup", async ({ expect }) => {
+    const sandbox = await paddock.create({ autosave: false });
+    await sandbox.sh("echo notes > notes.txt");
+    await sandbox.snapshots("hang");
+    const sleeping = sandbox.sleep();
+    await expect.poll(() => sandbox.asRoot("ls /var/lib/paddock-saves")).toBe("cache");
+    await sandbox.asRoot("rm /workspace/notes.txt");
+    await sandbox.snapshots("work");
+    await sleeping;
+    expect(await sandbox.sh("cat notes.txt")).toBe("notes");
     expect(await lastEvent(sandbox, "sandbox.restored")).toMatchObject({
       source: "backup",
       reason: expect.stringMatching(/does not hold the files/),
     });
   });
 
-  test("very long paths and holes come back from a sleep and from the backup", async ({ expect }) => {
+  test("very long paths and holes come back from a sleep", async ({ expect }) => {
     const sandbox = await paddock.create();
     await sandbox.sh(`${deep(20, "echo long > file")}; ${deep(25, "echo longer > file")}
       python3 -c 'import os\nfor _ in range(2500): os.mkdir("a"); os.chdir("a")\nopen("bottom", "w")'
@@ -55,8 +64,6 @@ describe.concurrent("disks that are hard to save", () => {
     const read = `${deep(20, "cat file")}; ${deep(25, "cat file")}; find a -type f -printf '%d\\n'; stat -c %s disk*; du -m disk* | cut -f1; tail -c 4 disk*`;
     const expected = `long\nlonger\n2500\n${200 * 2 ** 20 + 4}\n1\nend`;
     await sandbox.sleep();
-    expect.soft(await sandbox.sh(read)).toBe(expected);
-    await sandbox.wake({ from: "backup" });
     expect(await sandbox.sh(read)).toBe(expected);
   });
 
@@ -67,11 +74,17 @@ describe.concurrent("disks that are hard to save", () => {
     await paddock.act("deepenSnapshot", { sandbox: sandbox.id, depth: 40 });
     await sandbox.resetObject();
     await damageBackups(paddock, sandbox);
+    const damaged = await paddock.act("latestSave", { sandbox: sandbox.id });
     expect(await sandbox.sh("cat notes.txt")).toBe("notes");
     expect(await lastEvent(sandbox, "sandbox.restored")).toMatchObject({
       source: "snapshot",
       reason: expect.stringMatching(/backup could not be restored/),
     });
+    // The next save does not build on the damaged one.
+    await autosave(paddock, sandbox);
+    const { manifestPacks, id } = await paddock.act("latestSave", { sandbox: sandbox.id });
+    expect(manifestPacks).toMatchObject([{ name: expect.stringContaining(id) }]);
+    await expect.poll(() => paddock.act("storedKeys", { prefix: `saves/${damaged.id}/packs/` })).toEqual([]);
   });
 
   test("an automatic save of a database in use, and of mapped files, restores to a state that it really had", async ({
@@ -81,11 +94,8 @@ describe.concurrent("disks that are hard to save", () => {
     await sandbox.startProcess({ argv: ["python3", "-c", TRANSFERS] });
     await sandbox.startProcess({ argv: ["python3", "-c", MAPPED_COUNTERS] });
     await sandbox.sh("until [ -e /tmp/ready -a -e /tmp/mapped ]; do sleep 0.1; done");
-    await paddock.act("saveSoon", { sandbox: sandbox.id });
-    await expect.poll(async () => (await sandbox.get()).savedAt).toBeDefined();
-    await sandbox.killContainer();
-    await expect.poll(stateOf(sandbox)).toBe("sleeping");
-    await sandbox.wake({ from: "backup" });
+    await autosave(paddock, sandbox);
+    await crash(sandbox);
     const query = "SELECT sum(balance), max(balance) > 0 FROM accounts";
     const sums = `python3 -c 'import sqlite3; print(*sqlite3.connect("bank.db").execute("${query}").fetchone())'`;
     expect(await sandbox.sh(sums)).toBe("0 1");
@@ -94,28 +104,19 @@ describe.concurrent("disks that are hard to save", () => {
     expect((await sandbox.get()).lastRollback.cause).toMatch(/stopped unexpectedly/);
   });
 
-  test("with too many changes for a short pause, an automatic save is marked inexact and a checkpoint is not", async ({
-    expect,
-  }) => {
-    const sandbox = await paddock.create();
-    await sandbox.sh(`mkdir many; cd many; seq 0 ${limits.savePauseFiles} | xargs touch`);
-    await sandbox.startProcess({ command: "while :; do touch . many; sleep 0.05; done" });
-    const latestSave = () => paddock.act("latestSave", { sandbox: sandbox.id });
-    await paddock.act("saveSoon", { sandbox: sandbox.id });
-    await expect.poll(latestSave).toMatchObject({ live: true });
-    await sandbox.createCheckpoint();
-    expect(await latestSave()).toMatchObject({ live: false, fingerprint: expect.any(String) });
-  });
-
-  test("the upload of a save that a reset cut off is not left in the bucket", async ({ expect }) => {
-    const sandbox = await paddock.create();
-    await sandbox.stall("interceptOutboundHttp");
+  test("the packs of a save that a reset cut off are not left in the bucket, nor built on", async ({ expect }) => {
+    const sandbox = await paddock.create({ autosave: false });
+    await sandbox.sh("echo notes > notes.txt");
+    await sandbox.snapshots("unrecorded");
     const sleeping = sandbox.sleep().catch((error) => error);
-    await expect.poll(() => paddock.act("upload", { sandbox: sandbox.id })).not.toBeNull();
-    const upload = await paddock.act("upload", { sandbox: sandbox.id });
-    expect(await paddock.act("isUploadOpen", upload)).toBe(true);
+    await expect.poll(() => sandbox.asRoot("ls /var/lib/paddock-saves")).toBe("cache");
+    const [id] = await paddock.act("heldSaves", { owner: paddock.owner, sandbox: sandbox.id });
+    const stored = () => paddock.act("storedKeys", { prefix: `saves/${id}/` });
+    expect(await stored()).not.toEqual([]);
     await sandbox.resetObject();
     expect(await sleeping).toMatchObject({ code: "interrupted" });
-    await expect.poll(() => paddock.act("isUploadOpen", upload)).toBe(false);
+    await expect.poll(stored).toEqual([]);
+    await sandbox.wake({ from: "backup" });
+    expect(await sandbox.sh("cat notes.txt")).toBe("notes");
   });
 });

@@ -7,7 +7,7 @@ const paddock = connect();
 afterEach(() => paddock.deleteAll());
 
 test("a killed container is reported unasked, with the moment that the workspace went back to", async () => {
-  const { sandbox, tree } = await sandboxWithTree(paddock);
+  const { sandbox, tree } = await sandboxWithTree(paddock, { autosave: false });
   const { savedAt } = await sandbox.sleep();
   const running = sandbox.exec({ command: "touch unsaved; sleep 100" }).catch((error) => error);
   await sandbox.sh("until [ -e unsaved ]; do sleep 0.1; done");
@@ -23,7 +23,7 @@ test("a killed container is reported unasked, with the moment that the workspace
 });
 
 test("a crash before any save goes back to the sandbox's creation, and says so", async () => {
-  const sandbox = await paddock.create();
+  const sandbox = await paddock.create({ autosave: false });
   await sandbox.sh("touch unsaved");
   await sandbox.resetObject();
   await sandbox.killContainer();
@@ -64,9 +64,9 @@ test("when the platform asks the container to stop, the workspace is saved first
 test("a failed save keeps the last good one and the running container, shows, and is retried", async () => {
   const { sandbox } = await sandboxWithTree(paddock);
   const { savedAt } = await sandbox.sleep();
+  await sandbox.snapshots("fail");
   const pid = await sandbox.sh("echo more > more; sleep 300 > /dev/null 2>&1 & echo $!");
   const tree = await readTree(sandbox);
-  await sandbox.snapshots("fail");
 
   await expect(sandbox.sleep()).rejects.toMatchObject({
     code: "unavailable",
@@ -119,7 +119,7 @@ test("a running sandbox can be restarted from a backup on demand", async () => {
 });
 
 test("with its snapshot gone a sandbox wakes from its backup; with that damaged too it fails, and keeps all", async () => {
-  const { sandbox, tree } = await sandboxWithTree(paddock);
+  const { sandbox, tree } = await sandboxWithTree(paddock, { autosave: false });
   const { savedAt } = await sandbox.sleep();
   await removeSnapshot(paddock, sandbox);
   await damageBackups(paddock, sandbox);

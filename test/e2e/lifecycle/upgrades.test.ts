@@ -109,7 +109,7 @@ test("a daemon that speaks an older protocol is noticed and replaced, and no fil
 });
 
 test("after a restart on a changed image, sandboxes and checkpoints are whole, and what was not saved is reported", async () => {
-  const { sandbox, tree } = await sandboxWithTree(paddock);
+  const { sandbox, tree } = await sandboxWithTree(paddock, { autosave: false });
   const checkpoint = await sandbox.createCheckpoint();
   const { savedAt } = await sandbox.get();
   await sandbox.sh("touch unsaved");

@@ -19,7 +19,7 @@ const crash = async () => {
 beforeAll(async () => {
   await host.create("acme/app", { "src/a.txt": "a\n" });
   await host.create("acme/docs");
-  sandbox = await paddock.create({ repo: { url: "acme/app", install: false, warmStart: false } });
+  sandbox = await paddock.create({ repo: { url: "acme/app", install: false, warmStart: false }, autosave: false });
   reader = createClient({ url: platform.url, token }).sandbox(sandbox.id);
 });
 

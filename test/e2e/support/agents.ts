@@ -49,7 +49,7 @@ export async function ownerWithModel() {
   return {
     paddock,
     model,
-    /** A save follows every turn, and locally pauses the container for seconds. This one's saves fail at once. */
+    /** A save and a diff follow every turn, which costs time. This one's saves fail at once. */
     async unsavedSandbox(settings) {
       const sandbox = await paddock.create(settings);
       await sandbox.snapshots("fail");

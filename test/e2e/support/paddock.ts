@@ -47,7 +47,7 @@ export function connect(address = platform, owner = `owner-${randomId(8)}`) {
       asRoot: async (script) => docker("exec", (await containers())[0], "sh", "-c", script),
       killContainer: async () => docker("kill", (await containers())[0]),
       resetObject: () => act("reset", { sandbox: id }),
-      /** Makes the platform's snapshots "work", "fail" or "hang", until the object's next reset. */
+      /** Makes saves "work", "fail", "hang" at their snapshot, or stay "unrecorded", until the object's next reset. */
       snapshots: (behaviour) => act("snapshots", { sandbox: id, behaviour }),
       /** Makes the next calls of one of the container's methods never return. */
       stall: (method, times = 1) => act("stall", { sandbox: id, method, times }),

@@ -7,7 +7,17 @@ import product, {
 } from "../../../src/index.ts";
 import { webhooksOf } from "../../../src/webhooks/webhooks.ts";
 
-export { Automations, Deletion, DirectoryBackupGateway, Paddock, Trail, Usage, Webhooks } from "../../../src/index.ts";
+export {
+  Automations,
+  Deletion,
+  DirectoryBackupGateway,
+  Paddock,
+  SaveGateway,
+  Trail,
+  Usage,
+  Webhooks,
+} from "../../../src/index.ts";
+
 export { Egress } from "./egress.ts";
 
 /** The label of a sandbox whose first start hangs. Its value is the method that never returns. */
@@ -25,6 +35,16 @@ export class Sandbox extends ProductSandbox {
       if (this.#snapshots === "fail") throw new Error("the platform has no room for a snapshot");
       while (this.#snapshots === "hang") await scheduler.wait(50);
       return snapshot(options);
+    };
+    const exec = ctx.container.exec.bind(ctx.container);
+    ctx.container.exec = async (argv, options) => {
+      // A save that pauses the sandbox goes on to fail at its snapshot.
+      const fails = this.#snapshots === "fail" && argv.at(-1) === "save" && !this.machineState().pause;
+      if (fails) throw new Error("the platform has no room for a save");
+      const process = await exec(argv, options);
+      if (argv.at(-1) !== "save" || this.#snapshots !== "unrecorded") return process;
+      await process.output();
+      return scheduler.wait(600_000);
     };
     for (const method of ["interceptOutboundHttps", "interceptOutboundHttp", "destroy"]) {
       const real = ctx.container[method].bind(ctx.container);
@@ -66,6 +86,11 @@ export class Registry extends ProductRegistry {
 
   checkpointShare(id) {
     return this.ctx.storage.sql.exec("SELECT share FROM checkpoints WHERE id = ?", id).one().share;
+  }
+
+  heldSaves(holder) {
+    const query = "SELECT save FROM save_holds WHERE holder = ? AND save NOT LIKE '%/%'";
+    return Array.from(this.ctx.storage.sql.exec(query, holder), ({ save }) => save);
   }
 
   /** Resets the sandbox's object when it next reports this state. */
@@ -117,14 +142,7 @@ const actions = {
   latestSave: async ({ sandbox }, env) => (await env.SANDBOXES.getByName(sandbox).machineState()).save,
   saveSoon: ({ sandbox }, env) => env.SANDBOXES.getByName(sandbox).call("machine", "saveSoon", []),
   deepenSnapshot: ({ sandbox, depth }, env) => env.SANDBOXES.getByName(sandbox).deepenSnapshot(depth),
-  upload: async ({ sandbox }, env) => (await env.SANDBOXES.getByName(sandbox).machineState()).upload,
-  isUploadOpen: ({ key, uploadId }, env) =>
-    env.BACKUPS.resumeMultipartUpload(key, uploadId)
-      .uploadPart(1, "part")
-      .then(
-        () => true,
-        () => false,
-      ),
+  heldSaves: ({ owner, sandbox }, env) => env.REGISTRIES.getByName(owner).heldSaves(sandbox),
   checkpointShare: ({ owner, id }, env) => env.REGISTRIES.getByName(owner).checkpointShare(id),
   resetAt: ({ owner, sandbox, state }, env) => env.REGISTRIES.getByName(owner).resetAt(sandbox, state),
   reset: ({ sandbox }, env) =>

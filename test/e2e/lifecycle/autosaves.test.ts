@@ -1,0 +1,45 @@
+import * as fc from "fast-check";
+import { describe, test } from "vitest";
+import { changes, SEED, STARTING_FILES } from "../../programs/disk/changes.ts";
+import { newOwner } from "../support/paddock.ts";
+import { autosave, crash, lastEvent } from "../support/saves.ts";
+import { readTree, sandboxWithTree } from "../support/tree.ts";
+
+const paddock = newOwner();
+
+describe.concurrent("automatic saves", () => {
+  test("random changes come back from a crash and in a fork, on top of an older snapshot", async ({ expect }) => {
+    const [first, second, third] = fc.sample(changes(30), { seed: SEED, numRuns: 3 });
+    const { sandbox } = await sandboxWithTree(paddock);
+    await sandbox.sh(`${STARTING_FILES}; touch /tmp/in-snapshot; ${first}`);
+    await sandbox.sleep();
+    await sandbox.sh(`touch later; ${second}`);
+    const { snapshot } = await paddock.act("latestSave", { sandbox: sandbox.id });
+    await autosave(paddock, sandbox);
+    expect(await paddock.act("latestSave", { sandbox: sandbox.id })).toMatchObject({ snapshot });
+    const tree = await readTree(sandbox);
+    await crash(sandbox);
+
+    const { id: from } = await sandbox.createCheckpoint();
+    const fork = await paddock.create({ from });
+    await Promise.all([sandbox.delete(), paddock.deleteCheckpoint({ id: from })]);
+    expect([await readTree(fork), await fork.sh("ls /tmp/in-snapshot")]).toEqual([tree, "/tmp/in-snapshot"]);
+    expect(await lastEvent(fork, "sandbox.restored")).toMatchObject({ source: "backup" });
+    expect((await autosave(paddock, fork)).bytes).toBe(0);
+
+    await fork.sh(third);
+    await autosave(paddock, fork);
+    const forked = await readTree(fork);
+    await crash(fork);
+    expect(await readTree(fork)).toBe(forked);
+  });
+
+  test("what a program writes is saved unasked, though it does not hold the sandbox awake", async ({ expect }) => {
+    const sandbox = await paddock.create();
+    await sandbox.sh("(while :; do date +%s > new; mv new clock; sleep 0.5; done) > /dev/null 2>&1 &");
+    const { at } = await autosave(paddock, sandbox);
+    await expect.poll(async () => (await sandbox.get()).savedAt > at, { interval: 1000 }).toBe(true);
+    await crash(sandbox);
+    expect((await sandbox.sh("cat clock")) * 1000).toBeGreaterThan(Date.parse(at));
+  });
+});
