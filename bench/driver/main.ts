@@ -14,13 +14,14 @@ import { cliScenario } from "./cli-scenario.ts";
 import { environmentScenario } from "./environment-scenario.ts";
 import { compare } from "./measure.ts";
 import { type OutsideWorld, startOutsideWorld } from "./outside-world.ts";
-import { BASELINE_HEAD, baselineRow, SCALING_HEAD, scalingRow } from "./report.ts";
+import { BASELINE_HEAD, baselineRow, SAVES_HEAD, SCALING_HEAD, savesRow, scalingRow } from "./report.ts";
+import { SavesBenchmark } from "./saves.ts";
 import { measureScaling } from "./scaling.ts";
 import { type Run, type Scenario, type SideName, selfContained, withOutsideWorld } from "./scenarios.ts";
 import { taskScenario } from "./task-scenario.ts";
 import { trailScenario } from "./trail-scenario.ts";
 
-// npm run bench -- [--only PATTERN] [--samples MOST] [--json FILE] [--url URL | --scaling]
+// npm run bench -- [--only PATTERN] [--samples MOST] [--json FILE] [--url URL | --scaling | --saves]
 const { values: flags } = parseArgs({
   options: {
     only: { type: "string", default: "" },
@@ -28,6 +29,7 @@ const { values: flags } = parseArgs({
     json: { type: "string", default: join(projectRoot, "dist/bench.json") },
     url: { type: "string" },
     scaling: { type: "boolean" },
+    saves: { type: "boolean" },
   },
 });
 
@@ -93,6 +95,16 @@ async function runScaling(url: string, token: string, world: OutsideWorld): Prom
   return writeResults(results);
 }
 
+async function runSaves(benchmark: SavesBenchmark): Promise<number> {
+  const results: object[] = [];
+  console.log(SAVES_HEAD);
+  for await (const result of benchmark.run()) {
+    results.push(result);
+    console.log(savesRow(result));
+  }
+  return writeResults(results);
+}
+
 async function writeResults(results: object[]): Promise<number> {
   await mkdir(dirname(flags.json), { recursive: true });
   await writeFile(flags.json, JSON.stringify(results, null, 2));
@@ -127,6 +139,10 @@ await runTask(async (interrupted) => {
       if (flags.scaling) return runScaling(url, token, world).finally(world.close);
       const paddock = createClient({ url, token, owner: "bench" });
       await world.addRules(paddock);
+      if (flags.saves) {
+        const only = new RegExp(flags.only, "i");
+        return runSaves(new SavesBenchmark({ url, paddock, only, dockerHost: engine.host })).finally(world.close);
+      }
       return runScenarios(
         url,
         secrets.BENCH_TOKEN,

@@ -31,7 +31,7 @@ export async function compare<Side extends string>(
   return { [first]: a, [second]: b, samples, ratio: b.median / a.median } as Comparison<Side>;
 }
 
-function figures(values: number[]): Figures {
+export function figures(values: number[]): Figures {
   const sorted = values.toSorted((a, b) => a - b);
   const at = (index: number): number => sorted[index] ?? Number.NaN;
   const middle = (sorted.length - 1) / 2;

@@ -1,4 +1,5 @@
 import type { Comparison, Figures } from "./measure.ts";
+import type { SaveResult } from "./saves.ts";
 import type { Scenario, SideName } from "./scenarios.ts";
 
 const round = (value: number): string => Number(value.toPrecision(3)).toLocaleString("en");
@@ -29,4 +30,10 @@ export function scalingRow({
   ratio,
 }: { name: string } & Comparison<"usual" | "tenfold">): string {
   return row(name, show(usual), show(tenfold), round(ratio));
+}
+
+export const SAVES_HEAD = head("Work", "Measured", "Target");
+
+export function savesRow({ name, measured, isMet }: SaveResult): string {
+  return row(name, measured, isMet === undefined ? "none" : isMet ? "met" : "missed");
 }

@@ -7,6 +7,7 @@ import { randomId } from "../../src/protocol/ids.ts";
 import { registryOf } from "../../src/registry/registry.ts";
 import { sandboxOf } from "../../src/sandbox/sandbox.ts";
 import bench from "./index.ts";
+import { savesHelpers } from "./saves.ts";
 import type { BenchEnv } from "./sides.ts";
 import { timeCommands } from "./trail-cost.ts";
 
@@ -45,6 +46,8 @@ export default {
     if (pathname === "/bench") return bench.fetch(request, env);
     if (pathname === "/bench/sleepers") return addSleepers(env, await request.json());
     if (pathname === "/bench/trail") return timeCommands(env, await request.json());
+    const helper = savesHelpers[pathname.replace("/bench/saves/", "")];
+    if (helper) return Response.json((await helper(env, await request.text())) ?? null);
     return product.fetch?.(request, env, ctx) as Promise<Response>;
   },
 } satisfies ExportedHandler<Env & BenchEnv>;

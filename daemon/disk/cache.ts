@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import type { StoredTree } from "../../src/protocol/daemon/disk.ts";
@@ -19,7 +19,8 @@ const NO_CACHE: Cache = { root: "", manifest: "", stamps: "", manifestPacks: new
 
 export function readCache(folder: string): Cache {
   const path = join(folder, "cache");
-  return existsSync(path) ? deserialize(readFileSync(path)) : NO_CACHE;
+  // Not `existsSync`, which asks without the capability that lets the tool in.
+  return statSync(path, { throwIfNoEntry: false }) ? deserialize(readFileSync(path)) : NO_CACHE;
 }
 
 /** A full disk must still be saved. It keeps the older cache, which is true as far as it goes. */

@@ -12,7 +12,7 @@ import {
   type Location,
   linkTarget,
   locationIn,
-  namesIn,
+  entriesIn,
   stampOf,
   statsAt,
   whileOpen,
@@ -35,8 +35,7 @@ export async function adopt({ roots, stateFolder }: Place, cache: Omit<Cache, "s
   const stamps: string[] = [];
   let newestMs = 0n;
 
-  function matches(name: RawPath, location: Location): boolean {
-    const stats = statsAt(location);
+  function matches(name: RawPath, stats: BigIntStats | undefined, location: Location): boolean {
     if (!stats || !kindOf(stats)) return true;
     const record = records[stamps.length];
     if (!record || format.nameIn(record) !== name || !isAsDescribed(format.headIn(record), stats, location))
@@ -45,12 +44,12 @@ export async function adopt({ roots, stateFolder }: Place, cache: Omit<Cache, "s
     if (stats.ctimeMs > newestMs) newestMs = stats.ctimeMs;
     if (!stats.isDirectory()) return true;
     const allMatch = whileOpen(location, constants.O_DIRECTORY, (fd) =>
-      namesIn(fd).every((each) => matches(each, locationIn(fd, each))),
+      entriesIn(fd).every(([each, itsStats]) => matches(each, itsStats, locationIn(fd, each))),
     );
     return allMatch === true && records[stamps.push("") - 1] === format.END_OF_FOLDER;
   }
 
-  if (!roots.every((root) => matches(basename(root), root)) || stamps.length !== records.length) return false;
+  if (!roots.every((root) => matches(basename(root), statsAt(root), root)) || stamps.length !== records.length) return false;
   writeCache(stateFolder, { ...cache, stamps: stamps.join(format.RECORD_SEPARATOR) });
   // A write within the same tick would leave a stamp as it is.
   if (Date.now() - Number(newestMs) < CLOCK_TICK_MS) await delay(CLOCK_TICK_MS);

@@ -7,6 +7,9 @@ import type { Surroundings } from "./surroundings.ts";
 // `disk check`, or `disk save` or `disk restore` with a request as JSON on its input, where no other process can read the
 // gateway's secret. It prints its reply as JSON, or a reason and exits with 1.
 
+// The folder that it was started in may be one that a restore empties.
+process.chdir("/");
+
 const place = { roots: SAVED_FOLDERS, stateFolder: SAVES_FOLDER };
 
 async function withBucket<Verb extends DiskVerb>(

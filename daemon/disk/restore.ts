@@ -7,7 +7,7 @@ import { adopt } from "./check.ts";
 import type { PackIndex } from "./packs.ts";
 import { StagedFiles } from "./staged-files.ts";
 import type { Surroundings } from "./surroundings.ts";
-import { type Location, locationIn, namesIn, statsAt, whileOpen } from "./tree.ts";
+import { type Location, locationIn, entriesIn, whileOpen } from "./tree.ts";
 
 const DOWNLOADS_AT_ONCE = 4;
 
@@ -89,8 +89,9 @@ function setAttributes(location: Location, { kind, mode, mtimeMicros }: format.A
 /** Unlike `rmSync`, it reaches below the longest path that the kernel takes. */
 function empty(folder: Location): void {
   whileOpen(folder, fs.constants.O_DIRECTORY, (fd) => {
-    for (const location of namesIn(fd).map((name) => locationIn(fd, name))) {
-      if (statsAt(location)?.isDirectory()) {
+    for (const [name, stats] of entriesIn(fd)) {
+      const location = locationIn(fd, name);
+      if (stats.isDirectory()) {
         empty(location);
         fs.rmdirSync(location);
       } else fs.unlinkSync(location);

@@ -4,7 +4,7 @@ import { MIB } from "../../src/protocol/limits/units.ts";
 import { pathBytes, type RawPath } from "../../src/protocol/raw-path.ts";
 import { type Attributes, type Head, headOf } from "../../src/protocol/save-format.ts";
 import { type Contents, holeBytes } from "./contents.ts";
-import { identityOf, kindOf, type Location, linkTarget, locationIn, namesIn, open, stampOf, statsAt } from "./tree.ts";
+import { identityOf, kindOf, type Location, linkTarget, locationIn, entriesIn, open, stampOf, statsAt } from "./tree.ts";
 
 const LARGE_HOLE_BYTES = BigInt(MIB);
 /** A change time further ahead than this comes from a clock that has been set back since. */
@@ -92,11 +92,8 @@ export class Scan {
 
   async #list(fd: number): Promise<Entry[]> {
     const entries: Entry[] = [];
-    for (const name of namesIn(fd)) {
-      const location = locationIn(fd, name);
-      // One that has just gone shows in the folder's change time.
-      const stats = statsAt(location);
-      const kind = stats && kindOf(stats);
+    for (const [name, stats] of entriesIn(fd)) {
+      const kind = kindOf(stats);
       if (!kind) continue;
       if (kind === "d") {
         entries.push(this.#folder(name, stats));
@@ -105,7 +102,7 @@ export class Scan {
       this.hasLargeHoles ||= stats.size >= LARGE_HOLE_BYTES && holeBytes(stats) >= LARGE_HOLE_BYTES;
       const stamp = stampOf(stats);
       const head = this.#findings.heads.get(stamp);
-      const entry = head ? { name, head, stamp } : await this.#readAfresh(name, location, stats);
+      const entry = head ? { name, head, stamp } : await this.#readAfresh(name, locationIn(fd, name), stats);
       if (entry) entries.push(entry);
       else this.#sawChange();
     }

@@ -8,8 +8,11 @@ export type Location = string | Buffer;
 export const CLOCK_TICK_MS = 20;
 
 export function locationIn(folder: number, name: RawPath): Location {
-  const path = `/proc/self/fd/${folder}/${name}`;
-  return /[\x80-\xff]/.test(name) ? pathBytes(path) : path;
+  return locationOf(`/proc/self/fd/${folder}/${name}`);
+}
+
+function locationOf(path: RawPath): Location {
+  return /[\x80-\xff]/.test(path) ? pathBytes(path) : path;
 }
 
 /** Undefined if it has just been removed, or replaced by a symlink. */
@@ -31,8 +34,21 @@ export function statsAt(location: Location): BigIntStats | undefined {
   return lstatSync(location, { bigint: true, throwIfNoEntry: false });
 }
 
-export function namesIn(folder: number): RawPath[] {
-  return unlessReplaced(() => readdirSync(locationIn(folder, ""), "latin1").sort()) ?? [];
+/** A folder's entries, in the order of their names. One that goes meanwhile is left out. */
+export function entriesIn(folder: number): [name: RawPath, stats: BigIntStats][] {
+  const home = process.cwd();
+  // Reaching each entry through /proc would take twice as long.
+  process.chdir(`/proc/self/fd/${folder}`);
+  try {
+    const entries: [RawPath, BigIntStats][] = [];
+    for (const name of unlessReplaced(() => readdirSync(".", "latin1").sort()) ?? []) {
+      const stats = statsAt(locationOf(name));
+      if (stats) entries.push([name, stats]);
+    }
+    return entries;
+  } finally {
+    process.chdir(home);
+  }
 }
 
 export function linkTarget(location: Location): string | undefined {

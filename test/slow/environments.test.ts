@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { packageMirrors, serviceOf } from "../e2e/environments/support.ts";
 import { sessionOf } from "../e2e/support/agents.ts";
 import { taskWorld } from "../e2e/tasks/support.ts";
+import { autosave, crash } from "../e2e/support/saves.ts";
 
 const { host, model, newTeam, script } = await taskWorld();
 const mirrors = await packageMirrors({ conda: [["postgresql=17", "redis-server", "pv"]] });
@@ -48,8 +49,17 @@ test("databases come up with their data after a sleep, a fork, a rollback, a res
   await sandbox.resetObject();
   expect(await read(sandbox)).toBe("1\n1");
 
-  await sandbox.killContainer();
-  await expect.poll(() => read(sandbox)).toBe("1\n1");
+  // Each automatic save is made under a load of transfers, and leaves the last snapshot behind.
+  await sandbox.sh("pgbench -i -q");
+  const sums = ["accounts", "tellers", "branches"].map((of) => `(select sum(${of[0]}balance) from pgbench_${of})`);
+  for (const _ of [1, 2, 3]) {
+    await sandbox.startProcess({ command: "pgbench -c 2 -T 300" });
+    await expect.poll(async () => Number(await sandbox.sh(`psql -Atc 'select ${sums[0]}'`))).not.toBe(0);
+    await autosave(paddock, sandbox);
+    await crash(sandbox);
+    expect(await read(sandbox)).toBe("1\n1");
+    expect(new Set((await sandbox.sh(`psql -Atc 'select ${sums}'`)).split("|")).size).toBe(1);
+  }
   expect(mirrors.requests()).toBe(requests);
 }, 400_000);
 

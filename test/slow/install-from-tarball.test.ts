@@ -16,7 +16,7 @@ console.log((await paddock.whoAmI()).owner, error instanceof PaddockError && err
 const USES_TYPES = `
 import { createClient, type PaddockRpc, sandboxExec } from "paddock-sandbox";
 import { type CodeRule, Egress as PaddockEgress } from "paddock-sandbox/worker";
-export { Automations, default, Deletion, DirectoryBackupGateway, Paddock, Registry, Sandbox, Task, Trail, Usage, Webhooks } from "paddock-sandbox/worker";
+export { Automations, default, Deletion, DirectoryBackupGateway, Paddock, Registry, Sandbox, SaveGateway, Task, Trail, Usage, Webhooks } from "paddock-sandbox/worker";
 
 export class Egress extends PaddockEgress {
   override readonly rules: CodeRule[] = [{ name: "a", hosts: ["a.test"], handle: ({ sandbox }) => new Response(sandbox.owner) }];

@@ -9,7 +9,7 @@ const paddock = newOwner();
 
 describe.concurrent("automatic saves", () => {
   test("random changes come back from a crash and in a fork, on top of an older snapshot", async ({ expect }) => {
-    const [first, second, third] = fc.sample(changes(30), { seed: SEED, numRuns: 3 });
+    const [first, second, third] = await fc.sample(changes(30), { seed: SEED, numRuns: 3 });
     const { sandbox } = await sandboxWithTree(paddock);
     await sandbox.sh(`${STARTING_FILES}; touch /tmp/in-snapshot; ${first}`);
     await sandbox.sleep();
