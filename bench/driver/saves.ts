@@ -49,7 +49,12 @@ export class SavesBenchmark {
     await this.#run("sync");
     const full = await this.#save();
     yield { name: "A full backup", measured: `${megabytes(full.bytes)} in ${seconds(full.durationMs)}` };
-    const parts = { edits: this.#edits(full.durationMs), pauses: this.#pauses(), history: this.#history(), forks: this.#forks() };
+    const parts = {
+      edits: this.#edits(full.durationMs),
+      pauses: this.#pauses(),
+      history: this.#history(),
+      forks: this.#forks(),
+    };
     for (const [name, part] of Object.entries(parts)) if (this.#options.only.test(name)) yield* part;
   }
 
@@ -69,7 +74,11 @@ export class SavesBenchmark {
       const bytes = Math.max(...saves.map((save) => save.bytes));
       const { median } = figures(saves.map((save) => save.durationMs));
       const measured = `${megabytes(bytes)} in ${seconds(median)}, 1/${Math.round(fullMs / median)} of a full backup`;
-      yield { name: `The save after ${name}`, measured, isMet: command === "true" ? bytes === 0 : bytes < 2e6 && median <= fullMs / 10 };
+      yield {
+        name: `The save after ${name}`,
+        measured,
+        isMet: command === "true" ? bytes === 0 : bytes < 2e6 && median <= fullMs / 10,
+      };
     }
     await this.#run("bash", "-c", "[ -e p7 ] || mv moved p7");
   }

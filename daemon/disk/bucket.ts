@@ -7,7 +7,7 @@ import { zstdCompress, zstdDecompress } from "node:zlib";
 import { GATEWAY_HOST } from "../../src/protocol/daemon/saved-folders.ts";
 import { MIB, MINUTE_MS } from "../../src/protocol/limits/units.ts";
 import { packName, sha256OfPack } from "../../src/protocol/save.ts";
-import { type ChunkId, joinPack, splitPack } from "../../src/protocol/save-format.ts";
+import { type ChunkId, splitPack } from "../../src/protocol/save-format.ts";
 
 const TRIES = 3;
 const RETRY_MS = 300;
@@ -24,8 +24,8 @@ export interface Bucket {
 
 export class DamagedPack extends Error {}
 
-export async function writePack(bucket: Bucket, saveId: string, chunks: Map<ChunkId, Buffer>): Promise<string> {
-  const bytes = await promisify(zstdCompress)(joinPack(chunks), ZSTD);
+export async function writePack(bucket: Bucket, saveId: string, pack: Buffer): Promise<string> {
+  const bytes = await promisify(zstdCompress)(pack, ZSTD);
   const name = packName(saveId, hash("sha256", bytes));
   await bucket.put(name, bytes);
   return name;

@@ -8,11 +8,11 @@ import { type Cache, readCache, writeCache } from "./cache.ts";
 import type { Surroundings } from "./surroundings.ts";
 import {
   CLOCK_TICK_MS,
+  entriesIn,
   kindOf,
   type Location,
   linkTarget,
   locationIn,
-  entriesIn,
   stampOf,
   statsAt,
   whileOpen,
@@ -49,7 +49,8 @@ export async function adopt({ roots, stateFolder }: Place, cache: Omit<Cache, "s
     return allMatch === true && records[stamps.push("") - 1] === format.END_OF_FOLDER;
   }
 
-  if (!roots.every((root) => matches(basename(root), statsAt(root), root)) || stamps.length !== records.length) return false;
+  if (!roots.every((root) => matches(basename(root), statsAt(root), root)) || stamps.length !== records.length)
+    return false;
   writeCache(stateFolder, { ...cache, stamps: stamps.join(format.RECORD_SEPARATOR) });
   // A write within the same tick would leave a stamp as it is.
   if (Date.now() - Number(newestMs) < CLOCK_TICK_MS) await delay(CLOCK_TICK_MS);

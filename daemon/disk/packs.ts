@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type ChunkId, chunksIn, sizeOf } from "../../src/protocol/save-format.ts";
+import { type ChunkId, chunksIn, joinPack, sizeOf } from "../../src/protocol/save-format.ts";
 import { type Bucket, readPack, writePack } from "./bucket.ts";
 import { firstChunk, idOf } from "./chunks.ts";
 import { packsToRewrite } from "./compaction.ts";
@@ -86,7 +86,7 @@ export class Packs {
   #send(): void {
     const { bucket, saveId } = this.#options;
     const list = [...this.#waiting.keys()].join();
-    const upload = writePack(bucket, saveId, this.#waiting).then((name) => void this.index.set(name, list));
+    const upload = writePack(bucket, saveId, joinPack(this.#waiting)).then((name) => void this.index.set(name, list));
     // Its failure is thrown when its turn comes to be awaited.
     void Promise.allSettled([upload]);
     this.#uploads.push(upload);

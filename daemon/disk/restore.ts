@@ -7,7 +7,7 @@ import { adopt } from "./check.ts";
 import type { PackIndex } from "./packs.ts";
 import { StagedFiles } from "./staged-files.ts";
 import type { Surroundings } from "./surroundings.ts";
-import { type Location, locationIn, entriesIn, whileOpen } from "./tree.ts";
+import { entriesIn, type Location, locationIn, whileOpen } from "./tree.ts";
 
 const DOWNLOADS_AT_ONCE = 4;
 

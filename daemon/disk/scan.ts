@@ -1,10 +1,21 @@
 import { randomBytes } from "node:crypto";
 import { type BigIntStats, closeSync, constants, fstatSync } from "node:fs";
+import { limits } from "../../src/protocol/limits/index.ts";
 import { MIB } from "../../src/protocol/limits/units.ts";
 import { pathBytes, type RawPath } from "../../src/protocol/raw-path.ts";
 import { type Attributes, type Head, headOf } from "../../src/protocol/save-format.ts";
 import { type Contents, holeBytes } from "./contents.ts";
-import { identityOf, kindOf, type Location, linkTarget, locationIn, entriesIn, open, stampOf, statsAt } from "./tree.ts";
+import {
+  entriesIn,
+  identityOf,
+  kindOf,
+  type Location,
+  linkTarget,
+  locationIn,
+  open,
+  stampOf,
+  statsAt,
+} from "./tree.ts";
 
 const LARGE_HOLE_BYTES = BigInt(MIB);
 /** A change time further ahead than this comes from a clock that has been set back since. */
@@ -73,6 +84,8 @@ export class Scan {
 
   async #visit(folder: Folder, location: Location, wanted: (stats: BigIntStats) => boolean): Promise<void> {
     if (folder.isDone || !wanted(folder.stats)) return;
+    if (this.#above.length > limits.saveFolderDepth)
+      throw new Error(`folders are nested more than ${limits.saveFolderDepth} deep`);
     const fd = open(location, constants.O_DIRECTORY);
     this.#above.push(identityOf(folder.stats));
     try {

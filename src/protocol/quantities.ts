@@ -30,3 +30,8 @@ export function runningTime(ms: number): string {
   if (seconds < 60) return `${seconds}s`;
   return minutes < 60 ? `${minutes}m` : `${Math.floor(minutes / 60)}h ${String(minutes % 60).padStart(2, "0")}m`;
 }
+
+/** Such as `28 KiB in 1.2s`. */
+export function saveCost({ bytes, durationMs }: { bytes: number; durationMs: number }): string {
+  return bytes === 0 ? "no change" : `${size(bytes)} in ${(durationMs / 1000).toFixed(1)}s`;
+}

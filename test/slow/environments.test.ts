@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { packageMirrors, serviceOf } from "../e2e/environments/support.ts";
 import { sessionOf } from "../e2e/support/agents.ts";
-import { taskWorld } from "../e2e/tasks/support.ts";
 import { autosave, crash } from "../e2e/support/saves.ts";
+import { taskWorld } from "../e2e/tasks/support.ts";
 
 const { host, model, newTeam, script } = await taskWorld();
 const mirrors = await packageMirrors({ conda: [["postgresql=17", "redis-server", "pv"]] });

@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { itemsOf } from "../../client/pages.ts";
 import type { SandboxState } from "../../protocol/api/sandboxes.ts";
 import { SANDBOX_STATES } from "../../protocol/outline.ts";
+import { saveCost } from "../../protocol/quantities.ts";
 import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
 import { asList } from "../input/values.ts";
@@ -27,7 +28,7 @@ export function addSandboxes(program: Command, cli: Cli): void {
         STATE: ({ state, waiting }) => (waiting ? "waiting" : state),
         ...WHOSE,
         CREATED: ({ createdAt }) => relativeTime(createdAt),
-        SAVED: ({ savedAt }) => relativeTime(savedAt),
+        SAVED: ({ savedAt, lastSave }) => `${relativeTime(savedAt)}${lastSave ? ` (${saveCost(lastSave)})` : ""}`,
         ID: ({ id }) => id,
       };
       await cli.result({ items }, table(items, columns, "No sandboxes. `paddock run` and `paddock create` make them."));

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { saveCost } from "../../protocol/quantities.ts";
 import { ignoreMissing } from "../state/connection.ts";
 import { go, SANDBOXES } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
@@ -10,7 +11,7 @@ import { useSandbox } from "./context.ts";
 
 export function Header(): JSX.Element {
   const { sandbox, record, sessions } = useSandbox();
-  const { name, state, checkouts, savedAt } = record;
+  const { name, state, checkouts, savedAt, lastSave } = record;
   const [checkout] = checkouts;
   const isUp = state === "running" || state === "saving";
   const isWorking = sessions.some(({ status }) => status !== "idle");
@@ -25,7 +26,11 @@ export function Header(): JSX.Element {
       badge={<Badge>{state}</Badge>}
       repo={checkout?.url}
       branch={checkout?.branch}
-      facts={[when("created", record.createdAt), when("saved", savedAt)]}
+      facts={[
+        when("created", record.createdAt),
+        when("saved", savedAt),
+        lastSave && `last save: ${saveCost(lastSave)}`,
+      ]}
     >
       <Usage of={record} update={sandbox.update} />
       <div class="row">

@@ -7,7 +7,7 @@ import { randomId } from "../../protocol/ids.ts";
 import { DAY_MS } from "../../protocol/limits/units.ts";
 import type { Routes } from "../../protocol/route.ts";
 import type { Save } from "../../protocol/save.ts";
-import { archivesOf } from "../../registry/save-archives.ts";
+import { archivesOf } from "../../registry/save-archives/archives.ts";
 import { sandboxOf } from "../../sandbox/sandbox.ts";
 import { explain } from "../explain.ts";
 import type { Context, UseCase } from "../operation.ts";
@@ -117,14 +117,13 @@ export class ExportContents {
   }
 
   #files(folder: string, lend: () => Promise<Save | undefined>): Entries | Entry[] {
-    const { env, registry, principal } = this.#context;
+    const { env, registry } = this.#context;
     const holder = this.#holder;
     async function* archives(): Entries {
       const save = await lend();
       if (!save) return;
       try {
-        for await (const { name, ...archive } of archivesOf(env, principal.owner, save))
-          yield { path: `${folder}/${name}`, ...archive };
+        for await (const { name, ...archive } of archivesOf(env, save)) yield { path: `${folder}/${name}`, ...archive };
       } finally {
         await registry.saves.release(holder);
       }

@@ -52,7 +52,7 @@ export const coreLimits = {
   /** The longest lifetime of a sandbox or a token that has one. */
   maxLifetimeMs: 3650 * DAY_MS,
   /** From the start of one save to the start of the next, while programs run. */
-  autosaveMs: 20 * SECOND_MS,
+  autosaveMs: 15 * SECOND_MS,
   /** How long one snapshot, backup or restore may take. */
   backupMs: HOUR_MS,
   /** How long a wake may spend on starting containers, over all its tries. Restoring a backup is not counted. */
@@ -65,6 +65,8 @@ export const coreLimits = {
   savePackBytes: 32 * MIB,
   /** The packs of one save. They are enough for the largest disk. */
   savePacks: 8000,
+  /** How deep the saved folders may be nested. A deeper one fails the save, as it might not restore. */
+  saveFolderDepth: 4000,
   /** Events kept for a sandbox. The oldest go first. */
   events: 100_000,
   /** The size of those events together. */

@@ -28,7 +28,7 @@ export class Checkpoints {
     // Packed before the save, so that these records never speak of files that it lacks.
     const lastKnownRollback = machine.status().lastRollback;
     const early = await this.#packManifest();
-    return machine.save(async (save) => {
+    return machine.saveWhole(async (save) => {
       const { lastRollback } = machine.status();
       // A crash that came to light just now has taken files back, and their records with them.
       const manifest = lastRollback === lastKnownRollback ? early : await this.#packManifest();
@@ -58,7 +58,7 @@ export class Checkpoints {
   async lendSave(holder: string): Promise<Save | undefined> {
     const { machine, registry } = this.#needs;
     if (!machine.bootId() && !machine.saveId()) return undefined;
-    return machine.save((save) => registry.saves.hold(holder, partsOf(save)).then(() => save));
+    return machine.saveChanges((save) => registry.saves.hold(holder, partsOf(save)).then(() => save));
   }
 
   /** Makes a sandbox that has never run a fork of the checkpoint. */

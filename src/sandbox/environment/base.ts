@@ -140,7 +140,7 @@ export class Base {
     const name = { key, ref: "", shared: true, base: null, readable: [] };
     try {
       const daemon = await machine.ifRunning();
-      await machine.save(async (save) => {
+      await machine.saveWhole(async (save) => {
         // A caller's command may have left private data on the disk.
         if ((await daemon?.call("repository/launches")) !== 0) return;
         await registry.warmStarts.keep({ ...name, save, environment: this.contents() });

@@ -27,7 +27,8 @@ import type { SaveGrant } from "./save-gateway.ts";
 import type { Boot } from "./state.ts";
 
 // It recurses into folders, which may be nested thousands deep. The agent can signal it, and SIGUSR1 would open a debugger.
-const NODE = ["node", FROM_NODE_SNAPSHOT, "--stack-size=7000", "--disable-sigusr1"];
+// A small young generation keeps it within the smallest instance's memory.
+const NODE = ["node", FROM_NODE_SNAPSHOT, "--stack-size=7000", "--disable-sigusr1", "--max-semi-space-size=8"];
 const DISK_TOOL = [...ARCHIVER, ...NODE, "/opt/paddock/daemon/disk/main.cjs"];
 
 export interface Copied {

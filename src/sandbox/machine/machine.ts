@@ -1,6 +1,6 @@
 import { Mutex } from "async-mutex";
 import type { Job } from "../../objects/jobs.ts";
-import { inBackground, logError } from "../../objects/log.ts";
+import { inBackground } from "../../objects/log.ts";
 import type { Stored } from "../../objects/stored.ts";
 import type { MachineStatus, Rollback } from "../../protocol/api/sandboxes.ts";
 import { PaddockError } from "../../protocol/errors.ts";
@@ -9,7 +9,7 @@ import type { BaseServices } from "../base-services.ts";
 import { Autosave } from "./autosave.ts";
 import type { DaemonClient } from "./daemon-client.ts";
 import { Liveness } from "./liveness.ts";
-import type { MachineObserver } from "./observer.ts";
+import { type MachineObserver, Observers } from "./observer.ts";
 import type { Platform } from "./platform.ts";
 import { type Boot, type MachineState, statusOf, storedState } from "./state.ts";
 import { type StartOptions, type StopReason, Transitions } from "./transitions.ts";
@@ -19,8 +19,6 @@ import { HEARTBEAT_MS, nextStep } from "./upkeep.ts";
 const SAVE_SOON_MS = 2000;
 /** How long a sleep waits for calls that are under way. */
 const DRAIN_MS = 2000;
-/** How long a save waits for its observers. */
-const OBSERVERS_MS = 20_000;
 
 type Options = Pick<BaseServices, "env" | "database" | "jobs" | "record" | "events" | "registry" | "onStart"> & {
   readonly platform: Platform;
@@ -34,28 +32,29 @@ export class Machine {
   readonly #liveness: Liveness;
   readonly #autosave: Autosave;
   readonly #upkeep: Job;
-  readonly #observers: MachineObserver[] = [];
+  readonly #observers: Observers;
   readonly #lock = new Mutex();
   #calls = 0;
   #usedAt = 0;
 
   constructor(options: Options) {
     const state = storedState(options.database);
+    const observers = new Observers(options.platform);
     const transitions = new Transitions({
       ...options,
       state,
       prepare: (boot) => this.#configure(boot),
-      beforeSave: (boot) => this.#tellObservers(boot, (each, daemon) => each.beforeSave?.(daemon)),
-      attachTo: (boot, id) =>
-        this.#tellObservers(boot, (each, daemon, signal) => each.attachToSave?.(daemon, id, signal)),
-      onChanged: async () => void (await Promise.all(this.#observers.map((each) => each.changed?.()))),
+      beforeSave: (boot) => observers.beforeSave(this.#passiveDaemon(boot)),
+      attachTo: (boot, saveId) => observers.attachToSave(this.#passiveDaemon(boot), saveId),
+      onChanged: () => observers.changed(),
       onStopped: (reason) => {
         this.#liveness.stopped();
-        for (const each of this.#observers) each.stopped?.(reason);
+        observers.stopped(reason);
       },
     });
     this.#options = options;
     this.#state = state;
+    this.#observers = observers;
     this.#transitions = transitions;
     this.#autosave = new Autosave(state, transitions.saver);
     this.#liveness = new Liveness({ ...options, state, transitions, checkSoon: () => this.#keepUpSoon() });
@@ -74,7 +73,7 @@ export class Machine {
   }
 
   observe(observer: MachineObserver): void {
-    this.#observers.push(observer);
+    this.#observers.add(observer);
   }
 
   status(): MachineStatus {
@@ -130,7 +129,7 @@ export class Machine {
   async ifRunning(): Promise<DaemonClient | undefined> {
     if (!this.bootId()) return undefined;
     const boot = this.#liveness.open() ?? (await this.#exclusively(async () => this.#liveness.open()));
-    return boot && this.#liveness.daemon(boot, { passive: true });
+    return boot && this.#passiveDaemon(boot);
   }
 
   /** Brings a running container up to date with the settings and the observers' environments. */
@@ -149,16 +148,17 @@ export class Machine {
     await this.#upkeep.schedule(saveWantedAt);
   }
 
-  /** Sends what has changed, with no snapshot and no pause. */
-  saveNow(): Promise<void> {
+  /** Sends what has changed, if the sandbox runs, and passes its latest save to `keep` before it can be replaced. */
+  saveChanges<T>(keep?: (save: Save) => Promise<T>): Promise<T | undefined> {
     return this.#exclusively(async () => {
-      const { boot } = this.#state.value;
-      if (boot) await this.#transitions.saver.saveChanges(await this.#wake());
+      if (this.bootId()) await this.#transitions.saver.saveChanges(await this.#wake());
+      const { save } = this.#state.value;
+      return save && keep?.(save);
     });
   }
 
-  /** Saves with a snapshot, if the sandbox runs, and passes its latest save to `keep` before it can be replaced. */
-  save<T>(keep: (save: Save) => Promise<T>): Promise<T> {
+  /** The same with a snapshot, which makes a fork start quickly. It pauses the sandbox. */
+  saveWhole<T>(keep: (save: Save) => Promise<T>): Promise<T> {
     return this.#exclusively(async () => {
       const { boot, save } = this.#state.value;
       if (!boot && save) return keep(save);
@@ -259,13 +259,10 @@ export class Machine {
   async #sleep(reason: StopReason): Promise<void> {
     const { boot } = this.#state.value;
     if (!boot) return;
-    const observers = this.#liveness.open() ? this.#observers : [];
+    const wasOpen = this.#liveness.open() !== undefined;
     this.#liveness.close();
     for (const deadline = Date.now() + DRAIN_MS; this.#calls > 0 && Date.now() < deadline; ) await scheduler.wait(20);
-    const daemon = this.#liveness.daemon(boot, { passive: true });
-    // The workspace matters more than what an observer wanted to read.
-    for (const each of observers)
-      await each.stopping?.(daemon).catch((error: unknown) => logError("a last read failed", error));
+    if (wasOpen) await this.#observers.stopping(this.#passiveDaemon(boot));
     await this.#transitions.sleep(boot, reason).finally(() => this.#keepUpSoon());
   }
 
@@ -279,14 +276,16 @@ export class Machine {
     if (!boot || !status) return;
 
     const { idleTimeoutMs, autosave = true } = this.#options.record.value.settings;
-    const daemon = this.#liveness.daemon(boot, { passive: true });
+    const mayNeedSave = autosave && (await this.#autosave.mayBeNeeded(boot, this.#passiveDaemon(boot)));
     const now = Date.now();
-    if (this.#calls > 0 || this.#observers.some((each) => each.busy?.())) this.#usedAt = now;
-    const mayNeedSave = autosave && (await this.#autosave.mayBeNeeded(boot, daemon));
-    const activeAt = Math.max(this.#calls > 0 ? now : this.#usedAt, now - status.idleMs);
+    if (this.#calls > 0 || this.#observers.busy()) this.#usedAt = now;
+    const activeAt = Math.max(this.#usedAt, now - status.idleMs);
     const step = nextStep({
       ...this.#state.value,
-      ...{ now, activeAt, autosave, mayNeedSave },
+      now,
+      activeAt,
+      autosave,
+      mayNeedSave,
       idleTimeoutMs: status.stopping ? 0 : idleTimeoutMs,
       cleanAt: this.#autosave.cleanAt(boot),
     });
@@ -295,19 +294,12 @@ export class Machine {
     else await this.#autosave.save(boot, activeAt).finally(() => this.#keepUpSoon());
   }
 
-  async #tellObservers(
-    boot: Boot,
-    tell: (each: MachineObserver, daemon: DaemonClient, signal: AbortSignal) => unknown,
-  ): Promise<void> {
-    const daemon = this.#liveness.daemon(boot, { passive: true });
-    await this.#options.platform
-      .within(OBSERVERS_MS, (signal) => Promise.all(this.#observers.map((each) => tell(each, daemon, signal))))
-      .catch((error: unknown) => logError("an observer's part in a save failed", error));
-  }
-
   async #configure(boot: Boot): Promise<void> {
     const { cwd, env } = this.#options.record.value.settings;
-    const added = await Promise.all(this.#observers.map((each) => each.environment?.()));
-    await this.#liveness.daemon(boot, { passive: true }).call("config", { cwd, env: Object.assign({}, env, ...added) });
+    await this.#passiveDaemon(boot).call("config", { cwd, env: { ...env, ...(await this.#observers.environment()) } });
+  }
+
+  #passiveDaemon(boot: Boot): DaemonClient {
+    return this.#liveness.daemon(boot, { passive: true });
   }
 }

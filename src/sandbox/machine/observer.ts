@@ -1,5 +1,10 @@
+import { logError } from "../../objects/log.ts";
 import type { DaemonClient } from "./daemon-client.ts";
+import type { Platform } from "./platform.ts";
 import type { StopReason } from "./transitions.ts";
+
+/** How long a save waits for its observers. */
+const OBSERVERS_MS = 20_000;
 
 /** How a feature takes part in the container's life. None of these may call back into the machine. */
 export interface MachineObserver {
@@ -21,4 +26,54 @@ export interface MachineObserver {
   stopped?(reason: StopReason): void;
   /** The status has changed. */
   changed?(): Promise<void>;
+}
+
+/** Tells all of a machine's observers of each step. */
+export class Observers {
+  readonly #all: MachineObserver[] = [];
+  readonly #platform: Platform;
+
+  constructor(platform: Platform) {
+    this.#platform = platform;
+  }
+
+  add(observer: MachineObserver): void {
+    this.#all.push(observer);
+  }
+
+  async environment(): Promise<Record<string, string>> {
+    return Object.assign({}, ...(await Promise.all(this.#all.map((each) => each.environment?.()))));
+  }
+
+  busy(): boolean {
+    return this.#all.some((each) => each.busy?.());
+  }
+
+  beforeSave(daemon: DaemonClient): Promise<void> {
+    return this.#forSave((each) => each.beforeSave?.(daemon));
+  }
+
+  attachToSave(daemon: DaemonClient, saveId: string): Promise<void> {
+    return this.#forSave((each, signal) => each.attachToSave?.(daemon, saveId, signal));
+  }
+
+  async stopping(daemon: DaemonClient): Promise<void> {
+    // The workspace matters more than what an observer wanted to read.
+    for (const each of this.#all)
+      await each.stopping?.(daemon).catch((error: unknown) => logError("a last read failed", error));
+  }
+
+  stopped(reason: StopReason): void {
+    for (const each of this.#all) each.stopped?.(reason);
+  }
+
+  async changed(): Promise<void> {
+    await Promise.all(this.#all.map((each) => each.changed?.()));
+  }
+
+  async #forSave(tell: (each: MachineObserver, signal: AbortSignal) => Promise<void> | undefined): Promise<void> {
+    await this.#platform
+      .within(OBSERVERS_MS, (signal) => Promise.all(this.#all.map((each) => tell(each, signal))))
+      .catch((error: unknown) => logError("an observer's part in a save failed", error));
+  }
 }

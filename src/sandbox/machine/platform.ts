@@ -109,7 +109,7 @@ export class Platform {
       const { exitCode, stdout } = await process.output();
       const output = new TextDecoder().decode(stdout);
       if (exitCode !== 0)
-        throw new Error(`a program in the container exited with ${exitCode}: ${output.slice(0, 500)}`);
+        throw new Error(`a program in the container exited with ${exitCode}: ${output.slice(0, 500).trim()}`);
       return output;
     });
   }

@@ -3,7 +3,7 @@ import { MINUTE_MS, SECOND_MS } from "../../protocol/limits/units.ts";
 import type { MachineState } from "./state.ts";
 
 /** How often a running sandbox is looked at when nothing is due. */
-export const HEARTBEAT_MS = 20 * SECOND_MS;
+export const HEARTBEAT_MS = limits.autosaveMs;
 const FIRST_RETRY_MS = 2 * SECOND_MS;
 const LONGEST_RETRY_MS = 5 * MINUTE_MS;
 

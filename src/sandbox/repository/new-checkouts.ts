@@ -87,7 +87,7 @@ export class NewCheckouts {
 
   /** So that a crash cannot take back a checkout that the caller was told is safe. */
   async #save(path: string): Promise<void> {
-    await this.#needs.machine.saveNow().catch((error: unknown) => {
+    await this.#needs.machine.saveChanges().catch((error: unknown) => {
       const cause = `The checkout ${path} was made, but could not be saved, so a crash would take it back.`;
       // Not `unavailable`, on which clients repeat the call, and would be told only that the folder is taken.
       throw new PaddockError("save_failed", `${cause} ${messageOf(error)}`, { cause: error });

@@ -99,7 +99,7 @@ async function provisionFrom(warm: WarmStart | undefined, needs: Needs, source: 
     if (status !== "running" && (await environment.withoutServices(leave))) return;
   }
   if (isSaved && !environment.hasChanged()) return;
-  await machine.saveNow().catch((error: unknown) => {
+  await machine.saveChanges().catch((error: unknown) => {
     const cause = machine.status().saveFailure?.message ?? messageOf(error);
     throw new PaddockError("unavailable", `The clone could not be saved, so no sandbox was created: ${cause}`, {
       cause: error,

@@ -76,7 +76,7 @@ export class WarmStarts {
         return false;
       };
       if (!(await isUntouched())) return false;
-      await machine.save(async (save) => {
+      await machine.saveWhole(async (save) => {
         // Again, as a command may have begun during the save.
         if (!(await isUntouched())) return;
         const contents = { fingerprint: finished?.fingerprint, environment: this.#needs.environment.contents() };

@@ -1,14 +1,21 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, test } from "vitest";
+import { run } from "../../../scripts/local/shell.ts";
 import { changes, SEED, STARTING_FILES } from "../../programs/disk/changes.ts";
 import { newOwner } from "../support/paddock.ts";
 import { autosave, crash, lastEvent } from "../support/saves.ts";
 import { readTree, sandboxWithTree } from "../support/tree.ts";
 
-const paddock = newOwner();
+const [paddock, other] = [newOwner(), newOwner()];
 
 describe.concurrent("automatic saves", () => {
-  test("random changes come back from a crash and in a fork, on top of an older snapshot", async ({ expect }) => {
+  test("random changes come back from a crash and in a fork, on top of an older snapshot", async ({
+    expect,
+    onTestFinished,
+  }) => {
     const [first, second, third] = await fc.sample(changes(30), { seed: SEED, numRuns: 3 });
     const { sandbox } = await sandboxWithTree(paddock);
     await sandbox.sh(`${STARTING_FILES}; touch /tmp/in-snapshot; ${first}`);
@@ -32,12 +39,19 @@ describe.concurrent("automatic saves", () => {
     const forked = await readTree(fork);
     await crash(fork);
     expect(await readTree(fork)).toBe(forked);
+
+    const folder = await mkdtemp(join(tmpdir(), "paddock-export-"));
+    onTestFinished(() => rm(folder, { recursive: true }));
+    const exported = await paddock.exportOwner({ owner: paddock.owner });
+    await writeFile(join(folder, "all.tar"), exported.body);
+    const unpack = `cd ${folder}; tar -xOf all.tar --wildcards '*${fork.id}*/files.tar' | tar -xO home/agent/.config/tool`;
+    expect(await run(["sh", "-c", unpack])).toContain("settings");
   });
 
   test("what a program writes is saved unasked, though it does not hold the sandbox awake", async ({ expect }) => {
-    const sandbox = await paddock.create();
+    const sandbox = await other.create();
     await sandbox.sh("(while :; do date +%s > new; mv new clock; sleep 0.5; done) > /dev/null 2>&1 &");
-    const { at } = await autosave(paddock, sandbox);
+    const { at } = await autosave(other, sandbox);
     await expect.poll(async () => (await sandbox.get()).savedAt > at, { interval: 1000 }).toBe(true);
     await crash(sandbox);
     expect((await sandbox.sh("cat clock")) * 1000).toBeGreaterThan(Date.parse(at));

@@ -1,4 +1,5 @@
 import { describe, test } from "vitest";
+import { limits } from "../../../src/protocol/limits/index.ts";
 import { newOwner } from "../support/paddock.ts";
 import { autosave, crash, damageBackups, lastEvent } from "../support/saves.ts";
 
@@ -59,10 +60,10 @@ describe.concurrent("disks that are hard to save", () => {
   test("very long paths and holes come back from a sleep", async ({ expect }) => {
     const sandbox = await paddock.create();
     await sandbox.sh(`${deep(20, "echo long > file")}; ${deep(25, "echo longer > file")}
-      python3 -c 'import os\nfor _ in range(2500): os.mkdir("a"); os.chdir("a")\nopen("bottom", "w")'
+      python3 -c 'import os\nfor _ in range(${limits.saveFolderDepth}): os.mkdir("a"); os.chdir("a")\nopen("bottom", "w")'
       truncate -s 200M 'disk one.img'; echo end >> 'disk one.img'`);
     const read = `${deep(20, "cat file")}; ${deep(25, "cat file")}; find a -type f -printf '%d\\n'; stat -c %s disk*; du -m disk* | cut -f1; tail -c 4 disk*`;
-    const expected = `long\nlonger\n2500\n${200 * 2 ** 20 + 4}\n1\nend`;
+    const expected = `long\nlonger\n${limits.saveFolderDepth}\n${200 * 2 ** 20 + 4}\n1\nend`;
     await sandbox.sleep();
     expect(await sandbox.sh(read)).toBe(expected);
   });

@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { check } from "../../../daemon/disk/check.ts";
+import { limits } from "../../../src/protocol/limits/index.ts";
 import { changes, SEED, STARTING_FILES } from "./changes.ts";
 import { bytesOf, packsOf, useDisks } from "./support.ts";
 
@@ -39,7 +40,8 @@ describe.runIf(process.platform === "linux")("saves of changes", () => {
         for (const name of first.objects.keys()) if (!needed.includes(name)) first.objects.delete(name);
         if (saved.has(disk)) expect((await disk.fork()).listing()).toBe(saved.get(disk));
       }
-      for (const [disk, listing] of saved) expect((await disk.fork()).listing()).toBe(listing);
+      for (const [disk, listing] of saved)
+        for (const copy of [await disk.fork(), await disk.unpackExport()]) expect(copy.listing()).toBe(listing);
     });
     await fc.assert(property, { seed: SEED, numRuns: 5 });
   });
@@ -79,13 +81,26 @@ describe.runIf(process.platform === "linux")("saves of changes", () => {
     const disk = newDisk();
     disk.sh("touch -d 1960-01-01 old; chmod 4755 old; mkfifo pipe");
     expect(await disk.save()).toMatchObject({ fitsSnapshot: true });
+    disk.sh("rm pipe; truncate -s 1G holed; seq 99999 >> holed; truncate -s +1M holed");
+    await disk.save();
+    const exported = await disk.unpackExport();
+    expect([exported.listing(), exported.sh("du -sm . | cut -f1; tail -c 2M holed | md5sum")]).toEqual([
+      disk.listing(),
+      `1\n${disk.sh("tail -c 2M holed | md5sum")}`,
+    ]);
     disk.sh(
-      `rm pipe; truncate -s 1T image; echo end >> image; truncate -s +1G image; ln image linked; ${down}; echo deep > file`,
+      `truncate -s 1T image; echo end >> image; truncate -s +1G image; ln image linked; ${down}; echo deep > file`,
     );
     expect(await disk.save()).toMatchObject({ fitsSnapshot: false, live: false });
     const fork = await disk.fork();
     expect(fork.listing()).toBe(disk.listing());
     expect(fork.sh("du -sm . | cut -f1; dd if=linked bs=1 skip=1T count=3 status=none")).toBe("1\nend");
+  });
+
+  test("folders that are nested past the limit fail the save, which names the cause", async () => {
+    const disk = newDisk();
+    disk.sh(`mkdir -p $(printf 'a/%.0s' $(seq ${limits.saveFolderDepth + 1}))`);
+    await expect(disk.save()).rejects.toThrow(`nested more than ${limits.saveFolderDepth} deep`);
   });
 
   test.each([

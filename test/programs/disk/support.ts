@@ -1,12 +1,13 @@
 import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { afterAll, onTestFinished } from "vitest";
 import { allProcesses } from "../../../daemon/disk/processes.ts";
 import { restore } from "../../../daemon/disk/restore.ts";
 import { save } from "../../../daemon/disk/save.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
+import { tarOf } from "../../../src/registry/save-archives/packed-tar.ts";
 
 /** Everything that a restore must bring back, by tools that share no code with it. */
 const LISTING = `find . -printf '%p %y %m %l %n\\n' -printf '%p %T@\\n' -type f -printf '%p %s\\n' -size -64M -execdir md5sum {} + |
@@ -19,7 +20,7 @@ export function useDisks() {
 
   return function newDisk(objects = new Map()) {
     const base = mkdtempSync(join(scratch, "disk-"));
-    const [root, stateFolder] = [join(base, "root"), join(base, "state")];
+    const [root, stateFolder] = [join(base, "workspace"), join(base, "state")];
     for (const folder of [root, stateFolder]) mkdirSync(folder);
     const started = new Set();
     const bucket = {
@@ -56,6 +57,17 @@ export function useDisks() {
         await restore(surroundings, tree);
         disk.last = tree;
         return disk;
+      },
+      /** A new disk with the files of the archive that an export has of the last save. */
+      async unpackExport() {
+        const r2 = { get: async (key) => ({ bytes: async () => objects.get(key.replace("saves/", "")) }) };
+        const [manifestPacks, filePacks] = [disk.last.manifestPacks, disk.last.filePacks].map((names) =>
+          names.map((name) => ({ name })),
+        );
+        const input = Buffer.concat(await Array.fromAsync(tarOf(r2, { ...disk.last, manifestPacks, filePacks })));
+        const unpacked = newDisk();
+        execFileSync("tar", ["-xp", "--warning=none", "-C", dirname(unpacked.root)], { input });
+        return unpacked;
       },
       fork: (tree = disk.last) => newDisk(objects).restore(tree),
     };
