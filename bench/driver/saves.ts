@@ -145,7 +145,7 @@ export class SavesBenchmark {
   /** After a crash, with no snapshot to start from. */
   async #restoreMs(): Promise<number> {
     await this.#save();
-    const env = this.#options.dockerHost ? { DOCKER_HOST: this.#options.dockerHost } : {};
+    const env: Record<string, string> = this.#options.dockerHost ? { DOCKER_HOST: this.#options.dockerHost } : {};
     const names = await docker(["ps", "--format={{.Names}}", `--filter=name=${await this.#ask("objectId")}`], env);
     await docker(["kill", ...names.split("\n").filter((name) => name && !name.endsWith("-proxy"))], env);
     while ((await this.#sandbox.get()).state !== "sleeping") await delay(100);

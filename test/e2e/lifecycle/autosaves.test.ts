@@ -19,6 +19,8 @@ describe.concurrent("automatic saves", () => {
     const [first, second, third] = await fc.sample(changes(30), { seed: SEED, numRuns: 3 });
     const { sandbox } = await sandboxWithTree(paddock);
     await sandbox.sh(`${STARTING_FILES}; touch /tmp/in-snapshot; ${first}`);
+    // Such a name would rule out a snapshot.
+    await sandbox.sh("find . -depth -name '.wh.*' -exec rm -r {} +");
     await sandbox.sleep();
     await sandbox.sh(`touch later; ${second}`);
     const { snapshot } = await paddock.act("latestSave", { sandbox: sandbox.id });
