@@ -67,6 +67,7 @@ export default {
       "src/registry",
       "src/sandbox",
       "src/egress",
+      "src/oauth-client",
       "src/usage",
       "src/tasks",
       "src/trail",

@@ -7,6 +7,13 @@ import { jsonOf, send } from "./http.ts";
 const address = z.url({ protocol: /^https?$/ });
 const names = z.array(z.string()).optional();
 
+/** A call that changes nothing. Many MCP servers answer only a `POST` with their challenge. */
+const PROBE = {
+  method: "POST",
+  headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
+  body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" }),
+};
+
 const resourceMetadata = z.object({
   resource: address,
   authorization_servers: z.tuple([address], z.unknown()),
@@ -49,7 +56,7 @@ export class Discovery {
   /** As MCP specifies (RFC 9728). `knownAs` is the resource's own address, where the start is its rule's upstream. */
   async fromResource(knownAs: URL): Promise<Found> {
     const start = this.#start;
-    const challenge = (await send(start.href)).headers.get("www-authenticate") ?? "";
+    const challenge = (await send(start.href, PROBE)).headers.get("www-authenticate") ?? "";
     const stated = (name: string): string | undefined => new RegExp(`[ ,]${name}="?([^",]+)`).exec(challenge)?.[1];
     const wellKnown = `${start.origin}/.well-known/oauth-protected-resource`;
     const places = [

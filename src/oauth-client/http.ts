@@ -10,7 +10,7 @@ export async function send(url: string, init: object = {}, timeoutMs = limits.oa
   try {
     return await inTime(timeoutMs, async (signal) => {
       const response = await fetch(url, { ...init, redirect: "manual", cache: "no-store", signal });
-      // An MCP server may answer a GET with a stream that never ends.
+      // An MCP server may answer with a stream that never ends.
       const isStream = response.headers.get("content-type")?.includes("event-stream");
       const text = isStream ? await response.body?.cancel() : await readText(response, limits.oauthMessageBytes);
       return new Response(text || null, response);

@@ -89,9 +89,12 @@ async function ask(
   };
 }
 
-function proofOf({ secret }: OAuthClient): oauth.ClientAuth {
+function proofOf({ id, secret }: OAuthClient): oauth.ClientAuth {
   if (!secret) return oauth.None();
-  return secret.sentIn === "header" ? oauth.ClientSecretBasic(secret.value) : oauth.ClientSecretPost(secret.value);
+  if (secret.sentIn === "body") return oauth.ClientSecretPost(secret.value);
+  // The library also escapes `-`, `_` and `.`, which many servers do not undo.
+  const pair = `${encodeURIComponent(id)}:${encodeURIComponent(secret.value)}`;
+  return (_server, _client, _body, headers) => headers.set("authorization", `Basic ${btoa(pair)}`);
 }
 
 function answered({ tokenEndpoint }: OAuthClient, error: string): string {

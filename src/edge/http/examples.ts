@@ -114,6 +114,9 @@ export const examples: Partial<Record<string, { request: object; reply?: unknown
   putEgressRule: {
     request: { hosts: ["api.example.com"], credential: { header: "authorization", scheme: "bearer", value: "<key>" } },
   },
+  deleteOwner: { request: { confirm: "acme" } },
+  putProvider: { request: { url: "https://models.example.com/v1", model: "qwen3-coder" } },
+  putProviderKey: { request: { key: "<key>" } },
   startLogin: {
     request: { resource: "https://mcp.example.com/mcp", redirectUri: "http://127.0.0.1:8976/auth/callback" },
   },

@@ -10,7 +10,7 @@ const address = text.refine(
 );
 
 /** Where to sign in, and as which client. If none is given, those of the rule's last login apply. */
-export const loginSettings = z.strictObject({
+const loginSettings = z.strictObject({
   resource: address
     .optional()
     .describe("The MCP server or API, which names its OAuth server. By default `/mcp` on the rule's first host."),
@@ -29,7 +29,6 @@ const loginStart = loginSettings.extend({
     .regex(/^http:\/\/(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?\/[\w/.-]*$/, "must be an http address on loopback")
     .describe("Where the caller listens for the browser."),
 });
-export type LoginStart = z.output<typeof loginStart>;
 
 const startedLogin = z.object({
   authorizationUrl: z.string().describe("Where to send the browser."),

@@ -57,12 +57,12 @@ export async function startGuardedMcpServer() {
     const resource = `${mcp.url}/mcp`;
     const json = (value) => response.setHeader("content-type", "application/json").end(JSON.stringify(value));
     if (url === "/metadata") return json({ resource, authorization_servers: [issuer] });
+    if (verb !== "POST") return response.writeHead(405).end("POST only");
     const token = await provider.AccessToken.find(headers.authorization?.replace("Bearer ", ""));
     if (token?.aud !== resource) {
       const challenge = `Bearer resource_metadata="${mcp.url}/metadata", scope="tickets"`;
       return response.writeHead(401, { "www-authenticate": challenge }).end();
     }
-    if (verb !== "POST") return response.writeHead(405).end("POST only");
     const { id, method, params } = JSON.parse(body);
     if (id === undefined) return response.writeHead(202).end();
     const result = RESULTS[method]?.(params, `${token.accountId}, with ${token.jti}`);

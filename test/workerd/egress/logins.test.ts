@@ -39,6 +39,7 @@ function withServers(metadata = {}) {
     if (pathname === "/token" || pathname === "/revocation") {
       const form = Object.fromEntries(await request.formData());
       servers.forms.push(form);
+      servers.authorization = request.headers.get("authorization");
       const isGood = () => form.code || form.refresh_token === `made-up-refresh-${servers.issued}`;
       if (pathname === "/revocation") return new Response();
       return servers.onToken(() => (isGood() ? issue() : Response.json({ error: "invalid_grant" }, { status: 400 })));
@@ -108,6 +109,12 @@ test("a login finds its server, registers and proves itself with PKCE, and its t
     storage.sql.exec("SELECT * FROM rules").toArray(),
   );
   expect(JSON.stringify([stored, rule])).not.toContain("made-up");
+});
+
+test("an app of one's own sends its secret as the server wants it", async () => {
+  const servers = withServers({ token_endpoint_auth_methods_supported: ["client_secret_basic"] });
+  await (await newOwner()).logIn("tickets", { resource: MCP, clientId: "my-app", clientSecret: "made_up:1" });
+  expect(servers.authorization).toBe(`Basic ${btoa("my-app:made_up%3A1")}`);
 });
 
 test("many requests from many sandboxes share each refresh", async () => {
