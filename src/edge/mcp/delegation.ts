@@ -46,24 +46,24 @@ export const delegation = turnSubmission.pick({ prompt: true, mode: true, model:
 export async function delegate(paddock: PaddockMethods, input: z.output<typeof delegation>): Promise<object> {
   const { prompt, mode, model, agent, sandbox: name, repo, ref, task, session, tries, waitMs, ...settings } = input;
   if (task !== undefined) {
-    refuse({ repo, ref, session, agent, model, tries }, "a follow-up of a task");
+    refuseIfGiven({ repo, ref, session, agent, model, tries }, "a follow-up of a task");
     await changeTask(paddock, task, settings);
     return taskResult(paddock, await paddock.followUpTask({ id: task, prompt, mode }), waitMs);
   }
-  if (repo === undefined) refuse({ ref }, "work that has no repo");
+  if (repo === undefined) refuseIfGiven({ ref }, "work that has no repo");
   if (repo === undefined && name === undefined)
     throw new PaddockError("invalid_argument", "Give sandbox, repo or task.");
 
   const { allowHosts, ...others } = settings;
-  if (name !== undefined && given({ repo, tries, ...others }).length === 0) {
-    refuse({ allowHosts }, "work in the sandbox itself. Call allow_hosts");
+  if (name !== undefined && namesGiven({ repo, tries, ...others }).length === 0) {
+    refuseIfGiven({ allowHosts }, "work in the sandbox itself. Call allow_hosts");
     if (agent && session) throw new PaddockError("invalid_argument", "Give agent or session, not both.");
     const sandbox = paddock.sandbox(name);
     const creation = { prompt, mode, model, session: session ?? (await sandbox.createSession({ agent, model })).id };
     return taskResult(paddock, await sandbox.createTaskInPlace(creation), waitMs);
   }
 
-  refuse({ session }, "a new task, which has conversations of its own");
+  refuseIfGiven({ session }, "a new task, which has conversations of its own");
   const inherited = allowHosts && name !== undefined ? (await paddock.sandbox(name).get()).egress : {};
   const source = { sandbox: name, repo: repo === undefined ? undefined : { url: repo, ref } };
   const egress = allowHosts && withHosts(inherited, "allowHosts", allowHosts);
@@ -83,11 +83,11 @@ export async function changeTask(
   return allowHosts?.length ? paddock.allowTaskHosts({ id, hosts: allowHosts }) : changed;
 }
 
-function given(fields: object): string[] {
+function namesGiven(fields: object): string[] {
   return Object.entries(fields).flatMap(([name, value]) => (value === undefined ? [] : name));
 }
 
-export function refuse(fields: object, subject: string): void {
-  const [name] = given(fields);
+export function refuseIfGiven(fields: object, subject: string): void {
+  const [name] = namesGiven(fields);
   if (name) throw new PaddockError("invalid_argument", `${name}: is not for ${subject}.`);
 }

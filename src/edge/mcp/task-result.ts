@@ -5,37 +5,37 @@ import { hasSettled, type Task, type TaskStatus, type TaskTry } from "../../prot
 import { eventsUntil } from "./events-until.ts";
 import type { PaddockMethods } from "./tool.ts";
 
-type Standing = { readonly status: TaskStatus };
+type HasStatus = { readonly status: TaskStatus };
 
-const needsCaller = (task: Standing): boolean => hasSettled(task) || task.status === "waiting";
+const needsCaller = (task: HasStatus): boolean => hasSettled(task) || task.status === "waiting";
 
 /** A task as a tool's result: once it `isOver`, or as it stands after `waitMs`. */
 export async function taskResult(
   paddock: PaddockMethods,
-  begun: Task,
+  initial: Task,
   waitMs: number,
   isOver = needsCaller,
 ): Promise<object> {
   const deadline = Date.now() + waitMs;
-  let task = begun;
-  // Work in place can also be named by its turn, so even a call that does not wait returns that.
+  let task = initial;
+  // A caller may name work in place by its turn. So even with no `waitMs`, this waits until there is a turn to return.
   if (task.sandbox && !task.tries[0]?.turn && !isOver(task)) {
     const hasTurn = (event: TaskEvent): boolean => event.type === "turn.queued";
-    task = await after(paddock, task, Date.now() + limits.defaultToolWaitMs, isOver, hasTurn);
+    task = await waitForTask(paddock, task, Date.now() + limits.defaultToolWaitMs, isOver, hasTurn);
   }
-  if (!isOver(task) && Date.now() < deadline) task = await after(paddock, task, deadline, isOver);
+  if (!isOver(task) && Date.now() < deadline) task = await waitForTask(paddock, task, deadline, isOver);
   return { ...report(task), ...(await turnOf(paddock, task)) };
 }
 
-/** The task once it `isOver`, or an event `isEnough`, or it is `deadline`. */
-async function after(
+/** Waits until the task `isOver`, an event `isEnough` or the deadline has come, and returns the task as it is then. */
+async function waitForTask(
   paddock: PaddockMethods,
   { id, cursor }: Task,
   deadline: number,
-  isOver: (task: Standing) => boolean,
+  isOver: (task: HasStatus) => boolean,
   isEnough?: (event: TaskEvent) => boolean,
 ): Promise<Task> {
-  // From the newest event on, since the wait begins with the first event.
+  // The newest event is read again, because `eventsUntil` starts its timer only at the first event.
   const events = await paddock.taskEvents({ id, after: cursor - 1 });
   for await (const event of eventsUntil<TaskEvent>(events, deadline, "The task's events broke off. Call get_task.")) {
     if ((event.type === "task.status" && isOver(event)) || isEnough?.(event)) break;
@@ -51,8 +51,8 @@ async function turnOf(paddock: PaddockMethods, { sandbox, tries, usage, code }: 
   return { session, turn, usage: { ...record?.usage, ...usage }, ...(code === "timed_out" && { status: code }) };
 }
 
-/** One word stands for all the stages of work, as for a turn, so that one rule says when to wait again. */
-export function standingOf(task: Standing): { status: string; stage?: TaskStatus } {
+/** Every stage of work is reported as `running`, so that a model needs only one rule for when to wait again. */
+export function statusForTool(task: HasStatus): { status: string; stage?: TaskStatus } {
   const { status } = task;
   return status === "queued" || needsCaller(task) ? { status } : { status: "running", stage: status };
 }
@@ -63,7 +63,7 @@ function report(task: Task): object {
   const check = chosen && checkOf(chosen);
   return {
     task: id,
-    ...standingOf(task),
+    ...statusForTool(task),
     ...{ code, reason, text: chosen?.text, usage, changes: chosen?.changes, flags: chosen?.flags },
     check: check && { passed: check.passed, exitCode: check.exitCode, ...(!check.passed && { output: check.output }) },
     baseline: baseline && { passed: baseline.passed },

@@ -7,15 +7,15 @@ import { id } from "../../protocol/fields.ts";
 import { leadingText } from "../../protocol/leading-text.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { hasSettled, taskOfTurn } from "../../protocol/tasks/task.ts";
-import { changeTask, delegate, delegation, refuse, taskId, taskSettings } from "./delegation.ts";
-import { standingOf, taskResult } from "./task-result.ts";
+import { changeTask, delegate, delegation, refuseIfGiven, taskId, taskSettings } from "./delegation.ts";
+import { statusForTool, taskResult } from "./task-result.ts";
 import { inSandbox, type PaddockMethods, tool, waitMs } from "./tool.ts";
 
 const { toolResultBytes } = limits;
 
 const taskOrSandbox = { task: taskId.optional(), sandbox: inSandbox.sandbox.optional() };
 const fromResult = id.optional().describe("With `sandbox`, instead of `task`.");
-const handle = z.strictObject({ ...taskOrSandbox, session: fromResult, turn: fromResult });
+const taskReference = z.strictObject({ ...taskOrSandbox, session: fromResult, turn: fromResult });
 
 export const taskTools = {
   delegate_task: tool({
@@ -38,18 +38,18 @@ export const taskTools = {
       "Wait for delegated work to end, and report how it stands. If it is `waiting`, `reason` says for what. " +
       "Tell the user of any `flags`: the diff may pass its check only because it changes the tests.",
     effect: "reads",
-    input: handle.extend({ waitMs }),
+    input: taskReference.extend({ waitMs }),
     run: async (paddock, { waitMs, ...named }) =>
-      taskResult(paddock, await paddock.getTask({ id: await taskIn(paddock, named) }), waitMs),
+      taskResult(paddock, await paddock.getTask({ id: await taskIdOf(paddock, named) }), waitMs),
   }),
 
   cancel_task: tool({
     title: "Cancel a task",
     description: "Stop delegated work. What it has changed so far stays.",
     effect: "changes",
-    input: handle,
+    input: taskReference,
     async run(paddock, named) {
-      const cancelled = await paddock.cancelTask({ id: await taskIn(paddock, named) });
+      const cancelled = await paddock.cancelTask({ id: await taskIdOf(paddock, named) });
       return taskResult(paddock, cancelled, limits.defaultToolWaitMs, hasSettled);
     },
   }),
@@ -64,7 +64,7 @@ export const taskTools = {
       const listed = items.map(({ id: task, title, status, code, delivery }) => ({
         task,
         title,
-        ...standingOf({ status }),
+        ...statusForTool({ status }),
         code,
         delivery,
       }));
@@ -111,21 +111,21 @@ export const taskTools = {
     input: gitRoutes.diff.input.extend({ ...taskOrSandbox, try: taskRoutes.taskDiff.input.shape.try }),
     async run(paddock, { task, sandbox, try: index, originals, ...comparison }) {
       if (task !== undefined) {
-        refuse(comparison, "a task's diff");
+        refuseIfGiven(comparison, "a task's diff");
         const patch = await paddock.taskDiff({ id: task, try: index, originals });
         return patchResult(patch, `The user can read all of it with: paddock diff ${task}`);
       }
       if (sandbox === undefined) throw new PaddockError("invalid_argument", "Give task or sandbox.");
-      refuse({ try: index }, "a sandbox's diff");
+      refuseIfGiven({ try: index }, "a sandbox's diff");
       const patch = await paddock.sandbox(sandbox).diff({ ...comparison, originals });
       return patchResult(patch, "Use run_command with git diff for the rest.");
     },
   }),
 };
 
-async function taskIn(
+async function taskIdOf(
   paddock: PaddockMethods,
-  { task, sandbox, session, turn }: z.output<typeof handle>,
+  { task, sandbox, session, turn }: z.output<typeof taskReference>,
 ): Promise<string> {
   if (task !== undefined) return task;
   if (!sandbox || !session || !turn)
@@ -136,7 +136,7 @@ async function taskIn(
   return found;
 }
 
-async function patchResult(patch: Response, wayToRest: string): Promise<string[]> {
+async function patchResult(patch: Response, advice: string): Promise<string[]> {
   const { text, truncated } = await leadingText(patch, toolResultBytes);
-  return truncated ? [text, `[Cut at ${toolResultBytes} bytes. ${wayToRest}]`] : [text || "[Nothing has changed.]"];
+  return truncated ? [text, `[Cut at ${toolResultBytes} bytes. ${advice}]`] : [text || "[Nothing has changed.]"];
 }
