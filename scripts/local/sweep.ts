@@ -1,4 +1,6 @@
 import type { PaddockClient } from "../../src/client/client.ts";
+import { itemsOf } from "../../src/client/pages.ts";
+import { limits } from "../../src/protocol/limits/index.ts";
 import type { Engine } from "./engine.ts";
 import { imagesOf, isSnapshot, removeDeletedContainers, removeImages } from "./leftovers.ts";
 
@@ -21,7 +23,10 @@ export function keepSweeping({ engine, label, stateDir, admin }: Options): () =>
 
   async function sweep(): Promise<void> {
     const snapshots = (await imagesOf(engine, label)).filter(isSnapshot);
-    const needed = snapshots.length > 0 ? await neededSnapshots(admin) : [];
+    const needed =
+      snapshots.length > 0
+        ? await Array.fromAsync(itemsOf((page) => admin.listSnapshots({ ...page, limit: limits.pageItems })))
+        : [];
     const unneeded = snapshots.filter((image) => !needed.some((id) => image.includes(id)));
     // Only on second sight: the Worker lists a new snapshot a moment after the engine has it.
     await removeImages(
@@ -41,15 +46,4 @@ export function keepSweeping({ engine, label, stateDir, admin }: Options): () =>
     clearInterval(timer);
     return sweeping;
   };
-}
-
-async function neededSnapshots(admin: PaddockClient): Promise<string[]> {
-  const ids: string[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await admin.listSnapshots({ cursor, limit: 1000 });
-    ids.push(...page.items);
-    cursor = page.cursor;
-  } while (cursor);
-  return ids;
 }

@@ -28,7 +28,7 @@ export async function deriveKey(secretKey: string, purpose: string): Promise<Buf
  */
 export async function seal(env: Keyed, purpose: string, text: string): Promise<string> {
   const iv = Buffer.from(crypto.getRandomValues(new Uint8Array(12)));
-  const key = await encryptionKey(secretKeys(env).newest, purpose);
+  const key = await forAes(await deriveKey(secretKeys(env).newest, purpose));
   const sealed = Buffer.from(await crypto.subtle.encrypt({ name: "AES-GCM", iv }, key, Buffer.from(text)));
   return [FORMAT, iv.toString("base64url"), sealed.toString("base64url")].join(".");
 }
@@ -50,17 +50,24 @@ export async function tryToUnseal(
   sealed: string,
 ): Promise<{ text: string; needsOldKey: boolean } | undefined> {
   const { newest, old } = secretKeys(env);
-  const [, iv = "", data = ""] = sealed.split(".");
-  const algorithm = { name: "AES-GCM", iv: Buffer.from(iv, "base64url") };
   for (const secretKey of old ? [newest, old] : [newest]) {
-    const key = await encryptionKey(secretKey, purpose);
-    // Decryption says that the key is wrong by failing.
-    const text = await crypto.subtle.decrypt(algorithm, key, Buffer.from(data, "base64url")).catch(() => undefined);
-    if (text) return { text: Buffer.from(text).toString(), needsOldKey: secretKey === old };
+    const text = await openWith(await deriveKey(secretKey, purpose), sealed);
+    if (text !== undefined) return { text, needsOldKey: secretKey === old };
   }
   return undefined;
 }
 
-async function encryptionKey(secretKey: string, purpose: string): Promise<CryptoKey> {
-  return crypto.subtle.importKey("raw", await deriveKey(secretKey, purpose), "AES-GCM", false, ["encrypt", "decrypt"]);
+/** Undefined unless it was sealed with this derived key. */
+export async function openWith(key: Buffer, sealed: string): Promise<string | undefined> {
+  const [, iv = "", data = ""] = sealed.split(".");
+  const algorithm = { name: "AES-GCM", iv: Buffer.from(iv, "base64url") };
+  // Decryption says that the key is wrong by failing.
+  return crypto.subtle.decrypt(algorithm, await forAes(key), Buffer.from(data, "base64url")).then(
+    (text) => Buffer.from(text).toString(),
+    () => undefined,
+  );
+}
+
+function forAes(key: Buffer): Promise<CryptoKey> {
+  return crypto.subtle.importKey("raw", key, "AES-GCM", false, ["encrypt", "decrypt"]);
 }

@@ -9,7 +9,7 @@ import type { SandboxContext, SandboxOperations } from "./operation.ts";
 type Handler<Result> = (context: SandboxContext, input: { root: string; body?: BodyInit }) => Promise<Result>;
 
 /** Calls travel as requests, so that a body passes through the object without being looked at. */
-function streamed(call: FileCall): Handler<Response> {
+function responseOf(call: FileCall): Handler<Response> {
   return async ({ principal, sandbox }, { body, ...input }) => {
     const headers = new Headers(isPassive(principal) ? { [PASSIVE_HEADER]: "1" } : {});
     const init = { method: "POST", ...withEndMark(body, headers) };
@@ -19,9 +19,9 @@ function streamed(call: FileCall): Handler<Response> {
   };
 }
 
-function answered<Call extends FileCall>(call: Call): Handler<FileOutput<Call>> {
+function jsonOf<Call extends FileCall>(call: Call): Handler<FileOutput<Call>> {
   return async (context, input) => {
-    const response = await streamed(call)(context, input);
+    const response = await responseOf(call)(context, input);
     return (response.status === 204 ? undefined : await response.json()) as FileOutput<Call>;
   };
 }
@@ -35,52 +35,52 @@ export const fileOperations: SandboxOperations<typeof fileRoutes> = {
     scope: "sandbox",
     role: "viewer",
     trail: ({ root, path }) => `Download ${placeOf(root, path)}`,
-    handle: streamed("readFile"),
+    handle: responseOf("readFile"),
   },
   writeFile: {
     scope: "sandbox",
     role: "member",
     trail: ({ root, path }) => `Write ${placeOf(root, path)}`,
-    handle: answered("writeFile"),
+    handle: jsonOf("writeFile"),
     headersOf: ({ sha256 }) => ({ etag: `"${sha256}"` }),
   },
   removeFile: {
     scope: "sandbox",
     role: "member",
     trail: ({ root, path }) => `Remove ${placeOf(root, path)}`,
-    handle: answered("removeFile"),
+    handle: jsonOf("removeFile"),
   },
-  statFile: { scope: "sandbox", role: "viewer", handle: answered("statFile") },
-  listFiles: { scope: "sandbox", role: "viewer", handle: answered("listFiles") },
+  statFile: { scope: "sandbox", role: "viewer", handle: jsonOf("statFile") },
+  listFiles: { scope: "sandbox", role: "viewer", handle: jsonOf("listFiles") },
   makeFolder: {
     scope: "sandbox",
     role: "member",
     trail: ({ root, path }) => `Make folder ${placeOf(root, path)}`,
-    handle: answered("makeFolder"),
+    handle: jsonOf("makeFolder"),
   },
   moveFile: {
     scope: "sandbox",
     role: "member",
     trail: ({ root, from, to }) => `Move ${placeOf(root, from)} to ${placeOf(root, to)}`,
-    handle: answered("moveFile"),
+    handle: jsonOf("moveFile"),
   },
   searchFiles: {
     scope: "sandbox",
     role: "viewer",
     trail: ({ root, path }) => `Search ${placeOf(root, path)}`,
-    handle: answered("searchFiles"),
+    handle: jsonOf("searchFiles"),
   },
-  watchFiles: { scope: "sandbox", role: "viewer", handle: streamed("watchFiles") },
+  watchFiles: { scope: "sandbox", role: "viewer", handle: responseOf("watchFiles") },
   downloadFolder: {
     scope: "sandbox",
     role: "viewer",
     trail: ({ root, path }) => `Download folder ${placeOf(root, path)}`,
-    handle: streamed("downloadFolder"),
+    handle: responseOf("downloadFolder"),
   },
   uploadFolder: {
     scope: "sandbox",
     role: "member",
     trail: ({ root, path }) => `Upload into ${placeOf(root, path)}`,
-    handle: answered("uploadFolder"),
+    handle: jsonOf("uploadFolder"),
   },
 };

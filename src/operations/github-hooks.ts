@@ -4,7 +4,7 @@ import { type AppForm, appForm, redeemCode } from "../github/manifest.ts";
 import { hookPath } from "../protocol/api/github.ts";
 import { registryOf } from "../registry/registry.ts";
 import { record } from "../trail/recorder.ts";
-import { connect, gitHubOf } from "./github.ts";
+import { connectGitHub, gitHubOf } from "./github.ts";
 import type { Caller } from "./operation.ts";
 
 // These take no token. A signature, or the secret `state` of a link, is checked before anything else is touched.
@@ -37,7 +37,7 @@ export async function connectNewApp(visit: Visit, state: string, code: string): 
   await automationsOf(env, owner).connection.setUpFor(state);
   const sources = { ...visit, registry: registryOf(env, owner) };
   const app = await redeemCode(await gitHubOf(sources, owner), code);
-  await connect(sources, owner, { appId: app.id, privateKey: app.pem, webhookSecret: app.webhook_secret });
+  await connectGitHub(sources, owner, { appId: app.id, privateKey: app.pem, webhookSecret: app.webhook_secret });
   const summary = `Connect GitHub with the new app ${app.id}`;
   record(env, owner, { actor: {}, via: "http", operation: "putGitHub", summary, outcome: "done" });
   return `${app.html_url}/installations/new`;

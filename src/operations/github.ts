@@ -22,7 +22,11 @@ export async function gitHubOf(sources: Sources, owner: string): Promise<GitHub>
 }
 
 /** Replaces the secret and the app together. With nothing given, it disconnects. Running sandboxes follow at once. */
-export async function connect(sources: Sources, owner: string, given: Partial<GitHubConnectionInput>): Promise<void> {
+export async function connectGitHub(
+  sources: Sources,
+  owner: string,
+  given: Partial<GitHubConnectionInput>,
+): Promise<void> {
   const { webhookSecret, appId, privateKey } = given;
   if ((appId === undefined) !== (privateKey === undefined)) {
     throw new PaddockError("invalid_argument", "Give both appId and privateKey, or neither.");
@@ -50,7 +54,7 @@ export const gitHubOperations: Operations<typeof gitHubRoutes> = {
     role: "admin",
     trail: ({ appId }) => `Connect GitHub with ${appId ? `app ${appId}` : "the github rule's token"}`,
     async handle(context, input) {
-      await connect(context, context.principal.owner, input);
+      await connectGitHub(context, context.principal.owner, input);
       return describe(context);
     },
   },
@@ -59,7 +63,7 @@ export const gitHubOperations: Operations<typeof gitHubRoutes> = {
     scope: "owner",
     role: "admin",
     trail: () => "Disconnect GitHub",
-    handle: (context) => connect(context, context.principal.owner, {}),
+    handle: (context) => connectGitHub(context, context.principal.owner, {}),
   },
   startGitHubApp: {
     scope: "owner",

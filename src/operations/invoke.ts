@@ -6,13 +6,13 @@ import { sandboxOf } from "../sandbox/sandbox.ts";
 import { authorize } from "./authority.ts";
 import { explain } from "./explain.ts";
 import { findSandbox } from "./find-sandbox.ts";
+import { handleByIdOrName } from "./id-or-name.ts";
 import { once } from "./idempotency.ts";
-import { handleByIdOrName } from "./names.ts";
 import type { Caller, Context, SandboxContext, UseCase } from "./operation.ts";
 import { parseCall } from "./parse-input.ts";
-import { Recording } from "./recording.ts";
 import { joinSandbox } from "./subscriptions.ts";
 import { whileTokenLives } from "./token-lifetime.ts";
+import { Recording } from "./trail-recording.ts";
 
 /** An id or a name as a caller gave it, or an id that an earlier call has found to be this owner's. */
 type SandboxReference = string | { readonly found: string };

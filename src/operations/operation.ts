@@ -32,7 +32,7 @@ interface Operation<R extends Route, C extends Context> extends Access {
   /** It does not wait for a sandbox that is still being created. */
   readonly duringCreation?: boolean;
   handle(context: C, input: z.output<R["input"]>): Promise<Result<R>>;
-  /** Its line in the trail. It is asked before the work, and again with the result. */
+  /** Its line in the trail. It is asked before the work. If it has a `result` parameter, it is asked again afterwards. */
   trail?(input: z.output<R["input"]>, result?: Result<R>): string | Line;
   /** The result as a viewer sees it, where it holds values that may be secret. */
   forReadOnly?(result: Result<R>): Result<R>;

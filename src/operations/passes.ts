@@ -1,6 +1,8 @@
 import type { Env } from "../env.ts";
-import { seal, unseal } from "../objects/sealing.ts";
+import { openWith, seal, tryToUnseal } from "../objects/sealing.ts";
 import { type ErrorCode, PaddockError } from "../protocol/errors.ts";
+import { limits } from "../protocol/limits/index.ts";
+import { LASTING_PURPOSES, retiredKeys } from "./retired-keys.ts";
 
 /** Data that a caller carries for us for a time, and can neither read nor change. */
 export class Passes<Contents> {
@@ -11,6 +13,9 @@ export class Passes<Contents> {
 
   /** `refusal` and `code` are what the bearer of a bad or expired pass is told. */
   constructor(purpose: string, lifetimeMs: number, refusal: string, code: ErrorCode = "unauthorized") {
+    if (lifetimeMs > limits.signingInMs && !LASTING_PURPOSES.includes(purpose)) {
+      throw new Error(`Add "${purpose}" to LASTING_PURPOSES, or a rotation of the secret key would end these passes.`);
+    }
     this.#purpose = purpose;
     this.#lifetimeMs = lifetimeMs;
     this.#refusal = refusal;
@@ -22,9 +27,9 @@ export class Passes<Contents> {
   }
 
   async open(env: Env, pass: string): Promise<Contents> {
-    const text = await unseal(env, this.#purpose, pass).catch((cause: unknown) => {
-      throw new PaddockError(this.#code, this.#refusal, { cause });
-    });
+    let text = (await tryToUnseal(env, this.#purpose, pass))?.text;
+    for (const { key } of text ? [] : await retiredKeys(env, this.#purpose)) text ??= await openWith(key, pass);
+    if (!text) throw new PaddockError(this.#code, this.#refusal);
     const { contents, expiresAt }: { contents: Contents; expiresAt: number } = JSON.parse(text);
     if (expiresAt <= Date.now()) throw new PaddockError(this.#code, this.#refusal);
     return contents;

@@ -34,7 +34,7 @@ export async function openPullRequest(context: SandboxContext, creation: PullReq
   // A label can start a workflow, an automation or a merge.
   if (labels.length > 0) authorize(context.principal, { scope: "owner", role: "member" });
   const checkout = await context.sandbox.repository.pushable(request.path);
-  const { api, pathname, owner } = await gitHubOf(context, checkout.url);
+  const { api, pathname, account } = await gitHubRepositoryAt(context, checkout.url);
   const pushed = await push(context, request);
   const ask = <Reply extends z.ZodType>(path: string, reply: Reply, write?: Write): Promise<z.output<Reply>> =>
     askGitHub(api, `/repos${pathname}${path}`, reply, write).catch((error: unknown) => {
@@ -44,7 +44,7 @@ export async function openPullRequest(context: SandboxContext, creation: PullReq
       throw new PaddockError(error.code, `The branch was pushed, but ${failed}. ${error.message}`);
     });
 
-  const query = new URLSearchParams({ head: `${owner}:${pushed.branch}`, ...(chosenBase && { base: chosenBase }) });
+  const query = new URLSearchParams({ head: `${account}:${pushed.branch}`, ...(chosenBase && { base: chosenBase }) });
   const [open] = await ask(`/pulls?${query}`, z.array(pull));
   if (open && receipt !== undefined) {
     const json = { body: replaceReceipt(open.body ?? "", receipt) };
@@ -67,22 +67,25 @@ export async function listPullRequests(
   context: SandboxContext,
   { path, branch }: FetchRequest,
 ): Promise<{ items: OpenForBranch[] }> {
-  const { api, pathname, owner } = await gitHubOf(context, (await context.sandbox.repository.pushable(path)).url);
-  const query = new URLSearchParams({ head: `${owner}:${branch}` });
+  const { api, pathname, account } = await gitHubRepositoryAt(
+    context,
+    (await context.sandbox.repository.pushable(path)).url,
+  );
+  const query = new URLSearchParams({ head: `${account}:${branch}` });
   const open = await askGitHub(api, `/repos${pathname}/pulls?${query}`, z.array(pullWithBase));
   return { items: open.map(({ number, html_url: url, base }) => ({ number, url, base: base.ref })) };
 }
 
-async function gitHubOf(
+async function gitHubRepositoryAt(
   context: SandboxContext,
   url: string,
-): Promise<{ api: GitHubApi; pathname: string; owner: string | undefined }> {
+): Promise<{ api: GitHubApi; pathname: string; account: string | undefined }> {
   if (!isOnGitHub(url, await loadRuleBook(context, context.principal.owner))) {
     const way = "Push the branch, and open one on its host.";
     throw new PaddockError("unsupported", `Pull requests are opened only on GitHub, and this is ${url}. ${way}`);
   }
   const { hostname, pathname } = new URL(url);
-  const [, owner] = pathname.split("/");
+  const [, account] = pathname.split("/");
   const api: GitHubApi = { root: apiRoot(hostname), send: (leaving) => fetchWithCredential(context, leaving) };
-  return { api, pathname, owner };
+  return { api, pathname, account };
 }

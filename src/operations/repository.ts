@@ -3,7 +3,7 @@ import type { repositoryRoutes } from "../protocol/api/repository.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { actorOf, authorize, isPassive } from "./authority.ts";
 import { outlineOf } from "./command-outline.ts";
-import { credited } from "./credit.ts";
+import { credited } from "./commit-credit.ts";
 import { withEndMark } from "./end-mark.ts";
 import type { SandboxOperations } from "./operation.ts";
 import { listPullRequests, openPullRequest, push } from "./pull-requests.ts";

@@ -21,7 +21,7 @@ import { actorOf } from "./authority.ts";
 import { checkEgressSettings } from "./egress.ts";
 import { findSandbox } from "./find-sandbox.ts";
 import { hideSandboxValues } from "./hidden-values.ts";
-import { sessionId } from "./names.ts";
+import { sessionId } from "./id-or-name.ts";
 import type { Context, Operations, SandboxOperations } from "./operation.ts";
 import { withFields } from "./trail-lines.ts";
 import { requireWithinLimits, withDefaults } from "./under-policy.ts";

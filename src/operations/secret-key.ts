@@ -7,7 +7,7 @@ import { PaddockError } from "../protocol/errors.ts";
 import type { Paging } from "../protocol/fields.ts";
 import { pageOfOwners } from "../registry/owners.ts";
 import type { Context, Operations } from "./operation.ts";
-import { signaturesKeyUse } from "./signatures.ts";
+import { retiredKeyUse } from "./retired-keys.ts";
 
 export const secretKeyOperations: Operations<typeof secretKeyRoutes> = {
   checkSecretKey: { scope: "deployment", role: "admin", handle: (context, paging) => survey(context, paging, false) },
@@ -36,7 +36,7 @@ async function survey({ env, principal }: Context, paging: Paging, reseal: boole
   }
 
   const isFirstPage = paging.cursor === undefined;
-  if (isFirstPage) add(await signaturesKeyUse(env, reseal));
+  if (isFirstPage) add(await retiredKeyUse(env, reseal));
   // Paddock 0.1.0 did not list an owner that had only rules, so the caller's own is taken in any case.
   const others = items.filter((owner) => owner !== principal.owner);
   const proof = await seal(env, KEY_PROOF, "");

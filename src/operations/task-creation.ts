@@ -30,7 +30,7 @@ import { requireWithinLimits, withDefaults } from "./under-policy.ts";
 /** Refuses all that can be known to be wrong now, so that it costs no container and no token. */
 export async function createTask(context: Context, asked: TaskCreation): Promise<Task> {
   const ownerLimits = await requireWithinLimits(context, asked);
-  const creation = await completed(context, asked);
+  const creation = await withTaskDefaults(context, asked);
   const { env, principal, registry } = context;
   const { repo, from, upload, check, deliver, timeoutMs = null } = creation;
   const { approvals, requestTimeoutMs, instructions, mcpServers } = creation;
@@ -103,7 +103,10 @@ export async function createTask(context: Context, asked: TaskCreation): Promise
 }
 
 /** A sandbox or a checkpoint brings its own settings, so a task that starts from one takes only the default budget. */
-async function completed(context: Context, asked: TaskCreation): Promise<TaskCreation & Pick<Settings, "budget">> {
+async function withTaskDefaults(
+  context: Context,
+  asked: TaskCreation,
+): Promise<TaskCreation & Pick<Settings, "budget">> {
   const whole = await withDefaults(context, asked, asked.repo?.url ?? asked.defaultsOf);
   const { budget = DEFAULT_SETTINGS.budget } = whole;
   return { ...(asked.from || asked.sandbox ? asked : whole), budget };

@@ -9,7 +9,7 @@ import type { Task } from "../protocol/tasks/task.ts";
 import type { TaskSpec } from "../tasks/spec.ts";
 import { taskOf } from "../tasks/task.ts";
 import { actorOf, authorize } from "./authority.ts";
-import { sessionId } from "./names.ts";
+import { sessionId } from "./id-or-name.ts";
 import type { SandboxContext } from "./operation.ts";
 import { settingsFor } from "./task-creation.ts";
 

@@ -38,7 +38,7 @@ export class IdempotencyKeys {
     database.migrate("idempotency", MIGRATIONS);
   }
 
-  /** The tokens for one sandbox give its id as `share`, so that they cannot push out anyone else's keys. */
+  /** Each `share` keeps its own newest keys. A sandbox's tokens give its id, so that they push out nobody else's. */
   claim(key: string, requestHash: string, share = ""): Claim {
     const now = Date.now();
     this.#database.run("DELETE FROM idempotency_keys WHERE claimed_at < ?", now - limits.idempotencyMs);

@@ -42,24 +42,24 @@ export class People {
   }
 
   list(paging: Paging): Page<Person> {
-    const shared = this.#shared();
+    const shared = this.#sharedRoles();
     const query = "SELECT * FROM people";
     const { items, ...rest } = this.#database.page({ query, order: "oldest", paging, toItem: (row: Row) => row });
     return {
       ...rest,
-      items: items.filter((row) => this.#matters(row, shared)).map((row) => this.#describe(row, shared)),
+      items: items.filter((row) => this.#isWorthListing(row, shared)).map((row) => this.#describe(row, shared)),
     };
   }
 
   put(who: string, role: Role): Person {
     this.#change(who, role);
-    return this.#describe(this.#row(who) as Row, this.#shared());
+    return this.#describe(this.#row(who) as Row, this.#sharedRoles());
   }
 
   remove(who: string): void {
     const isAddress = kindOf(who) === "address";
     // Someone who has yet to sign in can be kept out of their domain or group.
-    if (!this.#row(who) && !(isAddress && couldBeAdmitted(who, this.#shared()))) {
+    if (!this.#row(who) && !(isAddress && couldBeAdmitted(who, this.#sharedRoles()))) {
       throw new PaddockError("not_found", `${who} is not among this owner's people.`);
     }
     this.#change(who, isAddress ? "removed" : null);
@@ -67,16 +67,16 @@ export class People {
 
   /** The role with which this person may sign in. */
   roleOf(address: string): Role | undefined {
-    return standingOf(this.#known(address), this.#shared())?.role;
+    return standingOf(this.#known(address), this.#sharedRoles())?.role;
   }
 
   /** Takes in what the provider now says. Someone who has left a group loses the tokens that it gave them. */
   noteSignIn({ address, name, groups }: Identity): void {
     const before = this.roleOf(address);
-    const after = standingOf({ ...this.#known(address), groups }, this.#shared())?.role;
+    const after = standingOf({ ...this.#known(address), groups }, this.#sharedRoles())?.role;
     if (!before && !after) return;
     this.#database.transaction(() => {
-      this.#enter(address);
+      this.#ensureRow(address);
       const update = "UPDATE people SET groups = ?, name = ?, signed_in_at = ? WHERE who = ?";
       this.#database.run(update, JSON.stringify(groups), name ?? null, Date.now(), address);
       this.#tokens.revokeForPerson(address, rolesLost(before, after));
@@ -97,17 +97,17 @@ export class People {
       throw new PaddockError("forbidden", `${person} ${state}. An admin can change that with \`paddock people set\`.`);
     }
     this.#database.transaction(() => {
-      this.#enter(person);
+      this.#ensureRow(person);
       this.#tokens.add({ ...rest, token: { ...token, personName: row?.name ?? undefined } });
     });
   }
 
   #change(who: string, role: Row["role"]): void {
     this.#database.transaction(() => {
-      const [before, adminsBefore] = [this.#shared(), this.#admins()];
-      this.#enter(who);
+      const [before, coverBefore] = [this.#sharedRoles(), this.#adminCover()];
+      this.#ensureRow(who);
       this.#database.run("UPDATE people SET role = ? WHERE who = ?", role, who);
-      const after = this.#shared();
+      const after = this.#sharedRoles();
       const isAddress = kindOf(who) === "address";
       const affected = isAddress ? [this.#row(who) as Row] : this.#addresses();
       for (const person of affected.map(toKnown)) {
@@ -115,7 +115,7 @@ export class People {
         const had = isAddress ? "admin" : standingOf(person, before)?.role;
         this.#tokens.revokeForPerson(person.who, rolesLost(had, standingOf(person, after)?.role));
       }
-      if (this.#admins() < adminsBefore) {
+      if (this.#adminCover() < coverBefore) {
         throw new PaddockError("conflict", "That would remove the last admin. Make someone else an admin first.");
       }
       if (role === null) this.#database.run("DELETE FROM people WHERE who = ?", who);
@@ -123,16 +123,16 @@ export class People {
     });
   }
 
-  /** 2 if some person is an admin, 1 if only a domain or group that nobody has come in by is, and otherwise 0. */
-  #admins(): number {
+  /** How surely the owner has an admin: 2 if some person is one, 1 if only a domain or group that nobody has used is, else 0. */
+  #adminCover(): number {
     const isListed = this.#database.first("SELECT 1 FROM people WHERE kind = 'address' AND role = 'admin'");
     if (isListed || this.#tokens.isAnyPersonAdmin()) return 2;
-    const shared = this.#shared();
+    const shared = this.#sharedRoles();
     if (this.#addresses().some((row) => standingOf(toKnown(row), shared)?.role === "admin")) return 2;
     return Number(shared.values().some((role) => role === "admin"));
   }
 
-  #enter(who: string): void {
+  #ensureRow(who: string): void {
     if (this.#row(who)) return;
     const isFull = (): boolean => this.#database.number("SELECT count(*) FROM people") >= limits.peoplePerOwner;
     if (isFull()) this.#forgetNeedless(this.#addresses());
@@ -143,14 +143,14 @@ export class People {
   }
 
   /** Whether a row has a role or a token, or is a removal that a domain or a group would otherwise undo. */
-  #matters(row: Row, shared: SharedRoles): boolean {
+  #isWorthListing(row: Row, shared: SharedRoles): boolean {
     return row.role === "removed" ? couldBeAdmitted(row.who, shared) : this.#strongest(row, shared) !== undefined;
   }
 
   #forgetNeedless(rows: readonly Row[]): void {
-    const shared = this.#shared();
+    const shared = this.#sharedRoles();
     for (const row of rows) {
-      if (!this.#matters(row, shared)) this.#database.run("DELETE FROM people WHERE who = ?", row.who);
+      if (!this.#isWorthListing(row, shared)) this.#database.run("DELETE FROM people WHERE who = ?", row.who);
     }
   }
 
@@ -166,7 +166,7 @@ export class People {
     return held && !hasRole(standing?.role, held) ? { role: held, through: "token" } : standing;
   }
 
-  #shared(): SharedRoles {
+  #sharedRoles(): SharedRoles {
     const query = "SELECT who, role FROM people WHERE kind IN ('domain', 'group') AND role NOT NULL";
     return new Map(this.#database.all<{ who: string; role: Role }>(query).map(({ who, role }) => [who, role]));
   }

@@ -20,6 +20,7 @@ interface Sources {
   readonly registry: RemoteRegistry;
 }
 
+/** Every rule that an owner can use, with its credential opened: the deployment's, and over those the owner's own. */
 export async function loadRuleBook({ env, exports, registry }: Sources, owner: string): Promise<RuleBook> {
   const [deployment, stored, granted, app] = await Promise.all([
     egressOf(exports).deploymentRules(),

@@ -10,6 +10,7 @@ export interface Known {
   readonly groups: readonly string[];
 }
 
+/** The role that a person has, and the domain or group that gives it. */
 export interface Standing {
   readonly role: Role;
   /** Absent if the role was set for the address itself. */

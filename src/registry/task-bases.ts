@@ -15,7 +15,7 @@ interface Services {
   readonly checkpoints: Pick<CheckpointIndex, "ofTask" | "remove">;
 }
 
-/** The checkpoints that tasks have taken. Tasks with the same `key` share one, and it goes with the last of them. */
+/** The checkpoints from which tasks' tries start, called bases. Tasks with the same `key` share one, and it goes with the last of them. */
 export class TaskBases {
   readonly #services: Services;
   readonly #database: Database;

@@ -5,7 +5,7 @@ import { PaddockError, tokenEnded } from "../protocol/errors.ts";
 import { isoTime, type Page, type Paging } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { ROLES, type Role } from "../protocol/roles.ts";
-import { LIST_POSSIBLE_MAKERS, tokensBehind } from "./unknown-makers.ts";
+import { LIST_POSSIBLE_MAKERS, tokensBehind } from "./old-preview-makers.ts";
 
 const MIGRATIONS = [
   `CREATE TABLE tokens (

@@ -1,6 +1,7 @@
 import type { Database } from "../objects/database.ts";
 import { identityOf } from "../protocol/actor.ts";
 import type { ActivityEntry } from "../protocol/api/activity.ts";
+import { dayOf } from "../protocol/api/usage.ts";
 import { limits } from "../protocol/limits/index.ts";
 
 const MIGRATIONS = [
@@ -9,13 +10,9 @@ const MIGRATIONS = [
 
 type Key = [day: string, who: string, kind: string];
 
-export function dayOf(at: string): string {
-  return at.slice(0, "2000-01-01".length);
-}
-
 /**
- * How many entries each actor has had in full today. A flood uses up nobody else's allowance,
- * and hides no call of another kind.
+ * How many entries each actor has had in full today. Past that allowance, calls are only counted.
+ * Each actor has its own, and then a smaller one for each operation, so a flood of one call hides no other.
  */
 export class Allowances {
   readonly #database: Database;

@@ -1,10 +1,11 @@
 import type { Database } from "../objects/database.ts";
 import type { ActivityEntry, ActivityFilter } from "../protocol/api/activity.ts";
+import { dayOf } from "../protocol/api/usage.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { isoTime, type Page } from "../protocol/fields.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { HOUR_MS } from "../protocol/limits/units.ts";
-import { Allowances, dayOf } from "./allowances.ts";
+import { Allowances } from "./allowances.ts";
 
 // A call knows its sandbox only by id, so `sandboxes` keeps the name and the task that earlier entries have told.
 const MIGRATIONS = [
@@ -116,6 +117,7 @@ export class Entries {
     }
   }
 
+  /** Past an allowance, one entry a day stands for all the calls that are alike. */
   #count({ at, actor, via, operation, sandbox, sandboxName, task, outcome }: ActivityEntry): void {
     const id = [dayOf(at), actor.person, actor.token, via, operation, sandbox, outcome].join(":");
     const summary = "More calls than the trail keeps in full for one day";
@@ -140,6 +142,7 @@ export class Entries {
     );
   }
 
+  /** Fills in the name and the task of the entry's sandbox, and remembers them if the entry has them. */
   #withSandbox(entry: ActivityEntry, known: KnownSandboxes): ActivityEntry {
     const { sandbox, sandboxName, task } = entry;
     if (sandbox === undefined) return entry;

@@ -31,15 +31,24 @@ export function record(
   const { id, at } = started ?? { id: randomId(), at: isoTime(Date.now()) };
   const summary = shortened(visible(tidied(fields.summary)), limits.activitySummaryChars);
   const entry = { id, at, ...fields, summary };
+  gather(env, owner, entry, started !== undefined);
+  return entry;
+}
+
+/** Ends an entry that had started, in the same words. */
+export function recordSuccess(env: Trails, owner: string, started: ActivityEntry): void {
+  gather(env, owner, { ...started, outcome: "done" }, true);
+}
+
+function gather(env: Trails, owner: string, entry: ActivityEntry, isEnding: boolean): void {
   const batch = unsent.get(owner) ?? { reports: new Map<string, Report>(), dueAt: 0 };
-  batch.reports.set(id, { entry, isEnding: batch.reports.get(id)?.isEnding ?? started !== undefined });
+  batch.reports.set(entry.id, { entry, isEnding: batch.reports.get(entry.id)?.isEnding ?? isEnding });
   unsent.set(owner, batch);
   // The request that begins a batch sends it. One that is overdue has lost its request, and this one takes over.
   if (batch.dueAt < Date.now()) {
     batch.dueAt = Date.now() + 2 * GATHER_MS;
     waitUntil(scheduler.wait(GATHER_MS).then(() => sendGathered(env, owner)));
   }
-  return entry;
 }
 
 /** Sends at once what has gathered for the owner. It never fails: what cannot be stored goes to the Worker's log. */

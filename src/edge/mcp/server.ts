@@ -12,7 +12,7 @@ import { inBackground } from "../../objects/log.ts";
 import { explain } from "../../operations/explain.ts";
 import type { Caller } from "../../operations/operation.ts";
 import { parseInput } from "../../operations/parse-input.ts";
-import { recordRefusal } from "../../operations/recording.ts";
+import { recordRefusal } from "../../operations/trail-recording.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { readJson } from "../read-json.ts";

@@ -4,7 +4,7 @@ import { PaddockError } from "../../protocol/errors.ts";
 import { isoTime, type Page, type Paging } from "../../protocol/fields.ts";
 import { randomId } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
-import { standInPrefix } from "../../registry/unknown-makers.ts";
+import { standInPrefix } from "../../registry/old-preview-makers.ts";
 import type { DaemonClient } from "../machine/daemon-client.ts";
 import type { Services } from "../services.ts";
 import type { TokenWatch } from "../token-watch.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { credited } from "../../../src/operations/credit.ts";
+import { credited } from "../../../src/operations/commit-credit.ts";
 
 const ada = { person: "ada@acme.test", personName: "Ada <root@acme.test>" };
 

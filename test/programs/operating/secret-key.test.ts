@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { globSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createClient } from "../../../src/client/index.ts";
@@ -15,11 +16,30 @@ async function sealedValues() {
   return texts.join(" ").match(/\bv1\.[\w-]{16}\.[\w-]{22,}/g);
 }
 
+/** Connects as an MCP client does. Returns a function that swaps its refresh token for the next, and gives the status. */
+async function connectMcpClient(paddock) {
+  const post = (path, body) => fetch(`${world.url}/oauth/${path}`, { method: "POST", body });
+  const redirect_uri = "http://127.0.0.1/back";
+  const metadata = new Blob([JSON.stringify({ redirect_uris: [redirect_uri] })], { type: "application/json" });
+  const { client_id } = await (await post("register", metadata)).json();
+  const code_challenge = createHash("sha256").update("verifier").digest("base64url");
+  const query = { client_id, redirect_uri, code_challenge, code_challenge_method: "S256", response_type: "code" };
+  const { headers } = await fetch(`${world.url}/oauth/authorize?${new URLSearchParams(query)}`, { redirect: "manual" });
+  const request = new URLSearchParams(headers.get("location").split("?")[1]).get("request");
+  const code = new URL((await paddock.giveConsent({ request, scope: "work" })).redirectUrl).searchParams.get("code");
+  const swap = (fields) => post("token", new URLSearchParams({ client_id, ...fields }));
+  const { refresh_token } = await (
+    await swap({ grant_type: "authorization_code", code, code_verifier: "verifier" })
+  ).json();
+  return async () => (await swap({ grant_type: "refresh_token", refresh_token })).status;
+}
+
 test("a rotation loses nothing, whenever it is cut off, and nor does a key that is replaced by mistake", async () => {
   const team = await furnished(world);
   const rulesOnly = createClient({ url: world.url, token: world.token, owner: "rules-only" });
   await rulesOnly.putEgressRule({ name: "a", hosts: ["a.test"], credential: { value: "made-up", header: "x-key" } });
   const withToken = createClient({ url: world.url, token: team.token });
+  const refreshMcpClient = await connectMcpClient(withToken);
   async function expectAllToWork() {
     expect((await withToken.whoAmI()).owner).toBe(team.owner);
     expect((await team.paddock.createToken({ idempotencyKey: "once" })).token).toBe(team.token);
@@ -57,6 +77,7 @@ test("a rotation loses nothing, whenever it is cut off, and nor does a key that 
     unreadable: [],
   });
   await expectAllToWork();
+  expect(await refreshMcpClient()).toBe(200);
 }, 180_000);
 
 test("each file that seals a value lists it for a rotation, unless the value is not stored there", () => {

@@ -1,11 +1,13 @@
-import { evictDurableObject, runInDurableObject } from "cloudflare:test";
+import { createExecutionContext, evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { env, exports } from "cloudflare:workers";
 import { expect, test } from "vitest";
+import { worker } from "../../../src/edge/worker.ts";
 import { previewAt, previewOrigins } from "../../../src/operations/preview-links.ts";
+import { retiredKeyUse } from "../../../src/operations/retired-keys.ts";
 import { DAEMON_PORT } from "../../../src/protocol/daemon/control.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { LIST_POSSIBLE_MAKERS } from "../../../src/registry/unknown-makers.ts";
+import { LIST_POSSIBLE_MAKERS } from "../../../src/registry/old-preview-makers.ts";
 import { ADMIN, call, newToken, sleepingSandbox } from "../support/api.ts";
 
 const PAGE = { accept: "text/html" };
@@ -184,4 +186,19 @@ test.for([undefined, "", "localhost"])("a deployment whose domain is %j is told 
   expect(() => previewOrigins({ PADDOCK_PREVIEW_DOMAIN: domain }, "https://api.test")).toThrow(
     "PADDOCK_PREVIEW_DOMAIN",
   );
+});
+
+test("a link outlives a rotation of the secret key, and the old key makes none for a newer preview", async () => {
+  const { create } = await setUp();
+  const older = await create();
+  await retiredKeyUse({ ...env, PADDOCK_NEXT_SECRET_KEY: "the-next-key" }, true);
+  const retiredBy = Date.now();
+  await expect.poll(() => Date.now(), { interval: 1 }).toBeGreaterThan(retiredBy);
+  const newer = await create();
+  async function statusAfterwards(preview) {
+    const request = new Request(bare(preview), { headers: { "paddock-preview-token": preview.token } });
+    return (await worker.fetch(request, { ...env, PADDOCK_SECRET_KEY: "the-next-key" }, createExecutionContext()))
+      .status;
+  }
+  expect([await statusAfterwards(older), await statusAfterwards(newer)]).toEqual([LET_IN, 401]);
 });

@@ -1,7 +1,7 @@
 import type { ActivityEntry, Via } from "../protocol/api/activity.ts";
 import type { PaddockError } from "../protocol/errors.ts";
 import { registryOf } from "../registry/registry.ts";
-import { record, sendGathered } from "../trail/recorder.ts";
+import { record, recordSuccess, sendGathered } from "../trail/recorder.ts";
 import { actorOf } from "./authority.ts";
 import type { Caller, UseCase } from "./operation.ts";
 import { parseCall } from "./parse-input.ts";
@@ -26,7 +26,7 @@ export class Recording {
   readonly #reference: string | undefined;
   #sandboxId: string | undefined;
   #input: Record<string, unknown> | undefined;
-  #started: ActivityEntry | undefined;
+  #started: { owner: string; entry: ActivityEntry } | undefined;
 
   constructor(caller: Caller, useCase: UseCase, reference: string | undefined) {
     this.#caller = caller;
@@ -37,12 +37,15 @@ export class Recording {
   start(input: Record<string, unknown>, sandboxId: string | undefined): void {
     this.#input = input;
     this.#sandboxId = sandboxId;
-    if (this.#useCase.operation.trail) this.#started = this.#record(this.#line(), "started").entry;
+    if (this.#useCase.operation.trail) this.#started = this.#record(this.#line(), "started");
   }
 
   async succeed(result: unknown): Promise<void> {
     if (!this.#started) return;
-    const { owner } = this.#record(this.#line(result), "done");
+    const { owner, entry } = this.#started;
+    // Most lines take only the input, and so are already what they will be.
+    if (this.#useCase.operation.trail?.length === 2) this.#record(this.#line(result), "done");
+    else recordSuccess(this.#caller.env, owner, entry);
     // Work in a sandbox must not wait. What changes an owner's set-up is rare, and is stored before its reply.
     if (this.#useCase.operation.scope !== "sandbox") await sendGathered(this.#caller.env, owner);
   }
@@ -93,7 +96,7 @@ export class Recording {
       outcome,
       code,
     };
-    return { owner, entry: record(env, owner, fields, this.#started) };
+    return { owner, entry: record(env, owner, fields, this.#started?.entry) };
   }
 }
 
