@@ -16,7 +16,7 @@ export async function forAllOwners(
 
 /** What an admin should know, and do next. */
 export function keyAdvice({ rotating, newest, old, unreadable }: SecretKeyReport): string {
-  if (old > 0) return `Keep the old key, which is needed for ${plural(old, "stored secret")}. Rotate to move them.`;
+  if (old > 0) return `Keep the old key until you have rotated. It is still in use in ${plural(old, "place")}.`;
   if (unreadable.length > 0) {
     return "Some stored secrets open with no key that is set. Put the earlier key back, or store each of them again.";
   }

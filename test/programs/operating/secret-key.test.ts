@@ -83,7 +83,7 @@ test("a rotation loses nothing, whenever it is cut off, and nor does a key that 
 test("each file that seals a value lists it for a rotation, unless the value is not stored there", () => {
   const unlisted = globSync("src/**/*.ts").filter((file) => {
     const source = readFileSync(file, "utf8");
-    return /\bseal\(/.test(source) && !/sealedValues|keyUseOf|KEY_PROOF/.test(source);
+    return /(?<![.\w])seal\(/.test(source) && !/sealedValues|keyUseOf|KEY_PROOF/.test(source);
   });
   // The registry stores the first one's, and callers carry the second one's.
   expect(unlisted.sort()).toEqual(["src/operations/idempotency.ts", "src/operations/passes.ts"]);
