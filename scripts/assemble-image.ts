@@ -3,10 +3,10 @@ import { existsSync } from "node:fs";
 import { cp, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { deploymentRoot, projectRoot } from "./local/paths.ts";
+import { runScript } from "./local/run-script.ts";
 import { SetupError } from "./local/shell.ts";
-import { runTask } from "./local/task.ts";
 
-await runTask(async () => {
+await runScript(async () => {
   const [context, files] = [join(deploymentRoot, ".image"), join(deploymentRoot, "files")];
   const own = new TextDecoder().decode(await readFile(join(deploymentRoot, "Dockerfile")));
   if (!/^\s*FROM\s+paddock(\s|$)/im.test(own)) {

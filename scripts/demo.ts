@@ -3,7 +3,7 @@ import { hasSettled, type PaddockClient, type TaskEvent } from "../src/client/in
 import { plain } from "../src/protocol/plain-text.ts";
 import { splitAnswer } from "../src/protocol/tasks/answer.ts";
 import { readDevVars } from "./local/dev-vars.ts";
-import { runTask } from "./local/task.ts";
+import { runScript } from "./local/run-script.ts";
 import type { GitHost } from "./mocks/git-host.ts";
 import { REPO } from "./sample/git-host.ts";
 import { startSampleModel, TASK } from "./sample/model.ts";
@@ -55,7 +55,7 @@ async function demonstrate(paddock: PaddockClient, host: GitHost): Promise<boole
   return pull !== undefined;
 }
 
-await runTask(async (interrupted) => {
+await runScript(async (interrupted) => {
   const secrets = await readDevVars();
   return withSample({ interrupted, secrets }, async ({ admin, gitHost }) => {
     if (secrets.ANTHROPIC_API_KEY || secrets.CLAUDE_CODE_OAUTH_TOKEN) {

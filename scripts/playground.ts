@@ -1,15 +1,15 @@
 import { localStateDir } from "./local/paths.ts";
 import { claimStateDir } from "./local/platform.ts";
+import { runScript } from "./local/run-script.ts";
 import { announce, stopOrphan } from "./local/server-file.ts";
 import { SetupError } from "./local/shell.ts";
-import { runTask } from "./local/task.ts";
 import { REPO } from "./sample/git-host.ts";
 import { startSampleModel, TASK } from "./sample/model.ts";
 import { withSample } from "./sample/platform.ts";
 import { useScriptedModel } from "./scripted-model/rules.ts";
 
 // It stores nothing in the state folder of `npm start`. It only says there where it is, so that `./paddock` finds it.
-await runTask(async (interrupted) => {
+await runScript(async (interrupted) => {
   const undo = [await claimStateDir(localStateDir)];
   await stopOrphan(localStateDir);
   return withSample({ interrupted }, async ({ admin, adminToken: token, server }) => {

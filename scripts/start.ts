@@ -3,11 +3,11 @@ import { limits } from "../src/protocol/limits/index.ts";
 import { readDevVars } from "./local/dev-vars.ts";
 import { localStateDir } from "./local/paths.ts";
 import { startPlatform } from "./local/platform.ts";
+import { runScript } from "./local/run-script.ts";
 import { saveAll } from "./local/save-all.ts";
 import { SetupError } from "./local/shell.ts";
-import { runTask } from "./local/task.ts";
 
-await runTask(async (interrupted) => {
+await runScript(async (interrupted) => {
   const { PORT, PADDOCK_ADMIN_TOKEN: givenToken } = process.env;
   const port = Number(PORT || 8787);
   if (!Number.isInteger(port) || port < 0 || port > 65_535)

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { dryRunDeploy } from "./local/dry-run.ts";
 import { acquireEngine } from "./local/engine.ts";
-import { runTask } from "./local/task.ts";
+import { runScript } from "./local/run-script.ts";
 
 const STATIC_CHECKS = [
   ["biome", "check", "--error-on-warnings"],
@@ -40,7 +40,7 @@ async function testsPass(...args: string[]): Promise<boolean> {
 }
 
 // `npm test` runs everything, `--quick` stops after the quick tier, and any other arguments are vitest's.
-await runTask(async () => {
+await runScript(async () => {
   const args = process.argv.slice(2);
   const isQuick = args.length === 1 && args[0] === "--quick";
   if (args.length > 0 && !isQuick) return (await testsPass(...args)) ? 0 : 1;

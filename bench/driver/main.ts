@@ -4,9 +4,9 @@ import { parseArgs } from "node:util";
 import { newSecret } from "../../scripts/local/dev-vars.ts";
 import { UNREACHABLE_SOURCES } from "../../scripts/local/package-sources.ts";
 import { projectRoot } from "../../scripts/local/paths.ts";
+import { runScript } from "../../scripts/local/run-script.ts";
 import { withScratchPlatform } from "../../scripts/local/scratch-platform.ts";
 import { SetupError } from "../../scripts/local/shell.ts";
-import { runTask } from "../../scripts/local/task.ts";
 import { readWranglerConfig, type WranglerConfig } from "../../scripts/local/wrangler-config.ts";
 import { createClient, type PaddockClient } from "../../src/client/index.ts";
 import { writeBenchImage } from "./bench-image.ts";
@@ -128,7 +128,7 @@ async function localConfig(): Promise<WranglerConfig> {
   };
 }
 
-await runTask(async (interrupted) => {
+await runScript(async (interrupted) => {
   if (flags.url) return runScenarios(flags.url, process.env.BENCH_TOKEN ?? "", selfContained);
 
   const secrets = { BENCH_TOKEN: newSecret() };

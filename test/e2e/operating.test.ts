@@ -15,7 +15,7 @@ test("an owner's admin sees a failed task, exports its work, and deletes it all 
   const prompt = script(useOperator("*"), { run: `mkdir /artifacts/notes; echo seen > '/artifacts/${artifact}'` });
   const started = await team.start({ prompt, check: { command: "echo wrong; exit 1", fixes: 0 } });
   const sandbox = await paddock.create();
-  await sandbox.sh("echo unsaved > note.txt");
+  await sandbox.sh("echo unsaved > note.txt; head -c 20M /dev/urandom > large");
   await sandbox.waitForProcess({ id: (await sandbox.startProcess({ command: "echo said" })).id });
   const task = await started.settled();
 
@@ -26,9 +26,10 @@ test("an owner's admin sees a failed task, exports its work, and deletes it all 
 
   const cwd = folderWith();
   await cli.ok(["owners", "export", paddock.owner, "all.tar"], { cwd });
-  sh(cwd, `tar -xf all.tar; mkdir workspace; tar -C workspace -xf sandboxes/${sandbox.id}/files/workspace.tar*`);
+  sh(cwd, `tar -xf all.tar; tar -xf sandboxes/${sandbox.id}/files/files.tar`);
   const read = (path) => readFileSync(join(cwd, path), "utf8");
   expect(read("workspace/note.txt")).toBe("unsaved\n");
+  expect(sh(cwd, "sha256sum < workspace/large")).toBe(await sandbox.sh("sha256sum < large"));
   expect(sh(cwd, `cat sandboxes/${sandbox.id}/processes/*/output.txt`)).toBe("said");
   expect(read(`tasks/${task.id}/tries/0/changes.patch`)).toBe(await started.diff());
   expect(read(`tasks/${task.id}/tries/0/conversation.jsonl`)).toContain(prompt);

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import { may, signedIn } from "../state/account.ts";
 import { POLLED, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
@@ -14,8 +15,12 @@ export function OwnerData(): JSX.Element {
   const [picked] = useParam("owner");
   const owner = (may("deployment") && picked) || me.owner;
   const deletion = useRead(["deletion", owner], () => paddock.getOwnerDeletion({ owner }), POLLED);
-  const remove: Submit = (_values, _key, typed) =>
-    paddock.deleteOwner({ owner, confirm: String(typed.get("confirm")) });
+  const [deleted, setDeleted] = useState<string>();
+  const remove: Submit = async (_values, _key, typed) => {
+    await paddock.deleteOwner({ owner, confirm: String(typed.get("confirm")) });
+    await deletion.refetch();
+    setDeleted(owner);
+  };
   const save = <Download text="Export" name={`${owner}.tar`} read={() => paddock.exportOwner({ owner })} />;
 
   return (
@@ -26,6 +31,10 @@ export function OwnerData(): JSX.Element {
             <p role="status">
               Its {step} are being deleted. This goes on if you leave. {problem && `Trying again: ${problem}`}
             </p>
+          </Card>
+        ) : deleted === owner ? (
+          <Card title={`Deleted ${owner}`}>
+            <p role="status">Nothing of it is left, and its name is free.</p>
           </Card>
         ) : (
           <>

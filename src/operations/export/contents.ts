@@ -11,7 +11,7 @@ import { archivesOf } from "../../registry/save-archives/archives.ts";
 import { sandboxOf } from "../../sandbox/sandbox.ts";
 import { explain } from "../explain.ts";
 import type { Context, UseCase } from "../operation.ts";
-import { download, events, json, jsonLines } from "./entries.ts";
+import { download, events, json, jsonLines, untilFailure } from "./entries.ts";
 import { Reader } from "./reader.ts";
 import { OWNER_READS, SANDBOX_READS } from "./reads.ts";
 import type { Entry } from "./tar.ts";
@@ -137,9 +137,7 @@ export class ExportContents {
     const note = (error: unknown): void =>
       void this.#missing.push({ path, reason: explain(error, "exporting an owner").message });
     try {
-      // A file whose size is already in its header cannot end early, so its failure ends the archive.
-      for await (const entry of entries)
-        yield entry.size === undefined ? { ...entry, body: untilFailure(entry.body, note) } : entry;
+      for await (const entry of entries) yield { ...entry, body: untilFailure(entry, note) };
     } catch (error) {
       note(error);
     }
@@ -164,17 +162,6 @@ async function* plainReads<All extends Routes>(
     if (file.endsWith(".jsonl")) yield jsonLines(prefix + file, reader.items(name));
     const record = file.endsWith(".json") && (await unlessMissing(reader.read(name)));
     if (record) yield json(prefix + file, record);
-  }
-}
-
-async function* untilFailure(
-  body: Entry["body"],
-  onFailure: (error: unknown) => void,
-): AsyncGenerator<Uint8Array | string> {
-  try {
-    yield* body;
-  } catch (error) {
-    onFailure(error);
   }
 }
 

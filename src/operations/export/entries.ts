@@ -1,4 +1,5 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
+import { MIB } from "../../protocol/limits/units.ts";
 import type { Entry } from "./tar.ts";
 
 export function json(path: string, value: unknown): Entry {
@@ -24,4 +25,21 @@ export function events(path: string, { body }: Response): Entry {
     for await (const { data } of frames ?? []) yield JSON.parse(data);
   }
   return jsonLines(path, parsed());
+}
+
+/** A body that fails ends there. If its size is already in its header, zeros make up the rest. */
+export async function* untilFailure(
+  { body, size = 0 }: Entry,
+  onFailure: (error: unknown) => void,
+): AsyncGenerator<Uint8Array | string> {
+  let left = size;
+  try {
+    for await (const chunk of body) {
+      left -= chunk.length;
+      yield chunk;
+    }
+  } catch (error) {
+    onFailure(error);
+    for (; left > 0; left -= MIB) yield new Uint8Array(Math.min(left, MIB));
+  }
 }

@@ -1,9 +1,8 @@
 import { Buffer } from "node:buffer";
-import { Header } from "tar/header";
-import { Pax } from "tar/pax";
 import { limits } from "../../protocol/limits/index.ts";
-
-const BLOCK = 512;
+import { SECOND_MS } from "../../protocol/limits/units.ts";
+import { rawPath } from "../../protocol/raw-path.ts";
+import { END_OF_ARCHIVE_BYTES, padding, tarHeader } from "../../registry/save-archives/tar-header.ts";
 
 export interface Entry {
   readonly path: string;
@@ -15,7 +14,7 @@ export interface Entry {
 /** A tar archive, which reads each entry only when its own reader is ready. */
 export async function* tar(entries: AsyncIterable<Entry>): AsyncGenerator<Uint8Array> {
   for await (const entry of entries) yield* entry.size === undefined ? inParts(entry) : file(entry, entry.size);
-  yield Buffer.alloc(2 * BLOCK);
+  yield Buffer.alloc(END_OF_ARCHIVE_BYTES);
 }
 
 /** A header gives its file's size first, so a file of unknown size is gathered. A large one goes on in `<path>.001`. */
@@ -36,11 +35,8 @@ async function* inParts({ path, body }: Entry): AsyncGenerator<Uint8Array> {
 }
 
 async function* file({ path, body }: Entry, size: number): AsyncGenerator<Uint8Array> {
-  const header = new Header({ path, size, type: "File", mode: 0o600, mtime: new Date() });
-  const block = Buffer.alloc(BLOCK);
-  const needsPax = header.encode(block);
-  if (needsPax) yield new Pax({ path, size }).encode();
-  yield block;
+  const mtime = Math.floor(Date.now() / SECOND_MS);
+  yield tarHeader({ type: "0", mode: 0o600, fields: { path: rawPath(path), size, mtime } });
   let written = 0;
   for await (const chunk of body) {
     const bytes = bytesOf(chunk);
@@ -48,7 +44,7 @@ async function* file({ path, body }: Entry, size: number): AsyncGenerator<Uint8A
     yield bytes;
   }
   if (written !== size) throw new Error(`${path} has ${written} bytes, and was to have ${size}`);
-  if (size % BLOCK > 0) yield Buffer.alloc(BLOCK - (size % BLOCK));
+  if (padding(size).length > 0) yield padding(size);
 }
 
 function bytesOf(chunk: Uint8Array | string): Uint8Array {

@@ -17,11 +17,48 @@ interface Entry {
   readonly head: format.Head;
 }
 
+interface Plan {
+  /** The files that are a single chunk, by that chunk. */
+  readonly small: Map<format.ChunkId, Entry[]>;
+  readonly others: Entry[];
+  /** For each chunk of the others, its pack, once that has been seen. */
+  readonly packOf: Map<format.ChunkId, string | undefined>;
+}
+
 /**
  * A save's files as one tar archive. The small ones come in the order of their packs, so that each pack is read once for
  * them all. Folders come last, as tar would else make one read-only before it is filled.
  */
 export async function* tarOf(bucket: R2Bucket, save: PackedSave): AsyncGenerator<Uint8Array> {
+  const { small, others, packOf } = await planOf(bucket, save);
+  const firstNames = new Map<format.Head, string>();
+  for (const { name } of save.filePacks) {
+    for (const [chunk, bytes] of await readPack(bucket, name)) {
+      if (packOf.has(chunk)) packOf.set(chunk, name);
+      for (const entry of small.get(chunk) ?? []) yield* member(entry, firstNames, () => [bytes]);
+      small.delete(chunk);
+    }
+  }
+  if (small.size > 0) throw damaged("a file is in none of its packs");
+  for (const entry of others) yield* member(entry, firstNames, (chunks) => gather(bucket, chunks, packOf));
+  yield new Uint8Array(END_OF_ARCHIVE_BYTES);
+}
+
+/** The length of what `tarOf` gives. It reads only the manifest. */
+export async function sizeOfTar(bucket: R2Bucket, save: PackedSave): Promise<number> {
+  const { small, others } = await planOf(bucket, save);
+  const firstNames = new Map<format.Head, string>();
+  let size = END_OF_ARCHIVE_BYTES;
+  function count(chunks: format.ChunkId[]): Buffer[] {
+    size += format.sizeOf(chunks);
+    return [];
+  }
+  for (const entry of [...small.values(), others].flat())
+    for await (const { length } of member(entry, firstNames, count)) size += length;
+  return size;
+}
+
+async function planOf(bucket: R2Bucket, save: PackedSave): Promise<Plan> {
   const small = new Map<format.ChunkId, Entry[]>();
   const others: Entry[] = [];
   const packOf = new Map<format.ChunkId, string | undefined>();
@@ -36,18 +73,7 @@ export async function* tarOf(bucket: R2Bucket, save: PackedSave): AsyncGenerator
       for (const chunk of chunks) packOf.set(chunk, undefined);
     }
   }
-
-  const firstNames = new Map<format.Head, string>();
-  for (const { name } of save.filePacks) {
-    for (const [chunk, bytes] of await readPack(bucket, name)) {
-      if (packOf.has(chunk)) packOf.set(chunk, name);
-      for (const entry of small.get(chunk) ?? []) yield* member(entry, firstNames, () => [bytes]);
-      small.delete(chunk);
-    }
-  }
-  if (small.size > 0) throw damaged("a file is in none of its packs");
-  for (const entry of others.reverse()) yield* member(entry, firstNames, (chunks) => gather(bucket, chunks, packOf));
-  yield new Uint8Array(END_OF_ARCHIVE_BYTES);
+  return { small, others: others.reverse(), packOf };
 }
 
 async function readManifest(bucket: R2Bucket, { root, manifestPacks }: PackedSave): Promise<string> {

@@ -2,12 +2,12 @@ import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { afterAll, onTestFinished } from "vitest";
+import { afterAll, expect, onTestFinished } from "vitest";
 import { allProcesses } from "../../../daemon/disk/processes.ts";
 import { restore } from "../../../daemon/disk/restore.ts";
 import { save } from "../../../daemon/disk/save.ts";
 import { randomId } from "../../../src/protocol/ids.ts";
-import { tarOf } from "../../../src/registry/save-archives/packed-tar.ts";
+import { sizeOfTar, tarOf } from "../../../src/registry/save-archives/packed-tar.ts";
 
 /** Everything that a restore must bring back, by tools that share no code with it. */
 const LISTING = `find . -printf '%p %y %m %l %n\\n' -printf '%p %T@\\n' -type f -printf '%p %s\\n' -size -64M -execdir md5sum {} + |
@@ -64,7 +64,9 @@ export function useDisks() {
         const [manifestPacks, filePacks] = [disk.last.manifestPacks, disk.last.filePacks].map((names) =>
           names.map((name) => ({ name })),
         );
-        const input = Buffer.concat(await Array.fromAsync(tarOf(r2, { ...disk.last, manifestPacks, filePacks })));
+        const save = { ...disk.last, manifestPacks, filePacks };
+        const input = Buffer.concat(await Array.fromAsync(tarOf(r2, save)));
+        expect(await sizeOfTar(r2, save)).toBe(input.length);
         const unpacked = newDisk();
         execFileSync("tar", ["-xp", "--warning=none", "-C", dirname(unpacked.root)], { input });
         return unpacked;

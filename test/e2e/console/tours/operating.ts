@@ -21,6 +21,6 @@ export default async function ({ newTeam, visit }) {
   await admin.page.goto(`/#/data?owner=${owner}`);
   await admin.fill("Type the owner's name", owner);
   await admin.once("Delete everything", /^DELETE/);
-  await expect.poll(async () => (await createClient(platform).getOwnerDeletion({ owner })).deleting).toBe(false);
+  await admin.see("Nothing of it is left");
   await expect(createClient(platform).exportOwner({ owner })).rejects.toMatchObject({ code: "not_found" });
 }

@@ -1,7 +1,7 @@
 import { SetupError } from "./shell.ts";
 
 /** Runs a script's body. A signal does not end it, but resolves `interrupted`, so that it can clear up. */
-export async function runTask(body: (interrupted: Promise<void>) => Promise<number>): Promise<never> {
+export async function runScript(body: (interrupted: Promise<void>) => Promise<number>): Promise<never> {
   const interrupted = new Promise<void>((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => resolve());
   });
