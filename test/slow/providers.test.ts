@@ -21,7 +21,10 @@ describe.each(Object.entries(AGENTS))("%s", (agent, { provider, formats }) => {
     await storeUnchecked(provider, "made-up-wrong");
     const session = await newSession(sandbox, { agent });
     const [first, second] = [script(), script()];
-    expect(await session.run(first)).toMatchObject({ code: "provider_error", reason: containing("rejects the API key") });
+    expect(await session.run(first)).toMatchObject({
+      code: "provider_error",
+      reason: containing("rejects the API key"),
+    });
     // A CLI may ask for a title beside the turn's own call.
     expect(model.calls.filter(({ body }) => body.includes(first)).length).toBeLessThanOrEqual(2);
     await paddock.putProviderKey({ name: provider, key: "made-up" });
@@ -39,19 +42,32 @@ describe.each(Object.entries(AGENTS))("%s", (agent, { provider, formats }) => {
     expect((await sandbox.get()).usage.tokens).toBeGreaterThan(before);
   });
 
-  test.runIf(formats.some((format) => PROVIDERS.openrouter.formats.includes(format)))("works with OpenRouter", async () => {
-    await storeUnchecked("openrouter", "made-up-router-key");
-    const prompt = script();
-    await (await newSession(sandbox, { agent, model: "openrouter/vendor/large" })).finish(prompt);
-    expect(callWith(prompt)).toMatchObject({ path: containing("/api/v1/"), model: "vendor/large", key: "made-up-router-key" });
-  });
+  test.runIf(formats.some((format) => PROVIDERS.openrouter.formats.includes(format)))(
+    "works with OpenRouter",
+    async () => {
+      await storeUnchecked("openrouter", "made-up-router-key");
+      const prompt = script();
+      await (await newSession(sandbox, { agent, model: "openrouter/vendor/large" })).finish(prompt);
+      expect(callWith(prompt)).toMatchObject({
+        path: containing("/api/v1/"),
+        model: "vendor/large",
+        key: "made-up-router-key",
+      });
+    },
+  );
 });
 
 test("a first run takes a key at the terminal, and ends with the diff", async () => {
   await paddock.deleteEgressRule({ name: "local" });
   for (const name of Object.keys(PROVIDERS)) await storeUnchecked(name, undefined);
   const cli = await builtCli(await envFor(paddock, platform));
-  const terminal = cli.atTerminal(["run", folderWith({ a: "" }), script({ run: "echo first-work > a" }), "--ask", "--rm"]);
+  const terminal = cli.atTerminal([
+    "run",
+    folderWith({ a: "" }),
+    script({ run: "echo first-work > a" }),
+    "--ask",
+    "--rm",
+  ]);
   await terminal.shows("Paste the key");
   terminal.type("made-up\r");
   // The terminal still takes answers after it has hidden one.
