@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { Env } from "../env.ts";
 import { impliedVariables } from "../policy/providers.ts";
-import { type Rule, settingsKept } from "../policy/rule.ts";
+import { inheritedClientSettings, type Rule } from "../policy/rule.ts";
 import { type Credential, ruleScope } from "../protocol/api/egress.ts";
 import { messageOf, PaddockError } from "../protocol/errors.ts";
 import { validate } from "../protocol/validate.ts";
@@ -20,7 +20,7 @@ export interface EgressCall {
 export interface CodeRule extends z.input<typeof ruleScope> {
   /** The variable that gets the placeholder. */
   readonly env?: string;
-  /** Whether a sandbox carries it when `egress.rules` is not given. As the built-in rule of its name, else false. */
+  /** Whether a sandbox carries it when `egress.rules` is not given. By default, as for the built-in rule that it replaces, or else false. */
   readonly byDefault?: boolean;
   handle(call: EgressCall): Response | Promise<Response>;
 }
@@ -37,7 +37,7 @@ export function withCodeRules(builtIn: readonly Rule[], codeRules: readonly Code
         ...scope,
         source: "code",
         byDefault: byDefault ?? replaced?.byDefault ?? false,
-        clientSettings: settingsKept(replaced, scope),
+        clientSettings: inheritedClientSettings(replaced, scope),
         credentials: [],
         variables: env ? [env] : impliedVariables(scope),
       });

@@ -1,6 +1,6 @@
 import { KIB } from "../protocol/limits/units.ts";
 
-/** The runtime's own chunks are small, and each trip through JavaScript costs as much as a large one. */
+/** Reads grow from this size, because the runtime's own chunks are small, and a small read costs as much as a large one. */
 const FIRST_READ_BYTES = 16 * KIB;
 const LARGEST_READ_BYTES = 1024 * KIB;
 

@@ -1,19 +1,19 @@
 import { WorkerEntrypoint } from "cloudflare:workers";
 import type { Env } from "../env.ts";
 import { builtInRules } from "../policy/built-in-rules.ts";
-import type { Grant } from "../policy/decide.ts";
+import type { Permit } from "../policy/decide.ts";
 import type { Rule } from "../policy/rule.ts";
 import type { ErrorBody } from "../protocol/errors.ts";
 import { registryOf } from "../registry/registry.ts";
 import { sandboxOf } from "../sandbox/sandbox.ts";
 import { usageOf } from "../usage/usage.ts";
 import { answerAdditions, asksForAdditions } from "./additions.ts";
-import type { Sender } from "./audit-trail.ts";
 import { type CodeRule, withCodeRules } from "./code-rules.ts";
 import { Exchange } from "./exchange.ts";
-import { send, sendAsGranted } from "./forward.ts";
+import { send, sendAsPermitted } from "./forward.ts";
 import { sendWithLogin } from "./login.ts";
 import { sendOwnRequest } from "./own-request.ts";
+import type { Sender } from "./request-record.ts";
 
 /**
  * Receives every request that a container makes. A deployment adds rules from code by exporting a
@@ -41,7 +41,7 @@ export class Egress extends WorkerEntrypoint<Env, { owner: string; sandboxId: st
       waitUntil: (work) => this.ctx.waitUntil(work),
       accounts: () => ({ sandbox: sandbox.spending, owner: usageOf(this.env, this.ctx.props.owner).account }),
       judgePush: (attempt) => sandbox.repository.judgePush(attempt),
-      deliver: (leaving, grant) => this.#deliver(leaving, grant),
+      deliver: (leaving, permit) => this.#deliver(leaving, permit),
     }).reply();
   }
 
@@ -52,26 +52,26 @@ export class Egress extends WorkerEntrypoint<Env, { owner: string; sandboxId: st
   }
 
   sendOwn(request: Request): Promise<Response | ErrorBody> {
-    return sendOwnRequest(request, this.#sender(), (leaving, grant) => this.#deliver(leaving, grant));
+    return sendOwnRequest(request, this.#sender(), (leaving, permit) => this.#deliver(leaving, permit));
   }
 
   #sender(): Sender {
     const { sandboxId } = this.ctx.props;
-    return { sandboxId, policy: sandboxOf(this.env, sandboxId).egress };
+    return { sandboxId, egress: sandboxOf(this.env, sandboxId).egress };
   }
 
-  async #deliver(request: Request, grant: Grant): Promise<Response> {
+  async #deliver(request: Request, permit: Permit): Promise<Response> {
     const { owner, sandboxId: id } = this.ctx.props;
-    const login = grant.credentials?.[0]?.login;
+    const login = permit.credentials?.[0]?.login;
     if (login) {
       const { logins } = registryOf(this.env, owner);
-      return sendWithLogin(request, grant, login, { logins, waitUntil: (work) => this.ctx.waitUntil(work) });
+      return sendWithLogin(request, permit, login, { logins, waitUntil: (work) => this.ctx.waitUntil(work) });
     }
-    const rule = grant.handled && this.rules.find(({ name }) => name.toLowerCase() === grant.rule);
-    if (!rule) return sendAsGranted(request, grant);
+    const rule = permit.sentByCode && this.rules.find(({ name }) => name.toLowerCase() === permit.rule);
+    if (!rule) return sendAsPermitted(request, permit);
     return rule.handle({
       request,
-      target: new URL(grant.target),
+      target: new URL(permit.target),
       env: this.env,
       sandbox: { id, owner },
       send: (credential) => send(request, [{ scheme: "raw", ...credential }]),

@@ -1,11 +1,10 @@
 import { despiteResets } from "../objects/calls.ts";
 import { logError } from "../objects/log.ts";
-import type { Grant } from "../policy/decide.ts";
+import type { Permit } from "../policy/decide.ts";
 import type { PushAttempt } from "../policy/push-rules.ts";
 import { sum } from "../protocol/cost.ts";
 import { type ErrorCode, PaddockError } from "../protocol/errors.ts";
 import { inDetail, NO_TALLY } from "../usage/tally.ts";
-import { AuditTrail, type Sender } from "./audit-trail.ts";
 import { asByteStream, counted, statedLength } from "./counting.ts";
 import { outbound } from "./forward.ts";
 import { inspectPush } from "./git-guard.ts";
@@ -13,6 +12,7 @@ import { lfsDownloadBatch } from "./lfs-guard.ts";
 import { type Accounts, callModel } from "./model-call.ts";
 import { discard, refusal } from "./refusals.ts";
 import { RemoteRefs } from "./remote-refs.ts";
+import { RequestRecord, type Sender } from "./request-record.ts";
 
 /** A reply that streams for longer is reported twice, so that its status shows meanwhile. */
 const EARLY_REPORT_MS = 500;
@@ -26,20 +26,20 @@ interface Options extends Sender {
   accounts(): Accounts;
   judgePush(attempt: PushAttempt): Promise<(string | undefined)[]>;
   /** Sends a request that has been let through. */
-  deliver(request: Request, grant: Grant): Promise<Response>;
+  deliver(request: Request, permit: Permit): Promise<Response>;
 }
 
 /** One request of a container's, from the decision to the last byte of its reply. */
 export class Exchange {
   readonly #options: Options;
-  readonly #trail: AuditTrail;
+  readonly #record: RequestRecord;
   /** Present while there is more to learn after the reply has begun. */
   #streaming: Promise<void> | undefined;
   #requestBytes: number | Promise<number> = 0;
 
   constructor(options: Options) {
     this.#options = options;
-    this.#trail = new AuditTrail(options, options.request);
+    this.#record = new RequestRecord(options, options.request);
   }
 
   /** Never throws: an uncaught error would reach the container as an empty reply. */
@@ -47,7 +47,7 @@ export class Exchange {
     const reply = this.#answer()
       .catch((error: unknown) => this.#fail(error))
       .then((response) => {
-        this.#trail.noteReply(response);
+        this.#record.noteReply(response);
         return response;
       });
     // From the start, so that a caller who hangs up escapes neither the log nor the meter.
@@ -56,10 +56,10 @@ export class Exchange {
   }
 
   async #answer(): Promise<Response> {
-    const { request, policy, deliver, judgePush } = this.#options;
+    const { request, egress, deliver, judgePush } = this.#options;
     const attempt = { method: request.method, url: request.url, upgrade: request.headers.has("upgrade") };
-    const verdict = await despiteResets(() => policy.admit(attempt, this.#trail.entry));
-    this.#trail.note({ decision: verdict.decision, rule: verdict.rule });
+    const verdict = await despiteResets(() => egress.admit(attempt, this.#record.entry));
+    this.#record.note({ decision: verdict.decision, rule: verdict.rule });
     if (verdict.decision === "denied") {
       await discard(request.body);
       throw new PaddockError(verdict.code, verdict.reason);
@@ -73,7 +73,7 @@ export class Exchange {
         })
       : { body: verdict.lfsBatch ? await lfsDownloadBatch(request) : request.body };
     if ("refusal" in checked) {
-      this.#trail.note({ decision: "denied", reason: checked.reason });
+      this.#record.note({ decision: "denied", reason: checked.reason });
       return checked.refusal;
     }
     const leaving = outbound(request, verdict, checked.body && this.#countRequest(checked.body));
@@ -84,56 +84,56 @@ export class Exchange {
   }
 
   /** Given the upstream's own 401, git or npm would ask for a password that nobody inside has. */
-  #explainMissingCredential({ anonymous, grantAdvice }: Grant): void {
+  #explainMissingCredential({ anonymous, grantAdvice }: Permit): void {
     const why = anonymous ? "Its token is only for git on its own checkouts." : grantAdvice;
     if (!why) return;
-    const message = `${this.#trail.entry.host} wants a credential, and this sandbox sent none. ${why}`;
+    const message = `${this.#record.entry.host} wants a credential, and this sandbox sent none. ${why}`;
     throw new PaddockError("egress_denied", message);
   }
 
   #countRequest(source: ReadableStream): ReadableStream {
-    const stated = this.#trail.entry.requestBytes;
+    const stated = this.#record.entry.requestBytes;
     if (stated !== undefined) {
       this.#requestBytes = stated;
       return source;
     }
     const { body, ended } = counted(source);
     this.#requestBytes = ended.then((requestBytes) => {
-      this.#trail.note({ requestBytes });
+      this.#record.note({ requestBytes });
       return requestBytes;
     });
     return body;
   }
 
   /** A body that states its length is not touched, nor a compressed one, which reading would unpack. */
-  #countReply(response: Response, { handled }: Grant): Response {
+  #countReply(response: Response, { sentByCode }: Permit): Response {
     if (!response.body || statedLength(response) !== undefined || response.headers.has("content-encoding")) {
       return response;
     }
-    const { body, ended } = counted(handled ? asByteStream(response.body) : response.body);
-    this.#streaming = ended.then((responseBytes) => this.#trail.note({ responseBytes }));
+    const { body, ended } = counted(sentByCode ? asByteStream(response.body) : response.body);
+    this.#streaming = ended.then((responseBytes) => this.#record.note({ responseBytes }));
     return new Response(body, response);
   }
 
-  async #meter(request: Request, grant: Grant): Promise<Response> {
+  async #meter(request: Request, permit: Permit): Promise<Response> {
     const { accounts, deliver } = this.#options;
     const call = await callModel({
-      id: this.#trail.entry.id,
+      id: this.#record.entry.id,
       request,
       requestBytes: this.#requestBytes,
-      grant,
+      permit,
       accounts: accounts(),
-      send: (leaving) => deliver(leaving, grant),
+      send: (leaving) => deliver(leaving, permit),
     });
     this.#streaming = call.ended.then(({ charges, responseBytes }) => {
       const { inputTokens, outputTokens, usd } = inDetail(sum(NO_TALLY, charges));
-      this.#trail.note({ usage: { inputTokens, outputTokens }, usd, model: charges.at(-1)?.model, responseBytes });
+      this.#record.note({ usage: { inputTokens, outputTokens }, usd, model: charges.at(-1)?.model, responseBytes });
     });
     return call.reply;
   }
 
   #fail(cause: unknown): Response {
-    const { host, decision, rule } = this.#trail.entry;
+    const { host, decision, rule } = this.#record.entry;
     let error = PaddockError.from(cause);
     if (!error) {
       // What a rule's own code throws may quote its secret, so only the kind of error is kept.
@@ -146,16 +146,16 @@ export class Exchange {
             )
           : new PaddockError("unavailable", `Paddock could not check this request to ${host}. Try again.`);
     }
-    this.#trail.note({ reason: error.message, ...(REFUSALS.has(error.code) && { decision: "denied" }) });
+    this.#record.note({ reason: error.message, ...(REFUSALS.has(error.code) && { decision: "denied" }) });
     return refusal(this.#options.request, error);
   }
 
   async #report(): Promise<void> {
     if (this.#streaming) {
-      const early = setTimeout(() => this.#options.waitUntil(this.#trail.report()), EARLY_REPORT_MS);
+      const early = setTimeout(() => this.#options.waitUntil(this.#record.report()), EARLY_REPORT_MS);
       await this.#streaming;
       clearTimeout(early);
     }
-    await this.#trail.report();
+    await this.#record.report();
   }
 }

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { withToken } from "../github/app.ts";
 import { headerValue } from "../policy/credentials.ts";
-import type { Grant } from "../policy/decide.ts";
+import type { Permit } from "../policy/decide.ts";
 import { GITHUB_DOWNLOADS } from "../policy/github-downloads.ts";
 import type { Credential } from "../protocol/api/egress.ts";
 import { redact } from "./redaction.ts";
@@ -18,31 +18,33 @@ const PYPI_USER_AGENT = "paddock";
 const SHORTEST_ENCODED = 12;
 
 /** The container's request as it may leave, still without a credential. */
-export function outbound(request: Request, grant: Grant, body: ReadableStream | null): Request {
+export function outbound(request: Request, permit: Permit, body: ReadableStream | null): Request {
   const headers = new Headers();
   for (const [name, value] of request.headers) {
     const dropped =
       name === "host" ||
       name === "expect" ||
-      (grant.rule === GITHUB_DOWNLOADS.name && !DOWNLOAD_HEADER.test(name)) ||
-      (grant.rule && OVERRIDE_HEADER.test(name)) ||
-      (grant.credentials && CREDENTIAL_HEADER.test(name));
+      (permit.rule === GITHUB_DOWNLOADS.name && !DOWNLOAD_HEADER.test(name)) ||
+      (permit.rule && OVERRIDE_HEADER.test(name)) ||
+      (permit.credentials && CREDENTIAL_HEADER.test(name));
     if (!dropped) headers.set(name, value);
   }
-  if (grant.rule === "pypi") headers.set("user-agent", PYPI_USER_AGENT);
+  if (permit.rule === "pypi") headers.set("user-agent", PYPI_USER_AGENT);
   // The meter and the redaction must be able to read the reply, whatever the container asked for.
-  if (grant.metered) headers.set("accept-encoding", "identity");
-  else if (grant.credentials) {
+  if (permit.metered) headers.set("accept-encoding", "identity");
+  else if (permit.credentials) {
     headers.set("accept-encoding", /\bgzip\b(?!;)/.test(headers.get("accept-encoding") ?? "") ? "gzip" : "identity");
   }
   // The zone's cache is shared by all owners, and would serve one a reply that another's credential fetched.
-  return new Request(grant.target, { method: request.method, headers, body, redirect: "manual", cache: "no-store" });
+  return new Request(permit.target, { method: request.method, headers, body, redirect: "manual", cache: "no-store" });
 }
 
-export function sendAsGranted(request: Request, { credentials, token: order }: Grant): Promise<Response> {
-  if (!order) return send(request, credentials);
-  const scheme = order.use === "api" ? "bearer" : "basic";
-  return withToken(order, (value) => send(request, value ? [{ header: "authorization", scheme, value }] : credentials));
+export function sendAsPermitted(request: Request, { credentials, appToken }: Permit): Promise<Response> {
+  if (!appToken) return send(request, credentials);
+  const scheme = appToken.use === "api" ? "bearer" : "basic";
+  return withToken(appToken, (value) =>
+    send(request, value ? [{ header: "authorization", scheme, value }] : credentials),
+  );
 }
 
 export async function send(request: Request, credentials: readonly Credential[] = []): Promise<Response> {

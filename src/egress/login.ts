@@ -1,6 +1,6 @@
 import { refresh } from "../oauth-client/tokens.ts";
 import { despiteResets } from "../objects/calls.ts";
-import type { Grant } from "../policy/decide.ts";
+import type { Permit } from "../policy/decide.ts";
 import type { LoginName } from "../policy/login.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
@@ -18,8 +18,13 @@ interface Needs {
  * Sends a request with the access token of its rule's login. A 401 never reaches the container, whose program would
  * start a sign-in of its own: the token is refreshed, and the request is sent again if its body could be kept.
  */
-export async function sendWithLogin(request: Request, grant: Grant, login: LoginName, needs: Needs): Promise<Response> {
-  const { metered, credentials = [] } = grant;
+export async function sendWithLogin(
+  request: Request,
+  permit: Permit,
+  login: LoginName,
+  needs: Needs,
+): Promise<Response> {
+  const { metered, credentials = [] } = permit;
   // The provider guard reads a model call as it streams out, and agents repeat those calls by themselves.
   const isKept = !request.body || (!metered && (statedLength(request) ?? Infinity) <= limits.repeatedRequestBytes);
   const kept = isKept && request.body ? await request.arrayBuffer() : null;

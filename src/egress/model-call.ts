@@ -1,5 +1,5 @@
 import { allOf, despiteResets, unlessMissing } from "../objects/calls.ts";
-import type { Grant } from "../policy/decide.ts";
+import type { Permit } from "../policy/decide.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import type { RemoteSandbox } from "../sandbox/sandbox.ts";
 import { PriceList } from "../usage/price-list.ts";
@@ -20,21 +20,21 @@ interface Options {
   readonly id: string;
   readonly request: Request;
   readonly requestBytes: number | Promise<number>;
-  readonly grant: Grant;
+  readonly permit: Permit;
   readonly accounts: Accounts;
   send(request: Request): Promise<Response>;
 }
 
 /** Sends a request to a model provider, through the guard and under the meter. */
-export async function callModel({ id, request, requestBytes, grant, accounts, send }: Options): Promise<MeteredCall> {
+export async function callModel({ id, request, requestBytes, permit, accounts, send }: Options): Promise<MeteredCall> {
   const asked = new AskedModel(new URL(request.url).pathname);
   const tellBoth = (tell: (account: Accounts[keyof Accounts]) => Promise<void>): Promise<void> =>
     allOf([accounts.sandbox, accounts.owner].map((account) => unlessMissing(despiteResets(() => tell(account)))));
   return new MeteredCall({
     asked,
     requestBytes,
-    prices: await PriceList.load(grant.prices ?? [], grant.metered?.provider),
-    expectsUsage: grant.metered?.format !== undefined,
+    prices: await PriceList.load(permit.prices ?? [], permit.metered?.provider),
+    expectsUsage: permit.metered?.format !== undefined,
     compressed: request.headers.has("content-encoding"),
     async open(progress) {
       const answer = await despiteResets(() => accounts.sandbox.openCall(id, progress));
@@ -42,7 +42,7 @@ export async function callModel({ id, request, requestBytes, grant, accounts, se
       await discard(request.body);
       throw new PaddockError(answer.code, answer.reason);
     },
-    send: () => sendGuarded(request, grant, send, asked).then(markWrongKey),
+    send: () => sendGuarded(request, permit, send, asked).then(markWrongKey),
     note: (progress) => tellBoth((account) => account.noteCall(id, progress)),
     settle: (charges) => tellBoth((account) => account.settleCall(id, charges)),
   });

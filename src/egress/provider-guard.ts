@@ -1,4 +1,4 @@
-import type { Grant } from "../policy/decide.ts";
+import type { Permit } from "../policy/decide.ts";
 import { connectionAskedFor } from "../policy/provider-fetches.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import type { AskedModel } from "./asked-model.ts";
@@ -7,7 +7,7 @@ import { JsonScanner } from "./json-scanner.ts";
 import { discard } from "./refusals.ts";
 import { UsageOption } from "./usage-option.ts";
 
-type Terms = Pick<Grant, "metered" | "providerFetches">;
+type Terms = Pick<Permit, "metered" | "providerFetches">;
 
 /** Options with which a provider answers at once, and does the work where the meter cannot see it. */
 const BACKGROUND_OPTION = /^(background|deferred)$/;

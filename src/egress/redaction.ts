@@ -5,13 +5,13 @@ import { counted, type Filter, statedLength } from "./counting.ts";
 const MARK = "[redacted]";
 /** Anything shorter is no secret, and would be found all over a reply. */
 const SHORTEST_SECRET = 4;
-/** A success is someone's data, in which a shorter one could stand by chance. */
+/** A successful reply is someone's data, in which a shorter text could appear by chance. */
 const SHORTEST_IN_SUCCESS = 16;
-/** A stream costs more than all else in a small reply's way. */
+/** A reply this small is read whole, since setting up a stream would be the slowest step of handling it. */
 const READ_WHOLE_BYTES = 16 * KIB;
 const TEXT = /^text\/|json|xml|yaml|javascript|urlencoded/i;
 
-/** Takes secrets out of a reply's headers, and out of its body unless that is a success and no text, such as a pack. */
+/** Takes secrets out of a reply's headers and body. A successful reply that is not text, such as a git pack, is left alone. */
 export async function redact(response: Response, spellings: readonly string[]): Promise<Response> {
   const secrets = [...new Set(spellings)]
     .filter(({ length }) => length >= SHORTEST_SECRET)

@@ -1,4 +1,4 @@
-import type { Grant } from "../policy/decide.ts";
+import type { Permit } from "../policy/decide.ts";
 import { readText } from "../protocol/bounded-body.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { leadingText } from "../protocol/leading-text.ts";
@@ -10,14 +10,14 @@ import { outbound } from "./forward.ts";
 const ADVERTISED = /^(?:0000)?[\da-f]{4}([\da-f]{40}|[\da-f]{64}) (refs\/(?:heads|tags)\/[^\0]+)/;
 const FIRST_LINE_BYTES = 4 * KIB;
 
-type Deliver = (request: Request, grant: Grant) => Promise<Response>;
+type Deliver = (request: Request, permit: Permit) => Promise<Response>;
 
 /** Asks the host that a push is going to about its repository, as git does, and with the same credential. */
 export class RemoteRefs {
-  readonly #push: Grant;
+  readonly #push: Permit;
   readonly #deliver: Deliver;
 
-  constructor(push: Grant, deliver: Deliver) {
+  constructor(push: Permit, deliver: Deliver) {
     this.#push = push;
     this.#deliver = deliver;
   }
@@ -51,7 +51,7 @@ export class RemoteRefs {
     const target = this.#push.target.replace(/git-receive-pack$/, `info/refs?service=${service}`);
     // Some hosts speak git's protocol only to a client that calls itself git.
     const request = new Request(target, { headers: { "user-agent": "git/paddock" } });
-    const grant = { ...this.#push, target };
-    return this.#deliver(outbound(request, grant, null), grant);
+    const permit = { ...this.#push, target };
+    return this.#deliver(outbound(request, permit, null), permit);
   }
 }

@@ -2,7 +2,7 @@ import { createPrivateKey } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import githubAppJwt from "universal-github-app-jwt";
 import * as z from "zod";
-import type { TokenOrder } from "../policy/github-app.ts";
+import type { AppTokenRequest } from "../policy/github-app.ts";
 import type { GitHubApp } from "../policy/rule.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { sha256Hex } from "../protocol/ids.ts";
@@ -60,21 +60,24 @@ export async function mint(api: GitHubApi, id: number, scope: object): Promise<s
  * Sends a request with a token for its one repository. Where the app is not installed it goes without, since the
  * repository may be public or the rule may have a token of its own.
  */
-export async function withToken(order: TokenOrder, send: (token?: string) => Promise<Response>): Promise<Response> {
+export async function withToken(
+  wanted: AppTokenRequest,
+  send: (token?: string) => Promise<Response>,
+): Promise<Response> {
   // The private key is part of it, as any owner can claim any app's id.
-  const key = await sha256Hex(JSON.stringify(order));
+  const key = await sha256Hex(JSON.stringify(wanted));
   const kept = tokens.get(key);
-  const token = kept ?? (await mintFor(order));
+  const token = kept ?? (await mintFor(wanted));
   if (token !== kept) tokens.set(key, token);
   const response = await send(token);
   // It was revoked, or the installation has changed.
   if (response.status === 401 || response.status === 403) tokens.delete(key);
   if (token || response.status !== 401) return response;
   await response.body?.cancel();
-  throw new PaddockError("missing_credential", `The GitHub App is not installed on ${order.repo}. Install it there.`);
+  throw new PaddockError("missing_credential", `The GitHub App is not installed on ${wanted.repo}. Install it there.`);
 }
 
-async function mintFor({ app, repo, use }: TokenOrder): Promise<string | undefined> {
+async function mintFor({ app, repo, use }: AppTokenRequest): Promise<string | undefined> {
   const api = await apiAsApp(app);
   const found = await unlessAbsent(askGitHub(api, `/repos/${repo}/installation`, installation));
   if (!found) return undefined;

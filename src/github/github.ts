@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { tokenOrderFor } from "../policy/github-app.ts";
+import { appTokenRequestFor } from "../policy/github-app.ts";
 import { apiRoot, gitHubHost } from "../policy/github-site.ts";
 import { type Rule, type RuleBook, targetOf } from "../policy/rule.ts";
 import { PaddockError } from "../protocol/errors.ts";
@@ -59,8 +59,8 @@ export class GitHub implements GitHubApi {
     const url = new URL(request.url);
     const leaving = new Request(targetOf(this.rule, url), request);
     const send = (token?: string): Promise<Response> => sendDirectly(leaving, token ? [bearer(token)] : credentials);
-    const order = app && tokenOrderFor(app, url);
-    return order ? withToken(order, send) : send();
+    const wanted = app && appTokenRequestFor(app, url);
+    return wanted ? withToken(wanted, send) : send();
   }
 
   ask<Reply extends z.ZodType>(path: string, reply: Reply, write?: Write): Promise<z.output<Reply>> {

@@ -3,7 +3,7 @@ import { type Credential, DEFAULT_GIT_POLICY } from "../protocol/api/egress.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { unquoted } from "../protocol/pasted-key.ts";
 import { PROVIDERS, type ProviderName, providerName, WIRE_FORMATS } from "../protocol/providers.ts";
-import { placedByKind, SUBSCRIPTION_TOKEN } from "./anthropic-keys.ts";
+import { SUBSCRIPTION_TOKEN, whereAnthropicWantsIt } from "./anthropic-keys.ts";
 import { GITHUB_DOWNLOADS } from "./github-downloads.ts";
 import { GO_HOSTS } from "./go-proxy.ts";
 import { keyAdvice } from "./providers.ts";
@@ -51,7 +51,7 @@ function provider(env: Env, name: ProviderName): Rule {
   const apiKey = secret(env, variables[0], { ...WIRE_FORMATS[formats[0]].keyPlace, env: variables[0] });
   const keys =
     name === "anthropic"
-      ? [...apiKey, ...secret(env, SUBSCRIPTION_TOKEN.env, SUBSCRIPTION_TOKEN)].map((key) => placedByKind(key))
+      ? [...apiKey, ...secret(env, SUBSCRIPTION_TOKEN.env, SUBSCRIPTION_TOKEN)].map((key) => whereAnthropicWantsIt(key))
       : apiKey;
   const gateway = address(env, "PADDOCK_AI_GATEWAY_URL");
   // A gateway may hold the provider's key itself, so its token alone is enough.

@@ -8,7 +8,7 @@ export function headerValue({ scheme, value }: Credential): string {
   return `Basic ${Buffer.from(value.includes(":") ? value : `x-access-token:${value}`).toString("base64")}`;
 }
 
-/** A token that git sends as a password goes to the API as a bearer's. */
+/** A git host's API wants as a bearer token what git sends as a password. */
 export function forApi(credential: Credential): Credential {
   const isToken = credential.scheme === "basic" && !credential.value.includes(":");
   return isToken ? { ...credential, scheme: "bearer" } : credential;

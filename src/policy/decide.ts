@@ -5,7 +5,7 @@ import type { ProviderName, WireFormat } from "../protocol/providers.ts";
 import { hostOf, isPublicHost } from "./addresses.ts";
 import { conflict } from "./carried-rules.ts";
 import { gitAccess, isGuarded, isLfsBatch, mayBePush, type Remote } from "./git-access.ts";
-import { type TokenOrder, tokenOrderFor } from "./github-app.ts";
+import { type AppTokenRequest, appTokenRequestFor } from "./github-app.ts";
 import { GITHUB_DOWNLOADS, isReleaseDownload } from "./github-downloads.ts";
 import { GO_PROXY, goRefusal, isGoDownload } from "./go-proxy.ts";
 import { asksForNpmAccount, isNpmAudit } from "./npm-requests.ts";
@@ -13,6 +13,7 @@ import { hidesParentSegment, matchesGlob, matchesHost } from "./patterns.ts";
 import { formatOfCall, isFreeCall, providerAt, reachesProvider, withPlainQuery } from "./providers.ts";
 import { claims, holdsCredential, type Rule, type RuleCredential, targetOf } from "./rule.ts";
 
+/** The facts about a sandbox on which its requests are decided. */
 export interface Policy {
   readonly rules: readonly Rule[];
   readonly allow: readonly string[];
@@ -25,22 +26,25 @@ export interface Policy {
   readonly hasBudget?: boolean;
 }
 
+/** A request of the container's, as far as the decision depends on it. */
 export interface Attempt {
   readonly method: string;
   readonly url: string;
   readonly upgrade: boolean;
 }
 
-export interface Grant {
+/** The decision to let a request out, with all that is needed to send it. */
+export interface Permit {
   readonly decision: "allowed";
   readonly rule?: string | undefined;
+  /** The URL that it is really sent to. */
   readonly target: string;
   /** Where present, even empty, they replace the container's own. */
   readonly credentials?: readonly RuleCredential[] | undefined;
-  /** The GitHub App's token that is minted for it as it leaves. */
-  readonly token?: TokenOrder | undefined;
-  /** The rule's own `handle` sends it. */
-  readonly handled?: boolean;
+  /** The token to mint for it from the GitHub App, as it leaves. */
+  readonly appToken?: AppTokenRequest | undefined;
+  /** Its rule is written as code, and that rule's `handle` sends it. */
+  readonly sentByCode?: boolean;
   /** It is a push, whose ref updates must pass this. */
   readonly push?: GitPolicy | undefined;
   /** It asks Git LFS for objects, and its body must show that it only downloads. */
@@ -51,7 +55,7 @@ export interface Grant {
   readonly grantAdvice?: string | undefined;
   /** Present if it goes to a model provider, and may cost something. */
   readonly metered?: Metering | undefined;
-  /** With `metered`: those that the owner has set. */
+  /** With `metered`: the prices that the owner has set. */
   readonly prices?: readonly OwnPrice[];
   /** The provider may be told to connect to other hosts. */
   readonly providerFetches?: boolean | undefined;
@@ -74,11 +78,11 @@ export interface Denial {
 }
 
 /** The whole policy, as a pure function. */
-export function decide(policy: Policy, attempt: Attempt): Grant | Denial {
+export function decide(policy: Policy, attempt: Attempt): Permit | Denial {
   const url = new URL(attempt.url);
   const host = hostOf(url);
-  const [rule, rival] = policy.rules.filter((each) => claims(each, host));
-  if (rule && rival) return deny(conflict(rule, rival, `the host ${host}`).message);
+  const [rule, second] = policy.rules.filter((each) => claims(each, host));
+  if (rule && second) return deny(conflict(rule, second, `the host ${host}`).message);
   if (url.port !== "") return deny(`This sandbox may not reach ${url.host}: only ports 80 and 443 lead out.`);
   if (!rule?.upstream && rule?.source !== "code" && !isPublicHost(host)) {
     return deny(
@@ -86,24 +90,24 @@ export function decide(policy: Policy, attempt: Attempt): Grant | Denial {
     );
   }
   const goRule = isGoDownload(attempt.method, url) && policy.rules.find((each) => claims(each, GO_PROXY));
-  if (goRule && !rule) return { ...asItIs(url), rule: goRule.name, credentials: [] };
+  if (goRule && !rule) return { ...direct(url), rule: goRule.name, credentials: [] };
   const releases =
     isReleaseDownload(attempt.method, url) && policy.rules.find(({ name }) => name === GITHUB_DOWNLOADS.name);
-  if (releases && !rule) return { ...grantOf(releases, url), credentials: [], handled: false };
+  if (releases && !rule) return { ...permitOf(releases, url), credentials: [], sentByCode: false };
   const verdict = rule ? byRule(rule, attempt.method, url, policy) : byAllowList(policy.allow, url);
-  const relayed = verdict.decision === "allowed" && goRefusal(url, policy);
-  if (relayed) return { ...deny(relayed.reason, relayed.code), rule: rule?.name };
+  const goDenial = verdict.decision === "allowed" && goRefusal(url, policy);
+  if (goDenial) return { ...deny(goDenial.reason, goDenial.code), rule: rule?.name };
   const toModel = verdict.decision === "allowed" && reachesProvider(host, rule);
-  return { ...(toModel ? underMeter(verdict, rule, attempt, url, policy.hasBudget) : verdict), rule: rule?.name };
+  return { ...(toModel ? asModelCall(verdict, rule, attempt, url, policy.hasBudget) : verdict), rule: rule?.name };
 }
 
 /** Decides a request of the Worker's own to a git host's API, which the git guard does not hold back. */
-export function decideOwn(rules: readonly Rule[], checkoutHosts: readonly string[], url: URL): Grant | Denial {
+export function decideOwn(rules: readonly Rule[], checkoutHosts: readonly string[], url: URL): Permit | Denial {
   const host = hostOf(url);
   const guarded = rules.filter((each) => isGuarded(each, checkoutHosts));
   const ruleFor = (name: string): Rule | undefined => guarded.find((each) => claims(each, name));
   const rule = ruleFor(host) ?? ruleFor(host.replace(/^api\./, ""));
-  if (rule && holdsCredential(rule)) return grantOf(rule, url);
+  if (rule && holdsCredential(rule)) return permitOf(rule, url);
   const advice = `Set the Worker secret GITHUB_TOKEN or store a token with PUT /v1/egress-rules/${rule?.name ?? "github"}, and have the sandbox carry that rule.`;
   return deny(
     `This sandbox has no token for ${host}. ${rule?.unusable ?? rule?.grantAdvice ?? advice}`,
@@ -112,14 +116,14 @@ export function decideOwn(rules: readonly Rule[], checkoutHosts: readonly string
 }
 
 /** What a rule does with a request that it takes. */
-function grantOf(rule: Rule, url: URL): Grant {
+function permitOf(rule: Rule, url: URL): Permit {
   return {
     decision: "allowed",
     rule: rule.name,
     target: targetOf(rule, url),
     credentials: holdsCredential(rule) ? rule.credentials : undefined,
-    token: rule.app && tokenOrderFor(rule.app, url),
-    handled: rule.source === "code",
+    appToken: rule.app && appTokenRequestFor(rule.app, url),
+    sentByCode: rule.source === "code",
     grantAdvice: rule.grantAdvice,
     providerFetches: rule.providerFetches,
   };
@@ -129,20 +133,20 @@ export function deny(reason: string, code: ErrorCode = "egress_denied"): Denial 
   return { decision: "denied", code, reason };
 }
 
-/** Always over HTTPS: anyone can point a name at a private address, so a certificate must prove the name. */
-function asItIs(url: URL): Grant {
+/** Sends a request to its own host, with no credential. Always over HTTPS: anyone can point a name at a private address, so a certificate must prove the name. */
+function direct(url: URL): Permit {
   return { decision: "allowed", target: `https://${hostOf(url)}${url.pathname}${url.search}` };
 }
 
-function byAllowList(allow: readonly string[], url: URL): Grant | Denial {
+function byAllowList(allow: readonly string[], url: URL): Permit | Denial {
   const host = hostOf(url);
-  if (allow.some((pattern) => matchesHost(pattern, host))) return asItIs(url);
+  if (allow.some((pattern) => matchesHost(pattern, host))) return direct(url);
   return deny(
     `This sandbox may not reach ${host}. Add the host to its egress.allow, or a rule for it to its egress.rules.`,
   );
 }
 
-function byRule(rule: Rule, method: string, url: URL, { remotes, checkoutHosts }: Policy): Grant | Denial {
+function byRule(rule: Rule, method: string, url: URL, { remotes, checkoutHosts }: Policy): Permit | Denial {
   const narrowed = (to: string): Denial =>
     deny(
       `The egress rule "${rule.name}" allows ${to} on ${hostOf(url)}. PUT /v1/egress-rules/${rule.name} replaces it.`,
@@ -160,10 +164,12 @@ function byRule(rule: Rule, method: string, url: URL, { remotes, checkoutHosts }
   if (rule.login?.reason) return deny(rule.login.reason, "missing_credential");
   if (rule.unusable) return deny(`The egress rule "${rule.name}" for ${hostOf(url)} has no key. ${rule.unusable}`);
 
-  const granted = grantOf(rule, url);
-  const grant = url.pathname.startsWith(rule.credentialPrefix ?? "/") ? granted : { ...granted, credentials: [] };
+  const withCredentials = permitOf(rule, url);
+  const permit = url.pathname.startsWith(rule.credentialPrefix ?? "/")
+    ? withCredentials
+    : { ...withCredentials, credentials: [] };
   if (!isGuarded(rule, checkoutHosts)) {
-    if (!grant.credentials || !mayBePush(method, url)) return grant;
+    if (!permit.credentials || !mayBePush(method, url)) return permit;
     return deny(`This sandbox may push only to its own checkouts, and has none from ${hostOf(url)}.`);
   }
   const access = gitAccess(method, url, remotes);
@@ -171,33 +177,34 @@ function byRule(rule: Rule, method: string, url: URL, { remotes, checkoutHosts }
   const lfsBatch = isLfsBatch(method, url);
   if (access.kind === "anonymous")
     return {
-      ...grant,
+      ...permit,
       lfsBatch,
       credentials: [],
-      token: undefined,
-      handled: false,
+      appToken: undefined,
+      sentByCode: false,
       anonymous: true,
       grantAdvice: undefined,
     };
-  return { ...grant, lfsBatch, push: access.kind === "push" ? (rule.git ?? DEFAULT_GIT_POLICY) : undefined };
+  return { ...permit, lfsBatch, push: access.kind === "push" ? (rule.git ?? DEFAULT_GIT_POLICY) : undefined };
 }
 
-function underMeter(
-  grant: Grant,
+/** Puts a request to a model provider under the meter, or refuses one that the meter could not read. */
+function asModelCall(
+  permit: Permit,
   rule: Rule | undefined,
   { method, upgrade }: Attempt,
   url: URL,
   hasBudget = false,
-): Grant | Denial {
+): Permit | Denial {
   if (upgrade) return deny(`Tokens cannot be metered on a WebSocket. Call ${hostOf(url)} over HTTP.`, "unsupported");
   const provider = providerAt(hostOf(url), rule);
-  const target = provider === "google" ? withPlainQuery(grant.target) : grant.target;
-  if (method === "GET" || method === "HEAD") return { ...grant, target };
+  const target = provider === "google" ? withPlainQuery(permit.target) : permit.target;
+  if (method === "GET" || method === "HEAD") return { ...permit, target };
   const format = formatOfCall(url.pathname);
   if (hasBudget && !format && !isFreeCall(url.pathname)) {
     return deny(
       `A sandbox with a budget may make only those calls to ${hostOf(url)} whose replies state their usage. That holds under a monthlyUsd too. Its owner can lift the budget with budget: null.`,
     );
   }
-  return { ...grant, target, metered: { provider, format, hasBudget } };
+  return { ...permit, target, metered: { provider, format, hasBudget } };
 }

@@ -23,7 +23,7 @@ export function defaultsFor({ defaults = {}, repos = {} }: OwnerPolicy, url: str
     .reduce((below, { settings }) => onTopOf(below, settings), defaults);
 }
 
-/** By how much of the path it spells out. A host decides only between equals. */
+/** A pattern is more exact the more of the path it spells out. Naming a host only breaks a tie. */
 function exactness(pattern: string): number {
   const path = pattern.replace(/^[^/]*\.[^/]*\//, "");
   return 4 * path.replaceAll("*", "").length + (path.includes("*") ? 0 : 2) + (path === pattern ? 0 : 1);
@@ -38,11 +38,12 @@ export function onTopOf<Given extends Defaults>(below: Defaults, given: Given): 
     ...(egress && { egress: egressOnTopOf(egress, given.egress ?? {}) }),
     ...(env && { env: { ...env, ...given.env } }),
     ...(labels && { labels: { ...labels, ...given.labels } }),
-    ...(environment && given.environment && { environment: together(environment, given.environment) }),
+    ...(environment && given.environment && { environment: merged(environment, given.environment) }),
   };
 }
 
-/** A change replaces the hosts. Where rules were added to the defaults, it drops none unless it has `keepDefaults` itself. */
+/** A sandbox's egress after a change. The given hosts replace its own. If its rules were added to the default ones, the
+ * given rules are added too, unless the change sets `keepDefaults` itself. */
 export function changedEgress({ rules, keepDefaults }: EgressSettings, given: EgressSettings): EgressSettings {
   return keepDefaults && given.keepDefaults === undefined ? egressOnTopOf({ rules }, given) : given;
 }
@@ -55,7 +56,8 @@ function egressOnTopOf(below: EgressSettings, given: EgressSettings): EgressSett
   return { ...hosts, rules: union(below.rules, given.rules), keepDefaults: below.keepDefaults ?? true };
 }
 
-function together<Fields extends Record<string, unknown>>(below: Fields, given: Fields): Fields {
+/** Joins two environments field by field: lists and maps add up, and any other value replaces the one below. */
+function merged<Fields extends Record<string, unknown>>(below: Fields, given: Fields): Fields {
   const joined = Object.entries(given).map(([field, value]) => {
     const earlier = below[field];
     if (Array.isArray(earlier) && Array.isArray(value)) return [field, union(earlier, value)];

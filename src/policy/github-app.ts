@@ -2,8 +2,8 @@ import { hostOf } from "./addresses.ts";
 import { apiRoot, gitHubHost } from "./github-site.ts";
 import { type GitHubApp, type RuleBook, targetOf } from "./rule.ts";
 
-/** The token that one request is to get. */
-export interface TokenOrder {
+/** Which token to mint from the app for one request: it is good for one repository and one use. */
+export interface AppTokenRequest {
   readonly app: GitHubApp;
   /** `owner/repo`. */
   readonly repo: string;
@@ -20,7 +20,7 @@ export function withApp(book: RuleBook, key: Pick<GitHubApp, "id" | "privateKey"
 }
 
 /** Undefined unless the request is git's, or the API's, and about one repository of the app's GitHub. */
-export function tokenOrderFor(app: GitHubApp, url: URL): TokenOrder | undefined {
+export function appTokenRequestFor(app: GitHubApp, url: URL): AppTokenRequest | undefined {
   const address = `https://${hostOf(url)}${url.pathname}${url.search}`;
   const after = (start: string): string => (address.startsWith(start) ? address.slice(start.length) : "");
   const [asked] = /^[\w-]+\/[\w.-]+/.exec(after(`${apiRoot(app.host)}/repos/`)) ?? [];

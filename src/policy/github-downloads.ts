@@ -11,7 +11,7 @@ export const GITHUB_DOWNLOADS = {
 
 const RELEASE_FILE = /^\/[\w.-]+\/[\w.-]+\/releases\/(download|latest\/download)\/./;
 
-/** Whether it asks github.com for a release's file. The rule cannot name that host, which is the git rule's. */
+/** Whether it asks github.com for a release's file. This rule cannot list that host, as the `github` rule does. */
 export function isReleaseDownload(method: string, url: URL): boolean {
   const isRead = method === "GET" || method === "HEAD";
   const isPlain = url.search === "" && !hidesParentSegment(url.pathname);

@@ -38,7 +38,7 @@ export function objectionTo({ ref, newId }: RefUpdate, policy: GitPolicy): strin
 
 /**
  * Whether the owner may add commits to this branch, when a checkout was cloned from it. That is how work goes on in
- * someone's pull request. A rule that lists branches of its own means just those.
+ * someone's pull request. A rule that lists branches of its own allows only those.
  */
 export function mayContinue({ ref, oldId }: RefUpdate, { policy, defaultBranch }: PushAttempt): boolean {
   const isDefaultRule = policy.branches.join() === DEFAULT_GIT_POLICY.branches.join();

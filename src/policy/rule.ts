@@ -27,7 +27,7 @@ export interface Rule extends RuleScope, Pick<EgressRule, "source" | "byDefault"
   readonly variables: readonly string[];
   /** Variables that point a client at the rule's host. */
   readonly clientSettings?: Readonly<Record<string, string>> | undefined;
-  /** The start of every path, where the upstream stands for it already. */
+  /** The start of each path that is left out at the upstream, as a gateway's URL may include the API's version. */
   readonly upstreamPrefix?: string | undefined;
   /** Only the paths that start with this get its credentials. */
   readonly credentialPrefix?: string;
@@ -40,11 +40,12 @@ export interface Rule extends RuleScope, Pick<EgressRule, "source" | "byDefault"
 /** Every rule that an owner's sandboxes can carry, by name. */
 export type RuleBook = ReadonlyMap<string, Rule>;
 
+/** Whether the rule names this host, and so decides every request to it. */
 export function claims(rule: Pick<Rule, "hosts">, host: string): boolean {
   return rule.hosts.some((pattern) => matchesHost(pattern, host));
 }
 
-/** A rule from code is taken to bring its own. */
+/** A rule from code counts as holding one, since its `handle` may add it. */
 export function holdsCredential(rule: Rule): boolean {
   return rule.source === "code" || rule.app !== undefined || rule.credentials.length > 0;
 }
@@ -55,7 +56,7 @@ export function targetOf(rule: Pick<Rule, "upstream" | "upstreamPrefix">, url: U
   return `${base}${url.pathname.slice(rule.upstreamPrefix?.length)}${url.search}`;
 }
 
-/** Clients stay pointed at a host for as long as the rule that takes another's place still serves it. */
-export function settingsKept(replaced: Rule | undefined, by: Pick<Rule, "hosts">): Rule["clientSettings"] {
+/** A rule that replaces another keeps that one's client settings, such as npm's registry, if it serves the same hosts. */
+export function inheritedClientSettings(replaced: Rule | undefined, by: Pick<Rule, "hosts">): Rule["clientSettings"] {
   return replaced?.hosts.every((host) => claims(by, host)) ? replaced.clientSettings : undefined;
 }

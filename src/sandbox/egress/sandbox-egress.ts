@@ -1,6 +1,6 @@
 import { inBackground } from "../../objects/log.ts";
 import { carriedRules, containerVariables, refuseConflicts } from "../../policy/carried-rules.ts";
-import { type Attempt, type Denial, decide, decideOwn, type Grant } from "../../policy/decide.ts";
+import { type Attempt, type Denial, decide, decideOwn, type Permit } from "../../policy/decide.ts";
 import type { Remote } from "../../policy/git-access.ts";
 import { type ModelRoute, routeFor } from "../../policy/model-route.ts";
 import { ownerRule } from "../../policy/owner-rule.ts";
@@ -44,7 +44,7 @@ export class SandboxEgress {
   }
 
   /** Decides a request of the container's, and logs it before it can leave. This waits for no write. */
-  async admit(attempt: Attempt, entry: AuditEntry): Promise<Grant | Denial> {
+  async admit(attempt: Attempt, entry: AuditEntry): Promise<Permit | Denial> {
     const book = await (this.#book ?? this.#reload());
     const { egress, budget } = this.#needs.record.value.settings;
     const remotes = this.#needs.repository.remotes();
@@ -69,7 +69,7 @@ export class SandboxEgress {
     return verdict;
   }
 
-  async admitOwn(address: string): Promise<Grant | Denial> {
+  async admitOwn(address: string): Promise<Permit | Denial> {
     const hosts = this.#checkoutHosts.remember(this.#needs.repository.remotes());
     return decideOwn(this.#carried(await this.#reload()), hosts, new URL(address));
   }

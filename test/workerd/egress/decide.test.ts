@@ -223,7 +223,7 @@ describe("the built-in rules", () => {
     const own = { name: "anthropic", hosts: ["api.anthropic.com"], handle: () => {} };
     const rules = withCodeRules(builtInRules({ ANTHROPIC_API_KEY: "made-up" }), [own]);
     expect(ask({ rules }, MESSAGES)).toMatchObject({
-      handled: true,
+      sentByCode: true,
       credentials: [],
       metered: { format: "anthropic-messages" },
     });

@@ -13,14 +13,16 @@ const SHARE_MS = 5;
 /** The sandbox that a request comes from. */
 export interface Sender {
   readonly sandboxId: string;
-  readonly policy: RemoteSandbox["egress"];
+  /** The part of its object that decides requests and keeps the audit log. */
+  readonly egress: RemoteSandbox["egress"];
 }
 
-/** By sandbox. The first of their requests to end its wait sends them all, so none depends on another that may be cut off. */
+/** The entries that wait to be stored, by sandbox. Each request waits a moment, and the first to stop waiting sends them all.
+ * So no entry depends on another request, which the platform may cut off. */
 const unreported = new Map<string, AuditEntry[]>();
 
 /** One request's entry in the audit log, filled in as the request goes. */
-export class AuditTrail {
+export class RequestRecord {
   readonly entry: AuditEntry;
   readonly #sender: Sender;
   readonly #startedAt = Date.now();
@@ -50,7 +52,7 @@ export class AuditTrail {
 
   /** Each report holds the whole entry, so it also makes up for one that a reset lost. */
   async report(): Promise<void> {
-    const { sandboxId, policy } = this.#sender;
+    const { sandboxId, egress } = this.#sender;
     const entries = unreported.get(sandboxId) ?? [];
     entries.push(this.entry);
     unreported.set(sandboxId, entries);
@@ -58,7 +60,7 @@ export class AuditTrail {
     if (unreported.get(sandboxId) !== entries) return;
     unreported.delete(sandboxId);
     try {
-      await despiteResets(() => policy.report(entries));
+      await despiteResets(() => egress.report(entries));
     } catch (error) {
       // A deleted sandbox has no log.
       if (PaddockError.from(error)?.code !== "not_found") logError("an audit entry was not stored", error);
