@@ -3,7 +3,7 @@ import { PaddockError } from "../src/protocol/errors.ts";
 import type { Daemon } from "./feature.ts";
 
 /** The routes by which the object runs the container. With a `refusal`, it serves no other. */
-export function mountControl({ routes, activity, environment, launches }: Daemon, refusal: string | undefined): void {
+export function mountControl({ routes, activity, environment }: Daemon, refusal: string | undefined): void {
   let stopping = false;
   // The platform allows minutes between TERM and KILL. Exiting would throw the disk away unsaved.
   process.on("SIGTERM", () => {
@@ -14,7 +14,7 @@ export function mountControl({ routes, activity, environment, launches }: Daemon
   const country = /^(?!XX)[A-Z]{2}$/.exec(process.env.CLOUDFLARE_COUNTRY_A2 ?? "")?.[0];
 
   routes.on("status", () => ({ protocol: DAEMON_PROTOCOL, refusal, idleMs: activity.idleMs(), stopping, country }));
-  routes.on("runMark", async () => (await import("./run-mark.ts")).runMark(launches()));
+  routes.on("runMark", async () => (await import("./run-mark.ts")).runMark());
   if (refusal) routes.refuseOthers(new PaddockError("unavailable", `The daemon refuses to serve: ${refusal}.`));
   else routes.on("config", (config) => environment.configure(config));
 }

@@ -5,8 +5,9 @@ import { ifWithinReach } from "./disk/processes.ts";
 /**
  * A value that changes whenever a program in the container has run. While it stays the same no file can have changed, so
  * an idle sandbox needs no scan. A thread that has run has been switched to, or is still using processor time.
+ * A program that came and went shows in the launcher, which started it.
  */
-export function runMark(launches: number): string {
+export function runMark(): string {
   const others = globSync("/proc/[0-9]*/task/*").filter((thread) => !thread.startsWith(`/proc/${process.pid}/`));
   const counters = others.map((thread) =>
     ifWithinReach(() => [
@@ -14,5 +15,5 @@ export function runMark(launches: number): string {
       readFileSync(`${thread}/status`, "latin1").match(/ctxt_switches:.*/g),
     ]),
   );
-  return hash("sha256", JSON.stringify([launches, counters]));
+  return hash("sha256", JSON.stringify(counters));
 }

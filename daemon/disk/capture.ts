@@ -1,9 +1,7 @@
 import type { BigIntStats } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { rawPath } from "../../src/protocol/raw-path.ts";
-import type { Head } from "../../src/protocol/save-format.ts";
-import type { Contents } from "./contents.ts";
-import { Hold } from "./hold.ts";
+import type { Hold } from "./hold.ts";
 import { flushMapped, isRunning, type OpenFile, openFiles } from "./processes.ts";
 import { type Findings, Scan } from "./scan.ts";
 import type { Surroundings } from "./surroundings.ts";
@@ -19,10 +17,13 @@ const BUSY_FOLDER_TRIES = 5;
  * If files changed under it, it tries again, each time holding more still and for longer. Only the changes are read
  * again. The last scan is given back even if it is not exact.
  */
-export async function capture(surroundings: Surroundings, contents: Contents, heads: Map<string, Head>): Promise<Scan> {
+export async function capture(
+  surroundings: Surroundings,
+  hold: Hold,
+  known: Pick<Findings, "contents" | "heads">,
+): Promise<Scan> {
   const roots = surroundings.roots.map(rawPath);
-  const findings: Findings = { contents, heads, linkGroups: new Map(), busyFolders: new Set() };
-  const hold = new Hold(surroundings);
+  const findings: Findings = { ...known, linkGroups: new Map(), busyFolders: new Set() };
   const recently = Date.now() - LONG_WRITE_MS;
   flushMapped(openFiles(surroundings.processes(), roots));
 
@@ -35,10 +36,14 @@ export async function capture(surroundings: Surroundings, contents: Contents, he
   async function scan(wanted?: typeof isBusy): Promise<Scan> {
     const since = BigInt(Date.now() + 1);
     await delay(CLOCK_TICK_MS);
-    const files = beingWritten();
-    const running = files.filter(({ pid, mappedPath }) => mappedPath && isRunning(pid));
-    const identities = (some: OpenFile[]): Set<string> => new Set(some.map(({ stats }) => identityOf(stats)));
-    const made = new Scan(roots, findings, { since, written: identities(files), mapped: identities(running) });
+    const [written, mapped] = [new Set<string>(), new Set<string>()];
+    for (const { pid, stats, mappedPath } of beingWritten()) {
+      // A process that has stopped is not in the middle of a write, but its mapped pages stay dirty.
+      const isActive = isRunning(pid);
+      if (isActive || mappedPath) written.add(identityOf(stats));
+      if (isActive && mappedPath) mapped.add(identityOf(stats));
+    }
+    const made = new Scan(roots, findings, { since, written, mapped });
     await made.read(wanted);
     return made;
   }

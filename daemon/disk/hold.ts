@@ -32,6 +32,10 @@ export class Hold {
     this.#options = options;
   }
 
+  get isOn(): boolean {
+    return this.#held.size > 0;
+  }
+
   /** Stops the families of these processes. One that is stopped already, as by Ctrl-Z, is left as it is. */
   async add(pids: readonly number[] | "all"): Promise<void> {
     const parents = this.#parents();

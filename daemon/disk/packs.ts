@@ -1,8 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type ChunkId, chunksIn, joinPack, sizeOf } from "../../src/protocol/save-format.ts";
+import { type ChunkId, chunksIn, joinPack, listIn, sizeOf } from "../../src/protocol/save-format.ts";
 import { type Bucket, readPack, writePack } from "./bucket.ts";
 import { firstChunk, idOf } from "./chunks.ts";
 import { packsToRewrite } from "./compaction.ts";
+import { Spool } from "./spool.ts";
 
 const UPLOADS_AT_ONCE = 3;
 
@@ -16,6 +17,9 @@ interface Options {
   readonly packBytes: number;
   /** The packs that are in the bucket already. */
   readonly index: PackIndex;
+  readonly stateFolder: string;
+  /** True while processes are held still. */
+  isUrgent(): boolean;
 }
 
 /** A set of packs, which stores each chunk once. */
@@ -23,6 +27,7 @@ export class Packs {
   readonly index: PackIndex;
   readonly #options: Options;
   readonly #uploads: Promise<void>[] = [];
+  readonly #spool: Spool;
   #stored: Set<ChunkId> | undefined;
   #waiting = new Map<ChunkId, Buffer>();
   #waitingBytes = 0;
@@ -30,6 +35,7 @@ export class Packs {
 
   constructor(options: Options) {
     this.#options = options;
+    this.#spool = new Spool(options.stateFolder);
     this.index = new Map(options.index);
   }
 
@@ -77,25 +83,31 @@ export class Packs {
     this.#waiting.set(id, Buffer.from(chunk));
     this.#waitingBytes += chunk.length;
     this.#addedBytes += chunk.length;
-    if (this.#waitingBytes >= this.#options.packBytes) this.#send();
-    if (this.#uploads.length > UPLOADS_AT_ONCE) await this.#uploads.shift();
+    if (this.#waitingBytes >= this.#options.packBytes) await this.#closePack();
     // Files are read synchronously, and the uploads move only between turns of the event loop.
     else if (this.#uploads.length > 0) await nextTurn();
   }
 
-  #send(): void {
-    const { bucket, saveId } = this.#options;
-    const list = [...this.#waiting.keys()].join();
-    const upload = writePack(bucket, saveId, joinPack(this.#waiting)).then((name) => void this.index.set(name, list));
-    // Its failure is thrown when its turn comes to be awaited.
-    void Promise.allSettled([upload]);
-    this.#uploads.push(upload);
+  async #closePack(): Promise<void> {
+    const pack = joinPack(this.#waiting);
     this.#waiting = new Map();
     this.#waitingBytes = 0;
+    if (!(this.#options.isUrgent() && this.#spool.add(pack))) await this.#send(pack);
+  }
+
+  /** It waits only if too many uploads are under way. */
+  async #send(pack: Buffer): Promise<void> {
+    const { bucket, saveId } = this.#options;
+    const list = listIn(pack);
+    const upload = writePack(bucket, saveId, pack).then((name) => void this.index.set(name, list));
+    // Its failure is thrown when its turn comes to be awaited.
+    void Promise.allSettled([upload]);
+    if (this.#uploads.push(upload) > UPLOADS_AT_ONCE) await this.#uploads.shift();
   }
 
   async #flush(): Promise<void> {
-    if (this.#waiting.size > 0) this.#send();
+    for (const pack of this.#spool.drain()) await this.#send(pack);
+    if (this.#waiting.size > 0) await this.#closePack();
     await Promise.all(this.#uploads.splice(0));
   }
 }

@@ -7,6 +7,7 @@ import { DamagedPack } from "./bucket.ts";
 import { baseOf, type Cache, dropCache, readCache, writeCache } from "./cache.ts";
 import { capture } from "./capture.ts";
 import { Contents } from "./contents.ts";
+import { Hold } from "./hold.ts";
 import { Packs } from "./packs.ts";
 import type { Entry } from "./scan.ts";
 import type { Surroundings } from "./surroundings.ts";
@@ -24,10 +25,12 @@ export async function save(surroundings: Surroundings, request: DiskRequests["sa
   const { saveId } = request;
   const cache = readCache(stateFolder);
   const base = baseOf(cache, request.base);
-  const filePacks = new Packs({ bucket, saveId, packBytes: FILE_PACK_BYTES, index: base.filePacks });
-  const manifestPacks = new Packs({ bucket, saveId, packBytes: MANIFEST_PACK_BYTES, index: base.manifestPacks });
+  const hold = new Hold(surroundings);
+  const shared = { bucket, saveId, stateFolder, isUrgent: () => hold.isOn };
+  const filePacks = new Packs({ ...shared, packBytes: FILE_PACK_BYTES, index: base.filePacks });
+  const manifestPacks = new Packs({ ...shared, packBytes: MANIFEST_PACK_BYTES, index: base.manifestPacks });
 
-  const scan = await capture(surroundings, new Contents(filePacks), base.heads);
+  const scan = await capture(surroundings, hold, { contents: new Contents(filePacks), heads: base.heads });
   const { manifest, stamps, heads, hasAwkwardPaths } = describe(scan.roots);
   const facts = { live: !scan.isExact, fitsSnapshot: !hasAwkwardPaths && !scan.hasLargeHoles };
   if (request.base?.root === cache.root && manifest === cache.manifest) {

@@ -33,10 +33,14 @@ export function joinPack(chunks: ReadonlyMap<ChunkId, Uint8Array>): Buffer {
   return Buffer.concat([Buffer.from(`${[...chunks.keys()].join()}\n`), ...chunks.values()]);
 }
 
+export function listIn(pack: Buffer): string {
+  return pack.toString("latin1", 0, pack.indexOf("\n"));
+}
+
 export function splitPack(pack: Buffer): Map<ChunkId, Buffer> {
   const chunks = new Map<ChunkId, Buffer>();
   let offset = pack.indexOf("\n") + 1;
-  for (const chunk of chunksIn(pack.toString("latin1", 0, offset - 1))) {
+  for (const chunk of chunksIn(listIn(pack))) {
     chunks.set(chunk, pack.subarray(offset, offset + lengthOf(chunk)));
     offset += lengthOf(chunk);
   }

@@ -1,5 +1,5 @@
 /** A backup's record, as `@cloudflare/sandbox` writes and reads it. */
-export interface Backup {
+interface Backup {
   readonly id: string;
   readonly dir: string;
   readonly size: number;

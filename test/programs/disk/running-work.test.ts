@@ -53,6 +53,28 @@ describe.runIf(process.platform === "linux")("a save and running work", () => {
     expect([stateOf(stopped), stateOf(writer)]).toEqual(["T", expect.stringMatching(/[RSD]/)]);
   });
 
+  test("a program that is held does not wait for the bucket", async () => {
+    const disk = newDisk();
+    const writer = disk.start("bash", "-c", "echo; while :; do echo $RANDOM > file; done");
+    await ready(writer);
+    const { put } = disk.bucket;
+    const isHeld = () => disk.sh(`cut -d' ' -f3 /proc/${writer.pid}/stat`) === "T";
+    const states = [];
+    disk.bucket.put = (...given) => {
+      states.push(isHeld());
+      return put(...given);
+    };
+    // Two packs' worth appears just as the writer is held.
+    const { processes } = disk.surroundings;
+    disk.surroundings.processes = () => {
+      if (isHeld()) disk.sh("[ -e big ] || head -c 17M /dev/urandom > big");
+      return processes();
+    };
+    expect((await disk.save()).sentBytes).toBeGreaterThan(17 * 2 ** 20);
+    expect(states).not.toContain(true);
+    expect((await disk.fork()).sh("md5sum big")).toBe(disk.sh("md5sum big"));
+  });
+
   test("a write through mmap to a page that was dirty at the last save is in the next", async () => {
     const disk = newDisk();
     disk.sh("echo 0 > mapped");
