@@ -55,7 +55,7 @@ describe.runIf(process.platform === "linux")("a save and running work", () => {
 
   test("a program that is held does not wait for the bucket", async () => {
     const disk = newDisk();
-    const writer = disk.start("bash", "-c", "echo; while :; do echo $RANDOM > file; done");
+    const writer = disk.start("bash", "-c", "exec 3> file; echo; exec sleep 100");
     await ready(writer);
     const { put } = disk.bucket;
     const isHeld = () => disk.sh(`cut -d' ' -f3 /proc/${writer.pid}/stat`) === "T";
@@ -64,10 +64,10 @@ describe.runIf(process.platform === "linux")("a save and running work", () => {
       states.push(isHeld());
       return put(...given);
     };
-    // Two packs' worth appears just as the writer is held.
+    // Each time that the save looks at the processes, their file changes. Two packs' worth appears once they are held.
     const { processes } = disk.surroundings;
     disk.surroundings.processes = () => {
-      if (isHeld()) disk.sh("[ -e big ] || head -c 17M /dev/urandom > big");
+      disk.sh(isHeld() ? "[ -e big ] || head -c 17M /dev/urandom > big" : "echo >> file");
       return processes();
     };
     expect((await disk.save()).sentBytes).toBeGreaterThan(17 * 2 ** 20);
