@@ -4,7 +4,7 @@ import { api } from "./http/api.ts";
 import { identify } from "./http/identify.ts";
 import { servePreview } from "./preview.ts";
 
-export const worker: ExportedHandler<Env> = {
+export const worker: Required<Pick<ExportedHandler<Env>, "fetch">> = {
   fetch(request, env, ctx) {
     return (
       // First, so that nothing else is ever served on a preview's hostname.

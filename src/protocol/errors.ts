@@ -1,7 +1,7 @@
 import * as z from "zod";
 
 /** Every error code, with its HTTP status. */
-const STATUS_OF = {
+export const STATUS_OF = {
   invalid_argument: 400,
   invalid_path: 400,
   invalid_env: 400,

@@ -3,14 +3,17 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { run } from "../../scripts/local/shell.ts";
+import { createCli } from "../../src/cli/program.ts";
 
-const pages = globSync(["*.md", "docs/*.md"]).map((path) => ({ path, text: readFileSync(path, "utf8") }));
+const pages = globSync(["*.md", "docs/**/*.md"]).map((path) => ({ path, text: readFileSync(path, "utf8") }));
 
 /** What a sample may use without saying where it comes from. */
 const GIVEN = `
   declare const paddock: import("paddock-sandbox").PaddockClient;
   declare const sandbox: import("paddock-sandbox").SandboxClient;
   declare const env: { PADDOCK: import("paddock-sandbox").PaddockRpc };
+  declare const ctx: { exports: { Paddock(options: { props: object }): import("paddock-sandbox").OwnerRpc } };
+  declare const customer: string, repo: string, prompt: string;
   declare const session: string, name: string, base64: string, edited: string;
   declare const join: typeof import("node:path").join, randomUUID: () => string;
   type Adapter = import("../../daemon/agents/adapter.ts").Adapter;
@@ -51,4 +54,31 @@ test("every link between the docs leads to a file, and to a heading in it", () =
       .map(([link]) => `${path}: ${link}`),
   );
   expect(broken).toEqual([]);
+});
+
+test("every `paddock` line in the docs names a command and options that exist", async () => {
+  const { program } = await createCli([]);
+  const lines = pages.flatMap(({ text }) =>
+    Array.from(text.matchAll(/^```sh\n(.*?)^```/gms)).flatMap(([, block]) =>
+      Array.from(
+        block
+          .replaceAll("\\\n", "")
+          .replaceAll(/"[^"]*"|'[^']*'/g, "text")
+          .matchAll(/(?:^|[ (]|\.\/)paddock ((?:(?! -- )[^\n#|<>)])*)/gm),
+        ([, line]) => line,
+      ),
+    ),
+  );
+  const isWrong = (line) => {
+    const words = line.trim().split(/ +/);
+    const commands = [program];
+    for (const word of words) commands.push(...commands.at(-1).commands.filter((each) => each.name() === word));
+    const options = [...commands, ...commands.at(-1).commands].flatMap((each) =>
+      each.createHelp().visibleOptions(each),
+    );
+    const isUnknown = (word) => word.startsWith("--") && !options.some(({ long }) => long === word.split("=")[0]);
+    return commands.length === 1 || words.some(isUnknown);
+  };
+  expect(lines.length).toBeGreaterThan(50);
+  expect(lines.filter(isWrong)).toEqual([]);
 });

@@ -1,10 +1,9 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { limits } from "../src/protocol/limits/index.ts";
-import { DAY_MS, HOUR_MS, KIB, MIB, MINUTE_MS, SECOND_MS } from "../src/protocol/limits/units.ts";
-import { projectRoot } from "./local/paths.ts";
-
-export const limitsPage: string = join(projectRoot, "docs/limits.md");
+import { limits } from "../../src/protocol/limits/index.ts";
+import { DAY_MS, HOUR_MS, KIB, MIB, MINUTE_MS, SECOND_MS } from "../../src/protocol/limits/units.ts";
+import { projectRoot } from "../local/paths.ts";
+import { table } from "./table.ts";
 
 const SECTIONS = {
   core: "Requests, owners and sandboxes",
@@ -40,19 +39,17 @@ async function section([file, title]: [string, string]): Promise<string> {
   const source = await readFile(join(projectRoot, `src/protocol/limits/${file}.ts`), "utf8");
   const rows = Array.from(source.matchAll(/^ +\/\*\*(.*?)\*\/\s+(\w+):/gms), ([, comment = "", name = ""]) => {
     const text = comment.replaceAll(/\s*\n\s*\*?\s*/g, " ").trim();
-    return `| ${text} | ${show(name, limits[name as keyof typeof limits])} | \`${name}\` |`;
+    return [text, show(name, limits[name as keyof typeof limits]), `\`${name}\``];
   });
-  return [`## ${title}`, "", "| What | Limit | Name |", "|---|---|---|", ...rows].join("\n");
+  return `## ${title}\n\n${table(["What", "Limit", "Name"], rows)}`;
 }
 
-export async function renderLimits(): Promise<string> {
-  const intro = [
-    "# Limits",
-    "",
-    "Input past a limit is refused with `too_large`, `limit_exceeded` or `invalid_argument`, and the message names the limit.",
-    "`npm run docs` writes this page from `src/protocol/limits/`, where the values can be changed.",
-  ].join("\n");
-  return `${[intro, ...(await Promise.all(Object.entries(SECTIONS).map(section)))].join("\n\n")}\n`;
-}
+export async function limitsPage(): Promise<string> {
+  const sections = await Promise.all(Object.entries(SECTIONS).map(section));
+  return `# Limits
 
-if (import.meta.main) await writeFile(limitsPage, await renderLimits());
+Input past a limit is refused with \`too_large\`, \`limit_exceeded\` or \`invalid_argument\`, and the message names the limit.
+Each value is in \`src/protocol/limits/\`, under the name in the last column.
+
+${sections.join("\n\n")}`;
+}
