@@ -41,14 +41,14 @@ const WORK: readonly [Section, ...Section[]] = [
 
 const SETTINGS: readonly [Section, ...Section[]] = [
   // The first is the one that "Settings" opens.
-  { title: "Webhooks", Screen: Webhooks },
   { title: "Providers", Screen: Providers },
-  { title: "GitHub", Screen: GitHub },
-  { title: "Signing key", Screen: Signing },
-  { title: "Location", Screen: Location },
-  { title: "Rules", Screen: Rules },
-  { title: "Policy", Screen: Policy },
-  { title: "Prices", Screen: Prices },
+{ title: "Prices", Screen: Prices },
+{ title: "GitHub", Screen: GitHub },
+{ title: "Signing key", Screen: Signing },
+{ title: "Webhooks", Screen: Webhooks },
+{ title: "Rules", Screen: Rules },
+{ title: "Policy", Screen: Policy },
+{ title: "Location", Screen: Location },
   { title: "People", Screen: People },
   { title: "Tokens", Screen: Tokens },
   { title: "Data", Screen: OwnerData, needs: "admin" },

@@ -48,13 +48,13 @@ export async function ask(socket, message) {
 }
 
 /** Copies packages from this project into the sandbox, which has no registry to ask. */
-export async function copyPackages(sandbox, names) {
+async function copyPackages(sandbox, names) {
   const tar = spawn("tar", ["-chf", "-", "-C", "node_modules", ...names], { stdio: ["ignore", "pipe", "inherit"] });
   await sandbox.uploadFolder({ path: "node_modules", body: Readable.toWeb(tar.stdout) });
 }
 
 /** Leaves a server running, with nothing to hold the sandbox awake. */
-export async function serve(sandbox, command, address) {
+async function serve(sandbox, command, address) {
   await sandbox.sh(`${command} >> /tmp/server.log 2>&1 &`);
   await sandbox.sh(`until curl -sg ${address}; do sleep 0.1; done`, { timeoutMs: 60_000 });
 }
