@@ -64,7 +64,7 @@ test("every `paddock` line in the docs names a command and options that exist", 
         block
           .replaceAll("\\\n", "")
           .replaceAll(/"[^"]*"|'[^']*'/g, "text")
-          .matchAll(/(?:^|[ (]|\.\/)paddock ((?:(?! -- )[^\n#|<>)])*)/gm),
+          .matchAll(/(?:^|npx |\| |\(|\.\/)paddock ((?:(?! -- )[^\n#|<>)])*)/gm),
         ([, line]) => line,
       ),
     ),
