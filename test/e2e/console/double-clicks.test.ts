@@ -23,11 +23,16 @@ test.for(Object.keys(tours))("a double click on any control that acts acts once:
 );
 
 test("the keyboard reaches each page of the owner's, and each passes the audit", async () => {
+  // An owner of its own goes first, since the admin token is also shown what all the other tests are doing.
+  const { paddock } = await world.newTeam();
+  const own = await world.open(`/#token=${(await paddock.createToken()).token}`);
+  for await (const screen of everySection(own)) await auditOnce(own.page, screen);
+
   const admin = await world.open("/");
   await admin.see("Sign in to Paddock");
   await audit(admin.page);
   await admin.fill("Token", platform.token);
   await admin.page.keyboard.press("Enter");
   for await (const screen of everySection(admin)) await auditOnce(admin.page, screen);
-  expect([...audited]).toEqual(expect.arrayContaining(["tasks", "tokens"]));
+  expect([...audited]).toEqual(expect.arrayContaining(["tasks", "tokens", "owners"]));
 });
