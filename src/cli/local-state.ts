@@ -27,7 +27,7 @@ export async function saveState(folder: string, write: () => Promise<void>): Pro
   }
 }
 
-export async function forget(id: string): Promise<void> {
+export async function forgetLocalState(id: string): Promise<void> {
   if (existsSync(stateFolderOf(id))) await rm(stateFolderOf(id), { recursive: true });
 }
 

@@ -7,14 +7,14 @@ import { deliveryKind } from "../../protocol/tasks/creation.ts";
 import { validate } from "../../protocol/validate.ts";
 import type { Cli } from "../cli.ts";
 import { misuse } from "../input/misuse.ts";
+import { promptOf } from "../input/prompt-argument.ts";
 import { type SettingOptions, settingsOf, withSettingOptions } from "../input/settings.ts";
-import { promptOf } from "../input/task-argument.ts";
 import { asCount, asDollars, asDuration, asWholeNumber } from "../input/values.ts";
 import { relativeTime } from "../output/format.ts";
 import { safeJson } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";
-import { detach } from "../tasks/summary.ts";
+import { detach } from "../tasks/detach.ts";
 
 type Texts = "cron" | "timeZone" | "repo" | "ref" | "mention" | "onLabel" | "agent" | "model" | "check" | "deliver";
 type Numbers = "tries" | "timeout" | "tasksPerDay" | "tokensPerDay" | "usdPerDay" | "ciFixes";
@@ -61,7 +61,7 @@ export function addAutomations(program: Command, cli: Cli): void {
     .command("set")
     .description("create or replace an automation: a schedule with --cron, and else one for GitHub")
     .argument("<name>")
-    .argument("[task]", "what to do, or - to read it from stdin; for GitHub, standing instructions")
+    .argument("[prompt]", "what to do, or - to read it from stdin; for GitHub, standing instructions")
     .option("--repo <repo>", "owner/repo on GitHub; a schedule also takes a git URL")
     .option("--ref <branch>", "start from this branch, instead of the default one")
     .addOption(new Option("--cron <line>", "such as '0 6 * * 1-5'").conflicts(["mention", "onLabel"]))
@@ -107,7 +107,7 @@ export function addAutomations(program: Command, cli: Cli): void {
     .command("run")
     .description("run an automation now, and print its task's id")
     .argument("<name>")
-    .argument("[task]", "more to say, after the automation's own prompt")
+    .argument("[prompt]", "more to say, after the automation's own prompt")
     .action(async (name: string, prompt?: string) => detach(cli, await cli.paddock.runAutomation({ name, prompt })));
 
   automations

@@ -39,7 +39,7 @@ interface Where {
 }
 
 /** Where changes are read: in what a task has stored, or in a sandbox. */
-type Place =
+type ChangesLocation =
   | { readonly stored: TaskSubject }
   | { readonly stored?: undefined; readonly sandbox: SandboxClient; readonly path: string | undefined };
 
@@ -58,7 +58,7 @@ export function addDiff(program: Command, cli: Cli): void {
     .action(async (name: string, options: Where & { stat?: boolean }) => {
       const { paddock } = cli;
       const subject = await findSubject(paddock, name);
-      const place = await placeOf(paddock, subject, { ...options, live: options.live || isAtWork(subject) });
+      const place = await locateChanges(paddock, subject, { ...options, live: options.live || isAtWork(subject) });
       const which = ({ task, try: index }: TaskSubject): { id: string; try: number | undefined } => ({
         id: task.id,
         try: index,
@@ -89,7 +89,7 @@ export function addApply(program: Command, cli: Cli): void {
     .action(async (name: string, given: string, options: Where & ApplyOptions) => {
       const folder = existingFolder(given);
       const subject = await findSubject(cli.paddock, name);
-      const place = await placeOf(cli.paddock, subject, options);
+      const place = await locateChanges(cli.paddock, subject, options);
       const changes = place.stored
         ? await changesOfTask(cli.paddock, place.stored.task, place.stored.try)
         : await changesInSandbox(place.sandbox, place.path, subject.task ?? subject.record);
@@ -120,7 +120,7 @@ async function push(
   folder: string,
   options: Where & DeliveryOptions,
 ): Promise<Published | undefined> {
-  const place = await placeOf(paddock, subject, options);
+  const place = await locateChanges(paddock, subject, options);
   if (place.stored && !isFromFolder(place.stored.task)) return deliverByHand(paddock, place.stored, options);
   if (place.stored) {
     refusePullRequest(options);
@@ -155,7 +155,11 @@ function isAtWork(subject: Subject): boolean {
   return each?.sandbox !== undefined && (each.status === "working" || each.requests.length > 0);
 }
 
-async function placeOf(paddock: PaddockClient, subject: Subject, { live, path, base }: Where): Promise<Place> {
+async function locateChanges(
+  paddock: PaddockClient,
+  subject: Subject,
+  { live, path, base }: Where,
+): Promise<ChangesLocation> {
   if (subject.task && !live && path === undefined && base === undefined) {
     await warnIfBehind(paddock, subject);
     return { stored: subject };

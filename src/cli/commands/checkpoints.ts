@@ -5,7 +5,7 @@ import { size } from "../../protocol/quantities.ts";
 import { NAME_LABEL, TASK_LABEL } from "../../protocol/tasks/task.ts";
 import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
-import { confirm } from "../input/prompt.ts";
+import { confirm } from "../input/ask.ts";
 import type { Creation } from "../input/settings.ts";
 import { relativeTime } from "../output/format.ts";
 import { warnOfLostWork } from "../output/lost-work.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { type ContinuationOptions, withDeliveryOptions, withFolderOption } from "../delivery/options.ts";
-import { promptOf, withTaskArgument } from "../input/task-argument.ts";
+import { promptOf, withPromptArgument } from "../input/prompt-argument.ts";
 import { type AgentOptions, withAgentOptions } from "../run/agent.ts";
 import { findSubject, SUBJECT } from "../subject.ts";
 import { followUp } from "../tasks/follow-up.ts";
@@ -13,7 +13,7 @@ export function addContinue(program: Command, cli: Cli): void {
     .summary("give a task's or a sandbox's agent another prompt")
     .description("Go on with the latest conversation, and show all of its changes so far.")
     .argument(...SUBJECT);
-  withFolderOption(withDeliveryOptions(withAgentOptions(withTaskArgument(command, "what to do next")))).action(
+  withFolderOption(withDeliveryOptions(withAgentOptions(withPromptArgument(command, "what to do next")))).action(
     async (name: string, task: string, options: AgentOptions & ContinuationOptions) => {
       const prompt = await promptOf(task, options);
       const subject = await findSubject(cli.paddock, name);

@@ -8,8 +8,8 @@ import { type ExportManifest, exportManifest } from "../../protocol/api/owner-da
 import type { Cli } from "../cli.ts";
 import { collect } from "../collect.ts";
 import { saveFile } from "../folder/download.ts";
+import { ask } from "../input/ask.ts";
 import { misuse } from "../input/misuse.ts";
-import { ask } from "../input/prompt.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";

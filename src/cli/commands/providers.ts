@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { ProviderStatus } from "../../client/index.ts";
 import { type WireFormat, wireFormat } from "../../protocol/providers.ts";
 import type { Cli } from "../cli.ts";
-import { readSecret } from "../input/prompt.ts";
+import { readSecret } from "../input/ask.ts";
 import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";
 import { storeKey } from "../run/keys.ts";

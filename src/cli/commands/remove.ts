@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { PaddockError } from "../../client/index.ts";
 import type { Cli } from "../cli.ts";
+import { confirm } from "../input/ask.ts";
 import { misuse } from "../input/misuse.ts";
-import { confirm } from "../input/prompt.ts";
 import { asDuration, asList } from "../input/values.ts";
-import { forget } from "../local-state.ts";
+import { forgetLocalState } from "../local-state.ts";
 import { quoted } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
@@ -42,7 +42,7 @@ export function addRemove(program: Command, cli: Cli): void {
       if (!yes && removals.length > 0) await confirm(`Delete ${what}, files and all?`);
       for (const { id, name, isTask } of removals) {
         await (isTask ? paddock.deleteTask({ id }) : paddock.sandbox(id).delete()).catch(unlessGone);
-        await forget(id);
+        await forgetLocalState(id);
         screen.say(`Deleted ${oneLine(name)}.`);
       }
       await cli.result({ deleted: removals.map(({ id }) => id) });

@@ -2,8 +2,8 @@ import { type Command, Option } from "commander";
 import type { EgressRule } from "../../protocol/api/egress.ts";
 import { isProviderName, PROVIDERS, WIRE_FORMATS } from "../../protocol/providers.ts";
 import type { Cli } from "../cli.ts";
+import { readSecret } from "../input/ask.ts";
 import { misuse } from "../input/misuse.ts";
-import { readSecret } from "../input/prompt.ts";
 import { asWords } from "../input/values.ts";
 import { screen } from "../output/screen.ts";
 import { type Columns, table } from "../output/table.ts";
@@ -109,7 +109,7 @@ export async function setRule({ paddock }: Cli, name: string, options: SetOption
   if (value === "") throw misuse("The secret is empty, so nothing was changed.");
   const hasCredential = value !== undefined || old?.credential || options.header || options.scheme || options.env;
   const credential = hasCredential
-    ? { ...placeOf(git !== undefined, own?.credential ?? usualPlace(name, old), options), value }
+    ? { ...credentialPlace(git !== undefined, own?.credential ?? usualPlace(name, old), options), value }
     : undefined;
   return paddock.putEgressRule({ name, hosts, methods, paths, upstream, git, provider, providerFetches, credential });
 }
@@ -120,7 +120,7 @@ function usualPlace(name: string, rule: EgressRule | undefined): Place | undefin
   return format && WIRE_FORMATS[format].keyPlace;
 }
 
-function placeOf(isGit: boolean, kept: Place | undefined, options: SetOptions): Place {
+function credentialPlace(isGit: boolean, kept: Place | undefined, options: SetOptions): Place {
   const header = options.header?.toLowerCase() ?? kept?.header ?? "authorization";
   const usual = header !== "authorization" ? "raw" : isGit ? "basic" : "bearer";
   return {

@@ -6,20 +6,20 @@ import { limits } from "../../protocol/limits/index.ts";
 import type { Cli } from "../cli.ts";
 import { checkDelivery, withDeliveryOptions } from "../delivery/options.ts";
 import { misuse } from "../input/misuse.ts";
+import { promptOf, withPromptArgument } from "../input/prompt-argument.ts";
 import { withSettingOptions } from "../input/settings.ts";
-import { promptOf, withTaskArgument } from "../input/task-argument.ts";
 import { asCount } from "../input/values.ts";
-import { forget } from "../local-state.ts";
+import { forgetLocalState } from "../local-state.ts";
 import { quoted } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
-import { cancellation, withAgentOptions } from "../run/agent.ts";
+import { stopOnCtrlC, withAgentOptions } from "../run/agent.ts";
 import { type SourceOptions, sourceOf, withSourceOptions } from "../run/source.ts";
 import { nameOf, tryName } from "../subject.ts";
-import { seeThrough } from "../tasks/conclude.ts";
+import { watchToTheEnd } from "../tasks/conclude.ts";
+import { detach } from "../tasks/detach.ts";
 import { handOver, isFromFolder, type TaskOptions } from "../tasks/hand-over.ts";
-import { detach } from "../tasks/summary.ts";
 
 interface RunOptions extends TaskOptions, SourceOptions {
   readonly rm?: boolean;
@@ -38,7 +38,7 @@ export function addRun(program: Command, cli: Cli): void {
     .summary("run a task on a folder or a repository, and show the diff")
     .description("Hand a task to the service, and watch it. The work is shown on stderr, and the diff goes to stdout.")
     .argument("<source>", "a folder, owner/repo on GitHub, or a git URL");
-  withTaskArgument(run, "what to do")
+  withPromptArgument(run, "what to do")
     .option("--tries <count>", "run the task in this many forks, and compare them", asCount)
     .option("--name <name>", "name the task and its sandbox")
     .option("--rm", "delete the task afterwards, unless something failed")
@@ -57,12 +57,12 @@ async function runTask(cli: Cli, sourceText: string, task: string, options: RunO
   const source = await sourceOf(sourceText, options);
   const target = { folder: source.folder, pushFrom: source.folder };
   await checkDelivery(target, options);
-  const signal = cancellation();
+  const signal = stopOnCtrlC();
   const begun = await handOver(cli.paddock, source, prompt, options, signal);
   if (options.detach && !signal.aborted) return detach(cli, begun);
 
   screen.say(err.dim(`Task ${oneLine(nameOf(begun))}`));
-  const ended = await seeThrough(cli, begun, { after: undefined, signal, answers: true, target }, options);
+  const ended = await watchToTheEnd(cli, begun, { after: undefined, signal, answers: true, target }, options);
   if (ended && options.rm && !process.exitCode) await remove(cli, ended);
   else if (ended) suggest(ended);
 }
@@ -79,7 +79,7 @@ function checkTries(options: RunOptions): void {
 async function remove(cli: Cli, task: Task): Promise<void> {
   try {
     await cli.paddock.deleteTask({ id: task.id });
-    await forget(task.id);
+    await forgetLocalState(task.id);
   } catch (error) {
     screen.warn(`${oneLine(nameOf(task))} could not be deleted: ${messageOf(error)}`);
     process.exitCode = 1;

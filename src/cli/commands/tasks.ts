@@ -13,7 +13,7 @@ import { err } from "../output/style.ts";
 import { type Columns, table } from "../output/table.ts";
 import { findTask, nameOf } from "../subject.ts";
 import { adviceFor } from "../tasks/advice.ts";
-import { seeThrough } from "../tasks/conclude.ts";
+import { watchToTheEnd } from "../tasks/conclude.ts";
 import { hasStopped } from "../tasks/follow.ts";
 import { isFromFolder } from "../tasks/hand-over.ts";
 import { deliveryText, describeTask, statusText } from "../tasks/summary.ts";
@@ -71,7 +71,7 @@ export function addTasks(program: Command, cli: Cli): void {
     const { task } = await findTask(cli.paddock, name);
     const target = await targetFor(task.id, !isFromFolder(task), options);
     if (!hasStopped(task)) screen.say(err.dim("Ctrl-C leaves, and the task goes on."));
-    await seeThrough(cli, task, { after: undefined, answers: process.stdin.isTTY, target }, options);
+    await watchToTheEnd(cli, task, { after: undefined, answers: process.stdin.isTTY, target }, options);
   });
 
   for (const add of [addDiff, addArtifacts, addCancel, addBudget, addAllow, addRemove]) add(tasks, cli);

@@ -8,7 +8,7 @@ export interface Changes {
   readonly list: Pick<GitStatus, "files" | "truncated"> & Pick<TaskChangeList, "setUp" | "problem">;
   readonly patch: Patch;
   /** The task or the sandbox whose work it is. */
-  readonly owner: Pick<Task, "id" | "labels">;
+  readonly madeBy: Pick<Task, "id" | "labels">;
   readonly checkout: string;
   /** The changed files as they were before, which only a merge needs. */
   originals(): Promise<Patch>;
@@ -22,12 +22,12 @@ export interface SandboxChanges extends Changes {
 export async function changesInSandbox(
   sandbox: SandboxClient,
   path: string | undefined,
-  owner: Changes["owner"],
+  madeBy: Changes["madeBy"],
 ): Promise<SandboxChanges> {
   const [status, patch] = await Promise.all([sandbox.gitStatus({ path }), Patch.of(() => sandbox.diff({ path }))]);
   const originals = (): Promise<Patch> => Patch.of(() => sandbox.diff({ path: status.path, originals: true }));
   const list = { ...status, problem: problemIn(status) };
-  return { list, patch, owner, checkout: status.path, originals, sandbox, status };
+  return { list, patch, madeBy, checkout: status.path, originals, sandbox, status };
 }
 
 /** Of the best try, unless another is given. It wakes no sandbox. */
@@ -35,5 +35,5 @@ export async function changesOfTask(paddock: PaddockClient, task: Task, index = 
   const which = { id: task.id, try: index };
   const [list, patch] = await Promise.all([paddock.listTaskChanges(which), Patch.of(() => paddock.taskDiff(which))]);
   const originals = (): Promise<Patch> => Patch.of(() => paddock.taskDiff({ ...which, originals: true }));
-  return { list, patch, owner: task, checkout: WORKSPACE, originals };
+  return { list, patch, madeBy: task, checkout: WORKSPACE, originals };
 }

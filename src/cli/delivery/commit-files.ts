@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { PaddockError } from "../../protocol/errors.ts";
 import { pathText, type RawPath, rawPath } from "../../protocol/raw-path.ts";
 import { attributeOf, checksOutAsCrlf, isGiven } from "../folder/attributes.ts";
-import { git, gitBytes, type Place, readBlobs } from "../folder/git.ts";
+import { git, gitBytes, type PlaceInRepository, readBlobs } from "../folder/git.ts";
 import { joinFields, splitFields } from "../folder/git-fields.ts";
 import { scratchPath } from "../folder/scratch.ts";
 import type { Destination, Existing, Merge } from "../merge/merge-changes.ts";
@@ -24,7 +24,7 @@ export class CommitFiles implements Destination {
   readonly #commit: string;
   #entries: Promise<Map<RawPath, { mode: string; id: string }>> | undefined;
 
-  constructor({ top, prefix }: Place, commit: string) {
+  constructor({ top, prefix }: PlaceInRepository, commit: string) {
     this.#top = top;
     this.#prefix = rawPath(prefix);
     this.#commit = commit;

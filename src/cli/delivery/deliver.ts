@@ -3,7 +3,7 @@ import type { Pushed } from "../../protocol/api/git.ts";
 import { commitMessageFor, titleAndBody } from "../../protocol/describe-changes.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { plural } from "../../protocol/quantities.ts";
-import { git, placeOf } from "../folder/git.ts";
+import { git, placeInRepository } from "../folder/git.ts";
 import { WHOLE_REPO_LABEL } from "../folder/send-folder.ts";
 import { DeliveryHistory } from "../merge/history.ts";
 import type { Work } from "../merge/new-work.ts";
@@ -95,7 +95,7 @@ export async function pushFromFolder(
 ): Promise<Pushed | undefined> {
   requireDeliverable(changes, "pushed");
   const { work, folder } = await localWork(changes, given);
-  const { branch, commit, created, leftOut } = await pushFrom(folder, work, `paddock/${changes.owner.id}`, options);
+  const { branch, commit, created, leftOut } = await pushFrom(folder, work, `paddock/${changes.madeBy.id}`, options);
   const pushed = commit === undefined ? undefined : { branch, commit, uncommitted: false };
   if (pushed && !created) screen.warn(`${oneLine(branch)} has all of the changes already.`);
   if (!pushed || !created) return pushed;
@@ -119,10 +119,10 @@ export function requireDeliverable({ list: { problem } }: Changes, verb: string)
 
 /** The changes as a merge needs them, and the folder on this computer that their paths start from. */
 async function localWork(changes: Changes, given: string): Promise<{ work: Work; folder: string }> {
-  const { patch, owner, checkout } = changes;
+  const { patch, madeBy, checkout } = changes;
   const originals = patch.isEmpty ? patch : await changes.originals();
-  const work = { patch: patch.file, originals: originals.file, history: new DeliveryHistory(owner.id, checkout) };
-  return { work, folder: (owner.labels[WHOLE_REPO_LABEL] && (await placeOf(given))?.top) || given };
+  const work = { patch: patch.file, originals: originals.file, history: new DeliveryHistory(madeBy.id, checkout) };
+  return { work, folder: (madeBy.labels[WHOLE_REPO_LABEL] && (await placeInRepository(given))?.top) || given };
 }
 
 function rethrowWithFlag(error: unknown): never {

@@ -1,19 +1,19 @@
-import { git, headOf, type Place, placeOf, tryGit } from "../folder/git.ts";
+import { git, headOf, type PlaceInRepository, placeInRepository, tryGit } from "../folder/git.ts";
 import { misuse } from "../input/misuse.ts";
 
 /** A folder's repository, and what its remote `origin` has. */
 export class Origin {
-  readonly place: Place;
+  readonly place: PlaceInRepository;
   /** What to ask for the branches that a push would meet. */
   readonly #remote: string;
 
-  private constructor(place: Place, remote: string) {
+  private constructor(place: PlaceInRepository, remote: string) {
     this.place = place;
     this.#remote = remote;
   }
 
   static async of(folder: string): Promise<Origin> {
-    const place = await placeOf(folder);
+    const place = await placeInRepository(folder);
     if (!place || !(await git(folder, ["remote"])).split("\n").includes("origin")) {
       throw misuse(`${folder} has no git remote "origin" to push to.`);
     }

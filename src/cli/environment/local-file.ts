@@ -9,7 +9,7 @@ import type { Selection } from "../folder/selection.ts";
  * The packages and tools in a folder's `paddock.json`. A sandbox that is asked for them before the upload starts from
  * the base of an earlier run, and a mistake in the file is found before anything is sent.
  */
-export function softwareOf({ folder, entries }: Selection): EnvironmentSettings | undefined {
+export function packagesAndToolsOf({ folder, entries }: Selection): EnvironmentSettings | undefined {
   if (!entries.some(({ path }) => path === ENVIRONMENT_FILE)) return undefined;
   const { packages, tools, browser } = parseEnvironmentFile(decodeText(readFileSync(join(folder, ENVIRONMENT_FILE))));
   return packages || tools || browser ? { packages, tools, browser } : undefined;

@@ -69,7 +69,7 @@ export async function originUrlOf(folder: string): Promise<string | undefined> {
   return exitCode === 0 ? repositoryUrlIfAny(String(stdout).replace(/^(https?:\/\/)[^/]*@/, "$1")) : undefined;
 }
 
-export interface Place {
+export interface PlaceInRepository {
   /** The repository's top folder. */
   readonly top: string;
   /** The path from there, with a slash at its end unless it is empty. */
@@ -77,7 +77,7 @@ export interface Place {
 }
 
 /** Where a folder lies in its repository, if it has one. */
-export async function placeOf(folder: string): Promise<Place | undefined> {
+export async function placeInRepository(folder: string): Promise<PlaceInRepository | undefined> {
   try {
     const [top, prefix] = await Promise.all([
       git(folder, ["rev-parse", "--show-toplevel"]),
@@ -92,7 +92,7 @@ export async function placeOf(folder: string): Promise<Place | undefined> {
 
 /** Variables with which git reads the `.gitignore` and `.gitattributes` files of a folder even if it is no repository. */
 export async function repositoryEnv(folder: string): Promise<Record<string, string>> {
-  if (await placeOf(folder)) return {};
+  if (await placeInRepository(folder)) return {};
   const repository = scratchPath();
   await git(folder, ["init", "--quiet", "--bare", repository]);
   return { GIT_DIR: repository, GIT_WORK_TREE: folder };

@@ -1,13 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import ignore from "ignore";
-import { git, type Place } from "./git.ts";
+import { git, type PlaceInRepository } from "./git.ts";
 
 /**
  * The ignore rules that hold in a folder but are written outside it: in `.git/info/exclude`, and in the `.gitignore` files
  * above it. They are rewritten to be relative to the folder, and a later one overrides an earlier one.
  */
-export async function outerIgnoreRules({ top, prefix }: Place): Promise<string[]> {
+export async function outerIgnoreRules({ top, prefix }: PlaceInRepository): Promise<string[]> {
   const folders = prefix.split("/").slice(0, -1);
   const files = [
     { file: resolve(top, await git(top, ["rev-parse", "--git-path", "info/exclude"])), below: folders },

@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { misuse } from "../input/misuse.ts";
 import { listed } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
-import { git, type Place, placeOf } from "./git.ts";
+import { git, type PlaceInRepository, placeInRepository } from "./git.ts";
 import { type Entry, listAll, listAsGitSees } from "./listing.ts";
 import { outerIgnoreRules } from "./outer-ignores.ts";
 
@@ -20,14 +20,14 @@ export interface Selection {
   /** Ignore rules that hold there and that no uploaded file states. */
   readonly ignore: string[];
   /** Set if a whole repository goes, with its history. Its `prefix` is where the agent works. */
-  readonly repository: Place | undefined;
+  readonly repository: PlaceInRepository | undefined;
   /** What the user should know about what stays behind. */
   readonly notes: string[];
 }
 
 export async function selectFiles(given: string, { include = [], wholeRepo }: SelectionOptions): Promise<Selection> {
   const real = realpathSync(given);
-  const place = await placeOf(real);
+  const place = await placeInRepository(real);
   if (wholeRepo && !place) throw misuse(`--whole-repo needs a folder in a git repository, and ${given} is in none.`);
   const repository = wholeRepo ? place : undefined;
   const folder = repository ? resolve(repository.top) : real;
@@ -60,7 +60,7 @@ function heldBackNote(paths: string[]): string {
   return `${listed(paths)} ${stays} here, as ${it} may hold secrets. To send a file, name it with --include.`;
 }
 
-async function restOfRepositoryNote({ top, prefix }: Place): Promise<string | undefined> {
+async function restOfRepositoryNote({ top, prefix }: PlaceInRepository): Promise<string | undefined> {
   if (prefix === "") return undefined;
   const outside = await git(top, ["ls-files", "-z", "--", `:(exclude,literal)${prefix}`]);
   const names = new Set(outside.split("\0").flatMap((path) => (path ? outermost(path, prefix) : [])));

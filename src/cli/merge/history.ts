@@ -5,19 +5,19 @@ import { join } from "node:path";
 import { saveState, stateFolderOf } from "../local-state.ts";
 
 /** A checkout's changes at one moment, as two patch files. */
-export interface Snapshot {
+export interface PatchPair {
   /** Creates the files that `patch` changes, as they were before it. */
   readonly originals: string;
   readonly patch: string;
 }
 
-interface Delivered extends Snapshot {
+interface Delivered extends PatchPair {
   /** Whether it went to the destination of this name. */
   wentTo(destination: string): boolean;
 }
 
 const hash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
-const filesIn = (folder: string): Snapshot => ({ originals: join(folder, "originals"), patch: join(folder, "patch") });
+const filesIn = (folder: string): PatchPair => ({ originals: join(folder, "originals"), patch: join(folder, "patch") });
 
 /** What this computer has applied and pushed from one checkout of a task or a sandbox, so that the next time brings only what is new. */
 export class DeliveryHistory {
@@ -36,7 +36,7 @@ export class DeliveryHistory {
       .map((name) => ({ ...filesIn(join(this.#folder, name)), wentTo: (to) => name.endsWith(`-${hash(to)}`) }));
   }
 
-  async add({ originals, patch }: Snapshot, destination: string): Promise<void> {
+  async add({ originals, patch }: PatchPair, destination: string): Promise<void> {
     const folder = join(this.#folder, `${(await this.list()).length + 1}-${hash(destination)}`);
     const partial = `${folder}.partial`;
     await saveState(partial, async () => {

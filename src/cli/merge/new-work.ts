@@ -1,11 +1,11 @@
 import { messageOf, PaddockError } from "../../protocol/errors.ts";
 import type { RawPath } from "../../protocol/raw-path.ts";
-import type { DeliveryHistory, Snapshot } from "./history.ts";
+import type { DeliveryHistory, PatchPair } from "./history.ts";
 import { type Destination, type Merge, mergeChanges } from "./merge-changes.ts";
 import type { ObjectStore } from "./object-store.ts";
 
 /** A checkout's changes now, and what was delivered of them before. */
-export interface Work extends Snapshot {
+export interface Work extends PatchPair {
   readonly history: DeliveryHistory;
 }
 
@@ -51,7 +51,7 @@ export async function mergeNewWork(
 }
 
 /** The tree that all of the snapshots started from, and then the tree of each. They hold only the files that any changes. */
-async function treesOf(store: ObjectStore, snapshots: Snapshot[]): Promise<string[]> {
+async function treesOf(store: ObjectStore, snapshots: PatchPair[]): Promise<string[]> {
   try {
     const originals = await Promise.all(snapshots.map((each) => store.entriesOf(each.originals)));
     const all = originals.flat();

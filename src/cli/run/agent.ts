@@ -44,7 +44,7 @@ export function approvalsOf({ yes, ask, detach }: AgentOptions): "ask" | "never"
   return ask || (!yes && !detach && process.stdin.isTTY) ? "ask" : "never";
 }
 
-export function cancellation(): AbortSignal {
+export function stopOnCtrlC(): AbortSignal {
   return interruption(() => screen.say(err.yellow("Stopping. Ctrl-C again leaves at once, and the agent may go on.")));
 }
 

@@ -1,7 +1,7 @@
 import { plain, visible } from "../../protocol/plain-text.ts";
 import type { AgentRequest, Question, RequestAnswer } from "../../protocol/sessions/request.ts";
+import { ask } from "../input/ask.ts";
 import { misuse } from "../input/misuse.ts";
-import { ask } from "../input/prompt.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";

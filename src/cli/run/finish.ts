@@ -20,7 +20,12 @@ interface Delivered {
 }
 
 /** Applies and pushes the best attempt, if that was asked for, and prints the result. A failure is printed with the work. */
-export async function finish(cli: Cli, result: Result, target: Target, options: DeliveryOptions): Promise<void> {
+export async function deliverAndPrint(
+  cli: Cli,
+  result: Result,
+  target: Target,
+  options: DeliveryOptions,
+): Promise<void> {
   const { best, json } = result;
   const { folder, pushFrom } = target;
   const delivered: Delivered = options.apply || options.push ? { applied: false } : {};

@@ -1,6 +1,6 @@
 import { type PaddockClient, PaddockError, type ProviderStatus } from "../../client/index.ts";
 import { isAboutCredential, providerForKey, providerToBlame } from "../../protocol/key-trouble.ts";
-import { readSecret } from "../input/prompt.ts";
+import { readSecret } from "../input/ask.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 

@@ -1,7 +1,7 @@
 import type { ExecResult, Flag, TaskTry, Turn } from "../../client/index.ts";
 import { describeUsd, type Used } from "../../protocol/cost.ts";
 import { plain } from "../../protocol/plain-text.ts";
-import { dollars, plural } from "../../protocol/quantities.ts";
+import { plural } from "../../protocol/quantities.ts";
 import type { Changes } from "../delivery/changes.ts";
 import { duration, listed, quoted } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
@@ -11,7 +11,7 @@ import { grid } from "../output/table.ts";
 
 export type CheckRun = ExecResult & { readonly command: string };
 
-/** What one agent made of a prompt, in a task's try or in a plain sandbox. */
+/** What one of a task's tries made of the latest prompt, as this program reports it. */
 export interface Attempt {
   readonly name: string;
   /** Of the agent's work. Its check may have failed though it is `done`. */
@@ -21,7 +21,7 @@ export interface Attempt {
   /** The prompt's own, and then one for each fix. */
   readonly turns: readonly Turn[];
   /** What a try has used in all. */
-  readonly usage?: Used;
+  readonly usage: Used;
   readonly changes: Changes;
   readonly check: CheckRun | undefined;
   readonly flags: readonly Flag[];
@@ -63,11 +63,8 @@ function tokensOf({ turns }: Attempt): string | undefined {
   return count("inputTokens") && `${count("inputTokens")} in, ${count("outputTokens")} out`;
 }
 
-/** In a plain sandbox it is the agent's own figure, as the meter knows nothing of turns. */
-function costOf({ usage, turns }: Attempt): string | undefined {
-  if (usage) return usage.tokens > 0 ? describeUsd(usage) : undefined;
-  const usd = total(turns, (turn) => turn.usage?.costUsd);
-  return usd === undefined ? undefined : dollars(usd);
+function costOf({ usage }: Attempt): string | undefined {
+  return usage.tokens > 0 ? describeUsd(usage) : undefined;
 }
 
 function timeOf({ turns }: Attempt): string | undefined {

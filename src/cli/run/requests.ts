@@ -17,7 +17,7 @@ const CLOSED = "That request has expired, or been answered elsewhere.";
 const NOBODY: RequestAnswer = { decision: "deny", message: "Nobody is there to answer." };
 
 /** Puts an agent's request to the user, and gives the agent the answer. */
-export async function settle({ sandbox, session, who, signal }: Asker, request: AgentRequest): Promise<void> {
+export async function askAndAnswer({ sandbox, session, who, signal }: Asker, request: AgentRequest): Promise<void> {
   const isOpen = async (): Promise<boolean> =>
     (await sandbox.listRequests({ session }, { signal })).items.some(({ id }) => id === request.id);
   // An earlier "always" may have settled it, or someone in the console.

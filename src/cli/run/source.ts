@@ -5,7 +5,7 @@ import type { PaddockClient, SandboxClient, SandboxDetails } from "../../client/
 import { registerFolder } from "../../client/register-folder.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { repositoryUrl } from "../../protocol/repository-url.ts";
-import { softwareOf } from "../environment/local-file.ts";
+import { packagesAndToolsOf } from "../environment/local-file.ts";
 import { originUrlOf } from "../folder/git.ts";
 import { type Selection, type SelectionOptions, selectFiles } from "../folder/selection.ts";
 import { cwdFor, sendFolder, WHOLE_REPO_LABEL } from "../folder/send-folder.ts";
@@ -66,7 +66,7 @@ export async function createFrom(
   if (!source || source.folder !== undefined) {
     const labels = labelsFor(source, settings);
     const defaultsOf = source && (await originUrlOf(source.folder));
-    const creation = { ...settings, labels, defaultsOf, environment: source && softwareOf(source) };
+    const creation = { ...settings, labels, defaultsOf, environment: source && packagesAndToolsOf(source) };
     return screen.during("Starting a sandbox", () => paddock.createSandbox(creation));
   }
   const { url, ref, install } = source;

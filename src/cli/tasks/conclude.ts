@@ -16,14 +16,14 @@ import { quoted } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
 import { err } from "../output/style.ts";
-import { finish } from "../run/finish.ts";
+import { deliverAndPrint } from "../run/finish.ts";
 import { showOutcome } from "../run/outcome.ts";
 import { type Attempt, reportDenials, succeeded } from "../run/report.ts";
 import { nameOf, type SandboxSubject, tryName } from "../subject.ts";
 import { adviceFor } from "./advice.ts";
 import { checkRunOf, Progress } from "./progress.ts";
 import { additionsText } from "./summary.ts";
-import { type Watch, watch, withWayBack } from "./watch.ts";
+import { type Watch, watch, withHowToAttach } from "./watch.ts";
 
 interface Viewing extends Omit<Watch, "progress"> {
   readonly target: Target;
@@ -37,7 +37,7 @@ interface Viewing extends Omit<Watch, "progress"> {
 const UNDELIVERED: readonly (TaskCode | undefined)[] = ["work_unfinished", "ci_changes", "delivery_failed"];
 
 /** Shows a task until it stops, prints its result, and applies or pushes that as asked. Returns the task, if an agent got to work. */
-export async function seeThrough(
+export async function watchToTheEnd(
   cli: Cli,
   begun: Task,
   viewing: Viewing,
@@ -56,7 +56,7 @@ export async function seeThrough(
     name: place?.name ?? tryName(task, index),
   });
   const reading = hasStarted ? indices.map(read) : [];
-  const [first, ...others] = await Promise.all(reading).catch(withWayBack(task));
+  const [first, ...others] = await Promise.all(reading).catch(withHowToAttach(task));
   if (!first) {
     const message = [task.reason ?? "The task was cancelled.", advice].filter(Boolean).join("\n");
     await cli.report({ code: task.code ?? "interrupted", message }, { task: task.id });
@@ -72,7 +72,7 @@ export async function seeThrough(
   const plan = task.mode === "plan";
   const options = { ...given, plan, push: !plan && (given.push || task.deliver !== "diff") };
   const json = { task: task.id, ...(await showOutcome(cli, { attempts, best }, options)) };
-  if (!isUndelivered) explain(task, attempts, advice);
+  if (!isUndelivered) sayWhyItStopped(task, attempts, advice);
   const additions = additionsText(task);
   if (additions) screen.warn(additions);
   reportDenials(place?.name ?? task.sandbox ?? nameOf(task), stillDenied(task));
@@ -87,7 +87,7 @@ export async function seeThrough(
     const commit = await commitInSandbox(live, options);
     return commit === undefined ? undefined : pushFromSandbox(live, commit, options);
   };
-  await finish(cli, { best, json, pushByService }, target, options);
+  await deliverAndPrint(cli, { best, json, pushByService }, target, options);
   return task;
 }
 
@@ -106,7 +106,7 @@ export function publishedBy({
 }
 
 /** Says why the task stopped, where the reports of its tries do not. */
-function explain({ code, reason }: Task, attempts: readonly Attempt[], advice: string | undefined): void {
+function sayWhyItStopped({ code, reason }: Task, attempts: readonly Attempt[], advice: string | undefined): void {
   const isShown = code === "check_failed" || attempts.some((each) => each.reason === reason);
   if (reason && !isShown) screen.warn(oneLine(reason));
   if (advice) screen.warn(advice);

@@ -5,11 +5,11 @@ import { type ContinuationOptions, deliverySettingsOf, targetFor } from "../deli
 import { misuse } from "../input/misuse.ts";
 import { quoted } from "../output/format.ts";
 import { screen } from "../output/screen.ts";
-import { type AgentOptions, approvalsOf, cancellation } from "../run/agent.ts";
+import { type AgentOptions, approvalsOf, stopOnCtrlC } from "../run/agent.ts";
 import { ifFound, type TaskSubject, tryName } from "../subject.ts";
-import { seeThrough } from "./conclude.ts";
+import { watchToTheEnd } from "./conclude.ts";
+import { detach } from "./detach.ts";
 import { checkSettingsOf, isFromFolder } from "./hand-over.ts";
-import { detach } from "./summary.ts";
 
 export async function followUp(
   cli: Cli,
@@ -33,11 +33,11 @@ export async function followUp(
   });
   await changeSession(cli.paddock, subject, options);
 
-  const signal = cancellation();
+  const signal = stopOnCtrlC();
   const begun = await cli.paddock.followUpTask({ id, prompt, mode: options.plan ? "plan" : "build" });
   if (options.detach) return detach(cli, begun);
   if (begun.queuedMessages.length > 0) screen.warn("This starts after the work that is under way.");
-  await seeThrough(cli, begun, { after: cursor, only: best, signal, answers: true, target }, options);
+  await watchToTheEnd(cli, begun, { after: cursor, only: best, signal, answers: true, target }, options);
 }
 
 /** A time limit, a message and a consent are for one command's work. Those of work that has ended do not carry over. */

@@ -5,7 +5,7 @@ import { limits } from "../../protocol/limits/index.ts";
 import { type TaskCreation, taskCreation } from "../../protocol/tasks/creation.ts";
 import { validate } from "../../protocol/validate.ts";
 import { type DeliveryOptions, deliverySettingsOf } from "../delivery/options.ts";
-import { softwareOf } from "../environment/local-file.ts";
+import { packagesAndToolsOf } from "../environment/local-file.ts";
 import { originUrlOf } from "../folder/git.ts";
 import type { Selection } from "../folder/selection.ts";
 import { cwdFor, sendFolder } from "../folder/send-folder.ts";
@@ -79,7 +79,7 @@ async function handOverFolder(
     ...creation,
     labels,
     defaultsOf,
-    environment: softwareOf(source),
+    environment: packagesAndToolsOf(source),
     cwd: cwdFor(source),
     upload: true,
   });

@@ -6,12 +6,12 @@ import { type ContinuationOptions, targetFor } from "../delivery/options.ts";
 import { misuse } from "../input/misuse.ts";
 import { quoted } from "../output/format.ts";
 import { screen } from "../output/screen.ts";
-import { type AgentOptions, approvalsOf, cancellation, latestSession } from "../run/agent.ts";
+import { type AgentOptions, approvalsOf, latestSession, stopOnCtrlC } from "../run/agent.ts";
 import { askingForKeys } from "../run/keys.ts";
 import type { SandboxSubject } from "../subject.ts";
-import { seeThrough } from "./conclude.ts";
+import { watchToTheEnd } from "./conclude.ts";
+import { detach } from "./detach.ts";
 import { checkSettingsOf } from "./hand-over.ts";
-import { detach } from "./summary.ts";
 
 /** Starts a task that works in the latest conversation of a sandbox that the user made. */
 export async function continueInPlace(
@@ -34,12 +34,12 @@ export async function continueInPlace(
   }
 
   const { plan, model, effort, timeout: timeoutMs } = options;
-  const signal = cancellation();
+  const signal = stopOnCtrlC();
   const creation = { session: session.id, prompt, model, effort, timeoutMs, check };
   const begun = await sandbox.createTaskInPlace({ ...creation, mode: plan ? "plan" : "build" });
   if (options.detach && !signal.aborted) return detach(cli, begun);
   const place = { ...subject, path: status.path };
-  await seeThrough(cli, begun, { after: undefined, signal, answers: true, target, place }, options);
+  await watchToTheEnd(cli, begun, { after: undefined, signal, answers: true, target, place }, options);
 }
 
 /** A turn would only fail for a missing key, when it is too late to ask for one. */

@@ -5,21 +5,13 @@ import { namesOf, suggestedFields } from "../../protocol/environment/additions.t
 import { plain } from "../../protocol/plain-text.ts";
 import { plural, runningTime } from "../../protocol/quantities.ts";
 import { stillDenied } from "../../protocol/tasks/task.ts";
-import type { Cli } from "../cli.ts";
 import { quoted } from "../output/format.ts";
 import { oneLine } from "../output/plain.ts";
-import { screen } from "../output/screen.ts";
-import { err, out } from "../output/style.ts";
+import { out } from "../output/style.ts";
 import { grid } from "../output/table.ts";
 import { verdictOf } from "../run/report.ts";
 import { nameOf, tryName } from "../subject.ts";
 import { checkRunOf } from "./progress.ts";
-
-/** Leaves a task to itself. Its id goes to stdout, for a script to keep. */
-export async function detach(cli: Cli, task: Task): Promise<void> {
-  screen.say(err.dim(`The task goes on without you: paddock tasks show|attach|cancel ${quoted(nameOf(task))}`));
-  await cli.result(task, task.id);
-}
 
 export function statusText({ status, code }: Pick<TaskSummary | TaskTry, "status" | "code">): string {
   return code ? `${status} (${code.replaceAll("_", " ")})` : status;

@@ -3,7 +3,7 @@ import { exitCodeOfSignal } from "../../protocol/exit-code.ts";
 import { quoted } from "../output/format.ts";
 import { screen } from "../output/screen.ts";
 import { showRequest } from "../run/approvals.ts";
-import { settle } from "../run/requests.ts";
+import { askAndAnswer } from "../run/requests.ts";
 import { nameOf } from "../subject.ts";
 import { type Follower, hasStopped, TaskFeed } from "./follow.ts";
 import { type Progress, titleOf } from "./progress.ts";
@@ -49,7 +49,7 @@ export async function watch(paddock: PaddockClient, task: Task, options: Watch):
   const title = titleOf(task) ?? "Reading the task";
   return screen
     .during(title, (_, retitle) => work(retitle))
-    .catch(withWayBack(task))
+    .catch(withHowToAttach(task))
     .finally(() => process.off("SIGHUP", leave));
 }
 
@@ -63,7 +63,7 @@ function requestHandler(
       const who = `${progress.tag(index)}The agent`;
       for (const request of requests) {
         if (answers && sandbox && session)
-          await settle({ sandbox: paddock.sandbox(sandbox), session, who, signal }, request);
+          await askAndAnswer({ sandbox: paddock.sandbox(sandbox), session, who, signal }, request);
         else if (!shown.has(request.id)) {
           shown.add(request.id);
           showRequest(request, who);
@@ -75,7 +75,7 @@ function requestHandler(
 }
 
 /** Adds to an error that the task is not lost with this command. */
-export function withWayBack(task: Task): (error: unknown) => never {
+export function withHowToAttach(task: Task): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof PaddockError) || error.code === "not_found") throw error;
     const way = `The task is still on the service: paddock tasks attach|cancel ${quoted(nameOf(task))}`;

@@ -37,7 +37,7 @@ test("a list loads no `fetch`, which would double its time, and follows no redir
 
 test.for([
   [["run", "./missing", "Do it"], "./missing is not a folder"],
-  [["run", ".", " "], "The task is empty"],
+  [["run", ".", " "], "The prompt is empty"],
   [["run", "acme/site", "Do it", "--apply"], "--apply needs a local folder"],
   [["run", ".", "Do it", "--push"], 'no git remote "origin"'],
   [["run", ".", "Do it", "--tries=2", "--apply"], "Give --check"],
@@ -53,7 +53,7 @@ test.for([
   [["run", "./missing", "- Fix the form\n- Test it"], "./missing is not a folder"],
   [["run", "./missing", "--force is broken", "--yes"], "./missing is not a folder"],
   [["run", "./missing", "-y is broken", "--ask"], "./missing is not a folder"],
-  [["continue", "a", "--oops"], "put -- before a task"],
+  [["continue", "a", "--oops"], "put -- before a prompt"],
   [["create", "a", "--allow-ci-changes"], "needs --agent-push"],
   [["create", "a", "--idle-timeout=5"], "such as 90s"],
   [["create", "a", "--env-file=missing.env"], "missing.env"],

@@ -5,8 +5,8 @@ import { misuse } from "./misuse.ts";
 /** No argument can hold a NUL, so this marks one safely. */
 const MARK = "\0";
 
-/** Adds the task as an argument. One such as "- Fix the form" is not taken for an option, since no option has a space. */
-export function withTaskArgument(command: Command, description: string): Command {
+/** Adds the prompt as an argument. One such as "- Fix the form" is not taken for an option, since no option has a space. */
+export function withPromptArgument(command: Command, description: string): Command {
   const parseOptions = command.parseOptions.bind(command);
   const takesValue = (flag: string | undefined): boolean =>
     command.options.some(({ short, long, required }) => required && flag !== undefined && [short, long].includes(flag));
@@ -19,13 +19,13 @@ export function withTaskArgument(command: Command, description: string): Command
     return { operands: unmarked(parsed.operands), unknown: unmarked(parsed.unknown) };
   };
   return command
-    .argument("<task>", `${description}, or - to read it from stdin`)
-    .showHelpAfterError("(put -- before a task that starts with -, or add --help)");
+    .argument("<prompt>", `${description}, or - to read it from stdin`)
+    .showHelpAfterError("(put -- before a prompt that starts with -, or add --help)");
 }
 
-export async function promptOf(task: string, { ask }: { readonly ask?: boolean }): Promise<string> {
-  if (task === "-" && ask) throw misuse("With --ask, stdin is for the answers. Give the task as an argument.");
-  const prompt = task === "-" ? await text(process.stdin) : task;
-  if (prompt.trim() === "") throw misuse("The task is empty. Say what the agent should do.");
+export async function promptOf(argument: string, { ask }: { readonly ask?: boolean }): Promise<string> {
+  if (argument === "-" && ask) throw misuse("With --ask, stdin is for the answers. Give the prompt as an argument.");
+  const prompt = argument === "-" ? await text(process.stdin) : argument;
+  if (prompt.trim() === "") throw misuse("The prompt is empty. Say what the agent should do.");
   return prompt;
 }
