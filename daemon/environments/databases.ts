@@ -7,7 +7,7 @@ import { bashScript, runScript } from "./script.ts";
 
 const PROBE_MS = 10_000;
 
-/** Each listens while it still loads its data, and refuses clients meanwhile. These succeed for as long as it does. */
+/** Each listens while it still loads its data, and refuses clients meanwhile. Each script succeeds for as long as its server is loading. */
 const IS_LOADING = new Map([
   ["postgres", 'pg_isready --host=localhost --port="$1" && exit 1 || [ $? = 1 ]'],
   ["redis-server", '[[ $(redis-cli -p "$1" ping) == *LOADING* ]]'],
@@ -26,7 +26,7 @@ export async function isLoadingData(environment: Environment, pids: number[], po
   return failure === undefined;
 }
 
-/** A lock that stays shows in PostgreSQL's own error, if it is in the way at all. */
+/** A failure is not reported here: if a lock that remains matters, PostgreSQL's own error names it. */
 export async function removeStaleLocks(environment: Environment): Promise<void> {
   await runScript(environment, { argv: bashScript(REMOVE_STALE_LOCKS), timeoutMs: PROBE_MS });
 }

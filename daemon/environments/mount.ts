@@ -14,7 +14,7 @@ export function mountEnvironments(daemon: Daemon): void {
     const lock = new Mutex();
     return (step) => lock.runExclusive(step).finally(activity.hold());
   }
-  // Apart, because a set-up command or a service may ask for a package.
+  // Three locks, because a set-up command or a service may ask for a package.
   const [installing, settingUp, serving] = [oneAtATime(), oneAtATime(), oneAtATime()];
 
   routes.on("environment/installPackages", ({ packages }) => installing(() => installPackages(packages)));

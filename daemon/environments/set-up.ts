@@ -5,7 +5,7 @@ import type { SetUp, StepResult } from "../../src/protocol/daemon/environment.ts
 import type { Daemon } from "../feature.ts";
 import { bashScript, runScript } from "./script.ts";
 
-/** In the home folder, so that a mark is saved, restored and rolled back together with what the command wrote. */
+/** A mark records that the set-up command has run. It is in the home folder, so that it is saved, restored and rolled back together with what the command wrote. */
 const MARKS = `${USERS.agent.home}/.local/state/paddock/set-up`;
 
 const RUN_AND_MARK = ["/bin/bash", "/opt/paddock/set-up.sh"];

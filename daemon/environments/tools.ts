@@ -14,7 +14,7 @@ const MICROMAMBA = `
   /usr/local/bin/micromamba install --no-rc --no-env --yes --root-prefix ${TOOLS_FOLDER}/cache --prefix "$prefix" \
     --override-channels --channel conda-forge --ssl-verify "$SSL_CERT_FILE" --repodata-ttl 600 "$@"`;
 
-/** The mark says what the prefix holds. The cache goes, as every snapshot would carry it. */
+/** The mark is a file whose name says what the prefix holds. The cache is deleted, as every snapshot would carry it. */
 const INSTALL = `
   mark=$1; shift
   ${MICROMAMBA}

@@ -13,7 +13,7 @@ const DATABASES = {
   redis: { tool: "redis", service: { command: "redis-server --dir ~ --appendonly yes", port: 6379 } },
 };
 
-/** What takes the place of the databases in a repository's Compose files, as a sandbox has no Docker. */
+/** A sandbox has no Docker. These tools and services replace the databases in a repository's Compose files. */
 export function databasesIn(files: Files): Pick<EnvironmentSettings, "tools" | "services"> {
   const compose = foldersOf(files)
     .flatMap((folder) => COMPOSE_FILES.map((name) => folder.text(name)))

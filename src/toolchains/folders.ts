@@ -7,8 +7,8 @@ export interface Files {
   read(path: string): Uint8Array;
 }
 
-/** What these hold is someone else's, generated, or beside the project, and so asks for nothing. */
-const PASSED_OVER = new Set([
+/** These hold other people's code, generated files, or things beside the project, so they are not searched. */
+const SKIPPED_FOLDERS = new Set([
   ...["node_modules", "vendor", "vendored", "third_party", "third-party", "deps", "external", "venv", "env"],
   ...["dist", "build", "out", "target", "tmp", "coverage"],
   ...["test", "tests", "spec", "fixture", "fixtures", "testdata", "fuzz", "bench", "benchmark", "benchmarks"],
@@ -63,7 +63,7 @@ export function foldersOf(files: Files): Folder[] {
     const folder = new Folder(files, path, listed.files, parent);
     found.push(folder);
     if (depth === limits.projectDepth) continue;
-    const inner = listed.folders.filter((name) => !/^[._]/.test(name) && !PASSED_OVER.has(name.toLowerCase()));
+    const inner = listed.folders.filter((name) => !/^[._]/.test(name) && !SKIPPED_FOLDERS.has(name.toLowerCase()));
     for (const name of inner.sort().slice(0, limits.projectFolders - queue.length)) {
       queue.push({ path: folder.pathOf(name), depth: depth + 1, parent: folder });
     }

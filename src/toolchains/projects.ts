@@ -39,11 +39,11 @@ export interface Project {
 /** What has dependencies of its own to install, outermost first. */
 export function projectsIn(folders: readonly Folder[]): Project[] {
   const kinds = Object.keys(KINDS) as Kind[];
-  const projects = folders.flatMap((folder) => kinds.map((kind) => ({ kind, folder })).filter(standsAlone));
+  const projects = folders.flatMap((folder) => kinds.map((kind) => ({ kind, folder })).filter(needsOwnInstall));
   return projects.slice(0, limits.projects);
 }
 
-function standsAlone({ kind, folder }: Project): boolean {
+function needsOwnInstall({ kind, folder }: Project): boolean {
   if (!holds(folder, kind)) return false;
   const outer = folder.ancestors().filter((each) => holds(each, kind));
   if (outer.length === 0) return true;

@@ -1,6 +1,6 @@
 import type { Folder } from "./folders.ts";
 import { toml } from "./manifests.ts";
-import type { Wish } from "./wish.ts";
+import type { Requirement } from "./requirement.ts";
 
 /** Files that hold one tool's version. Of two in a folder, the earlier wins. */
 const ONE_TOOL = {
@@ -22,8 +22,8 @@ const ASDF_NAMES = new Map([
 export const VERSION_FILES = [...Object.keys(ONE_TOOL), ...RUST_FILES, ".tool-versions", ...MISE_FILES];
 
 /** What the files of nvm, pyenv, rustup, asdf, mise and their like pin. */
-export function pinsIn(folder: Folder): Wish[] {
-  const pins: Wish[] = [];
+export function pinsIn(folder: Folder): Requirement[] {
+  const pins: Requirement[] = [];
   const add = (name: string, tool: string, pin: string | undefined): void => {
     if (pin) pins.push({ tool: ASDF_NAMES.get(tool) ?? tool, file: folder.pathOf(name), pin });
   };

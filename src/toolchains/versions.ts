@@ -5,7 +5,7 @@ interface Tool {
   readonly series: number;
   /** The series that the image has. */
   readonly inImage?: string;
-  /** A subfolder that asks for less is a relic, and must not take the image's version from the top folder's project. */
+  /** A subfolder that asks for an older version is taken to be unused, and is ignored if the top folder needs this tool. */
   readonly oldest?: string;
   /** The series that are tried against a range, best first. */
   readonly preferred?: readonly string[];

@@ -121,7 +121,7 @@ export class SandboxEgress {
     return { hosts: [...new Set([...allow, ...ruled])], rules: rules.map(({ name }) => name) };
   }
 
-  /** For a checkout that is made with no request, by which its host would else be noted. */
+  /** Remembers the host of a checkout that was made without a request. `admit` remembers all others. */
   guardHostOf(url: string): void {
     this.#checkoutHosts.remember([{ url, push: true }]);
   }
@@ -133,7 +133,7 @@ export class SandboxEgress {
     if (rules.some(({ name }) => name === input.name)) refuseConflicts(rules);
   }
 
-  /** Requests follow at once, even while a save keeps the container's variables waiting. */
+  /** The next request uses the new rules at once. The container's variables may have to wait for a save to end. */
   async rulesChanged(): Promise<void> {
     this.#book = undefined;
     await this.#needs.machine.reconfigure();

@@ -6,7 +6,7 @@ import type { Services } from "../services.ts";
 import { warmStartKey } from "../warm-start-key.ts";
 import type { Preparation } from "./preparation.ts";
 import { type EnvironmentRecord, NO_ADDITIONS } from "./record.ts";
-import { type Found, sourceOf, withoutOptionalTools } from "./source.ts";
+import { type FoundEnvironment, sourceOf, withoutOptionalTools } from "./source.ts";
 import type { StepLog } from "./step-log.ts";
 import { Steps } from "./steps.ts";
 
@@ -32,16 +32,16 @@ export class Base {
     return !source || source.path === path || isWithin(this.#needs.record.value.settings.cwd, path);
   }
 
-  /** A stranger's clone stays one when it is registered again. */
+  /** A checkout that was cloned as untrusted stays untrusted when it is registered again. */
   trusts(path: string): boolean {
     const { source } = this.#needs.environment.value;
     return source?.path !== path || source.trusted !== false;
   }
 
   /** Takes what a checkout asks for, and installs its packages and tools, which its own install may need. */
-  async adopt(found: Found, clone?: { warm: WarmStart | undefined }): Promise<void> {
+  async adopt(found: FoundEnvironment, clone?: { warm: WarmStart | undefined }): Promise<void> {
     const { environment, log, machine, record } = this.#needs;
-    // A caller who has chosen the rules, and not this one, wants nothing from conda-forge that nobody named.
+    // If the caller chose the rules and left out `conda`, tools that only a version file asks for are not installed.
     const { rules, keepDefaults } = record.value.settings.egress;
     const detected = !rules || keepDefaults || rules.includes("conda") ? found.detected : undefined;
     // A clone that is registered again has been set up already.
@@ -55,11 +55,12 @@ export class Base {
     if (clone?.warm && clone.warm.environment?.inputs !== environment.inputs())
       throw new PaddockError("conflict", "The warm start has another environment.");
     if (environment.isConfigured) await machine.reconfigure();
-    await this.#installWhatCanBeHad();
+    await this.#installAvailableSoftware();
   }
 
-  /** Any other failure is the caller's only if somebody wrote the environment down. Else `build` records it. */
-  async #installWhatCanBeHad(): Promise<void> {
+  /** Goes without the optional tools if those fail to install. Any other failure is thrown only if the environment is
+   * configured. Otherwise `build` records it later. */
+  async #installAvailableSoftware(): Promise<void> {
     const { environment, log, record } = this.#needs;
     try {
       await this.installSoftware();
@@ -68,11 +69,11 @@ export class Base {
       const { source } = environment.value;
       const failure = log.list().find(({ name }) => name === "tools")?.failure;
       const isOfTools = failure !== undefined && error.message.startsWith(failure);
-      const lesser =
+      const reduced =
         source && isOfTools && withoutOptionalTools(source, record.value.settings.environment, error.message);
-      if (lesser) {
-        environment.update({ source: lesser });
-        await this.#installWhatCanBeHad();
+      if (reduced) {
+        environment.update({ source: reduced });
+        await this.#installAvailableSoftware();
       } else if (environment.isConfigured) throw error;
     }
   }
@@ -88,7 +89,7 @@ export class Base {
     return setup !== undefined || Object.keys(services).length > 0;
   }
 
-  /** Returns whether it is ready. Its failure is the caller's only if somebody wrote the environment down. */
+  /** Returns whether it is ready. A failure is thrown only if the environment is configured, and not just detected. */
   async build(): Promise<boolean> {
     const { status, failure } = await this.#needs.preparation.renew();
     if (failure && this.#needs.environment.isConfigured) throw new PaddockError("setup_failed", failure);
@@ -105,7 +106,7 @@ export class Base {
     return { inputs: environment.inputs(), added: environment.value.added };
   }
 
-  /** So that a disk is saved with its databases shut down. */
+  /** Stops the services while `work` runs, so that a disk is saved with its databases shut down. */
   async withoutServices<T>(work: () => Promise<T>): Promise<T> {
     const { environment, machine, log } = this.#needs;
     if (Object.keys(environment.resolved().services).length === 0) return work();
@@ -132,10 +133,10 @@ export class Base {
       log.clear();
       await this.build();
     });
-    if (this.hasChanged()) await this.withoutServices(() => this.#leave(key));
+    if (this.hasChanged()) await this.withoutServices(() => this.#keepWarmStart(key));
   }
 
-  async #leave(key: string): Promise<void> {
+  async #keepWarmStart(key: string): Promise<void> {
     const { machine, registry, record } = this.#needs;
     const name = { key, ref: "", shared: true, base: null, readable: [] };
     try {

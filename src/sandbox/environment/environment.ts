@@ -17,7 +17,7 @@ type Needs = PreparationNeeds & Pick<Services, "database" | "record" | "registry
 
 /** A sandbox's Debian packages, tools, set-up, services and variables. */
 export class Environment {
-  /** Its part in the making of a sandbox or a checkout. */
+  /** Builds it for a new sandbox or checkout. */
   readonly base: Base;
   readonly #needs: Needs;
   readonly #record: EnvironmentRecord;
@@ -72,7 +72,7 @@ export class Environment {
     return this.report();
   }
 
-  /** Refuses a turn in an environment that has never worked. Of one that has broken since, it returns a notice. */
+  /** Refuses a turn in an environment that has never worked. If it has worked and then broken, this returns a notice for the agent. */
   async beforeTurn(): Promise<string | undefined> {
     const { status, failure } = await this.#preparation.renew();
     if (status === "pending") return "The setup command and the services have not run, as they need the dependencies.";
@@ -89,8 +89,8 @@ export class Environment {
   }
 
   /**
-   * It does not wait for the rest of the environment, whose set-up command may be what is asking. What the container
-   * asks for is `passive`, and does not wake it again if it has stopped since.
+   * Installs more packages and tools. It does not wait for the rest of the environment, because the set-up command may be
+   * the caller. A request from the container is `passive`: it does not wake a sandbox that has stopped since.
    */
   add(request: Additions, { passive = false } = {}): Promise<void> {
     const { machine, events } = this.#needs;
@@ -109,7 +109,7 @@ export class Environment {
       const { isBlank: wasBlank } = this.#record;
       this.#record.update({ added });
       events.emit({ type: "environment.added", added: asked });
-      // From now on it has an environment, which every wake must see to.
+      // From now on it has an environment, which must be prepared at every wake.
       if (wasBlank) await this.settle();
     });
   }
@@ -117,9 +117,9 @@ export class Environment {
   /** To ask for a tool without a version must not undo the repository's choice of one. */
   #withoutPresentTools({ packages, tools }: Additions): Additions {
     const present = Object.keys(this.#record.tools().tools).map(condaName);
-    const isNews = ([name, version]: [string, string]): boolean =>
+    const isNew = ([name, version]: [string, string]): boolean =>
       version !== "latest" || !present.includes(condaName(name));
-    return { packages, tools: Object.fromEntries(Object.entries(tools).filter(isNews)) };
+    return { packages, tools: Object.fromEntries(Object.entries(tools).filter(isNew)) };
   }
 }
 

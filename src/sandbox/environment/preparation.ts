@@ -35,7 +35,7 @@ export class Preparation {
     this.#record = record;
     this.#log = log;
     this.#afterWake = needs.jobs.define("environment", async () => {
-      inBackground("preparing the environment", this.#settleUnasked());
+      inBackground("preparing the environment", this.#settleInBackground());
       return undefined;
     });
     needs.machine.observe({
@@ -50,7 +50,7 @@ export class Preparation {
     needs.onStart(() => this.#planAfterWake());
   }
 
-  /** As of this container and these settings. */
+  /** How it stands for the running container and the present settings. */
   current(): Result {
     if (this.#record.isBlank) return { status: "ready" };
     const { outcome } = this.#record.value;
@@ -79,26 +79,26 @@ export class Preparation {
     await steps.installTools(this.#record.tools());
   }
 
-  /** An environment that has never been ready may still be waiting for its files, and is left to its first use. */
-  #isOwed(): boolean {
+  /** Whether to prepare it without being asked. One that has never been ready may still lack its files, so it waits for its first use. */
+  #isDueAfterWake(): boolean {
     const isRunning = this.#needs.machine.status().state === "running";
     const isOpen = ["pending", "preparing"].includes(this.current().status);
     return isRunning && isOpen && this.#record.value.provenInputs === this.#record.inputs();
   }
 
   /** It must not wake a sandbox that is on its way to sleep. */
-  async #settleUnasked(): Promise<void> {
-    if ((await this.#needs.machine.ifRunning()) && this.#isOwed()) await this.settle();
+  async #settleInBackground(): Promise<void> {
+    if ((await this.#needs.machine.ifRunning()) && this.#isDueAfterWake()) await this.settle();
   }
 
   async #planAfterWake(): Promise<void> {
-    if (this.#isOwed()) await this.#afterWake.schedule(Date.now());
+    if (this.#isDueAfterWake()) await this.#afterWake.schedule(Date.now());
   }
 
   async #attempt(): Promise<void> {
     const { machine } = this.#needs;
     const inputs = this.#record.inputs();
-    const wasProven = this.#record.value.provenInputs === inputs;
+    const hasWorkedBefore = this.#record.value.provenInputs === inputs;
     await machine.use(async (daemon) => {
       const bootId = machine.bootId();
       const previous = this.#record.value.outcome;
@@ -109,7 +109,7 @@ export class Preparation {
         // A rollback brings its variables only once the container has started.
         if (!wasReady) await machine.reconfigure();
         if (previous && previous.inputs !== inputs) await steps.stopServices();
-        const status = await this.#run(steps, wasProven);
+        const status = await this.#run(steps, hasWorkedBefore);
         if (status === "ready") this.#record.update({ provenInputs: inputs });
         this.#note({ bootId, inputs, status });
       } catch (error) {
@@ -124,13 +124,13 @@ export class Preparation {
     });
   }
 
-  async #run(steps: Steps, wasProven: boolean): Promise<"ready" | "pending"> {
+  async #run(steps: Steps, hasWorkedBefore: boolean): Promise<"ready" | "pending"> {
     const { checkout } = this.#needs;
     const { path: cwd = WORKSPACE, commit } = this.#record.value.source ?? {};
     const { setup: command, services } = this.#record.resolved();
     await this.installSoftware(steps);
     if (command === undefined && Object.keys(services).length === 0) return "ready";
-    if (!(await checkout.finishInstall(cwd)) && !wasProven) return "pending";
+    if (!(await checkout.finishInstall(cwd)) && !hasWorkedBefore) return "pending";
 
     if (command !== undefined && !(await steps.isSetUp({ command, cwd, commit }))) {
       await checkout.asSetUp(cwd, async () => {

@@ -21,7 +21,7 @@ export const NO_ADDITIONS: Additions = { packages: [], tools: {} };
 /** What a checkout's starting commit asked for. It is read once, so no later change of the files alters it. */
 export interface Source {
   readonly path: string;
-  /** Of a clone, whose disk may come from another commit's. The set-up command runs once for each. */
+  /** A clone's starting commit. Its disk may come from another commit's warm start, so the set-up command runs once for each commit. */
   readonly commit?: string | undefined;
   readonly file?: EnvironmentSettings | undefined;
   readonly detected?: DetectedEnvironment | undefined;
@@ -35,11 +35,11 @@ export interface Source {
 }
 
 /** What a checkpoint holds of the environment. */
-interface Carried {
+interface InCheckpoint {
   readonly format: 1;
   readonly source?: Source | undefined;
   readonly added: Additions;
-  /** The inputs with which it has been ready. A failure with these is the work's doing, and no fault of the settings. */
+  /** The `inputs()` with which it was last ready. If it fails with the same ones, the work broke it and the settings are good. */
   readonly provenInputs?: string | undefined;
 }
 
@@ -48,7 +48,7 @@ export interface Outcome extends Pick<EnvironmentReport, "status" | "failure"> {
   readonly inputs: string;
 }
 
-type State = Carried & { readonly outcome?: Outcome | undefined };
+type State = InCheckpoint & { readonly outcome?: Outcome | undefined };
 
 /** What a sandbox's environment is, and what has become of it. */
 export class EnvironmentRecord extends Stored<State> {
@@ -59,11 +59,11 @@ export class EnvironmentRecord extends Stored<State> {
     this.#sandbox = record;
     checkpointRecords.add("environment", {
       pack: (): State => ({ ...this.value, outcome: undefined }),
-      unpack: (packed) => this.update({ source: undefined, provenInputs: undefined, ...(packed as Carried) }),
+      unpack: (packed) => this.update({ source: undefined, provenInputs: undefined, ...(packed as InCheckpoint) }),
     });
   }
 
-  /** Whether anyone wrote an environment down. Otherwise it has only what version files imply. */
+  /** Whether a `paddock.json` or the caller gave an environment. Otherwise it has only what version files imply. */
   get isConfigured(): boolean {
     return this.#sandbox.value.settings.environment !== undefined || Boolean(this.value.source?.hasFile);
   }

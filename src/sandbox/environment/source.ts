@@ -7,9 +7,9 @@ import { plainText } from "../../protocol/untrusted-output.ts";
 import type { Source } from "./record.ts";
 
 /** A checkout, and what the container read at its starting commit. */
-export interface Found extends RepositoryEnvironment, Pick<Source, "path" | "commit" | "trusted"> {}
+export interface FoundEnvironment extends RepositoryEnvironment, Pick<Source, "path" | "commit" | "trusted"> {}
 
-export function sourceOf({ file: text, problem, ...found }: Found): Source {
+export function sourceOf({ file: text, problem, ...found }: FoundEnvironment): Source {
   const source = { ...found, hasFile: text !== undefined, problem: problem && plainText(problem) };
   try {
     return { ...source, file: text === undefined ? undefined : parseEnvironmentFile(text) };
@@ -22,8 +22,8 @@ export function sourceOf({ file: text, problem, ...found }: Found): Source {
 const UNREACHABLE = /Subdir \S+ not loaded|Transfer finalized, status|Download error/;
 
 /**
- * After a failed install of tools, the source without those that the sandbox can do without, if there are any. A version
- * that the main project asks for, and that does not exist, is a mistake which someone must hear of.
+ * After a failed install of tools, drops those that the sandbox can do without. Returns undefined if there are none.
+ * A version that the main project asks for and that does not exist is never dropped, because someone must correct it.
  */
 export function withoutOptionalTools(
   source: Source,

@@ -2,7 +2,7 @@ import semver from "semver";
 import type { Folder } from "./folders.ts";
 import { gradleWrapper, packageJson, toml, usesPoetry } from "./manifests.ts";
 import { GRADLE_BUILDS } from "./projects.ts";
-import type { Wish } from "./wish.ts";
+import type { Requirement } from "./requirement.ts";
 
 /** Before this version, a module's `go` line only chose the dialect, and any later Go builds it. */
 const GO_LINE_IS_BINDING = ">=1.21";
@@ -10,17 +10,17 @@ const GO_LINE_IS_BINDING = ">=1.21";
 const JAVA_FOR_GRADLE = { "<5": "8", "<7.3": "11", "<8.5": "17", "<9": "17 - 21", "*": ">=17" };
 
 /** What a folder's manifests ask for. */
-export function needsOf(folder: Folder): Wish[] {
-  const wishes = [node, python, go, rust, maven, gradle, ruby].flatMap((read) => read(folder));
-  return wishes.filter(({ file }) => folder.has(file)).map((wish) => ({ ...wish, file: folder.pathOf(wish.file) }));
+export function requirementsIn(folder: Folder): Requirement[] {
+  const requirements = [node, python, go, rust, maven, gradle, ruby].flatMap((read) => read(folder));
+  return requirements.filter(({ file }) => folder.has(file)).map((requirement) => ({ ...requirement, file: folder.pathOf(requirement.file) }));
 }
 
-function node(folder: Folder): Wish[] {
+function node(folder: Folder): Requirement[] {
   const [pin, range] = ["volta", "engines"].map((key) => textIfAny(packageJson(folder, key, "node")));
   return [{ tool: "node", file: "package.json", pin, range }];
 }
 
-function python(folder: Folder): Wish[] {
+function python(folder: Folder): Requirement[] {
   const file = "pyproject.toml";
   const ranges = {
     [file]:
@@ -29,14 +29,14 @@ function python(folder: Folder): Wish[] {
     "setup.py": /python_requires *= *["']([^"'\n]+)/.exec(folder.text("setup.py"))?.[1],
     "setup.cfg": /^python_requires *= *(.+)/m.exec(folder.text("setup.cfg"))?.[1],
   };
-  const wishes: Wish[] = [
+  const requirements: Requirement[] = [
     ...Object.entries(ranges).map(([file, range]) => ({ tool: "python", file, range: fromPython(range) })),
     { tool: "python", file: "requirements.txt" },
   ];
-  if (!usesPoetry(folder)) return wishes;
+  if (!usesPoetry(folder)) return requirements;
   // Poetry 2 refuses much that Poetry 1 only warned of.
   const isForFirst = /^lock-version = "(1\.\d|2\.0)"/m.test(folder.text("poetry.lock"));
-  return [...wishes, { tool: "poetry", file, range: isForFirst ? "1" : undefined }];
+  return [...requirements, { tool: "poetry", file, range: isForFirst ? "1" : undefined }];
 }
 
 /** Turns the notation of pip or of Poetry into npm's. An excluded release is too rare to steer the choice. */
@@ -48,7 +48,7 @@ function fromPython(range: string | undefined): string | undefined {
     .replaceAll(/={2,3}|,/g, " ");
 }
 
-function go(folder: Folder): Wish[] {
+function go(folder: Folder): Requirement[] {
   return ["go.work", "go.mod"].flatMap((file) => {
     const lines = folder.text(file).matchAll(/^[ \t]*(?:go[ \t]+|toolchain[ \t]+go)(\d+\.\d+)/gm);
     const binding = Array.from(lines, ([, series]) => `${series}.0`).filter((each) =>
@@ -59,11 +59,11 @@ function go(folder: Folder): Wish[] {
 }
 
 /** `rust-version` is the oldest that will do, and the newest dependencies often need a later one. */
-function rust(): Wish[] {
+function rust(): Requirement[] {
   return [{ tool: "rust", file: "Cargo.toml" }];
 }
 
-function maven(folder: Folder): Wish[] {
+function maven(folder: Folder): Requirement[] {
   const file = "pom.xml";
   const pom = folder.text(file).replaceAll(/<!--[\s\S]*?(-->|$)/g, "");
   const levels = pom.matchAll(
@@ -78,23 +78,23 @@ function maven(folder: Folder): Wish[] {
   ];
 }
 
-function gradle(folder: Folder): Wish[] {
+function gradle(folder: Folder): Requirement[] {
   const file = GRADLE_BUILDS.find((name) => folder.has(name));
   if (!file) return [];
   const build = folder.text(file).replaceAll(/\/\/.*/g, "");
   const pin = /(?:JavaLanguageVersion\.of|jvmToolchain)\( *["']?(\d+)/.exec(build)?.[1];
   const level = /sourceCompatibility[ =]*(?:JavaVersion\.VERSION_|["'])?(?:1[._])?(\d+)/.exec(build)?.[1];
-  const wishes: Wish[] = [{ tool: "java", file, pin, range: level && `>=${level}` }];
-  if (folder.ancestors().some((each) => each.has(...GRADLE_BUILDS))) return wishes;
+  const requirements: Requirement[] = [{ tool: "java", file, pin, range: level && `>=${level}` }];
+  if (folder.ancestors().some((each) => each.has(...GRADLE_BUILDS))) return requirements;
 
   const wrapped = gradleWrapper(folder);
   // Gradle 8 runs on every Java from 8 to 24.
-  if (!wrapped) return [...wishes, { tool: "gradle", file, range: Number(pin ?? level) > 24 ? "9" : "8" }];
+  if (!wrapped) return [...requirements, { tool: "gradle", file, range: Number(pin ?? level) > 24 ? "9" : "8" }];
   const [, range] = Object.entries(JAVA_FOR_GRADLE).find(([each]) => semver.satisfies(`${wrapped}.0`, each)) ?? [];
-  return [...wishes, { tool: "java", file, range }];
+  return [...requirements, { tool: "java", file, range }];
 }
 
-function ruby(folder: Folder): Wish[] {
+function ruby(folder: Folder): Requirement[] {
   const [, said] = /^[ \t]*ruby[ (]+["']([^"'\n]+)/m.exec(folder.text("Gemfile")) ?? [];
   const isRange = said !== undefined && !/^\d/.test(said);
   const locked = /^RUBY VERSION\n +ruby (\d[\d.]*)/m.exec(folder.text("Gemfile.lock"))?.[1];
