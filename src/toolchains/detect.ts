@@ -3,9 +3,9 @@ import type { DetectedEnvironment } from "../protocol/environment/environment.ts
 import { type Files, foldersOf } from "./folders.ts";
 import { requirementsIn } from "./manifest-requirements.ts";
 import { projectsIn } from "./projects.ts";
+import type { Requirement } from "./requirement.ts";
 import { pinsIn } from "./version-files.ts";
 import { fits, LATEST, plainVersion, seriesOf, TOOLS, versionWithin } from "./versions.ts";
-import type { Requirement } from "./requirement.ts";
 
 export interface Detected extends DetectedEnvironment {
   /** For each tool whose version cannot be read, what is wrong. */
@@ -74,13 +74,17 @@ function isHarmless({ tool, pin, range }: Requirement, isShared: boolean): boole
  * Picks the one version that serves the whole repository. That is the outermost pin, unless a range in a folder further
  * out forbids it. Otherwise it is the best version that the ranges allow.
  */
-function choose(tool: string, requirements: readonly Requirement[]): Omit<Requirement, "tool"> & { version: string | undefined } {
+function choose(
+  tool: string,
+  requirements: readonly Requirement[],
+): Omit<Requirement, "tool"> & { version: string | undefined } {
   const ranged = requirements.filter(({ range }) => range && semver.validRange(range));
   const pinned = requirements.find(({ pin }) => pin !== undefined);
   if (pinned?.pin !== undefined) {
     const version = plainVersion(tool, pinned.pin);
     const outer = new Set(requirements.slice(0, requirements.indexOf(pinned)));
-    const isAllowed = (requirement: Requirement): boolean => !version || !outer.has(requirement) || fits(version, String(requirement.range));
+    const isAllowed = (requirement: Requirement): boolean =>
+      !version || !outer.has(requirement) || fits(version, String(requirement.range));
     if (ranged.every(isAllowed)) return { ...pinned, version };
   }
   const { inImage, usual = LATEST } = TOOLS.get(tool) ?? {};

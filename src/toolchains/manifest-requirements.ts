@@ -12,7 +12,9 @@ const JAVA_FOR_GRADLE = { "<5": "8", "<7.3": "11", "<8.5": "17", "<9": "17 - 21"
 /** What a folder's manifests ask for. */
 export function requirementsIn(folder: Folder): Requirement[] {
   const requirements = [node, python, go, rust, maven, gradle, ruby].flatMap((read) => read(folder));
-  return requirements.filter(({ file }) => folder.has(file)).map((requirement) => ({ ...requirement, file: folder.pathOf(requirement.file) }));
+  return requirements
+    .filter(({ file }) => folder.has(file))
+    .map((requirement) => ({ ...requirement, file: folder.pathOf(requirement.file) }));
 }
 
 function node(folder: Folder): Requirement[] {
