@@ -1,3 +1,4 @@
+import { text } from "node:stream/consumers";
 import { DAEMON_PROTOCOL } from "../src/protocol/daemon/control.ts";
 import { PaddockError } from "../src/protocol/errors.ts";
 import type { Daemon } from "./feature.ts";
@@ -15,6 +16,7 @@ export function mountControl({ routes, activity, environment }: Daemon, refusal:
 
   routes.on("status", () => ({ protocol: DAEMON_PROTOCOL, refusal, idleMs: activity.idleMs(), stopping, country }));
   routes.on("runMark", async () => (await import("./run-mark.ts")).runMark());
+  routes.on("first-output", () => text(process.stdin));
   if (refusal) routes.refuseOthers(new PaddockError("unavailable", `The daemon refuses to serve: ${refusal}.`));
   else routes.on("config", (config) => environment.configure(config));
 }

@@ -64,10 +64,12 @@ COPY prepare-toolchains.sh link-node-headers.sh ./
 RUN sh prepare-toolchains.sh
 COPY preload.cjs ./
 RUN node --no-warnings --snapshot-blob=node.blob --build-snapshot preload.cjs
-COPY npmrc ./
+COPY npmrc daemon.sh ./
 # For `daemon/disk`, whose one capability lets it in.
 RUN install -d -m 700 /var/lib/paddock-saves
 # Last, because it changes most often. `scripts/build-daemon.ts` writes it.
 COPY dist daemon
 # COPY keeps the modes of the checkout, which under a umask of 077 would hide these from the agent.
 RUN chmod -R u=rwX,go=rX daemon npmrc package.json /usr/local/bin/sandbox-shim
+# With no token, the daemon loads and then says so.
+RUN sh daemon.sh 2>&1 | grep '^Error: PADDOCK_DAEMON_TOKEN' > /dev/null

@@ -8,6 +8,8 @@ export const DAEMON_PORT = 29_170;
 export const DAEMON_TOKEN_ENV = "PADDOCK_DAEMON_TOKEN";
 export const DAEMON_TOKEN_HEADER = "x-paddock-daemon-token";
 export const BOOT_ID_ENV = "PADDOCK_BOOT_ID";
+/** A line that `image/entrypoint.sh` runs as root while the daemon starts. That is sooner than the platform's `exec` could. */
+export const FIRST_PROGRAM_ENV = "PADDOCK_FIRST_PROGRAM";
 
 /** Node's flag for starting Paddock's own programs in a container. `image/preload.cjs` says why. */
 export const FROM_NODE_SNAPSHOT = "--snapshot-blob=/opt/paddock/node.blob";

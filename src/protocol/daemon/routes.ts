@@ -48,6 +48,8 @@ const toolCalls = Object.fromEntries(
 /** JSON in and out. A call that takes nothing is a GET, and any other a POST. */
 export const daemonCalls = {
   status: { input: nothing, reply: daemonStatus },
+  /** All that the container's first program printed, once it has ended. */
+  "first-output": { input: nothing, reply: z.string() },
   runMark: { input: nothing, reply: z.string().max(64) },
   config: { input: takes<DaemonConfig>(), reply: acknowledged },
   exec: { input: takes<ExecRequest>(), reply: finishedCommand },

@@ -2,7 +2,7 @@ import type { Settings } from "../../protocol/api/sandboxes.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { DAY_MS } from "../../protocol/limits/units.ts";
 import type { Save } from "../../protocol/save.ts";
-import type { Disk } from "./disk.ts";
+import { DISK_CHECK, type Disk } from "./disk.ts";
 import type { Image } from "./platform.ts";
 import { Starter, type StarterOptions } from "./starter.ts";
 import type { Boot } from "./state.ts";
@@ -54,21 +54,16 @@ export async function bootWith(save: Save | undefined, options: Options): Promis
     await disk.restore(save).catch(explainAs("the backup could not be restored"));
     return boot;
   };
-  const fromSnapshot = async (onRunning?: () => void): Promise<Boot> => {
+  const fromSnapshot = async (firstProgram?: readonly string[]): Promise<Boot> => {
     if (!save.snapshot) throw new Error("the save has no snapshot");
     const { id, imageId, depth } = save.snapshot;
     const origin = { startup: { instance, containerSnapshot: { id } }, imageId, depth, tries: SNAPSHOT_TRIES };
-    return starter.start({ ...origin, ...(onRunning && { onRunning }) }).catch(explainAs("the snapshot did not start"));
+    return starter.start({ ...origin, firstProgram }).catch(explainAs("the snapshot did not start"));
   };
   const ways = {
     async snapshot(): Promise<Boot> {
-      let isWhole = Promise.resolve(false);
-      const boot = await fromSnapshot(() => {
-        isWhole = disk.holds(save);
-        // It is awaited only if this try succeeds.
-        void Promise.allSettled([isWhole]);
-      });
-      if (await isWhole.catch(explainAs("the snapshot could not be checked"))) return boot;
+      const boot = await fromSnapshot(DISK_CHECK);
+      if (await disk.holds(save, boot).catch(explainAs("the snapshot could not be checked"))) return boot;
       throw new Error("the snapshot does not hold the files that were saved");
     },
     /** An older snapshot still has the packages and tools, which would else be installed again. */

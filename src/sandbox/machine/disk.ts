@@ -22,6 +22,7 @@ import {
   storedBytesOf,
 } from "../../protocol/save.ts";
 import { ARCHIVER, archive, unarchive } from "./archives.ts";
+import { DaemonClient } from "./daemon-client.ts";
 import type { Platform } from "./platform.ts";
 import type { SaveGrant } from "./save-gateway.ts";
 import type { Boot } from "./state.ts";
@@ -30,6 +31,7 @@ import type { Boot } from "./state.ts";
 // A small young generation keeps it within the smallest instance's memory.
 const NODE = ["node", FROM_NODE_SNAPSHOT, "--stack-size=7000", "--disable-sigusr1", "--max-semi-space-size=8"];
 const DISK_TOOL = [...ARCHIVER, ...NODE, "/opt/paddock/daemon/disk/main.cjs"];
+export const DISK_CHECK = [...DISK_TOOL, "check"];
 
 export interface Copied {
   readonly save: Save;
@@ -86,9 +88,16 @@ export class Disk {
     await this.#platform.runScript(`pkill -KILL -f '${helpers}' || true`);
   }
 
-  /** Whether a snapshot's files are those that were saved, as far as the save can tell. */
-  async holds(save: Save): Promise<boolean> {
-    return save.format === 1 || save.root === (await this.#tool("check")).root;
+  /** Whether a snapshot's files are those that were saved, as far as the save can tell. `boot` began with `DISK_CHECK`. */
+  async holds(save: Save, boot: Boot): Promise<boolean> {
+    if (save.format === 1) return true;
+    const daemon = new DaemonClient(this.#platform, boot.token, { passive: true });
+    const output = await daemon.call("first-output", undefined, {
+      timeoutMs: limits.backupMs,
+      signal: this.#platform.deletion,
+    });
+    if (!output.startsWith("{")) throw new Error(output.slice(0, 500).trim() || "the disk tool printed nothing");
+    return save.root === diskReplies.check.parse(JSON.parse(output)).root;
   }
 
   /** Only for a container that has run nothing of the agent's. */

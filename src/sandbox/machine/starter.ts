@@ -1,8 +1,15 @@
 import { DeadlineError } from "../../objects/deadline.ts";
-import { BOOT_ID_ENV, DAEMON_PROTOCOL, DAEMON_TOKEN_ENV, type DaemonStatus } from "../../protocol/daemon/control.ts";
+import {
+  BOOT_ID_ENV,
+  DAEMON_PROTOCOL,
+  DAEMON_TOKEN_ENV,
+  type DaemonStatus,
+  FIRST_PROGRAM_ENV,
+} from "../../protocol/daemon/control.ts";
 import { messageOf, PaddockError } from "../../protocol/errors.ts";
 import { randomId } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
+import { shellWord } from "../../protocol/plain-text.ts";
 import { DaemonClient } from "./daemon-client.ts";
 import type { Platform } from "./platform.ts";
 import type { Boot } from "./state.ts";
@@ -18,8 +25,8 @@ class Unfit extends Error {}
 interface Origin extends Pick<Boot, "imageId" | "depth"> {
   readonly startup: ContainerStartupOptions;
   readonly tries: number;
-  /** Called in each try as soon as programs can run in the container, while its daemon is still starting. */
-  onRunning?(): void;
+  /** Runs as root while the daemon starts, which keeps its output. */
+  readonly firstProgram?: readonly string[] | undefined;
 }
 
 export interface StarterOptions {
@@ -69,17 +76,19 @@ export class Starter {
   }
 
   /** A try that was given up may come back to life. It checks `signal` so as not to touch the next try's container. */
-  async #try({ startup, imageId, depth, onRunning }: Origin, signal: AbortSignal): Promise<Boot> {
+  async #try({ startup, imageId, depth, firstProgram = [] }: Origin, signal: AbortSignal): Promise<Boot> {
     const { platform, prepare } = this.#options;
     const [id, token, startedAt] = [randomId(), randomId(52), Date.now()];
     await platform.destroy();
     signal.throwIfAborted();
-    const env = { [DAEMON_TOKEN_ENV]: token, [BOOT_ID_ENV]: id };
+    const env = {
+      [DAEMON_TOKEN_ENV]: token,
+      [BOOT_ID_ENV]: id,
+      [FIRST_PROGRAM_ENV]: firstProgram.map(shellWord).join(" "),
+    };
     platform.container.start({ ...startup, env, enableInternet: false });
     const ended = platform.container.monitor().then(() => "it exited", messageOf);
     await platform.connect(signal);
-    signal.throwIfAborted();
-    onRunning?.();
 
     const { refusal, protocol, country } = await this.#awaitDaemon(token, ended, signal);
     if (refusal) throw new Unfit(`its daemon refuses to serve: ${refusal}`);
