@@ -15,7 +15,7 @@ import { randomId } from "../protocol/ids.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { allOwners } from "../registry/owners.ts";
 import { registryOf } from "../registry/registry.ts";
-import { CREATION_LEASE_MS } from "../sandbox/creation.ts";
+import { CREATION_LEASE_MS } from "../sandbox/creation-lease.ts";
 import { newSandboxOf, type RemoteSandbox, sandboxOf } from "../sandbox/sandbox.ts";
 import { actorOf } from "./authority.ts";
 import { checkEgressSettings } from "./egress.ts";

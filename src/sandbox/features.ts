@@ -10,14 +10,14 @@ import type { WorkerExports } from "./base-services.ts";
 import { CheckpointRecords } from "./checkpoint-records.ts";
 import { Checkpoints } from "./checkpoints/checkpoints.ts";
 import { Commands } from "./commands/commands.ts";
-import { Creation } from "./creation.ts";
+import { CreationLease } from "./creation-lease.ts";
 import { SandboxEgress } from "./egress/sandbox-egress.ts";
 import { Environment } from "./environment/environment.ts";
 import { Files } from "./files/files.ts";
-import { Limits } from "./limits.ts";
 import { Harness } from "./machine/harness.ts";
 import { Machine } from "./machine/machine.ts";
 import { Platform } from "./machine/platform.ts";
+import { OwnerLimitsSync } from "./owner-limits-sync.ts";
 import { Previews } from "./previews/previews.ts";
 import { Processes } from "./processes/processes.ts";
 import { Profile } from "./profile.ts";
@@ -32,7 +32,7 @@ import { spenderOf } from "./usage/spender.ts";
 import { Spending } from "./usage/spending.ts";
 
 export interface Features {
-  readonly creation: Creation;
+  readonly creation: CreationLease;
   readonly profile: Profile;
   readonly machine: Machine;
   readonly events: EventLog;
@@ -42,7 +42,7 @@ export interface Features {
   readonly terminals: Terminals;
   readonly files: Files;
   readonly previews: Previews;
-  readonly limits: Limits;
+  readonly limits: OwnerLimitsSync;
   readonly repository: Repository;
   readonly environment: Environment;
   readonly egress: SandboxEgress;
@@ -125,13 +125,13 @@ export function wireFeatures({ ctx, env, lifecycle, destroy }: Host, fields?: Re
     spending,
     containerTime: new ContainerTime({ ...services, spender }),
     sessions,
-    creation: new Creation({ ...services, destroy }),
+    creation: new CreationLease({ ...services, destroy }),
     profile,
     commands: new Commands({ ...services, repository, environment }),
     terminals: new Terminals({ ...services, tokens }),
     files: new Files(services),
     previews,
-    limits: new Limits({ ...services, previews }),
+    limits: new OwnerLimitsSync({ ...services, previews }),
   };
 
   lifecycle

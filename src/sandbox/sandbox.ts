@@ -9,7 +9,7 @@ import { PaddockError } from "../protocol/errors.ts";
 import { registryOf } from "../registry/registry.ts";
 import { trailOf } from "../trail/trail.ts";
 import { type Features, wireFeatures } from "./features.ts";
-import { lastEntryOf } from "./last-entry.ts";
+import { finalTrailEntryOf } from "./final-trail-entry.ts";
 import type { RecordFields } from "./record.ts";
 
 /** Written at creation, and gone with everything else at deletion. */
@@ -85,7 +85,7 @@ export class Sandbox extends DurableObject<Env> {
     const { sandboxes } = registryOf(this.env, owner);
     // First, so that its usage and hosts are never lost. A creation that came to nothing has its own entry.
     if (hosts.length > 0 || (await sandboxes.find(summary.id))?.ready) {
-      await trailOf(this.env, owner).entries.add([{ entry: lastEntryOf(summary, hosts, by), isEnding: false }]);
+      await trailOf(this.env, owner).entries.add([{ entry: finalTrailEntryOf(summary, hosts, by), isEnding: false }]);
     }
     await sandboxes.remove(summary.id);
     this.#features = undefined;

@@ -47,7 +47,7 @@ export class Harness extends ContainerHarness implements TurnTransport {
   #listener: TurnListener | undefined;
 
   constructor(machine: Pick<Machine, "ifRunning">) {
-    super({ container: lend(machine), agent: containerAgent({ adapter: "paddock", image: "paddock" }) });
+    super({ container: alwaysRunning(machine), agent: containerAgent({ adapter: "paddock", image: "paddock" }) });
   }
 
   listen(listener: TurnListener): void {
@@ -119,7 +119,7 @@ type UsedByHarness = Pick<Container, "running" | "start" | "destroy" | "setInact
  * socket reaches only a container that is ready for work, so no turn can start before egress is.
  * The harness learns of a new container from the boot id in the daemon's greeting.
  */
-function lend(machine: Pick<Machine, "ifRunning">): Container {
+function alwaysRunning(machine: Pick<Machine, "ifRunning">): Container {
   async function fetch(url: string, { headers }: RequestInit): Promise<Response> {
     const { pathname } = new URL(url);
     if (pathname === CONTAINER_HEALTH_PATH) return new Response(null, { status: 204 });

@@ -123,6 +123,7 @@ export class Liveness {
     this.#options.platform.container.monitor().then(doubt, doubt);
   }
 
+  /** Takes no more calls until a `check` has shown that the container is still there. */
   #doubt(boot: Boot): void {
     if (this.#known !== boot) return;
     this.close();

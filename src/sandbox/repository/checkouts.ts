@@ -22,19 +22,22 @@ export function worktreeAround(path: string): string | undefined {
 }
 
 /** What an install says of the subfolders in which it failed. */
-export type Gap = Pick<Install, "incomplete" | "reason" | "untrustedOutput"> | undefined;
+export type SubfolderFailure = Pick<Install, "incomplete" | "reason" | "untrustedOutput"> | undefined;
 
-export interface Entry {
+/** All that is stored about a checkout. */
+export interface CheckoutEntry {
   /** What callers see. */
   readonly checkout: Checkout;
   readonly installChoice: InstallChoice;
   readonly rules?: DiffRules | undefined;
-  /** The Go modules that its starting commit names. Absent unless a caller made the checkout: an agent's opens nothing. */
+  /** The Go modules that its starting commit names. They open hosts, so a repository that an agent made has none. */
   readonly goModules?: readonly string[] | undefined;
   /** A save from this moment on holds the checkout. */
   readonly since: number;
   /** The last install that this disk finished, and the moment from which a save holds it. */
-  readonly finished?: { readonly fingerprint: string; readonly since: number; readonly gap?: Gap } | undefined;
+  readonly finished?:
+    | { readonly fingerprint: string; readonly since: number; readonly gap?: SubfolderFailure }
+    | undefined;
   /** The starting commit before a caller last changed it, and the moment from which a save holds the change. */
   readonly moved?: { readonly from: string | null; readonly since: number } | undefined;
   /** How often the present install has been started. */
@@ -44,7 +47,7 @@ export interface Entry {
 export type CheckoutFields = Omit<Checkout, "createdAt" | "install">;
 
 /** A checkout that has just been made, and whose install is pending. */
-export function entryOf(fields: CheckoutFields, installChoice: InstallChoice): Entry {
+export function entryOf(fields: CheckoutFields, installChoice: InstallChoice): CheckoutEntry {
   const since = Date.now();
   const checkout: Checkout = { ...fields, install: { status: "pending" }, createdAt: isoTime(since) };
   return { checkout, installChoice, since, attempts: 0 };
@@ -53,7 +56,7 @@ export function entryOf(fields: CheckoutFields, installChoice: InstallChoice): E
 /** A sandbox's checkouts, read from memory and written through. */
 export class Checkouts {
   readonly #needs: Pick<Services, "database" | "events">;
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, CheckoutEntry>();
   readonly #start: Stored<{ startedEmpty: boolean }>;
 
   constructor(needs: Pick<Services, "database" | "events">) {
@@ -73,7 +76,7 @@ export class Checkouts {
     if (startedEmpty !== this.startedEmpty) this.#start.update({ startedEmpty });
   }
 
-  entries(): Entry[] {
+  entries(): CheckoutEntry[] {
     return [...this.#entries.values()];
   }
 
@@ -81,12 +84,12 @@ export class Checkouts {
     return this.entries().map(({ checkout }) => checkout);
   }
 
-  at(path: string): Entry | undefined {
+  at(path: string): CheckoutEntry | undefined {
     return this.#entries.get(path);
   }
 
   /** The innermost one that holds `path`. A worktree that is lost does not become a folder of the checkout around it. */
-  around(path: string): Entry | undefined {
+  around(path: string): CheckoutEntry | undefined {
     const top = worktreeAround(path) ?? WORKSPACE;
     const holders = this.entries().filter(
       ({ checkout }) => isWithin(path, checkout.path) && isWithin(checkout.path, top),
@@ -94,7 +97,7 @@ export class Checkouts {
     return holders.sort((a, b) => b.checkout.path.length - a.checkout.path.length)[0];
   }
 
-  require(path: string): Entry {
+  require(path: string): CheckoutEntry {
     const entry = this.around(path);
     if (entry) return entry;
     const paths = [...this.#entries.keys()].join(", ");
@@ -102,6 +105,7 @@ export class Checkouts {
     throw new PaddockError("not_found", `There is no checkout at ${path}. ${way}.`);
   }
 
+  /** What the git tool needs to know to work in `path`. */
   place(path: string): Place {
     const own = this.around(path);
     const checkouts = this.entries().map((entry) => {
@@ -140,12 +144,12 @@ export class Checkouts {
     throw new PaddockError("limit_exceeded", message);
   }
 
-  add(entry: Entry): void {
+  add(entry: CheckoutEntry): void {
     this.put(entry);
     this.#needs.events.emit({ type: "checkout.created", checkout: entry.checkout });
   }
 
-  put(entry: Entry): void {
+  put(entry: CheckoutEntry): void {
     const { path } = entry.checkout;
     const upsert = "INSERT INTO checkouts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET entry = ?2";
     this.#needs.database.run(upsert, path, JSON.stringify(entry));

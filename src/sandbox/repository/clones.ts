@@ -35,7 +35,7 @@ export class Clones {
   /** A clone that fails leaves nothing behind. */
   async make({ tool, path, url, ref, submodules, alsoRead, reuse, mayRead }: CloneRequest): Promise<Clone> {
     const grant = { url, readable: new Set(alsoRead) };
-    // Whoever wrote another owner's repository gets no say in what the token reads, even of this owner's.
+    // The folders whose `.gitmodules` is trusted. Another owner's repository is not, even where it names one of ours.
     const ownFolders = new Set<string>();
     const admit = async (submodule: Submodule): Promise<void> => {
       const other = repositoryUrl(submodule.url);
@@ -47,7 +47,7 @@ export class Clones {
     try {
       const cloned = await tool.call("clone", { path, url, ref, submodules, reuse });
       const { submodules: found, merged, goModules, usesLfs, ...start } = cloned;
-      // Nor does whoever wrote a commit that the repository has not taken in, such as a pull request's.
+      // A commit that the repository has not taken in, such as a pull request's, may be a stranger's.
       if (merged || start.branch) ownFolders.add(path);
       const fetchRest = async (): Promise<{ failure?: string | undefined }> => {
         await fetchSubmodules(tool, found, admit);

@@ -10,7 +10,7 @@ import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { plainText } from "../../protocol/untrusted-output.ts";
 import type { Services } from "../services.ts";
-import type { Checkouts, Entry, Gap } from "./checkouts.ts";
+import type { CheckoutEntry, Checkouts, SubfolderFailure } from "./checkouts.ts";
 import { GitTool } from "./git-tool.ts";
 import { noteSetUp } from "./set-up.ts";
 
@@ -27,7 +27,7 @@ type Needs = Pick<Services, "machine" | "events" | "jobs" | "onStart"> & {
   /** An install may need its packages and tools, which a disk from a backup lacks. */
   readonly environment: { installSoftware(): Promise<void> };
   /** Called when an install has succeeded. Turns go on waiting until it returns. */
-  afterInstall(entry: Entry): Promise<void>;
+  afterInstall(entry: CheckoutEntry): Promise<void>;
 };
 
 /** Runs each checkout's install as a process, and starts it again if the container stopped under it. */
@@ -78,7 +78,7 @@ export class Installs {
     this.#changes.announce();
   }
 
-  record(path: string, install: Install, changes: Partial<Entry> = {}): void {
+  record(path: string, install: Install, changes: Partial<CheckoutEntry> = {}): void {
     const { checkouts, events } = this.#needs;
     const entry = checkouts.at(path);
     if (!entry) return;
@@ -110,7 +110,7 @@ export class Installs {
     }
   }
 
-  async #launch({ checkout: { path }, installChoice }: Entry, tool: GitTool): Promise<void> {
+  async #launch({ checkout: { path }, installChoice }: CheckoutEntry, tool: GitTool): Promise<void> {
     const { checkouts, environment, processes } = this.#needs;
     await environment.installSoftware();
     const custom = typeof installChoice === "string" ? installChoice : undefined;
@@ -118,7 +118,7 @@ export class Installs {
     if ("nothingBecause" in plan) return this.record(path, { status: "none", reason: plan.nothingBecause });
 
     const { command, fingerprint, marked, argv } = plan;
-    // The marks alone could be forged, and our own record alone knows nothing of deleted files.
+    // Both must agree: the agent could forge the marks on the disk, and our record knows nothing of deleted files.
     const finished = checkouts.at(path)?.finished;
     if (marked && finished?.fingerprint === fingerprint) {
       const install = { status: "installed", command, fingerprint, skipped: true, ...finished.gap } as const;
@@ -147,14 +147,14 @@ export class Installs {
     for (const entry of this.#with("running")) inBackground("recording an install's end", this.#settle(entry));
   }
 
-  async #settle(entry: Entry): Promise<void> {
+  async #settle(entry: CheckoutEntry): Promise<void> {
     const { checkouts, processes } = this.#needs;
     const { path, install } = entry.checkout;
     const { process: id = "", fingerprint = "" } = install ?? {};
     const ended = processes.get(id);
     if (ended.state === "running" || this.#settling.has(id)) return;
     const isCurrent = (): boolean => checkouts.at(path)?.checkout.install === install;
-    const conclude = (outcome: Install, changes?: Partial<Entry>): void => {
+    const conclude = (outcome: Install, changes?: Partial<CheckoutEntry>): void => {
       if (isCurrent()) this.record(path, { ...install, ...outcome }, changes);
     };
     this.#settling.add(id);
@@ -165,7 +165,7 @@ export class Installs {
       }
       const daemon = await this.#needs.machine.ifRunning();
       if (daemon) await noteSetUp(daemon, checkouts, path);
-      let gap: Gap;
+      let gap: SubfolderFailure;
       if (ended.exitCode !== 0) {
         const untrustedOutput = plainText(await processes.tail(id, limits.installOutputBytes));
         if (ended.exitCode !== SUBFOLDERS_FAILED || typeof entry.installChoice === "string")
@@ -182,7 +182,7 @@ export class Installs {
     }
   }
 
-  #with(status: Install["status"]): Entry[] {
+  #with(status: Install["status"]): CheckoutEntry[] {
     return this.#needs.checkouts.entries().filter(({ checkout }) => checkout.install?.status === status);
   }
 }

@@ -13,7 +13,7 @@ import { noteSetUp } from "./set-up.ts";
 import type { WarmStarts } from "./warm-starts.ts";
 
 /** A cold clone would fail in the same way. */
-const NO_FAULT_OF_THE_DISK: readonly ErrorCode[] = [
+const NOT_CAUSED_BY_A_WARM_START: readonly ErrorCode[] = [
   "repository_not_found",
   "ref_not_found",
   "credential_refused",
@@ -38,7 +38,7 @@ export async function provision(needs: Needs, source: RepositorySource): Promise
   try {
     await provisionFrom(warm, needs, source);
   } catch (error) {
-    if (!warm || !(error instanceof PaddockError) || NO_FAULT_OF_THE_DISK.includes(error.code)) throw error;
+    if (!warm || !(error instanceof PaddockError) || NOT_CAUSED_BY_A_WARM_START.includes(error.code)) throw error;
     logInfo("a warm start was passed over", { sandbox: record.value.id, code: error.code });
     await machine.startOver();
     await provisionFrom(undefined, needs, source);

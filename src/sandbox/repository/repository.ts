@@ -34,12 +34,12 @@ import { Clones } from "./clones.ts";
 import { Diffs, type Reader } from "./diffs.ts";
 import { Edits } from "./edits.ts";
 import type { CheckoutEnvironment } from "./environment.ts";
+import { followDisk } from "./follow-disk.ts";
 import { GitTool } from "./git-tool.ts";
 import { type InstallProcesses, Installs } from "./installs.ts";
 import { NewCheckouts } from "./new-checkouts.ts";
 import { provision } from "./provision.ts";
 import { type PushableCheckout, Pushes } from "./pushes/pushes.ts";
-import { followRestores } from "./restores.ts";
 import { noteSetUp } from "./set-up.ts";
 import { WarmStarts } from "./warm-starts.ts";
 import { Worktrees } from "./worktrees.ts";
@@ -88,7 +88,7 @@ export class Repository {
     this.#diffs = new Diffs({ ...needs, checkouts });
     this.#pushes = new Pushes({ ...needs, checkouts, worktrees: this.#worktrees });
     this.#edits = new Edits({ ...needs, checkouts });
-    followRestores({ ...needs, checkouts, installs });
+    followDisk({ ...needs, checkouts, installs });
     record.describeWith(() => ({ checkouts: this.list(), advisories: advisoriesFor("owner", this.list()) }));
   }
 

@@ -5,7 +5,7 @@ import { WORKSPACE } from "../../protocol/fields.ts";
 import type { WarmStart } from "../../registry/warm-starts.ts";
 import type { Services } from "../services.ts";
 import { warmStartKey } from "../warm-start-key.ts";
-import type { Checkouts, Entry } from "./checkouts.ts";
+import type { CheckoutEntry, Checkouts } from "./checkouts.ts";
 import type { CheckoutEnvironment } from "./environment.ts";
 import { launchesIn } from "./git-tool.ts";
 
@@ -47,6 +47,7 @@ export class WarmStarts {
     return warmStartKey(this.#needs.record.value.settings, [url, submodules, alsoRead.toSorted(), install, trusted]);
   }
 
+  /** Offers this disk as a warm start. `leave` keeps it once the install has succeeded. */
   nominate(candidate: Candidate): void {
     this.#state.update({ candidate });
     this.decline("Its install has not succeeded yet.");
@@ -58,7 +59,7 @@ export class WarmStarts {
   }
 
   /** Saves the disk and leaves it as a warm start, if it is still untouched. Returns whether it saved. */
-  async leave({ checkout: { base, branch, readable }, finished }: Entry): Promise<boolean> {
+  async leave({ checkout: { base, branch, readable }, finished }: CheckoutEntry): Promise<boolean> {
     const { machine, registry, record } = this.#needs;
     const { candidate } = this.#state.value;
     if (!candidate) return false;

@@ -2,7 +2,7 @@ import { Stored } from "../../objects/stored.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import type { Services } from "../services.ts";
-import { type Checkouts, type Entry, entryOf, WORKTREES, worktreeAround } from "./checkouts.ts";
+import { type CheckoutEntry, type Checkouts, entryOf, WORKTREES, worktreeAround } from "./checkouts.ts";
 import { fetchSubmodules } from "./clones.ts";
 import { GitTool } from "./git-tool.ts";
 import type { Installs } from "./installs.ts";
@@ -75,7 +75,7 @@ export class Worktrees {
   }
 
   /** Returns whether it had to make the folder. */
-  async #ensure(path: string, { checkout: origin, installChoice, rules }: Entry): Promise<boolean> {
+  async #ensure(path: string, { checkout: origin, installChoice, rules }: CheckoutEntry): Promise<boolean> {
     const { checkouts, installs, machine } = this.#needs;
     const { url, branch } = origin;
     const session = path.slice(WORKTREES.length + 1);

@@ -7,7 +7,7 @@ export const CREATION_LEASE_MS = 60_000;
 type Needs = Pick<Services, "jobs" | "record" | "registry"> & { destroy(): Promise<void> };
 
 /** Deletes a sandbox whose creating call died, so that a half-made one never holds on to its name. */
-export class Creation {
+export class CreationLease {
   readonly #lapse: Job;
 
   constructor({ jobs, record, registry, destroy }: Needs) {

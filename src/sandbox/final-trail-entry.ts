@@ -8,7 +8,11 @@ import { shortened } from "../protocol/plain-text.ts";
 import { plural } from "../protocol/quantities.ts";
 
 /** What the trail keeps of a sandbox that is deleted. Its id is fixed, so that a repeated deletion adds no second one. */
-export function lastEntryOf({ id, name, usage }: SandboxSummary, hosts: HostCount[], actor: Actor): ActivityEntry {
+export function finalTrailEntryOf(
+  { id, name, usage }: SandboxSummary,
+  hosts: HostCount[],
+  actor: Actor,
+): ActivityEntry {
   const named = (decision: HostCount["decision"]): string =>
     hosts.flatMap((each) => (each.decision === decision ? each.host : [])).join(", ") || "no host";
   const summary = `The sandbox ended. It used ${plural(usage?.tokens ?? 0, "token")} (${usage ? describeUsd(usage) : "no price"}), reached ${named("allowed")}, and was denied ${named("denied")}`;

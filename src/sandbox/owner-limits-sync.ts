@@ -4,8 +4,8 @@ type Needs = Pick<Services, "record" | "registry" | "machine" | "events"> & {
   readonly previews: { holdToLimits(): Promise<void> };
 };
 
-/** Keeps the sandbox's record up to date with its owner's limits, to which the record holds every setting. */
-export class Limits {
+/** Copies the owner's limits into the sandbox's record, which cuts every setting down to them. */
+export class OwnerLimitsSync {
   readonly #needs: Needs;
 
   constructor(needs: Needs) {

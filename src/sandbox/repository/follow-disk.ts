@@ -1,11 +1,11 @@
 import type { Services } from "../services.ts";
-import type { Checkouts, Entry } from "./checkouts.ts";
+import type { CheckoutEntry, Checkouts } from "./checkouts.ts";
 import type { Installs } from "./installs.ts";
 
 /** What a checkpoint holds of the checkouts. */
 interface Packed {
   readonly format: 1;
-  readonly entries: readonly Entry[];
+  readonly entries: readonly CheckoutEntry[];
   /** Absent in a checkpoint of 0.1.0. */
   readonly startedEmpty?: boolean;
 }
@@ -16,7 +16,7 @@ type Needs = Pick<Services, "machine" | "checkpointRecords"> & {
 };
 
 /** Keeps the records true of the disk when that is put to sleep, lost, rolled back or forked. */
-export function followRestores(needs: Needs): void {
+export function followDisk(needs: Needs): void {
   needs.machine.observe({ stopped: () => forgetUnsaved(needs) });
   needs.checkpointRecords.add("checkouts", {
     pack: (): Packed => ({
@@ -46,8 +46,8 @@ function forgetUnsaved({ machine, checkouts, installs }: Needs): void {
   }
 }
 
-/** Any save that the entry travels with holds it, and no process travels. */
-function forAnotherDisk({ checkout, installChoice, rules, finished }: Entry): Entry {
+/** For a checkpoint, whose save holds the checkout but not the process of its install. */
+function forAnotherDisk({ checkout, installChoice, rules, finished }: CheckoutEntry): CheckoutEntry {
   const { install } = checkout;
   const carried =
     install?.status === "running" ? { status: "pending" as const } : install && { ...install, process: undefined };
@@ -62,7 +62,7 @@ function forAnotherDisk({ checkout, installChoice, rules, finished }: Entry): En
 }
 
 /** A token for the sandbox alone may roll it back, so a rollback gives back no repository that has been taken away. */
-function rollBackTo(entries: readonly Entry[], checkouts: Checkouts): void {
+function rollBackTo(entries: readonly CheckoutEntry[], checkouts: Checkouts): void {
   const granted = checkouts.list().filter(({ session }) => session === undefined);
   const writable = new Set(granted.map(({ url }) => url));
   const readable = new Set(granted.flatMap((each) => [each.url, ...each.readable]));
