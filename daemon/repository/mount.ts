@@ -23,14 +23,14 @@ import { makeShieldFolder, SHIELD, SHIELDED_VERBS } from "./shield.ts";
 
 const TOOL = nodeProgram("repository/tool");
 const BOUNDS = { timeoutMs: limits.gitMs, maxBytes: TOOL_REPLY_BYTES };
-const SPECIAL: readonly Verb[] = ["diff", "locate", "planInstall", "noteSetUp"];
+const HANDLED_APART: readonly Verb[] = ["diff", "locate", "planInstall", "noteSetUp"];
 /** These write work into a checkout, or run hooks that may. */
 const WRITING_VERBS: readonly Verb[] = ["applyPatch", "merge", "commit"];
 const toolOutput = z.union([errorBody, z.object({ value: z.unknown() })]);
 
 export function mountRepository({ routes, environment, activity, launches }: Daemon): void {
   makeShieldFolder();
-  // The agent could read the second from a tool that has no shield.
+  // These sign the lists of unchanged files. The agent could read the key of a tool that has no shield, so there are two.
   const [shieldedKey, plainKey] = [randomUUID(), randomUUID()];
   const watches = new InstallWatches(activity.writers, async (place) => (await runTool("noteSetUp", place)).work);
   let readers = 0;
@@ -61,7 +61,7 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
 
   routes.on("repository/launches", () => launches() - readers);
   for (const verb of Object.keys(toolReplies) as Verb[]) {
-    if (verb !== "diff" && !SPECIAL.includes(verb))
+    if (verb !== "diff" && !HANDLED_APART.includes(verb))
       routes.on(`repository/${verb}`, (request, { outgoing }) => runTool(verb, request, outgoing));
   }
 

@@ -9,8 +9,8 @@ import { limits } from "../../../src/protocol/limits/index.ts";
 import { pathText, type RawPath } from "../../../src/protocol/raw-path.ts";
 import { comparableAt, requireCommit } from "./checkouts.ts";
 import { type Git, TEMPORARY, withFile } from "./git.ts";
-import { differingPaths, type Files, only } from "./snapshot/files.ts";
-import { type Snapshot, withSnapshot } from "./snapshot/snapshot.ts";
+import { differingPaths, type Files, only } from "./scan/files.ts";
+import { type Scan, withScan } from "./scan/scan.ts";
 import { unfinishedIn } from "./unfinished.ts";
 
 const DIFF_TREE = ["diff-tree", "-r", "--find-renames", "-l1000", "--ignore-submodules=none"];
@@ -24,10 +24,10 @@ interface Sides {
   readonly after: string;
 }
 
-async function sidesOf(git: Git, request: Compared, snapshot: Snapshot): Promise<Sides> {
-  const { scratch, commits, folder, files } = snapshot;
-  const base = request.base ? await requireCommit(git, request.base) : snapshot.base;
-  const earlier = request.base ? await commits.files(folder, base) : snapshot.start;
+async function sidesOf(git: Git, request: Compared, scan: Scan): Promise<Sides> {
+  const { scratch, commits, folder, files } = scan;
+  const base = request.base ? await requireCommit(git, request.base) : scan.base;
+  const earlier = request.base ? await commits.files(folder, base) : scan.start;
   const paths = differingPaths(earlier, files);
   const treeOf = async (side: Files): Promise<string> => {
     await scratch.fetch(side);
@@ -40,9 +40,9 @@ export async function diff(request: ToolRequests["diff"]): Promise<ToolReply<"di
   const git = comparableAt(request);
   const file = join(TEMPORARY, `paddock-${randomUUID()}.patch`);
   try {
-    await withSnapshot(git, request, async (snapshot) => {
-      const { scratch, unreadable } = snapshot;
-      const { before, after } = await sidesOf(git, request, snapshot);
+    await withScan(git, request, async (scan) => {
+      const { scratch, unreadable } = scan;
+      const { before, after } = await sidesOf(git, request, scan);
       const trees = request.originals ? [await scratch.writeTree(new Map()), before] : [before, after];
       await withFile(file, "wx", (stdout) => {
         // `git apply` passes over what comes before the first file.
@@ -60,11 +60,9 @@ export async function diff(request: ToolRequests["diff"]): Promise<ToolReply<"di
 export async function status(request: Compared): Promise<ToolReply<"status">> {
   const git = comparableAt(request);
   const head = (await git.commitOf("HEAD")) ?? null;
-  return withSnapshot(git, request, async (snapshot) => {
-    const { base, before, after } = await sidesOf(git, request, snapshot);
-    const all = changedFiles(
-      await snapshot.scratch.git.list([...DIFF_TREE, "-z", "--raw", "--numstat", before, after]),
-    );
+  return withScan(git, request, async (scan) => {
+    const { base, before, after } = await sidesOf(git, request, scan);
+    const all = changedFiles(await scan.scratch.git.list([...DIFF_TREE, "-z", "--raw", "--numstat", before, after]));
     const files = asManyAsFit(all.slice(0, limits.statusFiles), limits.statusBytes);
     const names = (paths: RawPath[]): string[] => paths.slice(0, limits.statusPaths).map(pathText);
     return {
@@ -73,17 +71,17 @@ export async function status(request: Compared): Promise<ToolReply<"status">> {
       head,
       base,
       revision: `${before}..${after}`,
-      uncommitted: await differsFrom(head, snapshot),
+      uncommitted: await differsFrom(head, scan),
       files,
       truncated: files.length < all.length,
-      unfinished: git.holdsRepository(".") ? await unfinishedIn(git, snapshot) : null,
-      unreadable: names(snapshot.unreadable),
-      setUp: names(snapshot.setUp.map(([path]) => path)),
+      unfinished: git.holdsRepository(".") ? await unfinishedIn(git, scan) : null,
+      unreadable: names(scan.unreadable),
+      setUp: names(scan.setUp.map(([path]) => path)),
     };
   });
 }
 
-export async function differsFrom(commit: string | null, { commits, folder, files }: Snapshot): Promise<boolean> {
+export async function differsFrom(commit: string | null, { commits, folder, files }: Scan): Promise<boolean> {
   return differingPaths(await commits.files(folder, commit), files).length > 0;
 }
 

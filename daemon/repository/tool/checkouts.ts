@@ -8,8 +8,8 @@ import { literalPattern } from "../../../src/protocol/ignore-pattern.ts";
 import { isWithin } from "../../../src/protocol/paths.ts";
 import { rawPath } from "../../../src/protocol/raw-path.ts";
 import { Git } from "./git.ts";
-import { gitFolderOf } from "./snapshot/git-folder.ts";
-import { leftoverPatterns } from "./snapshot/ignore-rules.ts";
+import { gitFolderOf } from "./scan/git-folder.ts";
+import { leftoverPatterns } from "./scan/ignore-rules.ts";
 
 /** The innermost checkout that holds a place's folder, whatever `git init` has made in it, or else its repository. */
 export function repositoryAt({ path, checkouts }: Place): Git {

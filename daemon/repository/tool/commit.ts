@@ -6,9 +6,9 @@ import { requireCommits } from "./fetch.ts";
 import { requireNoFilter } from "./filters.ts";
 import type { Git } from "./git.ts";
 import { withSubmodulePointers } from "./gitlinks.ts";
-import { differingPaths } from "./snapshot/files.ts";
-import { withSnapshot } from "./snapshot/snapshot.ts";
-import { writeTree } from "./snapshot/write-tree.ts";
+import { differingPaths } from "./scan/files.ts";
+import { withScan } from "./scan/scan.ts";
+import { writeTree } from "./scan/write-tree.ts";
 import { requireFinished } from "./unfinished.ts";
 
 const SIGNED_REFS = "refs/paddock-signed";
@@ -19,28 +19,28 @@ type Request = ToolRequests["commit"];
 export async function planCommit(place: ToolRequests["planCommit"]): Promise<ToolReply<"planCommit">> {
   const git = repositoryAt(place);
   const head = (await git.commitOf("HEAD")) ?? null;
-  return withSnapshot(git, place, async (snapshot) => {
-    await requireFinished(git, snapshot);
-    const [unreadable] = snapshot.unreadable;
+  return withScan(git, place, async (scan) => {
+    await requireFinished(git, scan);
+    const [unreadable] = scan.unreadable;
     if (unreadable !== undefined) {
       const cause = `${pathText(unreadable)} cannot be read, or has a name that git refuses, so a commit would lack it.`;
       throw new PaddockError("conflict", `${cause} Change its mode, rename it or remove it.`);
     }
-    const files = await withSubmodulePointers(git, place, snapshot);
-    const changed = differingPaths(await snapshot.commits.entries(snapshot.folder, head), files);
-    await requireNoFilter(git, snapshot, changed);
-    const tree = await writeTree(snapshot, files, head);
+    const files = await withSubmodulePointers(git, place, scan);
+    const changed = differingPaths(await scan.commits.entries(scan.folder, head), files);
+    await requireNoFilter(git, scan, changed);
+    const tree = await writeTree(scan, files, head);
     return {
       head,
       tree,
       hasChanges: changed.length > 0,
-      settled: head ? await settledIn(git, head, snapshot.base) : [],
+      settled: head ? await newestKnownCommits(git, head, scan.base) : [],
     };
   });
 }
 
 /** The newest commits in a history that were fetched, pushed or signed, or that it started from. */
-async function settledIn(git: Git, head: string, base: string | null): Promise<string[]> {
+async function newestKnownCommits(git: Git, head: string, base: string | null): Promise<string[]> {
   const known = ["--remotes", "--glob=refs/paddock/*", `--glob=${SIGNED_REFS}/*`, ...(base ? [base] : [])];
   const listed = await git.run(["rev-list", "--boundary", head, "--not", ...known]);
   if (listed === "") return [head];

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { pathText, type RawPath } from "../../../src/protocol/raw-path.ts";
 import type { Git } from "./git.ts";
-import { Disk } from "./snapshot/disk.ts";
-import { differingPaths } from "./snapshot/files.ts";
-import type { Snapshot } from "./snapshot/snapshot.ts";
+import { differingPaths } from "./scan/files.ts";
+import { LiveFolder } from "./scan/live-folder.ts";
+import type { Scan } from "./scan/scan.ts";
 
 /** The line that ends a conflict. git names the other side there. */
 const CLOSING = /^>{7} ([^\s:]*)/gm;
@@ -17,9 +17,9 @@ function conflictsIn(text: string): number {
  * The changed files that have gained conflict markers. Only their text tells, once `git reset` or `git stash` has made
  * git forget the conflict. A file that no side had, such as a new fixture, cannot have been in one.
  */
-export async function filesWithMarkers(git: Git, snapshot: Snapshot): Promise<RawPath[]> {
-  const { start, files, folder } = snapshot;
-  const disk = new Disk(folder);
+export async function filesWithMarkers(git: Git, scan: Scan): Promise<RawPath[]> {
+  const { start, files, folder } = scan;
+  const disk = new LiveFolder(folder);
   const marked: RawPath[] = [];
   for (const path of differingPaths(start, files)) {
     const stats = disk.stat(path);
@@ -27,16 +27,16 @@ export async function filesWithMarkers(git: Git, snapshot: Snapshot): Promise<Ra
     const content = disk.attempt(path, (file) => readFileSync(file));
     if (!content?.includes("\n>>>>>>> ")) continue;
     const text = content.toString("latin1");
-    const earlier = await earlierText(git, snapshot, path, text);
+    const earlier = await earlierText(git, scan, path, text);
     if (earlier !== undefined && conflictsIn(text) > conflictsIn(earlier)) marked.push(path);
   }
-  return withoutExempt(snapshot, marked);
+  return withoutExempt(scan, marked);
 }
 
 /** The file as the starting commit has it, or else the commit that its markers name. */
 async function earlierText(
   git: Git,
-  { scratch, start }: Snapshot,
+  { scratch, start }: Scan,
   path: RawPath,
   text: string,
 ): Promise<string | undefined> {
@@ -48,7 +48,7 @@ async function earlierText(
 }
 
 /** Leaves out the files for which the working tree sets `conflict-marker-size`: git's way to say that markers are text. */
-async function withoutExempt({ scratch, folder }: Snapshot, paths: readonly RawPath[]): Promise<RawPath[]> {
+async function withoutExempt({ scratch, folder }: Scan, paths: readonly RawPath[]): Promise<RawPath[]> {
   if (paths.length === 0) return [];
   const stdin = paths.map((path) => `${path}\0`).join("");
   const fields = await (await scratch.gitIn(folder)).list(["check-attr", "-z", "--stdin", "conflict-marker-size"], {

@@ -1,16 +1,16 @@
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { pathText, type RawPath } from "../../../src/protocol/raw-path.ts";
 import type { Git } from "./git.ts";
-import { committedAttributes } from "./snapshot/attributes.ts";
-import type { Snapshot } from "./snapshot/snapshot.ts";
+import { committedAttributes } from "./scan/attributes.ts";
+import type { Scan } from "./scan/scan.ts";
 
 // A git filter is a program that turns a file into what is stored of it. Paddock runs none, as it could hide a change.
 
 const QUOTED_PATHS = 10;
 
 /** Refuses to commit a file as it is where the repository insists on a filter, which may be what encrypts it. */
-export async function requireNoFilter(git: Git, snapshot: Snapshot, changed: readonly RawPath[]): Promise<void> {
-  const { scratch, start, files } = snapshot;
+export async function requireNoFilter(git: Git, scan: Scan, changed: readonly RawPath[]): Promise<void> {
+  const { scratch, start, files } = scan;
   const attributes = await committedAttributes(
     scratch,
     start,
@@ -25,8 +25,8 @@ export async function requireNoFilter(git: Git, snapshot: Snapshot, changed: rea
 }
 
 /** Refuses to push new content where Git LFS keeps a pointer, whoever committed it. Paddock uploads no LFS object. */
-export async function requireNoNewLfsFiles(git: Git, snapshot: Snapshot, commit: string): Promise<void> {
-  const { scratch, commits, folder, base } = snapshot;
+export async function requireNoNewLfsFiles(git: Git, scan: Scan, commit: string): Promise<void> {
+  const { scratch, commits, folder, base } = scan;
   const range = [commit, "--not", "--remotes", "--glob=refs/paddock/*", ...(base ? [base] : [])];
   const command = ["rev-list", "--objects", "--filter=object:type=blob", ...range];
   const history = await git.with({ encoding: "latin1" }).run(command);

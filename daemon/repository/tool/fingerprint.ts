@@ -6,7 +6,7 @@ import { pathText } from "../../../src/protocol/raw-path.ts";
 import { PROJECT_FILES } from "../../../src/toolchains/projects.ts";
 import { VERSION_FILES } from "../../../src/toolchains/version-files.ts";
 import { OTHER_LOCKFILES } from "./recipes.ts";
-import { type Files, indexInfo } from "./snapshot/files.ts";
+import { type Files, indexInfo } from "./scan/files.ts";
 import { textOf } from "./text-of.ts";
 
 const SETTINGS = [".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", "pnpm-workspace.yaml", "bunfig.toml", "uv.toml"];
@@ -28,7 +28,7 @@ const USES_OWN_FILES: [name: RegExp, content: RegExp][] = [
  * A hash of all that decides what an install leaves: its command, its manifests and the runtimes.
  * If it may depend on any file, as a caller's own command or a `postinstall` script may, all count.
  */
-export function fingerprint(folder: string, files: Files, command: string, isCustom: boolean): string {
+export function fingerprintOf(folder: string, files: Files, command: string, isCustom: boolean): string {
   const runtimes = ["node", "python3", "ruby"].map(
     (name) => spawnSync(name, ["--version"], { encoding: "utf8" }).stdout,
   );

@@ -162,11 +162,11 @@ export async function withFile<T>(path: string, flags: string, work: (descriptor
   return work(file.fd).finally(() => file.close());
 }
 
-export function said({ stdout, stderr }: Attempt): string {
+export function whatGitSaid({ stdout, stderr }: Attempt): string {
   return `git said: ${`${stdout}${stderr}`.trim().slice(-QUOTED_CHARS)}`;
 }
 
 export function gitFailure(what: string, attempt: Attempt): PaddockError {
   const code = attempt.stderr.includes("No space left on device") ? "disk_full" : "git_failed";
-  return new PaddockError(code, `${what}. ${said(attempt)}`);
+  return new PaddockError(code, `${what}. ${whatGitSaid(attempt)}`);
 }

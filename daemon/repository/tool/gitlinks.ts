@@ -3,10 +3,10 @@ import type { Place } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { pathText, type RawPath } from "../../../src/protocol/raw-path.ts";
 import { Git } from "./git.ts";
-import { differingPaths, type Files, isInside, MODES, only } from "./snapshot/files.ts";
-import { gitFolderOf } from "./snapshot/git-folder.ts";
-import { indexOf } from "./snapshot/new-files.ts";
-import type { Snapshot } from "./snapshot/snapshot.ts";
+import { differingPaths, type Files, isInside, MODES, only } from "./scan/files.ts";
+import { gitFolderOf } from "./scan/git-folder.ts";
+import { indexOf } from "./scan/new-files.ts";
+import type { Scan } from "./scan/scan.ts";
 
 /** The submodules of a commit: each one's path and commit. git calls such a pointer a gitlink. */
 export async function gitlinks(git: Git, commit: string): Promise<Map<string, string>> {
@@ -15,11 +15,11 @@ export async function gitlinks(git: Git, commit: string): Promise<Map<string, st
   return new Map(links.map(([, linked, path]) => [String(path), String(linked)]));
 }
 
-/** A snapshot's files as a commit holds them, with a pointer for each submodule. Throws if that would lose work. */
-export async function withSubmodulePointers(git: Git, place: Place, snapshot: Snapshot): Promise<Files> {
-  const { scratch, commits, folder, repositories } = snapshot;
-  const files = new Map(snapshot.files);
-  const links = await submodulesToCommit(git, snapshot);
+/** A scan's files as a commit holds them, with a pointer for each submodule. Throws if that would lose work. */
+export async function withSubmodulePointers(git: Git, place: Place, scan: Scan): Promise<Files> {
+  const { scratch, commits, folder, repositories } = scan;
+  const files = new Map(scan.files);
+  const links = await submodulesToCommit(git, scan);
 
   const stray = repositories.find((path) => ![...links.keys()].some((link) => isInside(`${path}/`, link)));
   if (stray !== undefined) {
@@ -46,7 +46,7 @@ export async function withSubmodulePointers(git: Git, place: Place, snapshot: Sn
  * Those that the checkout started with, and those that `.gitmodules` names. The index alone makes no folder a
  * submodule, since the diff would not show that its files are left out of the commit.
  */
-async function submodulesToCommit(git: Git, { scratch, commits, folder, base, files }: Snapshot): Promise<Files> {
+async function submodulesToCommit(git: Git, { scratch, commits, folder, base, files }: Scan): Promise<Files> {
   const pointers = (entries: Files): Files => new Map([...entries].filter(([, { mode }]) => mode === MODES.submodule));
   const [started, staged] = [pointers(await commits.entries(folder, base)), pointers(await indexOf(scratch, folder))];
   const links = new Map([...started].filter(([path]) => gitFolderOf(`${folder}/${path}`)));

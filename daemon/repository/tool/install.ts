@@ -10,11 +10,11 @@ import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repos
 import { foldersOf } from "../../../src/toolchains/folders.ts";
 import { filesOnDisk } from "../../../src/toolchains/on-disk.ts";
 import { repositoryAt } from "./checkouts.ts";
-import { fingerprint } from "./fingerprint.ts";
+import { fingerprintOf } from "./fingerprint.ts";
 import { Git } from "./git.ts";
 import { chooseInstall } from "./recipes.ts";
-import { differingPaths } from "./snapshot/files.ts";
-import { type Snapshot, withSnapshot } from "./snapshot/snapshot.ts";
+import { differingPaths } from "./scan/files.ts";
+import { type Scan, withScan } from "./scan/scan.ts";
 import { textOf } from "./text-of.ts";
 
 // A finished install leaves one mark in the git folder, and one in each folder that it filled. So a
@@ -29,37 +29,37 @@ export async function planInstall(request: ToolRequests["planInstall"]): Promise
   const choice = request.command ? { command: request.command } : chooseInstall(git.folder);
   if ("nothingBecause" in choice) return choice;
   const { command } = choice;
-  const { print, work } = await withSnapshot(git, request, async (snapshot) => ({
-    print: fingerprint(git.folder, snapshot.files, command, request.command !== undefined),
-    work: workIn(snapshot),
+  const { fingerprint, work } = await withScan(git, request, async (scan) => ({
+    fingerprint: fingerprintOf(git.folder, scan.files, command, request.command !== undefined),
+    work: workIn(scan),
   }));
 
   const [finished, ...made] = textOf(await git.pathOf("."), MARK).split("\n");
   const isIntact = (name: string): boolean =>
     basename(name) === PLUG_AND_PLAY
       ? existsSync(join(git.folder, name))
-      : textOf(join(git.folder, name), MARK) === print;
-  const marked = finished === print && made.every(isIntact);
+      : textOf(join(git.folder, name), MARK) === fingerprint;
+  const marked = finished === fingerprint && made.every(isIntact);
   // After a broken connection an install may be started while its first attempt still runs.
   const alone = ["flock", "--close", await git.pathOf(`${MARK}.lock`)];
-  const argv = [...alone, process.execPath, String(process.argv[1]), "install", print, command];
-  return { command, fingerprint: print, marked, argv, work };
+  const argv = [...alone, process.execPath, String(process.argv[1]), "install", fingerprint, command];
+  return { command, fingerprint, marked, argv, work };
 }
 
 export function noteSetUp(request: ToolRequests["noteSetUp"]): Promise<ToolReply<"noteSetUp">> {
-  return withSnapshot(repositoryAt(request), request, async (snapshot) => ({
-    setUp: snapshot.setUp,
-    work: workIn(snapshot),
+  return withScan(repositoryAt(request), request, async (scan) => ({
+    setUp: scan.setUp,
+    work: workIn(scan),
   }));
 }
 
-function workIn({ start, files }: Snapshot): string[] | null {
+function workIn({ start, files }: Scan): string[] | null {
   const paths = differingPaths(start, files);
   return workPaths.safeParse(paths).success ? paths : null;
 }
 
 /** Runs an install with this process's own output, and returns its exit code. */
-export async function runInstall(folder: string, print: string, command: string): Promise<number> {
+export async function runInstall(folder: string, fingerprint: string, command: string): Promise<number> {
   const mark = await new Git(folder).pathOf(MARK);
   await rm(mark, { force: true });
   // With these options a script of several lines fails if any of them does.
@@ -71,7 +71,7 @@ export async function runInstall(folder: string, print: string, command: string)
   const made = (names: string[]): string[] =>
     folders.flatMap((each) => names.map((name) => each.pathOf(name))).filter((path) => existsSync(join(folder, path)));
   const filled = made(FILLED).filter((path) => statSync(join(folder, path)).isDirectory());
-  for (const name of filled) await writeFile(join(folder, name, MARK), print);
-  await writeFile(mark, [print, ...filled, ...made([PLUG_AND_PLAY])].join("\n"));
+  for (const name of filled) await writeFile(join(folder, name, MARK), fingerprint);
+  await writeFile(mark, [fingerprint, ...filled, ...made([PLUG_AND_PLAY])].join("\n"));
   return code;
 }

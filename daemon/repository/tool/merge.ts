@@ -9,9 +9,9 @@ import { repositoryAt } from "./checkouts.ts";
 import { requireCommits } from "./fetch.ts";
 import { gitFailure } from "./git.ts";
 import { moveSubmodules, rewrite } from "./rewrite.ts";
-import { differingPaths, type Files, isInside, only, setOrDelete } from "./snapshot/files.ts";
-import type { Scratch } from "./snapshot/scratch.ts";
-import { withSnapshot } from "./snapshot/snapshot.ts";
+import { differingPaths, type Files, isInside, only, setOrDelete } from "./scan/files.ts";
+import { withScan } from "./scan/scan.ts";
+import type { Scratch } from "./scan/scratch.ts";
 
 const IDENTITY = { "user.name": "Paddock", "user.email": "paddock@paddock.invalid" };
 /** The trees hold only the files that differ, so a folder would seem renamed when one file has left it. */
@@ -26,11 +26,11 @@ export async function merge(request: ToolRequests["merge"]): Promise<ToolReply<"
   const note = await git.pathOf(`paddock-merge-${from}-${to}`);
   const earlier = existsSync(note) ? z.array(z.string()).parse(JSON.parse(await readFile(note, "utf8"))) : undefined;
 
-  return withSnapshot(git, request, async (snapshot) => {
-    const { scratch, commits, folder, files } = snapshot;
-    const base = request.base ?? snapshot.base;
+  return withScan(git, request, async (scan) => {
+    const { scratch, commits, folder, files } = scan;
+    const base = request.base ?? scan.base;
     if (earlier)
-      return { conflicts: earlier, setUp: await rewrite({ git, place: request, snapshot, target: files, base }) };
+      return { conflicts: earlier, setUp: await rewrite({ git, place: request, scan, target: files, base }) };
 
     const { target, paths } = await merged(
       scratch,
@@ -39,7 +39,7 @@ export async function merge(request: ToolRequests["merge"]): Promise<ToolReply<"
       await commits.files(folder, to),
     );
     await moveSubmodules(git, from, to);
-    const setUp = await rewrite({ git, place: request, snapshot, target, base });
+    const setUp = await rewrite({ git, place: request, scan, target, base });
     const conflicts = asManyAsFit(paths.map(pathText), limits.statusBytes);
     await writeFile(note, JSON.stringify(conflicts));
     return { conflicts, setUp };

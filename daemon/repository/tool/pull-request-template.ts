@@ -1,8 +1,8 @@
 import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { rawPath } from "../../../src/protocol/raw-path.ts";
-import { Commits } from "./snapshot/commits.ts";
-import { withScratch } from "./snapshot/scratch.ts";
+import { Commits } from "./scan/commits.ts";
+import { withScratch } from "./scan/scratch.ts";
 
 /** Where GitHub looks, in its order. */
 const FOLDERS = [".github/", "", "docs/"];

@@ -3,10 +3,10 @@ import { PaddockError } from "../../../src/protocol/errors.ts";
 import { differsFrom } from "./changes.ts";
 import { repositoryAt } from "./checkouts.ts";
 import { requireNoNewLfsFiles } from "./filters.ts";
-import { Git, said } from "./git.ts";
+import { Git, whatGitSaid } from "./git.ts";
 import { gitlinks, requirePublished } from "./gitlinks.ts";
 import { exchange, reach, remoteFailure } from "./remote.ts";
-import { withSnapshot } from "./snapshot/snapshot.ts";
+import { withScan } from "./scan/scan.ts";
 import { requireFinished } from "./unfinished.ts";
 
 export async function planPush(request: ToolRequests["planPush"]): Promise<ToolReply<"planPush">> {
@@ -16,10 +16,10 @@ export async function planPush(request: ToolRequests["planPush"]): Promise<ToolR
     throw new PaddockError("ref_not_found", `${git.folder} has no commit ${request.commit}.`);
   if (!commit) throw new PaddockError("conflict", `${git.folder} has no commit to push. Commit first.`);
   for (const [path, linked] of await gitlinks(git, commit)) await requirePublished(git, request, path, linked);
-  return withSnapshot(git, request, async (snapshot) => {
-    await requireFinished(git, snapshot);
-    await requireNoNewLfsFiles(git, snapshot, commit);
-    return { commit, current: await git.branch(), uncommitted: await differsFrom(commit, snapshot) };
+  return withScan(git, request, async (scan) => {
+    await requireFinished(git, scan);
+    await requireNoNewLfsFiles(git, scan, commit);
+    return { commit, current: await git.branch(), uncommitted: await differsFrom(commit, scan) };
   });
 }
 
@@ -31,7 +31,7 @@ export async function push({ path, url, commit, branch, force, skipHooks }: Tool
   const pushed = await exchange(git, url, ["push", ...options, address, refspec]);
   if (pushed.stdout.includes("\t[rejected]")) {
     const cause = `${branch} has commits that this checkout lacks. Merge them, name another branch, or give force.`;
-    throw new PaddockError("conflict", `${cause} ${said(pushed)}`);
+    throw new PaddockError("conflict", `${cause} ${whatGitSaid(pushed)}`);
   }
   if (!pushed.ok) throw remoteFailure(url, pushed);
   // From now on it counts as published, so a signed commit goes on top of it.

@@ -10,11 +10,11 @@ import { differsFrom } from "./changes.ts";
 import { exclude, prepare, requireCommit, requireNoLink } from "./checkouts.ts";
 import { Git } from "./git.ts";
 import { goModulesOf } from "./go-modules.ts";
-import { differingPaths } from "./snapshot/files.ts";
-import { patternsIn } from "./snapshot/ignore-rules.ts";
-import { recordOf } from "./snapshot/set-up.ts";
-import { withSnapshot } from "./snapshot/snapshot.ts";
-import { writeTree } from "./snapshot/write-tree.ts";
+import { differingPaths } from "./scan/files.ts";
+import { patternsIn } from "./scan/ignore-rules.ts";
+import { withScan } from "./scan/scan.ts";
+import { recordOf } from "./scan/set-up.ts";
+import { writeTree } from "./scan/write-tree.ts";
 import { textOf } from "./text-of.ts";
 
 type Request = ToolRequests["register"];
@@ -46,7 +46,7 @@ export async function register(request: Request): Promise<ToolReply<"register">>
   // What differs already, such as a folder with a `.gitignore` that ignores itself, is nobody's work.
   const setUp = request.base
     ? rules.setUp
-    : await withSnapshot(git, startingAt(base), async ({ start, files, setUp: known }) =>
+    : await withScan(git, startingAt(base), async ({ start, files, setUp: known }) =>
         joinRecords(recordOf(differingPaths(start, files), files), known),
       );
   const branch = isNew ? undefined : await git.branch();
@@ -69,9 +69,9 @@ async function hasAutocrlf(git: Git): Promise<boolean> {
 
 /** A commit that holds the folder as it is now. The repository's branch and index stay as they are. */
 function commitAsGiven(git: Git, place: Place, head: string | null): Promise<string> {
-  return withSnapshot(git, { ...place, asGiven: true }, async (snapshot) => {
-    if (head && !(await differsFrom(head, snapshot))) return head;
-    const tree = await writeTree(snapshot, snapshot.files, head);
+  return withScan(git, { ...place, asGiven: true }, async (scan) => {
+    if (head && !(await differsFrom(head, scan))) return head;
+    const tree = await writeTree(scan, scan.files, head);
     const parents = head ? ["-p", head] : [];
     return git.run(["commit-tree", "--no-gpg-sign", ...parents, "-m", "Start from the folder as given", tree]);
   });

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { despiteRateLimits, rateLimitMs } from "../../../src/protocol/rate-limit.ts";
 import { repositoryUrlIfAny } from "../../../src/protocol/repository-url.ts";
-import { type Attempt, type Git, gitFailure, said } from "./git.ts";
+import { type Attempt, type Git, gitFailure, whatGitSaid } from "./git.ts";
 
 export interface Remote {
   /** The spelling that its host answers to. */
@@ -79,7 +79,7 @@ function newAddress(url: string, { status, headers }: HttpReply): string | undef
 /** Says whether it was the sandbox's rules, the credential, the name or something else. */
 export function remoteFailure(url: string, attempt: Attempt): PaddockError {
   const explained = (code: PaddockError["code"], cause: string): PaddockError =>
-    new PaddockError(code, `${cause} ${said(attempt)}`);
+    new PaddockError(code, `${cause} ${whatGitSaid(attempt)}`);
   const output = attempt.stdout + attempt.stderr;
   if (/^remote: .*(Paddock|[Tt]his sandbox|egress rule)|\[remote rejected\] \(Paddock:/m.test(output)) {
     return explained("egress_denied", `The sandbox's egress rules refused a request to ${url}.`);

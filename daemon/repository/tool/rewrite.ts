@@ -6,28 +6,28 @@ import { PaddockError } from "../../../src/protocol/errors.ts";
 import { pathText, type RawPath, rawPath } from "../../../src/protocol/raw-path.ts";
 import { Git } from "./git.ts";
 import { gitlinks } from "./gitlinks.ts";
-import { committedAttributes, withAutocrlf } from "./snapshot/attributes.ts";
-import { differingPaths, type Entry, type Files, isInside, isSame, MODES } from "./snapshot/files.ts";
-import { gitFolderOf } from "./snapshot/git-folder.ts";
-import { recordOf } from "./snapshot/set-up.ts";
-import { type Snapshot, withSnapshot } from "./snapshot/snapshot.ts";
-import { writeFiles } from "./snapshot/write-files.ts";
+import { committedAttributes, withAutocrlf } from "./scan/attributes.ts";
+import { differingPaths, type Entry, type Files, isInside, isSame, MODES } from "./scan/files.ts";
+import { gitFolderOf } from "./scan/git-folder.ts";
+import { type Scan, withScan } from "./scan/scan.ts";
+import { recordOf } from "./scan/set-up.ts";
+import { writeFiles } from "./scan/write-files.ts";
 
 interface Rewrite {
   readonly git: Git;
   readonly place: Place;
   /** Of the checkout as it is. */
-  readonly snapshot: Snapshot;
+  readonly scan: Scan;
   readonly target: Files;
   /** The checkout's starting commit from now on. */
   readonly base: string | null;
 }
 
-/** Changes a checkout's files so that its next snapshot has `target`. Returns its record of set-up from now on. */
-export async function rewrite({ git, place, snapshot, target, base }: Rewrite): Promise<SetUpRecord> {
-  const { scratch, commits, folder } = snapshot;
+/** Changes a checkout's files so that its next scan has `target`. Returns its record of set-up from now on. */
+export async function rewrite({ git, place, scan, target, base }: Rewrite): Promise<SetUpRecord> {
+  const { scratch, commits, folder } = scan;
   const { rules = {} } = place.checkouts.find(({ path }) => path === git.folder) ?? {};
-  const paths = new Set(differingPaths(snapshot.files, target));
+  const paths = new Set(differingPaths(scan.files, target));
   const others = place.checkouts.filter(({ path }) => path !== git.folder);
   for (const other of others.map(({ path }) => rawPath(path)).filter((path) => isInside(path, folder))) {
     const inTheWay = (path: RawPath): boolean =>
@@ -37,29 +37,29 @@ export async function rewrite({ git, place, snapshot, target, base }: Rewrite): 
   }
   const start = await commits.files(folder, base);
   const attributes = await committedAttributes(scratch, start, [...paths]);
-  await writeFiles(snapshot, target, [...paths], (path) => withAutocrlf(attributes.get(path), rules.autocrlf));
+  await writeFiles(scan, target, [...paths], (path) => withAutocrlf(attributes.get(path), rules.autocrlf));
   if (base) await git.withoutHooks().run(["update-ref", `refs/paddock/${base}`, base]);
 
   const setUp = (rules.setUp ?? []).filter(([path]) => !paths.has(path));
   const checkouts = [...others, { path: git.folder, base, rules: { ...rules, setUp } }];
-  return withSnapshot(git, { ...place, checkouts }, async ({ files }) => {
+  return withScan(git, { ...place, checkouts }, async ({ files }) => {
     const uncovered: RawPath[] = [];
     const misconverted: RawPath[] = [];
     for (const path of differingPaths(files, target)) {
       const entry = target.get(path);
-      if (entry && (!files.has(path) || entry.mode === MODES.submodule)) await track(snapshot, path, entry);
+      if (entry && (!files.has(path) || entry.mode === MODES.submodule)) await track(scan, path, entry);
       else if (paths.has(path)) misconverted.push(path);
-      else if (base !== snapshot.base && isSame(entry, start.get(path))) uncovered.push(path);
+      else if (base !== scan.base && isSame(entry, start.get(path))) uncovered.push(path);
     }
     // A file that does not survive the round trip through its attributes is written as it is stored.
-    await writeFiles(snapshot, target, misconverted, () => undefined);
+    await writeFiles(scan, target, misconverted, () => undefined);
     // What only the earlier commit's rules ignored or converted is still nobody's work.
     return joinRecords(recordOf(uncovered, files), setUp);
   });
 }
 
 /** An ignored file, or a submodule that is not checked out, is in the diff only if the index lists it. */
-async function track({ scratch, folder }: Snapshot, path: RawPath, entry: Entry): Promise<void> {
+async function track({ scratch, folder }: Scan, path: RawPath, entry: Entry): Promise<void> {
   const file = `${folder}/${path}`;
   let top = dirname(file);
   while (top !== folder && !gitFolderOf(top)) top = dirname(top);

@@ -6,8 +6,8 @@ import { pathText, rawPath } from "../../../src/protocol/raw-path.ts";
 import { describeUnfinished, type Unfinished } from "../../../src/protocol/unfinished.ts";
 import { filesWithMarkers } from "./conflict-markers.ts";
 import { Git } from "./git.ts";
-import { gitFolderOf } from "./snapshot/git-folder.ts";
-import type { Snapshot } from "./snapshot/snapshot.ts";
+import { gitFolderOf } from "./scan/git-folder.ts";
+import type { Scan } from "./scan/scan.ts";
 
 type Operation = Unfinished["operation"];
 
@@ -25,15 +25,15 @@ const STATE_FILES: [name: string, operation: Operation][] = [
 const CONFLICT_MARKERS = [/^<{7,} /m, /^>{7,} /m];
 
 /** Refuses to deliver work from a repository whose files may hold conflict markers. */
-export async function requireFinished(git: Git, snapshot: Snapshot): Promise<void> {
-  const unfinished = await unfinishedIn(git, snapshot);
+export async function requireFinished(git: Git, scan: Scan): Promise<void> {
+  const unfinished = await unfinishedIn(git, scan);
   if (unfinished) throw new PaddockError("conflict", describeUnfinished(unfinished));
 }
 
-export async function unfinishedIn(git: Git, snapshot: Snapshot): Promise<Unfinished | null> {
+export async function unfinishedIn(git: Git, scan: Scan): Promise<Unfinished | null> {
   const recorded = await recordedIn(git);
   if (recorded) return recorded;
-  const marked = await filesWithMarkers(git, snapshot);
+  const marked = await filesWithMarkers(git, scan);
   return marked.length > 0 ? { operation: null, unmerged: marked.slice(0, limits.statusPaths).map(pathText) } : null;
 }
 

@@ -14,15 +14,15 @@ import {
 import { dirname, join } from "node:path";
 import type { RawPath } from "../../../../src/protocol/raw-path.ts";
 import type { Attributes } from "./attributes.ts";
-import { Disk } from "./disk.ts";
 import { type Files, MODES, onDisk, only } from "./files.ts";
 import { lfsContent } from "./lfs.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { LiveFolder } from "./live-folder.ts";
+import type { Scan } from "./scan.ts";
 import { workingForm } from "./stored-form.ts";
 
 /** Makes these paths on the disk as `target` has them. Unlike a checkout by git, it runs no filter or hook. */
 export async function writeFiles(
-  { scratch, folder }: Snapshot,
+  { scratch, folder }: Scan,
   target: Files,
   paths: readonly RawPath[],
   attributesOf: (path: RawPath) => Attributes | undefined,
@@ -56,7 +56,7 @@ export async function writeFiles(
 
 /** Also removes the folders that this leaves empty, as git does. */
 function remove(folder: RawPath, path: RawPath): void {
-  const stats = path === "." ? undefined : new Disk(folder).stat(path);
+  const stats = path === "." ? undefined : new LiveFolder(folder).stat(path);
   const file = onDisk(folder, path);
   if (!stats || (stats.isDirectory() && readdirSync(file).length > 0)) return;
   (stats.isDirectory() ? rmdirSync : unlinkSync)(file);

@@ -1,9 +1,9 @@
 import type { Stats } from "node:fs";
 import { type RawPath, rawPath } from "../../../../src/protocol/raw-path.ts";
 import type { Commits } from "./commits.ts";
-import { Disk } from "./disk.ts";
 import { type Files, isInside, MODES, only } from "./files.ts";
 import { committedPatterns, leftoverPatterns } from "./ignore-rules.ts";
+import { LiveFolder } from "./live-folder.ts";
 import { findNewFiles, indexOf } from "./new-files.ts";
 import { type FileReading, readFiles } from "./read-files.ts";
 
@@ -30,7 +30,7 @@ export interface WorkingTree {
 /** The files that are in a folder now, by the ignore and line-ending rules of a commit. */
 export async function readWorkingTree(reading: Reading, folder: RawPath, commit: string | null): Promise<WorkingTree> {
   const { scratch, commits, asGiven } = reading;
-  const [disk, start] = [new Disk(folder), await commits.entries(folder, commit)];
+  const [disk, start] = [new LiveFolder(folder), await commits.entries(folder, commit)];
   const submodules = await commits.submodules(folder, start);
   const checkouts = reading.checkouts
     .filter((path) => isInside(path, folder))

@@ -10,7 +10,7 @@ import { removeSetUp } from "./set-up.ts";
 import { readWorkingTree, type WorkingTree } from "./working-tree.ts";
 
 /** The work in a checkout at one moment. A diff, a status and a commit are each made from one, so they agree. */
-export interface Snapshot extends WorkingTree {
+export interface Scan extends WorkingTree {
   readonly scratch: Scratch;
   readonly commits: Commits;
   readonly folder: RawPath;
@@ -22,10 +22,10 @@ export interface Snapshot extends WorkingTree {
 }
 
 /** `asGiven` goes by the rules in the folder, and not by those of its starting commit. */
-export async function withSnapshot<T>(
+export async function withScan<T>(
   git: Git,
   place: Place & { readonly asGiven?: boolean },
-  work: (snapshot: Snapshot) => Promise<T>,
+  work: (scan: Scan) => Promise<T>,
 ): Promise<T> {
   const { asGiven = false, cacheKey } = place;
   const checkout = place.checkouts.find(({ path }) => path === git.folder);

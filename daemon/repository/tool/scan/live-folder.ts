@@ -12,7 +12,7 @@ const UNREADABLE = ["EACCES", "EPERM", "ENAMETOOLONG", "EIO"];
 const chunk = Buffer.allocUnsafe(MIB);
 
 /** A working tree whose files may come and go while it is read. The calls block, which is several times quicker. */
-export class Disk {
+export class LiveFolder {
   readonly folder: RawPath;
   readonly unreadable = new Set<RawPath>();
   readonly #isFolder = new Map<RawPath, boolean>([[".", true]]);

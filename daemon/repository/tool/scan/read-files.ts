@@ -3,9 +3,9 @@ import { limits } from "../../../../src/protocol/limits/index.ts";
 import type { RawPath } from "../../../../src/protocol/raw-path.ts";
 import { attributesIn, committedAttributes, withAutocrlf } from "./attributes.ts";
 import { modeOf } from "./commits.ts";
-import type { Disk } from "./disk.ts";
 import { type Files, MODES } from "./files.ts";
 import { lfsPointer } from "./lfs.ts";
+import type { LiveFolder } from "./live-folder.ts";
 import type { Scratch } from "./scratch.ts";
 import { storedForm } from "./stored-form.ts";
 import { UnchangedFiles } from "./unchanged-files.ts";
@@ -20,7 +20,7 @@ export interface FileReading {
 }
 
 export interface Listed {
-  readonly disk: Disk;
+  readonly disk: LiveFolder;
   readonly commit: string | null;
   /** The commit's entries. */
   readonly start: Files;

@@ -1,8 +1,8 @@
 import { gitFailure } from "../git.ts";
 import { differingPaths, type Files, indexInfo, only } from "./files.ts";
 import { gitFolderOf } from "./git-folder.ts";
+import type { Scan } from "./scan.ts";
 import { damaged } from "./scratch.ts";
-import type { Snapshot } from "./snapshot.ts";
 
 const SETTINGS = { "core.protectNTFS": "true", "core.looseCompression": "1" };
 
@@ -11,7 +11,7 @@ const SETTINGS = { "core.protectNTFS": "true", "core.looseCompression": "1" };
  * Of the repository, git sees only the objects, so none of its settings or hooks has a say.
  */
 export async function writeTree(
-  { scratch, commits, folder }: Snapshot,
+  { scratch, commits, folder }: Scan,
   files: Files,
   head: string | null,
 ): Promise<string> {

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import type { RawPath } from "../../../../src/protocol/raw-path.ts";
 import { gitFailure } from "../git.ts";
-import type { Disk } from "./disk.ts";
 import { type Entry, type Files, indexInfo, isInside, MODES } from "./files.ts";
 import { gitFolderOf } from "./git-folder.ts";
+import type { LiveFolder } from "./live-folder.ts";
 import type { Scratch } from "./scratch.ts";
 
 /** git only warns of a folder that it cannot list, and goes on without it. */
@@ -27,7 +27,7 @@ export interface NewFiles {
 }
 
 /** The files in a working tree that are neither tracked nor ignored. */
-export async function findNewFiles(scratch: Scratch, disk: Disk, search: Search): Promise<NewFiles> {
+export async function findNewFiles(scratch: Scratch, disk: LiveFolder, search: Search): Promise<NewFiles> {
   const rules = scratch.newPath();
   writeFileSync(rules, search.patterns.map((pattern) => `${pattern}\n`).join(""), "latin1");
   const fromDisk = search.obeysDisk ? ["--exclude-per-directory=.gitignore"] : [];

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, type Stats, statSync } from "node:fs";
 import type { RawPath } from "../../../../src/protocol/raw-path.ts";
-import type { Disk } from "./disk.ts";
 import { onDisk } from "./files.ts";
 import { gitFolderOf } from "./git-folder.ts";
+import type { LiveFolder } from "./live-folder.ts";
 
 // A commit holds a pointer for each file in Git LFS, and the checkout holds the content.
 
@@ -11,7 +11,7 @@ const VERSION = "version https://git-lfs.github.com/spec/v1\n";
 const POINTER_BYTES = 1024;
 
 /** The pointer that would stand for this file. */
-export function lfsPointer(disk: Disk, path: RawPath, stats: Stats): Buffer {
+export function lfsPointer(disk: LiveFolder, path: RawPath, stats: Stats): Buffer {
   return Buffer.from(`${VERSION}oid sha256:${disk.digest(path, stats, createHash("sha256"))}\nsize ${stats.size}\n`);
 }
 

@@ -3,8 +3,8 @@ import { asManyAsFit } from "../../../../src/protocol/as-many-as-fit.ts";
 import type { InstallWatch, Period, SetUpRecord } from "../../../../src/protocol/daemon/diff-rules.ts";
 import { limits } from "../../../../src/protocol/limits/index.ts";
 import type { RawPath } from "../../../../src/protocol/raw-path.ts";
-import { Disk } from "./disk.ts";
 import { differingPaths, type Entry, type Files, isInside, setOrDelete } from "./files.ts";
+import { LiveFolder } from "./live-folder.ts";
 
 /** What a path holds, as the record of set-up notes it. */
 function stamp(entry: Entry | undefined): string {
@@ -30,7 +30,7 @@ export function removeSetUp(
   watch: InstallWatch | undefined,
 ): SetUpRecord {
   const noted = new Set(known.map(String));
-  const isByInstall = watch ? installTest(folder, watch) : () => false;
+  const isByInstall = watch ? wasWrittenByInstall(folder, watch) : () => false;
   const isSetUp = (path: RawPath): boolean => noted.has(String([path, stamp(files.get(path))])) || isByInstall(path);
   const changed = differingPaths(start, files);
   const candidates = new Set(changed.filter(isSetUp));
@@ -47,8 +47,8 @@ export function removeSetUp(
 }
 
 /** A file is the install's if it was last written while nothing else ran. In doubt it is work, and stays in the diff. */
-function installTest(folder: RawPath, { during, others, work }: InstallWatch): (path: RawPath) => boolean {
-  const [disk, isWork] = [new Disk(folder), new Set(work)];
+function wasWrittenByInstall(folder: RawPath, { during, others, work }: InstallWatch): (path: RawPath) => boolean {
+  const [disk, isWork] = [new LiveFolder(folder), new Set(work)];
   const within = (time: number, { from, to }: Period): boolean => from <= time && time <= to;
   return (path) => {
     if (isWork.has(path)) return false;
