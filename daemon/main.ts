@@ -7,7 +7,7 @@ import { Environment } from "./environment.ts";
 import type { Daemon } from "./feature.ts";
 import { launchCount } from "./launch/launch.ts";
 import { startLauncher } from "./launch/launcher.ts";
-import { privilegeKept } from "./launch/proof.ts";
+import { privilegeKept } from "./launch/privilege-check.ts";
 import { Routes } from "./routes.ts";
 import { createDaemonServer } from "./server.ts";
 
@@ -33,9 +33,9 @@ function mountFeatures(daemon: Daemon): void {
   routes.defer(["agents", "sessions"], async () => (await import("./agents/mount.ts")).mountAgents(daemon));
 }
 
-void startLauncher()
-  .then(privilegeKept)
-  .then((refusal) => {
+async function start(token: string, bootId: string): Promise<void> {
+  await startLauncher();
+  const refusal = await privilegeKept();
     const launchesAtBoot = launchCount();
     const daemon: Daemon = {
       routes: new Routes(),
@@ -48,4 +48,6 @@ void startLauncher()
     mountControl(daemon, refusal);
     if (!refusal) mountFeatures(daemon);
     createDaemonServer(token, daemon).listen(DAEMON_PORT, "0.0.0.0");
-  });
+}
+
+void start(token, bootId);

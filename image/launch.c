@@ -92,7 +92,7 @@ static int enter(char **args) {
   return tell_supervisor(errno == EAGAIN ? DROP : PROGRAM, errno), 127;
 }
 
-// On Cloudflare a change of user keeps root's capabilities, so each set is emptied. `daemon/launch/proof.ts` checks it.
+// On Cloudflare a change of user keeps root's capabilities, so each set is emptied. `daemon/launch/privilege-check.ts` checks it.
 static void drop_privileges(uid_t user, gid_t group) {
   // When memory runs out, the kernel takes these before the daemon.
   int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);

@@ -2,6 +2,7 @@ import type { Daemon } from "../feature.ts";
 import { waitForPort } from "./ports.ts";
 import { ProcessTable } from "./process-table.ts";
 
+/** Background processes, and waits for their ports. */
 export function mountProcesses(daemon: Daemon): void {
   const { routes, activity } = daemon;
   const table = new ProcessTable(daemon);
@@ -20,7 +21,7 @@ export function mountProcesses(daemon: Daemon): void {
   });
 
   routes.on("ports/wait", (wait, { outgoing }) => {
-    const isHopeless = (): boolean => wait.process !== undefined && (table.find(wait.process)?.gone ?? true);
-    return waitForPort(wait, isHopeless, outgoing);
+    const hasProcessGone = (): boolean => wait.process !== undefined && (table.find(wait.process)?.gone ?? true);
+    return waitForPort(wait, hasProcessGone, outgoing);
   });
 }

@@ -8,11 +8,11 @@ const POLL_MS = 50;
 
 export async function waitForPort(
   { port, timeoutMs }: PortWait,
-  isHopeless: () => boolean,
+  hasProcessGone: () => boolean,
   reply: { readonly closed: boolean },
 ): Promise<PortOutcome> {
   for (const deadline = performance.now() + timeoutMs; !isListening(port); await delay(POLL_MS)) {
-    if (isHopeless()) return "process_gone";
+    if (hasProcessGone()) return "process_gone";
     if (reply.closed || performance.now() >= deadline) return "timed_out";
   }
   return "listening";

@@ -6,12 +6,12 @@ import type { Daemon } from "../feature.ts";
 import { launch } from "../launch/launch.ts";
 import { nodeProgram } from "../launch/node-program.ts";
 import { relay } from "./relay.ts";
-import { Resident } from "./resident.ts";
+import { HelperProcess } from "./helper-process.ts";
 
 /** Root opens none of the agent's paths: it relays each call to a helper that runs as the agent. */
 export function mountFiles({ routes, activity }: Daemon): void {
   const argv = nodeProgram("files/helper");
-  let helper: Resident | undefined;
+  let helper: HelperProcess | undefined;
 
   routes.onStream("files", async (exchange) => {
     const { incoming, outgoing } = exchange;
@@ -20,7 +20,7 @@ export function mountFiles({ routes, activity }: Daemon): void {
     if (!helper?.usable()) {
       const replaced = helper?.end();
       // Not the sandbox's variables: a NODE_OPTIONS or PATH meant for the agent's programs would break it.
-      helper = new Resident(launch({ argv, cwd: "/", env: { PATH: "/usr/bin:/bin", LANG: "C.UTF-8" }, user: "agent" }));
+      helper = new HelperProcess(launch({ argv, cwd: "/", env: { PATH: "/usr/bin:/bin", LANG: "C.UTF-8" }, user: "agent" }));
       await replaced;
     }
     await relay(helper, exchange, limits.fileSilenceMs);

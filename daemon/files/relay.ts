@@ -3,7 +3,7 @@ import { readText } from "../../src/protocol/bounded-body.ts";
 import { type ErrorCode, errorBody, messageOf, PaddockError } from "../../src/protocol/errors.ts";
 import { KIB } from "../../src/protocol/limits/units.ts";
 import { passBody } from "../end-mark.ts";
-import type { Resident } from "./resident.ts";
+import type { HelperProcess } from "./helper-process.ts";
 
 // The agent can take the helper over, so this is all that the helper is allowed to say.
 const STATUSES = new Set([200, 204, 206, 304]);
@@ -36,7 +36,7 @@ const INERT = {
 
 /** Passes one call on, and resolves once its reply is flowing. A break on either side breaks the other. */
 export async function relay(
-  helper: Pick<Resident, "address" | "end">,
+  helper: Pick<HelperProcess, "address" | "end">,
   { incoming, outgoing }: { incoming: IncomingMessage; outgoing: ServerResponse },
   silenceMs: number,
 ): Promise<void> {

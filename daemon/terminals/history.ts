@@ -3,7 +3,7 @@ import { limits } from "../../src/protocol/limits/index.ts";
 import { KIB } from "../../src/protocol/limits/units.ts";
 import type { TerminalSize } from "../launch/program.ts";
 import { Painter } from "./painter.ts";
-import { BYTES, type Picture, type Stretch } from "./picture.ts";
+import { BYTE_STRING, type Picture, type SizedOutput } from "./picture.ts";
 
 /** As much again may gather before the older part is painted, so that painting is rare. */
 const PAINT_AT_BYTES = 2 * limits.scrollbackBytes;
@@ -21,8 +21,8 @@ export class History {
   readonly #onPainted: () => void;
   #picture: Picture;
   /** Waiting to become part of the picture, oldest first. */
-  readonly #unpainted: Stretch[] = [];
-  #newest: Stretch;
+  readonly #unpainted: SizedOutput[] = [];
+  #newest: SizedOutput;
   #painting: Promise<void> | undefined;
 
   constructor(size: TerminalSize, painterProgram: string, onPainted: () => void) {
@@ -42,13 +42,13 @@ export class History {
   }
 
   append(bytes: Buffer): void {
-    this.#newest.output += bytes.toString(BYTES);
+    this.#newest.output += bytes.toString(BYTE_STRING);
     const { length } = this.#newest.output;
-    if (length > PAINT_AT_BYTES) this.#retire(length - limits.scrollbackBytes, this.size);
+    if (length > PAINT_AT_BYTES) this.#queueForPainting(length - limits.scrollbackBytes, this.size);
   }
 
   resize(size: TerminalSize): void {
-    if (!isSame(size, this.size)) this.#retire(this.#newest.output.length, size);
+    if (!isSame(size, this.size)) this.#queueForPainting(this.#newest.output.length, size);
   }
 
   /** Resolves when the replay is right for the present size, or as near as a size that keeps changing allows. */
@@ -60,11 +60,11 @@ export class History {
 
   replay(): { bytes: Buffer; truncated: boolean } {
     const output = [this.#picture, ...this.#unpainted, this.#newest].map((each) => each.output).join("");
-    return { bytes: Buffer.from(output, BYTES), truncated: this.#picture.truncated };
+    return { bytes: Buffer.from(output, BYTE_STRING), truncated: this.#picture.truncated };
   }
 
   /** Has about the first `length` bytes of the newest output painted, and goes on at `size`. */
-  #retire(length: number, size: TerminalSize): void {
+  #queueForPainting(length: number, size: TerminalSize): void {
     const { output } = this.#newest;
     const cut = endOfWholeSequences(output.slice(0, length));
     if (cut > 0) this.#unpainted.push({ size: this.size, output: output.slice(0, cut) });
@@ -83,7 +83,7 @@ export class History {
 
   async #paint(painter: Painter): Promise<void> {
     const taken = [...this.#unpainted];
-    const picture = await painter.paint({ stretches: [this.#picture, ...taken], size: this.size });
+    const picture = await painter.paint({ outputs: [this.#picture, ...taken], size: this.size });
     this.#picture = { ...picture, truncated: picture.truncated || this.#picture.truncated };
     this.#unpainted.splice(0, taken.length);
     this.#onPainted();
@@ -97,6 +97,6 @@ function isSame(one: TerminalSize, other: TerminalSize): boolean {
 /** A picture cannot hold half of a character or of an escape sequence. */
 function endOfWholeSequences(output: string): number {
   const end = output.slice(-LONGEST_SEQUENCE);
-  const whole = UNFINISHED_SEQUENCE.exec(end)?.index ?? endOfWholeCharacters(Buffer.from(end, BYTES));
+  const whole = UNFINISHED_SEQUENCE.exec(end)?.index ?? endOfWholeCharacters(Buffer.from(end, BYTE_STRING));
   return output.length - end.length + whole;
 }

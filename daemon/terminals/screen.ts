@@ -26,10 +26,10 @@ export class Screen {
   /** Each with what to call when it leaves. */
   readonly #clients = new Map<WebSocket, () => void>();
   /** The size that each client last asked for, newest last. */
-  readonly #wishes = new Map<WebSocket, TerminalSize & { follow: boolean }>();
+  readonly #askedSizes = new Map<WebSocket, TerminalSize & { follow: boolean }>();
 
   constructor(size: TerminalSize, program: Controls, painterProgram: string) {
-    this.history = new History(size, painterProgram, () => this.#regulate());
+    this.history = new History(size, painterProgram, () => this.#pauseIfBehind());
     this.#program = program;
   }
 
@@ -51,7 +51,7 @@ export class Screen {
     const { bytes, truncated } = this.history.replay();
     // In parts, as a platform on the way may refuse a large message.
     for (let at = 0; at < bytes.length; at += limits.scrollbackBytes)
-      client.send(bytes.subarray(at, at + limits.scrollbackBytes), () => this.#regulate());
+      client.send(bytes.subarray(at, at + limits.scrollbackBytes), () => this.#pauseIfBehind());
     notify(client, { type: "ready", truncated, ...this.history.size });
   }
 
@@ -66,16 +66,16 @@ export class Screen {
   resize({ cols, rows }: TerminalSize): void {
     this.history.resize({ cols, rows });
     this.#program.resize({ cols, rows });
-    for (const [client, { follow }] of this.#wishes) if (follow) notify(client, { type: "resized", cols, rows });
+    for (const [client, { follow }] of this.#askedSizes) if (follow) notify(client, { type: "resized", cols, rows });
   }
 
   show(bytes: Buffer): void {
     this.history.append(bytes);
     for (const client of this.#clients.keys()) {
-      if (client.bufferedAmount <= limits.terminalBacklogBytes) client.send(bytes, () => this.#regulate());
+      if (client.bufferedAmount <= limits.terminalBacklogBytes) client.send(bytes, () => this.#pauseIfBehind());
       else this.dismiss(client, new PaddockError("limit_exceeded", "This client fell too far behind. Attach again."));
     }
-    this.#regulate();
+    this.#pauseIfBehind();
   }
 
   #receive(client: WebSocket, message: Buffer, binary: boolean): void {
@@ -83,14 +83,14 @@ export class Screen {
       throw new PaddockError("too_large", `A message is over the limit of ${limits.terminalMessageBytes} bytes.`);
     const input = binary ? undefined : validate(terminalInput, JSON.parse(message.toString()));
     if (input?.type === "resize") {
-      this.#wishes.delete(client);
-      this.#wishes.set(client, input);
+      this.#askedSizes.delete(client);
+      this.#askedSizes.set(client, input);
       this.resize(input);
     } else this.#program.type(input ? Buffer.from(input.data) : message);
   }
 
   /** The fastest client sets the pace, so a slow one holds up no other. */
-  #regulate(): void {
+  #pauseIfBehind(): void {
     const { clients } = this;
     const allBehind = clients.length > 0 && clients.every((each) => each.bufferedAmount > BEHIND_BYTES);
     this.#program.holdBackOutput(allBehind || this.history.congested);
@@ -99,9 +99,9 @@ export class Screen {
   #detach(client: WebSocket): void {
     this.#clients.get(client)?.();
     this.#clients.delete(client);
-    const size = this.#wishes.delete(client) && [...this.#wishes.values()].at(-1);
+    const size = this.#askedSizes.delete(client) && [...this.#askedSizes.values()].at(-1);
     if (size) this.resize(size);
-    this.#regulate();
+    this.#pauseIfBehind();
   }
 }
 

@@ -6,7 +6,7 @@ import { explain } from "./errors.ts";
 import type { Exchange } from "./exchange.ts";
 import { listFiles } from "./list.ts";
 import { makeFolder, moveFile, removeFile, statFile } from "./organize.ts";
-import { pulse } from "./pulse.ts";
+import { sendHeartbeats } from "./heartbeat.ts";
 import { readFile } from "./read.ts";
 import { searchFiles } from "./search.ts";
 import { uploadFolder } from "./upload.ts";
@@ -43,7 +43,7 @@ async function serve(request: IncomingMessage, response: ServerResponse): Promis
   const { call, input } = parseFileCall(String(request.url));
   const left = new AbortController();
   response.once("close", () => response.writableFinished || left.abort());
-  pulse(request, response, { everyMs: limits.fileSilenceMs / 8, forMs: limits.fileWorkMs });
+  sendHeartbeats(request, response, { everyMs: limits.fileSilenceMs / 8, forMs: limits.fileWorkMs });
   // The connection must outlive a write that fails, to carry the reason.
   const body = request.iterator({ destroyOnReturn: false });
   try {

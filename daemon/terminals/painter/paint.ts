@@ -1,7 +1,7 @@
 import serialize from "@xterm/addon-serialize";
 import xterm, { type IBufferCell, type Terminal } from "@xterm/headless";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { BYTES, type Commission, type Picture } from "../picture.ts";
+import { BYTE_STRING, type PaintRequest, type Picture } from "../picture.ts";
 import { CSI, trackSettings } from "./settings.ts";
 
 /** The sequences that xterm carries out in a loop, as many times as they say. */
@@ -10,16 +10,16 @@ const MOST_REPEATS = 10_000;
 const ALTERNATE_SCREEN = `${CSI}?1049h`;
 
 /** Plays output on a terminal of its own, and returns what would draw the result. */
-export async function paint({ stretches, size }: Commission): Promise<Picture> {
+export async function paint({ outputs, size }: PaintRequest): Promise<Picture> {
   const terminal = new xterm.Terminal({ scrollback: limits.scrollbackLines, allowProposedApi: true, logLevel: "off" });
   const serializer = new serialize.SerializeAddon();
   terminal.loadAddon(serializer);
   for (const final of REPEATING)
     terminal.parser.registerCsiHandler({ final }, ([count]) => Number(count) > MOST_REPEATS);
   const settings = trackSettings(terminal);
-  for (const { size, output } of stretches) {
+  for (const { size, output } of outputs) {
     terminal.resize(size.cols, size.rows);
-    await write(terminal, Buffer.from(output, BYTES));
+    await write(terminal, Buffer.from(output, BYTE_STRING));
   }
   terminal.resize(size.cols, size.rows);
   const ending = settings();
@@ -29,7 +29,7 @@ export async function paint({ stretches, size }: Commission): Promise<Picture> {
   for (let scrollback = lines; ; scrollback >>= 1) {
     // The serializer lets the colours of the one screen run on into the other.
     const screens = serializer.serialize({ scrollback }).replace(ALTERNATE_SCREEN, `${CSI}m${ALTERNATE_SCREEN}`);
-    const output = Buffer.from(screens + ending).toString(BYTES);
+    const output = Buffer.from(screens + ending).toString(BYTE_STRING);
     const truncated = scrollback < lines || lines === limits.scrollbackLines;
     if (output.length <= limits.terminalPictureBytes) return { size, output, truncated };
     if (scrollback === 0) return { size, output: "", truncated: true };

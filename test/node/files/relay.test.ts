@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { pulse } from "../../../daemon/files/helper/pulse.ts";
+import { sendHeartbeats } from "../../../daemon/files/helper/heartbeat.ts";
 import { relay } from "../../../daemon/files/relay.ts";
 import { END_MARK_HEADER } from "../../../src/protocol/daemon/end-mark.ts";
 import { listen } from "./support.ts";
@@ -47,7 +47,7 @@ test("a helper that stays silent past the limit is ended, but not for a caller's
 
 test("a helper may work for longer than it may be silent, but not for ever", async () => {
   const working = (forMs, workMs) => (request, response) => {
-    pulse(request.resume(), response, { everyMs: 20, forMs });
+    sendHeartbeats(request.resume(), response, { everyMs: 20, forMs });
     if (workMs) setTimeout(() => response.end("done"), workMs);
   };
   const [long, endless] = await Promise.all([

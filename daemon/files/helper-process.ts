@@ -12,7 +12,7 @@ const START_MS = 30_000;
 const CALLS_AT_ONCE = 128;
 
 /** One life of the file helper. It is the agent's own process, which the agent may stop or kill at any time. */
-export class Resident {
+export class HelperProcess {
   /** How to reach it, once it listens. */
   readonly address: Promise<RequestOptions>;
   readonly #child: Launched;
