@@ -37,6 +37,8 @@ export interface Setup {
   read(path: string, maxBytes: number): Promise<string>;
   /** Writes a file under `home`. */
   write(file: string, content: string): Promise<void>;
+  /** Copies the conversation out now, which else happens about once a second. */
+  keepConversation(): Promise<void>;
   /** Runs a short program as the agent's user. */
   run(argv: readonly string[]): Promise<void>;
   /** Starts the CLI as the right user, by default in the session's folder. Even a planner can connect to `ports`. */

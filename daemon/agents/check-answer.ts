@@ -7,7 +7,7 @@ import type { JsonSchema } from "../../src/protocol/sessions/turn.ts";
 import { nestsTooDeeply } from "./clip.ts";
 
 /**
- * Neither CLI can be trusted to have checked an answer, or to have one. It is checked here and not
+ * No CLI can be trusted to have checked an answer, or to have one. It is checked here and not
  * in the Worker because a schema's patterns can take for ever, and here they can be stopped.
  */
 export function checkAnswer(schema: JsonSchema, given = ""): TurnOutcome {

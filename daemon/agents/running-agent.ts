@@ -106,6 +106,7 @@ export class RunningAgent {
       env: environment.variables(user, header.cwd),
       read: (path, maxBytes) => home.readOutside(path, maxBytes),
       write: (file, content) => home.write(file, Buffer.from(content)),
+      keepConversation: async () => conversation?.sync(),
       run: async (argv) => void (await home.run(argv)),
       spawn: (argv, env, options) => {
         const process = new CliProcess({ argv, env, user, cwd: options?.cwd ?? header.cwd }, options?.ports);

@@ -11,6 +11,15 @@ modules=$PWD/node_modules
 mv "$modules/opencode-linux-$build/bin/opencode" /usr/local/bin/opencode
 rm -rf "$modules"/opencode-*
 
+# OpenCode has two readers of a checkout's settings. The newer ignores OPENCODE_DISABLE_PROJECT_CONFIG, and runs the
+# checkout's plugins at start. So it is left with no file to look for. Another version may need another patch, or none.
+python3 - <<'END'
+search = b'targets:[".opencode",...i.toReversed()]'
+with open("/usr/local/bin/opencode", "r+b") as program:
+    program.seek(program.read().index(search))
+    program.write(b"targets:[]".ljust(len(search)))
+END
+
 # The others run on the image's Node, since a repository's may be too old.
 on_node() {
   printf '#!/bin/sh\nexec %s --title=%s %s "$@"\n' "$(command -v node)" "$1" "$modules/$2" > "/usr/local/bin/$1"

@@ -79,7 +79,7 @@ export async function startScriptedModel({ withoutCue = "Done." } = {}): Promise
     response.writeHead(200, { "content-type": "text/event-stream" });
     for await (const event of dialect.events(move, call)) {
       if (typeof event === "string") response.write(`data: ${event}\n\n`);
-      else response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+      else response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${jsonIn(format, event)}\n\n`);
     }
     response.end();
   }
@@ -100,6 +100,12 @@ export async function startScriptedModel({ withoutCue = "Done." } = {}): Promise
       await once(server, "close");
     },
   };
+}
+
+/** Google's own client cannot read an event with a bare U+2028 or U+2029 in it. */
+function jsonIn(format: WireFormat, event: object): string {
+  const json = JSON.stringify(event);
+  return format === "gemini" ? json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029") : json;
 }
 
 function refuse(response: ServerResponse, { status, code, headers }: Extract<Move, { status: number }>): void {

@@ -46,6 +46,7 @@ const GROUPS: Record<string, Record<string, Loader>> = {
   "Access:": {
     audit: async () => (await import("./commands/egress.ts")).addAudit,
     allow: async () => (await import("./commands/egress.ts")).addAllow,
+    agents: async () => (await import("./commands/agents.ts")).addAgents,
     providers: async () => (await import("./commands/providers.ts")).addProviders,
     rules: async () => (await import("./commands/rules.ts")).addRules,
     login: async () => (await import("./commands/login.ts")).addLogin,

@@ -8,6 +8,7 @@ import {
   type WireFormat,
 } from "../protocol/providers.ts";
 import { claims, holdsCredential, type Rule } from "./rule.ts";
+import { holdsSubscription } from "./subscriptions.ts";
 
 /** How an agent reaches its model, or what it lacks to do so. */
 export interface ModelRoute {
@@ -36,7 +37,7 @@ export interface Offer {
  * the agent's own provider, or if that has no key, the first that is ready and speaks the best of its formats.
  */
 export function routeFor(needs: ModelNeeds, model: string | undefined, carried: readonly Rule[]): ModelRoute {
-  const offers = carried.flatMap(offersOf);
+  const offers = carried.map((rule) => asSeenBy(needs, rule)).flatMap(offersOf);
   const named = offers.find(({ rule }) => model?.startsWith(`${rule.name}/`));
   if (named) return routeBy(named, needs, model?.slice(named.rule.name.length + 1));
 
@@ -48,6 +49,12 @@ export function routeFor(needs: ModelNeeds, model: string | undefined, carried: 
   const { host, variables } = PROVIDERS[needs.provider];
   const advice = `This sandbox carries no rule for ${host}. Its egress.rules need one, such as "${needs.provider}", with a key for ${variables[0]}.`;
   return { hasCredential: false, advice };
+}
+
+function asSeenBy(needs: ModelNeeds, rule: Rule): Rule {
+  if (needs.takesClaudeSubscription || !holdsSubscription(rule)) return rule;
+  const unusable = `The rule "${rule.name}" holds a Claude subscription, which serves only Claude Code. This agent needs an API key.`;
+  return { ...rule, unusable };
 }
 
 export function offersOf(rule: Rule): Offer[] {

@@ -59,6 +59,7 @@ export const AGENTS = {
     provider: "anthropic",
     formats: ["anthropic-messages"],
     picksOwnModel: true,
+    takesClaudeSubscription: true,
     capabilities: { ...EVERYTHING, efforts: ["low", "medium", "high", "xhigh", "max"], cost: true },
   },
   codex: {

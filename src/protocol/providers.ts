@@ -156,6 +156,8 @@ export interface ModelNeeds {
   readonly formats: readonly WireFormat[];
   /** At its own provider it needs no model to be named. */
   readonly picksOwnModel?: boolean | undefined;
+  /** Anthropic's terms keep a Claude subscription to its own programs. */
+  readonly takesClaudeSubscription?: boolean | undefined;
 }
 
 /** Where an agent sends its model calls. Its key is always `PLACEHOLDER_KEY`. */

@@ -19,13 +19,10 @@ export function acpAdapter(cli: AcpCli): Adapter {
     conversationFormat: journalFormat,
     async start(setup) {
       const { endpoint, model } = setup.header;
-      if (!endpoint || !model) {
-        const rule = endpoint?.rule ?? "<rule>";
-        throw new Error(`This agent needs a model. Name one as "${rule}/<model>", or give the rule a provider.model.`);
-      }
+      if (!endpoint || !model) throw new Error("The run header names no model.");
       // Loaded only now, so that the protocol's library slows no other agent's first turn.
       const { ModelRelay } = await import("./model-relay.ts");
-      const relay = new ModelRelay(endpoint);
+      const relay = new ModelRelay(endpoint, { passesRefusals: !cli.forgetsFailedTurns });
       try {
         return await startWith(relay, cli, setup, { ...endpoint, model });
       } catch (error) {
@@ -80,6 +77,7 @@ async function startWith(
     relay,
     model,
     preamble: launch.preamble,
+    keepConversation: setup.keepConversation,
     recordHistory: () => history("record"),
   });
   await agent.open(setup);
@@ -91,7 +89,9 @@ async function startWith(
  * set up the CLI, and what a CLI does by itself: Gemini CLI hides git's settings, and variables that look like secrets.
  */
 function shellStart(own: Setup["env"], sandbox: Setup["env"]): string {
-  const exports = Object.entries(sandbox).map(([name, value]) => `export ${name}='${value.replaceAll("'", "'\\''")}'\n`);
+  const exports = Object.entries(sandbox).map(
+    ([name, value]) => `export ${name}='${value.replaceAll("'", "'\\''")}'\n`,
+  );
   return `{\nunset \${!GIT_CONFIG_@} ${Object.keys(own).join(" ")}\n${exports.join("")}} 2> /dev/null\n`;
 }
 

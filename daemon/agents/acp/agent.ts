@@ -20,6 +20,7 @@ interface Options {
   readonly model: string;
   readonly preamble: string | undefined;
   recordHistory(): Promise<void>;
+  keepConversation(): Promise<void>;
 }
 
 const EARLY_STOPS: Readonly<Record<string, string>> = {
@@ -36,6 +37,8 @@ export class AcpAgent implements Agent {
   #preamble: string | undefined;
   #run: Run | undefined;
   #hasBegun = false;
+  /** The CLI has dropped a turn from its files, or is about to. Its process ends with that turn. */
+  #isForgetting = false;
 
   constructor(options: Options) {
     const { stdin, stdout } = options.process;
@@ -58,6 +61,7 @@ export class AcpAgent implements Agent {
 
   /** A CLI may be unable to resume a session in which nothing has been said, so none is kept until then. */
   async flush(): Promise<void> {
+    if (this.#isForgetting) return;
     if (this.#options.relay.hasAnswered || this.#hasBegun) await this.#options.recordHistory();
   }
 
@@ -105,7 +109,8 @@ export class AcpAgent implements Agent {
       return { status: "failed", code: "agent_error", reason: EARLY_STOPS[reason] ?? "The agent gave the turn up." };
     } catch (error) {
       if (turn.isStopped) return await turn.stopped;
-      if (relay.refusal) return providerFailure(relay.refusal);
+      if (relay.refusal && !cli.forgetsFailedTurns) return providerFailure(relay.refusal);
+      this.#isForgetting = cli.forgetsFailedTurns === true;
       throw error;
     } finally {
       await relay.settled();
@@ -114,9 +119,14 @@ export class AcpAgent implements Agent {
     }
   }
 
-  interrupt(): Promise<void> {
-    this.#options.relay.turn?.requests.withdrawAll();
-    return this.#peer.notify("session/cancel", { sessionId: this.#sessionId });
+  async interrupt(): Promise<void> {
+    const { cli, relay, keepConversation } = this.#options;
+    if (cli.forgetsFailedTurns) {
+      await keepConversation();
+      this.#isForgetting = true;
+    }
+    relay.turn?.requests.withdrawAll();
+    await this.#peer.notify("session/cancel", { sessionId: this.#sessionId });
   }
 
   /** The protocol has no list of a provider's models, so this is the one in use. */

@@ -43,6 +43,8 @@ export interface AcpCli {
   readonly instructionFile?: string;
   /** It may ask for permission before it has told a call's whole input, which comes with the status `in_progress`. */
   readonly asksBeforeInput?: boolean;
+  /** When a prompt fails or is cancelled, it takes the whole turn out of its history, whatever that has changed. */
+  readonly forgetsFailedTurns?: boolean;
   launch(context: LaunchContext): Launch;
   /** What it tells of a call in other places than the protocol's. */
   describe?(

@@ -28,6 +28,7 @@ export class ModelRelay {
   refusal: ProviderError | undefined;
   hasAnswered = false;
   readonly #endpoint: ModelEndpoint;
+  readonly #passesRefusals: boolean;
   readonly #agent = new Agent({ keepAlive: true, ca: readFileSync(EGRESS_CA) });
   readonly #calls = new Set<Promise<unknown>>();
   readonly #server = createServer((call, reply) => {
@@ -36,7 +37,8 @@ export class ModelRelay {
     void passing.finally(() => this.#calls.delete(passing));
   });
 
-  constructor(endpoint: ModelEndpoint) {
+  constructor(endpoint: ModelEndpoint, { passesRefusals }: { passesRefusals: boolean }) {
+    this.#passesRefusals = passesRefusals;
     this.#endpoint = endpoint;
   }
 
@@ -60,6 +62,8 @@ export class ModelRelay {
     const { turn } = this;
     const { basePath } = WIRE_FORMATS[this.#endpoint.format];
     if (!turn || !call.url?.startsWith(`${basePath}/`)) return void reply.writeHead(turn ? 404 : 403).end();
+    // The CLI is about to be interrupted, which ends this call.
+    if (turn.isStopped) return;
     const url = this.#endpoint.baseUrl + call.url.slice(basePath.length);
     const body = await readBounded(call);
     const gone = new AbortController();
@@ -80,10 +84,12 @@ export class ModelRelay {
       const detail = typeof answer === "string" ? answer : String(await readBounded(answer));
       const said = typeof answer === "string" ? {} : answer.headers;
       this.refusal = { status, detail };
+      const isFinal = status !== undefined && status < 500 && ![401, 408, 429].includes(status);
       // The CLI may know what to do, as when its context is full.
-      if (status && status < 500 && ![401, 408, 429].includes(status))
+      if (isFinal && this.#passesRefusals)
         return void reply.writeHead(status, { "content-type": said["content-type"] ?? "text/plain" }).end(detail);
-      if (waitMs === undefined || said["x-should-retry"] === "false") return turn.stop(providerFailure(this.refusal));
+      if (isFinal || waitMs === undefined || said["x-should-retry"] === "false")
+        return turn.stop(providerFailure(this.refusal));
       turn.retrying(this.refusal);
       const askedMs = Math.min(Number(said["retry-after"]) * 1000 || 0, LONGEST_WAIT_MS);
       await Promise.race([delay(Math.max(waitMs, askedMs)), turn.stopped]);

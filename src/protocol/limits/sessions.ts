@@ -33,7 +33,7 @@ export const sessionLimits = {
   promptImageBytes: 8 * MIB,
   /** Each of a session's instructions, its MCP servers, a turn's schema and an answer to a request, as JSON. */
   sessionSettingBytes: 48 * KIB,
-  /** What Codex is given of one `AGENTS.md` or `CLAUDE.md`. It is told to read the rest. */
+  /** What an agent other than Claude Code is given of one `AGENTS.md` or `CLAUDE.md`. It is told to read the rest. */
   instructionFileBytes: 64 * KIB,
   /** One message of an agent, or its answer to a schema. A longer message is cut and says so. */
   agentMessageBytes: 256 * KIB,

@@ -1,5 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { AGENTS, can, cliOf, containing, newSession, ownerWithModel, pause, running, usualTest } from "../support/agents.ts";
+import {
+  AGENTS,
+  can,
+  cliOf,
+  containing,
+  newSession,
+  ownerWithModel,
+  pause,
+  running,
+  usualTest,
+} from "../support/agents.ts";
 
 const { model, script, callWith, unsavedSandbox } = await ownerWithModel();
 const sandbox = await unsavedSandbox();
@@ -23,6 +33,17 @@ describe.each(AGENTS)("%s", (agent) => {
     const done = await session.finish(next);
     expect(callWith(next).body.match(/cue-\d+\./g)).toEqual([first, next]);
     expect((await session.cancel(done)).status).toBe("done");
+  });
+
+  test("a turn that is cancelled while the model thinks is remembered, with what it had done", async () => {
+    const session = await newSession(sandbox, { agent });
+    const hold = pause();
+    const turn = await session.submit(script({ run: "echo SEEN-$((6 * 7))" }, hold.step));
+    await hold.reached;
+    await session.cancel(turn);
+    const next = script();
+    await session.finish(next);
+    expect(callWith(next).body).toContain("SEEN-42");
   });
 
   test("a turn that is cancelled as it starts, or runs out of time, says so and leaves the session whole", async () => {

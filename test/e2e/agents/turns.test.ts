@@ -1,7 +1,17 @@
 import { describe, expect, test } from "vitest";
 import { REPLY_USAGE } from "../../../scripts/scripted-model/script.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { AGENTS, can, cliOf, containing, newSession, ownerWithModel, pause, ROUTES, sessionOf } from "../support/agents.ts";
+import {
+  AGENTS,
+  can,
+  cliOf,
+  containing,
+  newSession,
+  ownerWithModel,
+  pause,
+  ROUTES,
+  sessionOf,
+} from "../support/agents.ts";
 
 const { model, script, callWith, unsavedSandbox } = await ownerWithModel();
 const sandbox = await unsavedSandbox({ env: { MY_TOKEN: "from-the-sandbox" } });

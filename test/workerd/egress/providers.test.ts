@@ -4,6 +4,7 @@ import { decide } from "../../../src/policy/decide.ts";
 import { routeFor } from "../../../src/policy/model-route.ts";
 import { ownerRule } from "../../../src/policy/owner-rule.ts";
 import { endpointRule } from "../../../src/policy/provider-rules.ts";
+import { AGENTS } from "../../../src/protocol/agents.ts";
 import { pastedKey } from "../../../src/protocol/pasted-key.ts";
 
 const book = new Map(builtInRules({}).map((rule) => [rule.name, rule]));
@@ -84,6 +85,13 @@ describe("an agent's model", () => {
       advice: expect.stringContaining(advice),
     });
   });
+});
+
+test("a Claude subscription serves Claude Code and no other agent", () => {
+  const rules = builtInRules({ CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up" });
+  expect(routeFor(AGENTS.claude, undefined, rules).hasCredential).toBe(true);
+  expect(routeFor(AGENTS.opencode, undefined, rules).hasCredential).toBe(false);
+  expect(routeFor(AGENTS.qwen, "anthropic/big", rules).advice).toContain("serves only Claude Code");
 });
 
 test.each([

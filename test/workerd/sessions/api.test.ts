@@ -27,6 +27,14 @@ test.each([
   expect(items.find((each) => each.agent === agent)).toMatchObject({ hasCredential: false, advice: naming });
 });
 
+test("what an agent cannot do is refused before its sandbox wakes, and so is an agent that is not there", async () => {
+  const { api, session } = await setUp("gemini");
+  expect((await api("POST", `${session}/turns`, { prompt: "Hello.", whenBusy: "steer" })).code).toBe("unsupported");
+  expect((await api("PATCH", session, { mcpServers: { db: { command: "db" } } })).code).toBe("unsupported");
+  expect((await api("POST", "/sessions", { agent: "other" })).code).toBe("invalid_argument");
+  expect((await api("GET", `${session}/turns`)).body.items).toEqual([]);
+});
+
 test("a session is created, changed, forked, listed and deleted", async () => {
   const { api, created, session } = await setUp();
   const defaults = { cwd: "/workspace", mode: "build", approvals: "never", status: "idle" };

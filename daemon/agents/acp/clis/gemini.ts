@@ -6,6 +6,7 @@ import { onNode } from "./on-node.ts";
 /** Gemini CLI trusts no folder here, so it reads none of a checkout's settings, and asks before each change. */
 export const gemini: AcpCli = {
   instructionFile: "GEMINI.md",
+  forgetsFailedTurns: true,
   launch: ({ header, home, model, origin, instructions }) => ({
     argv: [...onNode("gemini", "@google/gemini-cli/bundle/gemini.js"), "--acp", `--model=${model}`],
     env: {

@@ -28,7 +28,7 @@ export const qwen: AcpCli = {
     return {
       argv: [
         ...onNode("qwen", "@qwen-code/qwen-code/cli.js"),
-...["--acp", "--safe-mode", `--auth-type=${authType}`, `--model=${model}`],
+        ...["--acp", "--safe-mode", `--auth-type=${authType}`, `--model=${model}`],
         `--approval-mode=${header.approvals === "ask" ? "default" : "yolo"}`,
         `--exclude-tools=${EXCLUDED_TOOLS.join(",")}`,
       ],
