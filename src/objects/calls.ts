@@ -4,7 +4,7 @@ import { PaddockError } from "../protocol/errors.ts";
 
 const ATTEMPTS = 5;
 
-/** An object can be reset at any moment, and is back a moment later. The call must do nothing twice. */
+/** Repeats a call whose object was reset, which can happen at any moment. The call must be safe to repeat. */
 export async function despiteResets<T>(call: () => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {
@@ -17,7 +17,7 @@ export async function despiteResets<T>(call: () => Promise<T>): Promise<T> {
   }
 }
 
-/** Undefined where the call's subject is not there. */
+/** The call's result, or undefined if it fails with `not_found`. */
 export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
   return call.catch((error: unknown) => {
     if (PaddockError.from(error)?.code === "not_found") return undefined;

@@ -77,7 +77,7 @@ export class EventLog<Body extends { type: string } = EventBody> {
   }
 
   async *#frames(start: number, { session, follow }: EventQuery): AsyncGenerator<string> {
-    // Sends the reply's headers on their way.
+    // A reply's headers are sent only with its first bytes, so the stream opens with a frame that holds no event.
     yield cursorFrame(start);
     let sentAt = Date.now();
     for (let after = start; !this.#closed; ) {
@@ -98,6 +98,7 @@ export class EventLog<Body extends { type: string } = EventBody> {
     }
   }
 
+  /** The cursor after which the last `tail` events follow. */
   #beforeTail({ tail, session }: EventQuery): number | undefined {
     if (tail === undefined) return undefined;
     const query = `SELECT cursor FROM events ${session ? "WHERE session = ?" : ""} ORDER BY cursor DESC LIMIT 1 OFFSET ?`;

@@ -1,6 +1,6 @@
 import { type ErrorBody, PaddockError } from "../protocol/errors.ts";
 
-// A Durable Object here is a set of features. These two halves let a caller say
+// A Durable Object here is a set of features. `remoteFeatures` and `callFeature` let a caller say
 // `sandbox.commands.exec(…)` while the object itself has just one RPC method.
 
 type Remote<Feature> = {
@@ -39,10 +39,11 @@ export function remoteFeatures<Features>(newStub: () => Fetcher): RemoteFeatures
           if ("failure" in reply) throw PaddockError.fromBody(reply.failure, reply.status);
           return reply.value;
         };
-  return lookUp((feature) => lookUp((methodName) => method(feature, methodName))) as RemoteFeatures<Features>;
+  return proxyOf((feature) => proxyOf((methodName) => method(feature, methodName))) as RemoteFeatures<Features>;
 }
 
-function lookUp(find: (key: string) => unknown): object {
+/** An object that has every property, with the value that `find` gives for its name. */
+function proxyOf(find: (key: string) => unknown): object {
   // With no `then`, it can be returned from an async function.
   return new Proxy({}, { get: (_, key) => (typeof key === "string" && key !== "then" ? find(key) : undefined) });
 }

@@ -14,12 +14,13 @@ export interface Contents {
   erase(): Promise<void>;
 }
 
+/** By feature and method, a function that answers a call. */
 export type Answers = Partial<Record<string, Partial<Record<string, () => unknown>>>>;
 
 /** An object of which each owner has one. It stores nothing until it is first called, or once it is erased. */
 export abstract class OwnerObject<Features extends object> extends DurableObject<Env> {
   protected readonly owner: string = String(this.ctx.id.name);
-  /** By feature and method, the answers to calls that must not bring it into being, such as a stranger's. */
+  /** The answers while it stores nothing, for calls that must not create its tables, such as a stranger's. */
   protected readonly whileEmpty: Answers = {};
   #features: Features | undefined;
 

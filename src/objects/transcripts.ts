@@ -19,6 +19,7 @@ export interface Excerpt<Entry = TranscriptEntry> {
   readonly entries: Entry[];
 }
 
+/** The transcripts of a sandbox's sessions, or of a task's tries. One that outgrows its limit loses its oldest entries. */
 export class Transcripts<Entry extends TranscriptEntry = TranscriptEntry> {
   readonly #database: Database;
   readonly #keyOf: (entry: Entry) => string;
@@ -30,6 +31,7 @@ export class Transcripts<Entry extends TranscriptEntry = TranscriptEntry> {
     database.migrate("transcripts", MIGRATIONS);
   }
 
+  /** `start` is the size of what came before. It is given only to restore an excerpt. */
   append(entry: Entry, start = this.#end(this.#keyOf(entry))): void {
     const json = JSON.stringify(entry);
     const end = start + byteLength(json);
@@ -46,7 +48,7 @@ export class Transcripts<Entry extends TranscriptEntry = TranscriptEntry> {
         "Entries after this cursor are no longer kept. Read again with no cursor.",
       );
     const after = "FROM transcripts WHERE session = ?1 AND seq > ?2";
-    const fitting = this.#database.number(
+    const entriesThatFit = this.#database.number(
       `SELECT count(*) FROM (SELECT 1 ${after} AND seq <= (SELECT min(seq) ${after}) + ?3 LIMIT ?4)`,
       session,
       Number(cursor) || 0,
@@ -57,7 +59,7 @@ export class Transcripts<Entry extends TranscriptEntry = TranscriptEntry> {
       query: "SELECT seq, entry FROM transcripts WHERE session = ?",
       bindings: [session],
       order: "oldest",
-      paging: { cursor, limit: fitting },
+      paging: { cursor, limit: entriesThatFit },
       toItem: ({ entry }) => JSON.parse(entry),
     });
     return cursor === undefined && start > 0 ? { ...page, truncated: true } : page;

@@ -32,8 +32,8 @@ function titleFor(files: readonly DescribedFile[]): string {
   const [first] = files;
   const verb = first && files.every(({ change }) => change === first.change) ? VERBS[first.change] : "Update";
   const folder = commonFolder(files.map(({ path }) => path));
-  const where = folder ? ` in ${shown(folder.slice(0, -1))}` : "";
-  const names = files.slice(0, LISTED_FILES).map(({ path }) => shown(path.slice(folder.length)));
+  const where = folder ? ` in ${printablePath(folder.slice(0, -1))}` : "";
+  const names = files.slice(0, LISTED_FILES).map(({ path }) => printablePath(path.slice(folder.length)));
   const count = `${verb} ${plural(files.length, "file")}`;
   const titles = [
     first && files.length === 1 && sentenceFor(first),
@@ -45,7 +45,7 @@ function titleFor(files: readonly DescribedFile[]): string {
 }
 
 function sentenceFor({ path, change, from }: DescribedFile): string {
-  return `${VERBS[change]} ${from === undefined ? "" : `${shown(from)} to `}${shown(path)}`;
+  return `${VERBS[change]} ${from === undefined ? "" : `${printablePath(from)} to `}${printablePath(path)}`;
 }
 
 /** With a slash at its end, unless it is empty. */
@@ -55,7 +55,7 @@ function commonFolder([first = "", ...others]: string[]): string {
 }
 
 /** The agent chooses file names, and a line break in one could start a trailer such as `Signed-off-by:`. */
-function shown(path: string): string {
+function printablePath(path: string): string {
   const text = visible(path).replaceAll(/\s/g, " ");
   return text.length > LISTED_PATH_CHARS ? `…${text.slice(-LISTED_PATH_CHARS)}` : text;
 }

@@ -1,6 +1,6 @@
 import type { ProcessEnding } from "./api/commands.ts";
 
-/** As `timeout(1)` has it. */
+/** The exit code that `timeout(1)` gives. */
 const TIMED_OUT = 124;
 /** Linux's signals, in the order of their numbers. The caller's own system may number them otherwise. */
 const SIGNALS =

@@ -24,7 +24,7 @@ const identityPart = gitName.pipe(systemText).refine((text) => !/[<>\n]/.test(te
 export const gitIdentity = z.strictObject({ name: identityPart, email: identityPart });
 export type GitIdentity = z.output<typeof gitIdentity>;
 
-/** For an identity that was not checked, such as one from an identity provider. */
+/** Drops the characters that git forbids from an identity that was not validated, such as an identity provider's. */
 export function bareIdentity({ name, email }: GitIdentity): GitIdentity {
   const bare = (text: string): string => text.replaceAll(/[<>\p{Cc}]/gu, "").trim();
   return { name: bare(name), email: bare(email) };

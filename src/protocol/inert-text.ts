@@ -20,7 +20,7 @@ const SYNTAX = [
 ];
 const ANY_SYNTAX = new RegExp(SYNTAX.map(({ source }) => source).join("|"), "gim");
 
-/** An agent's words, made fit to publish under the owner's name: they read the same, and make a git host do nothing. */
+/** Makes an agent's text safe to publish. It reads the same, but mentions nobody, closes no issue and skips no CI. */
 export function inert(text: string): string {
   return (
     plain(text.toWellFormed().replaceAll(/\r\n?|[\u0085\u2028\u2029]/g, "\n"))

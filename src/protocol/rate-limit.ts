@@ -34,8 +34,8 @@ export async function despiteRateLimits<Result extends { readonly waitMs: number
     if (waitMs === undefined) return result;
     waitedMs += waitMs;
     if (waitedMs > limits.gitHostWaitMs || attempts === limits.gitHostAttempts) {
-      const way = `The token is not at fault. Try again after ${isoTime(Date.now() + waitMs)}.`;
-      throw new PaddockError("rate_limited", `The rate limit of ${host} is reached. ${way}`);
+      const advice = `The token is not at fault. Try again after ${isoTime(Date.now() + waitMs)}.`;
+      throw new PaddockError("rate_limited", `The rate limit of ${host} is reached. ${advice}`);
     }
     await new Promise((resolve) => setTimeout(resolve, waitMs));
   }

@@ -7,7 +7,8 @@ import { sessionSettings } from "./sessions/session.ts";
 import { jsonSchema } from "./sessions/turn.ts";
 import { validate } from "./validate.ts";
 
-// The harness carries a prompt and nothing else, so how to run it goes in front, as its first line.
+// `ContainerHarness`, which takes turns to the daemon, carries a prompt and nothing else. So a turn's settings travel as
+// the prompt's first line, which is called the run header.
 const MARK = "paddock-run/1 ";
 
 const runHeader = sessionSettings.extend({
@@ -17,10 +18,10 @@ const runHeader = sessionSettings.extend({
   /** Where its model is. Only a CLI that is asked for its models may have none. */
   endpoint: modelEndpoint.optional(),
   schema: jsonSchema.optional(),
-  /** Where the agent is. A change starts no new process, which would end the agent's background jobs. */
+  /** What the agent is told of its sandbox. A change starts no new process, which would end the agent's background jobs. */
   note: z.string().optional(),
   browser: z.boolean().optional(),
-  /** How many were sent ahead. They would not fit the row that the harness keeps a prompt in. */
+  /** How many images were sent separately. They would not fit the row that the harness keeps a prompt in. */
   images: z.int().min(0),
 });
 export type RunHeader = z.infer<typeof runHeader>;

@@ -1,6 +1,6 @@
 import { plain } from "./plain-text.ts";
 
-/** Every line is marked and no tag survives, so the output cannot pass for anything around it. */
+/** Quotes a program's output in a prompt. Each line is marked and no tag survives, so none can pass for an instruction. */
 export function quoted(output: string): string {
   const lines = output.split("\n").map((line) => `| ${line.replaceAll("<", "&lt;")}`);
   const warning =
@@ -8,7 +8,7 @@ export function quoted(output: string): string {
   return [warning, ...lines].join("\n");
 }
 
-/** A program's output for a model, which could take any line break for one, and reads what a person cannot see. */
+/** Cleans a program's output for a model: every kind of line break becomes `\n`, and invisible characters are dropped. */
 export function plainText(output: string): string {
   return plain(output.replaceAll(/\r\n?|[\u2028\u2029]/g, "\n"))
     .replaceAll(/\p{Cf}/gu, "")

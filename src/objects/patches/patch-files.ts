@@ -17,16 +17,16 @@ export const PATCH_HEADERS = { "content-type": "text/x-diff", "x-content-type-op
 export type OpenPatch = (which: { originals: boolean }) => Promise<ReadableStream<Uint8Array> | null>;
 
 // Shared by all objects in the isolate, as its memory is.
-const recent = new LRUCache<string, Entry>({ maxSize: 16 * MIB, sizeCalculation: sizeOf, ttl: 30 * MINUTE_MS });
+const cachedEntries = new LRUCache<string, Entry>({ maxSize: 16 * MIB, sizeCalculation: sizeOf, ttl: 30 * MINUTE_MS });
 
 /**
  * Reads a patch file by file, whether it comes from a container or from R2. The list and each file's lines are cut from
  * the patch itself, so they cannot differ from what `git apply` would do with it.
  */
 export class PatchFiles {
-  /** Keeps this object's entries in `recent` from every other's. */
-  readonly #scope = crypto.randomUUID();
-  /** One pass at a time, so readers of neighbouring files wait for it and then find theirs remembered. */
+  /** Keeps this object's entries apart from other objects' in the shared cache. */
+  readonly #keyPrefix = crypto.randomUUID();
+  /** The patch is read by one caller at a time. Callers that want the next files wait, and then find them in the cache. */
   readonly #passes = new Mutex();
 
   list(open: OpenPatch): Promise<DiffFileList> {
@@ -57,9 +57,9 @@ export class PatchFiles {
     return new Response(entry.patch, { headers: PATCH_HEADERS });
   }
 
-  /** A changed file goes by its id, and an original by the id of its content. */
+  /** `wanted` is a changed file's id, or for an original file git's id of its content. */
   async #find(open: OpenPatch, wanted: string, which: { originals: boolean }): Promise<Entry | undefined> {
-    const known = (): Entry | undefined => recent.get(this.#scope + wanted);
+    const cached = (): Entry | undefined => cachedEntries.get(this.#keyPrefix + wanted);
     const pass = async (): Promise<Entry | undefined> => {
       const remember = this.#readAhead();
       let found: Entry | undefined;
@@ -70,14 +70,14 @@ export class PatchFiles {
       }
       return found;
     };
-    return known() ?? this.#passes.runExclusive(() => known() ?? pass());
+    return cached() ?? this.#passes.runExclusive(() => cached() ?? pass());
   }
 
-  /** Returns a function that remembers entries while there is room, and says whether there is more. */
+  /** Returns a function that remembers entries while there is room, and says whether any room is left. */
   #readAhead(): (key: string, entry: Entry) => boolean {
     let room = READ_AHEAD_BYTES;
     return (key, entry) => {
-      if (room > 0) recent.set(this.#scope + key, entry);
+      if (room > 0) cachedEntries.set(this.#keyPrefix + key, entry);
       room -= sizeOf(entry);
       return room > 0;
     };

@@ -8,9 +8,9 @@ const PART_START = "diff --git ";
 const HUNK_START = /^@@ -\d+(?:,(\d+))? \+/;
 /** Enough of a line to tell what kind it is. */
 const LINE_START_BYTES = 48;
-const HEADER_BYTES = 128 * 1024;
-/** What a chunk counts as at least, so that a trickle of single bytes ends too. */
-const CHUNK_BYTES = 1024;
+const MAX_HEADER_BYTES = 128 * 1024;
+/** Each chunk counts as at least this much, so that a sender of single bytes also reaches the limit soon. */
+const MIN_CHUNK_BYTES = 1024;
 
 /** What a patch has for one file. */
 export interface Part extends Header {
@@ -23,16 +23,16 @@ export interface Part extends Header {
   readonly deletions: number;
 }
 
-/** Splits a patch, and holds no more of it than one file may show. Its sender may be hostile, and may never end. */
+/** Splits a patch into its files, with only one file's limit in memory. A hostile sender may never stop, so all is bounded. */
 export async function* partsOf(patch: AsyncIterable<Uint8Array>): AsyncGenerator<Part> {
   let part: PartSoFar | undefined;
-  let waiting = Buffer.alloc(0);
+  let leftOver = Buffer.alloc(0);
   let isLineStart = true;
   const seen = { bytes: 0, lines: 0, files: 0 };
   for await (const chunk of patch) {
-    seen.bytes += Math.max(chunk.length, CHUNK_BYTES);
+    seen.bytes += Math.max(chunk.length, MIN_CHUNK_BYTES);
     if (seen.bytes > limits.patchBytes) tooLarge(`${limits.patchBytes} bytes`);
-    const bytes = Buffer.concat([waiting, chunk]);
+    const bytes = Buffer.concat([leftOver, chunk]);
     const text = bytes.toString("latin1");
     let [taken, at] = [0, 0];
     while (at < text.length) {
@@ -52,17 +52,18 @@ export async function* partsOf(patch: AsyncIterable<Uint8Array>): AsyncGenerator
       at = isLineStart ? end + 1 : text.length;
     }
     part?.add(bytes.subarray(taken, at));
-    waiting = bytes.subarray(at);
+    leftOver = bytes.subarray(at);
   }
-  if (waiting.length > 0 || !isLineStart) malformed();
+  if (leftOver.length > 0 || !isLineStart) malformed();
   if (part) yield part.end();
 }
 
 function tooLarge(limit: string): never {
-  const way = "Read the patch whole, or delete or ignore the large files.";
-  throw new PaddockError("limit_exceeded", `This diff has over ${limit}, too much to read file by file. ${way}`);
+  const advice = "Read the patch whole, or delete or ignore the large files.";
+  throw new PaddockError("limit_exceeded", `This diff has over ${limit}, too much to read file by file. ${advice}`);
 }
 
+/** The part of a patch for the file that is being read. */
 class PartSoFar {
   readonly #pieces: Uint8Array[] = [];
   #bytes = 0;
@@ -95,7 +96,7 @@ class PartSoFar {
   add(piece: Uint8Array): this {
     if (this.#bytes < this.#limit) this.#pieces.push(piece);
     this.#bytes += piece.length;
-    if ((this.#contentAt ?? this.#bytes) > HEADER_BYTES) malformed();
+    if ((this.#contentAt ?? this.#bytes) > MAX_HEADER_BYTES) malformed();
     return this;
   }
 

@@ -137,7 +137,7 @@ const openForBranch = pullRequest
   .extend({ base: z.string().describe("The branch that it is to be merged into.") });
 export type OpenForBranch = z.infer<typeof openForBranch>;
 
-/** How work leaves a checkout. */
+/** The routes that take work out of a checkout: its diff, commits, pushes and pull requests. */
 export const gitRoutes = {
   diff: {
     method: "GET",

@@ -6,7 +6,7 @@ import type { Routes } from "../route.ts";
 
 export const GROUP_PREFIX = "group:";
 
-/** Only ASCII, in which no two addresses of different people have the same lower case. */
+/** Only ASCII. Beyond it, two people's addresses could become the same text in lower case. */
 export const emailAddress = z
   .email({ pattern: z.regexes.html5Email, error: "must be an email address" })
   .max(limits.nameChars)

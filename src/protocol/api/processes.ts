@@ -109,7 +109,7 @@ export const processRoutes = {
     path: "/processes",
     summary: "Start a process in the background",
     status: 201,
-    // The key names the process, so that it also holds when a start is cut off.
+    // The idempotency key decides the process's id, so a repeat finds that process even if the first call was cut off.
     headers: { idempotencyKey: "Idempotency-Key" },
     largeBody: true,
     input: processRequest,

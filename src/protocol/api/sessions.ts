@@ -80,7 +80,7 @@ export const sessionRoutes = {
     path: "/sessions/{session}/turns",
     summary: "Give the agent a prompt",
     status: 202,
-    // The key is stored with the turn, so that it also holds when a wait is cut off.
+    // The idempotency key is stored with the turn, so a repeat finds that turn even if the first call was cut off.
     headers: { idempotencyKey: "Idempotency-Key" },
     largeBody: true,
     input: turnSubmission.extend({ ...ofSession.shape, wait }),

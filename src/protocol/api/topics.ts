@@ -1,6 +1,6 @@
 import { SANDBOX_PATH } from "../route.ts";
 
-/** The reference's sections, in order, by the first word of a path. What fits no other is about sandboxes. */
+/** The reference's sections, in order, by the first word of a path. A path that fits none goes under Sandboxes. */
 export const TOPICS: Record<string, { description: string; words: string[] }> = {
   Tasks: {
     description: "Hand over a piece of work, and get back a checked diff or pull request.",

@@ -18,7 +18,7 @@ export type TurnOutcome = z.infer<typeof turnOutcome>;
 
 export interface Steering {
   readonly turn: string;
-  /** The message's, so that a repeat is heard once. */
+  /** The message's id, so that the agent gets a repeated message only once. */
   readonly id: string;
   readonly text: string;
   readonly images: Images;

@@ -7,7 +7,7 @@ const output = z.string().max(limits.environmentLogBytes);
 /** Null if the container had done it already. */
 export const stepResult = z
   .object({
-    /** Absent if it succeeded. It completes a sentence, as "ended with exit code 1" does. */
+    /** Absent if it succeeded. Otherwise the end of a sentence, such as "ended with exit code 1". */
     failure: z.string().max(500).optional(),
     output,
   })

@@ -6,7 +6,7 @@ export interface ProcessStart extends ProgramRequest, Stdin {
   readonly openStdin: boolean;
   readonly timeoutMs?: number | undefined;
   readonly keepAwakeMs: number;
-  /** It has a reader that must miss nothing, and waits for it until `processes/unpace`. */
+  /** Its reader must miss no output, so the process waits whenever that reader falls behind. `processes/unpace` ends that. */
   readonly paced: boolean;
 }
 
@@ -16,11 +16,11 @@ export type StartedProcess = z.infer<typeof startedProcess>;
 export interface OutputQuery extends LogRange {
   /** How long to wait for output past `after`, or for the end. */
   readonly waitMs?: number;
-  /** It comes from the reader that sets the pace, which has all that lies before `after`. */
+  /** The caller is the reader that the process waits for, and has received all output before `after`. */
   readonly paced?: boolean;
 }
 
-/** The reply waits while `version` is still the table's. */
+/** The reply waits until the process table's version differs from this one. */
 export interface WatchQuery {
   readonly version?: string | undefined;
   readonly waitMs: number;

@@ -57,7 +57,7 @@ export interface ToolRequests {
   ensureWorktree: { from: string; path: string; branch: string; url?: string | undefined };
   readEnvironment: { path: string; base: string | null; trusted: boolean };
   planInstall: Place & { command?: string | undefined };
-  /** With `sinceBoot`, the disk came from a warm start, and all that differed on it then is set-up's. */
+  /** With `sinceBoot`, the disk came from a warm start, so whatever differed from the commit at boot was written by set-up. */
   noteSetUp: Place & { sinceBoot?: boolean };
   status: Compared;
   diff: Compared & { originals?: boolean | undefined };

@@ -1,4 +1,4 @@
-/** The agent's own, and outside its home: a backup leaves it out, and the record of what was installed puts it back. */
+/** Where tools are installed. The agent owns it, but a save leaves it out, and Paddock installs the tools again from its record. */
 export const TOOLS_FOLDER = "/opt/tools";
 
 /** Names that people use, where conda-forge has another. */
@@ -15,8 +15,9 @@ export function condaName(tool: string): string {
 }
 
 /**
- * Tools share one conda prefix, where an extension finds its host, but for these. Each version of Node needs one version
- * of ICU, and so does each of PostgreSQL's. Poetry runs on a newer Python than many of the projects that it installs.
+ * Tools share one conda prefix, so that an extension finds the program it extends. These get their own.
+ * Each version of Node needs one version of ICU, and so does each of PostgreSQL's.
+ * Poetry runs on a newer Python than many of the projects that it installs.
  */
 const OWN_PREFIXES = new Map([
   ["nodejs", "node"],

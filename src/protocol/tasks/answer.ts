@@ -27,7 +27,7 @@ export function startOfPartialMark(text: string): number {
   return at >= 0 && [OPEN, CLOSE].some((mark) => mark !== rest && mark.startsWith(rest)) ? at : text.length;
 }
 
-/** Parts an agent's last message into what is meant for its user and what is meant for publication. */
+/** Splits an agent's last message into what is meant for its user and what is meant for publication. */
 export function splitAnswer(answer: string): { text: string; description?: Description } {
   const end = answer.lastIndexOf(CLOSE);
   const start = answer.lastIndexOf(OPEN, end);

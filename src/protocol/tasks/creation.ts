@@ -34,7 +34,7 @@ export type CheckSettings = z.output<typeof checkSettings>;
 export const deliveryKind = z.enum(["diff", "branch", "pull_request"]);
 export type DeliveryKind = z.infer<typeof deliveryKind>;
 
-/** How the work leaves. A delivery by hand can change each of them. */
+/** The settings for a task's delivery. `deliverTask` can change each of them. */
 export const deliverySettings = z.strictObject({
   deliver: deliveryKind.optional(),
   branch: ref.optional().describe("`paddock/<task id>` unless given. Name the `repo.ref` to push to that branch."),

@@ -172,7 +172,7 @@ export const task = taskSummary
   .meta({ id: "Task" });
 export type Task = z.infer<typeof task>;
 
-/** The blocked hosts that allowing would help with. One that was also reached refused only some requests, by its rule. */
+/** The blocked hosts that it would help to allow. A host that was also reached is left out: its rule refused only some requests. */
 export function stillDenied({ blockedHosts, reachedHosts, egress }: Task): string[] {
   return blockedHosts.filter((host) => !reachedHosts.includes(host) && !egress.allow?.includes(host));
 }
