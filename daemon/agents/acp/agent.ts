@@ -1,5 +1,5 @@
 import { Readable, Writable } from "node:stream";
-import { setImmediate as nextTick } from "node:timers/promises";
+import { setTimeout as delay, setImmediate as nextTick } from "node:timers/promises";
 import * as acp from "@agentclientprotocol/sdk";
 import type { TurnOutcome } from "../../../src/protocol/daemon/agents.ts";
 import type { AgentModel } from "../../../src/protocol/sessions/session.ts";
@@ -22,6 +22,8 @@ interface Options {
   recordHistory(): Promise<void>;
   keepConversation(): Promise<void>;
 }
+
+const GREETING_MS = 120_000;
 
 const EARLY_STOPS: Readonly<Record<string, string>> = {
   max_tokens: "The model reached the most that it can write in one answer.",
@@ -66,11 +68,7 @@ export class AcpAgent implements Agent {
   }
 
   async open({ header, resume, env }: Setup): Promise<void> {
-    const hello = { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} };
-    const { agentCapabilities: can } = await this.#ask<acp.InitializeResponse>(
-      "start",
-      this.#peer.request("initialize", hello),
-    );
+    const { agentCapabilities: can } = await this.#greet();
     const where = { cwd: header.cwd, mcpServers: serversFor(header, env) };
     if (!can?.sessionCapabilities?.resume && !can?.loadSession)
       throw new Error("The agent has neither session/resume nor session/load, so its conversation could not be kept.");
@@ -141,6 +139,15 @@ export class AcpAgent implements Agent {
         isDefault: true,
       },
     ];
+  }
+
+  /** A program that does not speak the protocol would else hold the turn until its timeout. */
+  async #greet(): Promise<acp.InitializeResponse> {
+    const hello: acp.InitializeRequest = { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} };
+    const reply = this.#ask("start", this.#peer.request("initialize", hello));
+    const answer = await Promise.race([reply, delay(GREETING_MS, undefined, { ref: false })]);
+    if (answer) return answer;
+    throw new Error(`The agent did not answer in ${GREETING_MS} ms. Does its command speak the Agent Client Protocol?`);
   }
 
   async #prompt(prompt: acp.ContentBlock[]): Promise<acp.StopReason> {

@@ -30,12 +30,12 @@ export class ToolCalls {
     const before = this.#calls.get(id);
     const call = this.#merge(update);
     if (isOver || status === "in_progress")
-      this.#report(isOver && before ? { ...before, rawInput: call.rawInput } : call);
+      this.#report(isOver ? { ...call, content: null, ...before, rawInput: call.rawInput } : call);
     this.#changes.announce();
     if (!isOver) return;
     const { output, failed = false } = this.#cli.describe?.(call, this.#turn.header) ?? {};
     const text = output || textOf(update.content) || (typeof call.rawOutput === "string" ? call.rawOutput : "");
-    this.#turn.toolResult(id, text, failed || status === "failed");
+    this.#turn.toolResult(id, text, failed || status === "failed" || this.#turn.isStopped);
     this.#calls.delete(id);
     this.#reported.delete(id);
   }
@@ -67,7 +67,7 @@ export class ToolCalls {
   #report(call: Call): ToolUse {
     const described = this.#cli.describe?.(call, this.#turn.header);
     const tool = described?.tool ?? call.name ?? call.kind ?? call.firstTitle;
-    const input = described?.input ?? call.rawInput ?? { title: call.title, content: call.content };
+    const input = described?.input ?? call.rawInput ?? { title: call.title, content: call.content ?? undefined };
     const paths = call.kind === "execute" ? "" : pathsOf(call).join(", ");
     const use = { tool, input, summary: commandOf(call, input) ?? (paths || (call.title ?? tool)) };
     if (!this.#reported.has(call.toolCallId)) this.#turn.toolCall(call.toolCallId, use);

@@ -5,6 +5,7 @@ import { askingForKeys } from "../providers/ask-for-key.tsx";
 import { isRefusal } from "../state/connection.ts";
 import { POLLED, queries, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
+import { agentChoices } from "../ui/agent-choices.ts";
 import { Checkbox, Select } from "../ui/fields.tsx";
 import type { Values } from "../ui/form.tsx";
 import { Empty } from "../ui/states.tsx";
@@ -18,7 +19,6 @@ export function NewSession(): JSX.Element {
   const [, choose] = useParam("session");
   const agents = useRead([record.id, "agents"], sandbox.listAgents, POLLED);
   const known = agents.data?.items ?? [];
-  const titles = Object.fromEntries(known.map(({ agent, title }) => [agent, title]));
 
   async function send(prompt: Prompt, { agent, ask }: Values): Promise<void> {
     await askingForKeys(async () => {
@@ -48,7 +48,7 @@ export function NewSession(): JSX.Element {
         <Select
           name="agent"
           label="Agent"
-          choices={titles}
+          choices={agentChoices(known)}
           usual={known.find(({ isDefault }) => isDefault)?.agent ?? ""}
         />
         <Checkbox label="Ask before acting" name="ask" />

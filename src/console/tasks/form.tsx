@@ -12,6 +12,7 @@ import { signedIn } from "../state/account.ts";
 import { useRead } from "../state/query.ts";
 import { go, route, taskLink } from "../state/route.ts";
 import { BudgetFields, budgetIn } from "../ui/budget.tsx";
+import { agentChoices } from "../ui/agent-choices.ts";
 import { Checkbox, Field, Select, SelectField } from "../ui/fields.tsx";
 import { Form, type Values } from "../ui/form.tsx";
 import { wordsIn } from "../ui/format.ts";
@@ -30,7 +31,7 @@ export function TaskForm({ like }: { like?: Task }): JSX.Element {
   const known = useRead(["agents"], () => signedIn().paddock.listOwnerAgents()).data?.items ?? [];
   const choices = {
     "": "Default agent",
-    ...Object.fromEntries(known.map(({ agent, title }) => [agent, title])),
+    ...agentChoices(known),
     [EVERY_AGENT]: "Each agent",
   };
   return (

@@ -27,8 +27,8 @@ export const gemini: AcpCli = {
         advanced: { ignoreLocalEnv: true },
         tools: {
           shell: { enableInteractiveShell: false },
-          // Google runs both, where egress rules and the audit log do not reach.
-          exclude: header.endpoint?.fetches ? [] : ["google_web_search", "web_fetch"],
+          // It would refuse a subagent here. Google runs the other two, where egress rules and the audit log do not reach.
+          exclude: ["invoke_agent", ...(header.endpoint?.fetches ? [] : ["google_web_search", "web_fetch"])],
         },
       },
     },

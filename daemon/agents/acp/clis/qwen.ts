@@ -8,6 +8,8 @@ const EXCLUDED_TOOLS = [
   ...["enter_plan_mode", "exit_plan_mode", "enter_worktree", "exit_worktree"],
   // These would start turns that no one asked for.
   ...["get_goal", "update_goal", "monitor"],
+  // Its subagents work in the background, and the turn would end without their results.
+  ...["agent", "list_agents", "send_message"],
   "ask_user_question",
   // Without these, it offers the tools of MCP servers directly.
   ...["tool_search", "tool_call"],
