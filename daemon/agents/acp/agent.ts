@@ -72,20 +72,18 @@ export class AcpAgent implements Agent {
     const where = { cwd: header.cwd, mcpServers: serversFor(header, env) };
     if (!can?.sessionCapabilities?.resume && !can?.loadSession)
       throw new Error("The agent has neither session/resume nor session/load, so its conversation could not be kept.");
-    if (!resume) {
-      this.#sessionId = (
-        await this.#ask<acp.NewSessionResponse>("begin a session", this.#peer.request("session/new", where))
-      ).sessionId;
-      return;
+    if (resume) {
+      const method = can.sessionCapabilities?.resume ? "session/resume" : "session/load";
+      const resuming = this.#peer.request(method, { ...where, sessionId: resume.id });
+      await this.#ask(`resume its session in ${header.cwd}`, resuming);
+      await nextTick();
+      this.#sessionId = resume.id;
+      this.#hasBegun = true;
+    } else {
+      const beginning: Promise<acp.NewSessionResponse> = this.#peer.request("session/new", where);
+      this.#sessionId = (await this.#ask("begin a session", beginning)).sessionId;
     }
-    this.#sessionId = resume.id;
-    this.#hasBegun = true;
-    const method = can.sessionCapabilities?.resume ? "session/resume" : "session/load";
-    await this.#ask(
-      `resume its session in ${header.cwd}`,
-      this.#peer.request(method, { ...where, sessionId: resume.id }),
-    );
-    await nextTick();
+    if (where.mcpServers.length > 0) await this.#options.cli.awaitServers?.(this.#peer, this.#sessionId);
   }
 
   async run(prompt: Prompt, turn: Turn): Promise<TurnOutcome> {

@@ -1,4 +1,4 @@
-import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { ClientContext, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { ModelEndpoint } from "../../../src/protocol/providers.ts";
 import type { RunHeader } from "../../../src/protocol/run-header.ts";
 import type { ToolUse } from "../../../src/protocol/sessions/request.ts";
@@ -46,6 +46,8 @@ export interface AcpCli {
   /** When a prompt fails or is cancelled, it takes the whole turn out of its history, whatever that has changed. */
   readonly forgetsFailedTurns?: boolean;
   launch(context: LaunchContext): Launch;
+  /** For a CLI that would take a prompt before the session's MCP servers have started. */
+  awaitServers?(agent: ClientContext, sessionId: string): Promise<void>;
   /** What it tells of a call in other places than the protocol's. */
   describe?(
     call: Call,

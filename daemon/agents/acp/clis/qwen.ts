@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod";
 import { PLACEHOLDER_KEY } from "../../../../src/protocol/providers.ts";
 import type { AcpCli, LaunchContext } from "../cli.ts";
@@ -15,6 +16,9 @@ const EXCLUDED_TOOLS = [
   ...["tool_search", "tool_call"],
 ];
 
+const POLL_MS = 200;
+
+const resources = z.object({ mcp: z.object({ discoveryState: z.string().optional() }) });
 const shellResult = z.object({ type: z.literal("shell_result"), output: z.string() });
 
 /**
@@ -41,8 +45,6 @@ export const qwen: AcpCli = {
         QWEN_CODE_NO_RELAUNCH: "true",
         QWEN_CODE_DISABLE_CRON: "1",
         QWEN_DISABLE_AUTO_TITLE: "1",
-        // Else a first prompt does not wait for the servers.
-        QWEN_CODE_LEGACY_MCP_BLOCKING: "1",
         // In safe mode this is the only file that reaches its system prompt.
         QWEN_SYSTEM_IDENTITY_MD: `${home}/identity.md`,
       },
@@ -53,6 +55,8 @@ export const qwen: AcpCli = {
           security: { folderTrust: { enabled: true } },
           privacy: { usageStatisticsEnabled: false },
           general: { enableAutoUpdate: false, preventSystemSleep: false, gitCoAuthor: { commit: false, pr: false } },
+          // On a terminal, a quick command is now and then reported as killed by SIGHUP.
+          tools: { shell: { enableInteractiveShell: false } },
           model: { generationConfig: { modalities: { image: true } } },
           // Each of these is a model call of its own.
           ui: { enableFollowupSuggestions: false },
@@ -64,6 +68,13 @@ export const qwen: AcpCli = {
       },
       history: { folder: chats },
     };
+  },
+  // It gives a server up by itself after half a minute.
+  async awaitServers(agent, sessionId) {
+    for (; ; await delay(POLL_MS)) {
+      const { mcp } = resources.parse(await agent.request("qwen/status/session/resources", { sessionId }));
+      if (mcp.discoveryState !== "in_progress") return;
+    }
   },
   describe: ({ _meta, rawOutput }) => ({
     ...(typeof _meta?.toolName === "string" && { tool: _meta.toolName }),
