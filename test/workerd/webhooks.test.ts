@@ -151,7 +151,7 @@ test("a URL is held to the rules of an egress upstream", async () => {
 
 test("an owner's webhooks are bounded, and nothing is stored for an owner that has none", async () => {
   await publish("one");
-  expect(await sql("SELECT id FROM deliveries UNION SELECT id FROM body_parts")).toEqual([]);
+  expect(await sql("SELECT name FROM sqlite_master WHERE name NOT GLOB '_*'")).toEqual([]);
   for (let at = 0; at < limits.webhooks; at++) await put(`w${at}`);
   expect([(await put("more")).error.code, (await put("w0")).name]).toEqual(["limit_exceeded", "w0"]);
 });
