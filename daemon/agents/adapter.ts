@@ -41,12 +41,8 @@ export interface Setup {
   keepConversation(): Promise<void>;
   /** Runs a short program as the agent's user. */
   run(argv: readonly string[]): Promise<void>;
-  /** Starts the CLI as the right user, by default in the session's folder. Even a planner can connect to `ports`. */
-  spawn(
-    argv: readonly string[],
-    env: Readonly<Record<string, string>>,
-    options?: { readonly cwd?: string | undefined; readonly ports: readonly number[] },
-  ): CliProcess;
+  /** Starts the CLI as the right user and in the session's folder. Even a planner can connect to `ports`. */
+  spawn(argv: readonly string[], env: Readonly<Record<string, string>>, ports?: readonly number[]): CliProcess;
 }
 
 /** All that is particular to one agent. */

@@ -108,8 +108,8 @@ export class RunningAgent {
       write: (file, content) => home.write(file, Buffer.from(content)),
       keepConversation: async () => conversation?.sync(),
       run: async (argv) => void (await home.run(argv)),
-      spawn: (argv, env, options) => {
-        const process = new CliProcess({ argv, env, user, cwd: options?.cwd ?? header.cwd }, options?.ports);
+      spawn: (argv, env, ports) => {
+        const process = new CliProcess({ argv, env, user, cwd: header.cwd }, ports);
         this.#spawned.resolve(process);
         return process;
       },

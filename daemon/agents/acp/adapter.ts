@@ -68,7 +68,7 @@ async function startWith(
   await Promise.all(
     files.map(([file, content]) => setup.write(file, typeof content === "string" ? content : JSON.stringify(content))),
   );
-  const process = setup.spawn(launch.argv, { ...setup.env, ...own }, { cwd: launch.cwd, ports: [relayPort, port] });
+  const process = setup.spawn(launch.argv, { ...setup.env, ...own }, [relayPort, port]);
   process.ended.catch(() => relay.close());
   const { AcpAgent } = await import("./agent.ts");
   const agent = new AcpAgent({

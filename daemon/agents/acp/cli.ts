@@ -20,10 +20,8 @@ export interface LaunchContext extends Pick<ModelEndpoint, "format" | "provider"
   readonly instructions: string;
 }
 
-export interface Launch {
+interface Launch {
   readonly argv: readonly string[];
-  /** Where the process starts, if not in the session's folder. */
-  readonly cwd?: string;
   readonly env: Readonly<Record<string, string>>;
   /** By their paths under `home`. A value that is not text is written as JSON. */
   readonly files: Readonly<Record<string, unknown>>;

@@ -7,7 +7,7 @@ import { newOwner } from "./paddock.ts";
 export { MADE_UP_KEYS as KEYS } from "../../../scripts/scripted-model/rules.ts";
 
 export const ACP_AGENTS = ["opencode", "qwen", "gemini"];
-export const GOOGLE_KEY = "made-up-google-key-40de";
+const GOOGLE_KEY = "made-up-google-key-40de";
 
 /** Those that the shared tests run for. */
 export let AGENTS = ["claude", "codex"];

@@ -33,12 +33,12 @@ export const qwen: AcpCli = {
     const chats = `.qwen/projects/${header.cwd.replaceAll(/[^a-zA-Z0-9]/g, "-")}/chats`;
     return {
       argv: [
+        ...["/usr/bin/env", `--chdir=${home}`],
         ...onNode("qwen", "@qwen-code/qwen-code/cli.js"),
         ...["--acp", "--safe-mode", `--auth-type=${authType}`, `--model=${model}`],
         `--approval-mode=${header.approvals === "ask" ? "default" : "yolo"}`,
         `--exclude-tools=${EXCLUDED_TOOLS.join(",")}`,
       ],
-      cwd: home,
       env: {
         ...env,
         QWEN_HOME: `${home}/.qwen`,
