@@ -36,18 +36,18 @@ function mountFeatures(daemon: Daemon): void {
 async function start(token: string, bootId: string): Promise<void> {
   await startLauncher();
   const refusal = await privilegeKept();
-    const launchesAtBoot = launchCount();
-    const daemon: Daemon = {
-      routes: new Routes(),
-      activity: new Activity(),
-      environment: new Environment(),
-      endedTokens: new EventEmitter().setMaxListeners(0),
-      bootId,
-      launches: () => launchCount() - launchesAtBoot,
-    };
-    mountControl(daemon, refusal);
-    if (!refusal) mountFeatures(daemon);
-    createDaemonServer(token, daemon).listen(DAEMON_PORT, "0.0.0.0");
+  const launchesAtBoot = launchCount();
+  const daemon: Daemon = {
+    routes: new Routes(),
+    activity: new Activity(),
+    environment: new Environment(),
+    endedTokens: new EventEmitter().setMaxListeners(0),
+    bootId,
+    launches: () => launchCount() - launchesAtBoot,
+  };
+  mountControl(daemon, refusal);
+  if (!refusal) mountFeatures(daemon);
+  createDaemonServer(token, daemon).listen(DAEMON_PORT, "0.0.0.0");
 }
 
 void start(token, bootId);

@@ -5,8 +5,8 @@ import { limits } from "../../src/protocol/limits/index.ts";
 import type { Daemon } from "../feature.ts";
 import { launch } from "../launch/launch.ts";
 import { nodeProgram } from "../launch/node-program.ts";
-import { relay } from "./relay.ts";
 import { HelperProcess } from "./helper-process.ts";
+import { relay } from "./relay.ts";
 
 /** Root opens none of the agent's paths: it relays each call to a helper that runs as the agent. */
 export function mountFiles({ routes, activity }: Daemon): void {
@@ -20,7 +20,9 @@ export function mountFiles({ routes, activity }: Daemon): void {
     if (!helper?.usable()) {
       const replaced = helper?.end();
       // Not the sandbox's variables: a NODE_OPTIONS or PATH meant for the agent's programs would break it.
-      helper = new HelperProcess(launch({ argv, cwd: "/", env: { PATH: "/usr/bin:/bin", LANG: "C.UTF-8" }, user: "agent" }));
+      helper = new HelperProcess(
+        launch({ argv, cwd: "/", env: { PATH: "/usr/bin:/bin", LANG: "C.UTF-8" }, user: "agent" }),
+      );
       await replaced;
     }
     await relay(helper, exchange, limits.fileSilenceMs);
