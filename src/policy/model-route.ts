@@ -64,8 +64,10 @@ export function offersOf(rule: Rule): Offer[] {
     return [{ rule, formats: [format], baseUrl, model, isReady: !rule.unusable }];
   }
   return providerName.options.flatMap((provider) => {
-    const { host, formats, basePath, model } = PROVIDERS[provider];
+    const { host, formats: all, basePath, model } = PROVIDERS[provider];
     if (!claims(rule, host)) return [];
+    // A ChatGPT plan serves only the Responses API.
+    const formats = provider === "openai" && rule.subscriber ? (["openai-responses"] as const) : all;
     const isReady = holdsCredential(rule) && !rule.unusable;
     return [{ rule, provider, formats, baseUrl: `https://${host}${basePath}`, model, isReady }];
   });

@@ -87,6 +87,12 @@ describe("an agent's model", () => {
   });
 });
 
+test("a ChatGPT plan serves only the agents that speak Responses", () => {
+  const rules = builtInRules({ OPENAI_API_KEY: "made-up" }).map((rule) => ({ ...rule, subscriber: "ann@acme.test" }));
+  expect(routeFor(AGENTS.opencode, undefined, rules).endpoint.format).toBe("openai-responses");
+  expect(routeFor(AGENTS.qwen, undefined, rules).hasCredential).toBe(false);
+});
+
 test("a Claude subscription serves Claude Code and no other agent", () => {
   const rules = builtInRules({ CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up" });
   expect(routeFor(AGENTS.claude, undefined, rules).hasCredential).toBe(true);
