@@ -10,17 +10,18 @@ const { paddock, model } = await ownerWithModel();
 const git = await startGitHost();
 afterAll(() => git.close());
 
-test("the first example in docs/client.md follows each turn that it starts", async () => {
+test("the conversation in docs/client.md follows each turn that it starts", async () => {
   await git.create("acme/site");
   await paddock.putEgressRule(git.rule());
   model.on("Make the failing test pass", { run: "echo fix > fix.txt" }, { say: "Fixed." });
   model.on("Now add it to the changelog", { run: "echo note > CHANGELOG.md" }, { say: "Noted." });
 
-  const [, example] = /^```ts\n(.*?)^```/ms.exec(await readFile("docs/client.md", "utf8"));
-  const { code } = await transform(example.replace(/^import .*$/m, ""), { loader: "ts" });
-  const run = new Function("createClient", "url", "token", "console", `return (async () => { ${code} })()`);
+  const [, example] = /^## Talking to an agent.*?^```ts\n(.*?)^```/ms.exec(await readFile("docs/client.md", "utf8"));
+  const { code } = await transform(example, { loader: "ts" });
+  const { id } = await paddock.createSandbox({ repo: { url: "acme/site" } });
   const printed = [];
-  await run(createClient, platform.url, (await paddock.createToken()).token, {
+  const run = new Function("sandbox", "console", `return (async () => { ${code} })()`);
+  await run(createClient({ url: platform.url, token: (await paddock.createToken()).token }).sandbox(id), {
     log: (...words) => printed.push(words.join(" ")),
   });
 
