@@ -38,6 +38,7 @@ export class AcpAgent implements Agent {
   #sessionId = "";
   #preamble: string | undefined;
   #run: Run | undefined;
+  /** The session was resumed, or has finished a prompt. */
   #hasBegun = false;
   /** The CLI has dropped a turn from its files, or is about to. Its process ends with that turn. */
   #isForgetting = false;

@@ -133,7 +133,7 @@ export class ClaudeAgent implements Agent {
         this.#tasks = message.tasks
           .filter(({ ambient }) => !ambient)
           .map(({ task_id, description }) => ({ id: task_id, description }));
-      // It starts a turn of its own when a background task ends. No one would see that turn or limit it.
+      // Claude Code starts a turn of its own when a background task ends. No one would see that turn or limit it.
       const isUnwanted = !this.#run || this.#run.turn.isStopped;
       if (isUnwanted && message.type === "system" && message.subtype === "init") void this.#query.interrupt();
       if (this.#run) this.#advance(this.#run, message);

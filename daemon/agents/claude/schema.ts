@@ -13,7 +13,7 @@ export function withKnownKeywords(schema: JsonSchema): JsonSchema {
   const copy = structuredClone(schema);
   for (const part of Object.values(dereference(copy as Schema))) {
     if (typeof part === "boolean") continue;
-    // There, `items` speaks only of what follows the prefix.
+    // Beside `prefixItems`, `items` describes only what follows the prefix.
     if (part.prefixItems) delete part.items;
     for (const keyword of Object.keys(part)) if (!DRAFT_7.has(keyword)) delete part[keyword];
   }

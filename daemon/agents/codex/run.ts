@@ -45,7 +45,7 @@ export class Run {
   /** The tool calls under way. A request for permission names one, and says little of it. */
   readonly calls = new Map<string, ToolUse>();
   readonly ending = Promise.withResolvers<Attempt>();
-  /** Codex's id for it, once it has begun. */
+  /** Codex's own id for the turn, once it has begun. */
   readonly started = Promise.withResolvers<string>();
   /** The turns that its subagents are in, by their threads. */
   readonly subagentTurns = new Map<string, string>();

@@ -4,7 +4,7 @@ import { atMostBytes, id, timestamp } from "../fields.ts";
 import { limits } from "../limits/index.ts";
 import { mode, model, settingSized } from "./session.ts";
 
-/** How each kind of file begins, in base64. A provider would refuse a false one in every later turn too. */
+/** How each kind of file begins, in base64. A mislabelled image would stay in the conversation, and fail every later turn. */
 const SIGNATURES = { "image/png": "iVBORw0KGg", "image/jpeg": "/9j/", "image/gif": "R0lGOD", "image/webp": "UklGR" };
 
 const image = z
@@ -17,7 +17,7 @@ const images = z
   .check(atMostBytes(limits.promptImageBytes, (all) => all.map(({ data }) => data).join("")));
 export type Images = z.infer<typeof images>;
 
-/** Both providers take only an object at the root. */
+/** Providers take only an object at the root. */
 export const jsonSchema = z.looseObject({ type: z.literal("object") }).check(settingSized());
 export type JsonSchema = z.infer<typeof jsonSchema>;
 

@@ -1,7 +1,7 @@
 import { PaddockError } from "../../protocol/errors.ts";
 import type { AgentRequest, RequestAnswer } from "../../protocol/sessions/request.ts";
 
-/** Refuses an answer that does not suit its request. In the one returned, `answers` go by each question's id. */
+/** Refuses an answer that does not suit its request. Returns it with `answers` keyed by each question's id. */
 export function validateAnswer(request: AgentRequest, answer: RequestAnswer): RequestAnswer {
   const { decision, scope, message, answers } = answer;
   if (scope && decision !== "allow") throw invalid('scope: goes only with the decision "allow".');

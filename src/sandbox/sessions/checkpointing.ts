@@ -34,7 +34,7 @@ export function addSessionsToCheckpoints(
   });
 }
 
-/** Conversations go whole. Transcripts share the room that is left, and keep their newest entries. */
+/** A checkpoint holds every conversation in full. Transcripts share the room that is left, and keep their newest entries. */
 function pack(store: SessionStore): SessionsInCheckpoint {
   let room = ROOM_BYTES;
   const sessions = store.sessions.all().map((record) => {

@@ -30,7 +30,7 @@ export class RequestTable {
     return this.#database.all<{ request: string }>(query, session).map(({ request }) => JSON.parse(request));
   }
 
-  /** Of all sessions. */
+  /** How many requests wait, in all sessions together. */
   countWaiting(): number {
     return this.#database.number("SELECT count(*) FROM agent_requests WHERE outcome IS NULL");
   }

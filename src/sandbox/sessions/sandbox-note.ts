@@ -2,7 +2,7 @@ import type { ResolvedEnvironment } from "../../protocol/environment/environment
 import { ARTIFACTS } from "../../protocol/fields.ts";
 import { shortened } from "../../protocol/plain-text.ts";
 
-/** Of each list. The note is sent with every call to the model. */
+/** How much of each list the note shows. It stays short, because it is sent with every call to the model. */
 const LISTED = 40;
 const CHECK_CHARS = 500;
 

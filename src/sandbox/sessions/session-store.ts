@@ -55,7 +55,7 @@ export class SessionStore {
     }
   }
 
-  /** Never the container's word for it. */
+  /** Who answered a request. That comes from the API call, because the container could name anyone. */
   #answererOf({ request, outcome }: { request: string; outcome: string }): Actor | undefined {
     return outcome === "expired" || outcome === "withdrawn" ? undefined : this.answerers.get(request);
   }

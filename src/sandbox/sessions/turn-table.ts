@@ -116,13 +116,13 @@ export class TurnTable {
     );
   }
 
-  /** Without `progress`, the turn has ended. */
+  /** Stores a turn. Leave `progress` out to store it as ended. */
   put(turn: Turn, progress?: Progress): void {
     const update = `UPDATE turns SET turn = ?, progress = ? ${turn.startedAt ? ", prompt = NULL" : ""} WHERE id = ?`;
     this.#database.run(update, JSON.stringify(turn), progress ? JSON.stringify(progress) : null, turn.id);
   }
 
-  /** The turn that this key has already given. */
+  /** The turn that an earlier request with this key made, if there was one. */
   repeated(session: string, { key, request }: Key): Turn | undefined {
     const query = "SELECT request, turn FROM turn_keys WHERE session = ? AND key = ?";
     const row = this.#database.first<{ request: string; turn: string }>(query, session, key);
