@@ -53,7 +53,7 @@ describe.each(AGENTS)("%s", (agent) => {
       ".claude/settings.local.json": { permissions: { defaultMode: "plan" } },
       ".codex/config.toml":
         'approval_policy = "untrusted"\nsandbox_mode = "read-only"\napprovals_reviewer = "auto_review"\n',
-      "opencode.json": { default_agent: "plan", permission: { bash: "ask", edit: "deny" } },
+      ".opencode/opencode.json": { default_agent: "plan", permission: { bash: "ask", edit: "deny" } },
       ".qwen/settings.json": { tools: { approvalMode: "plan" } },
       ".gemini/settings.json": { general: { defaultApprovalMode: "plan" } },
       ".codex/rules/ask.rules": 'prefix_rule(pattern=["touch"], decision="prompt")\n',
