@@ -61,7 +61,7 @@ export interface Permit {
   readonly providerFetches?: boolean | undefined;
 }
 
-export interface Metering {
+interface Metering {
   /** Absent for an endpoint that a rule declares. */
   readonly provider?: ProviderName | undefined;
   /** Absent if the reply will state no usage. */
