@@ -35,7 +35,9 @@ describe.each(Object.entries(AGENTS))("%s", (agent, { provider, formats }) => {
     const format = formats.includes("openai-chat") ? "openai-chat" : formats[0];
     await paddock.putProvider({ name: "local", url: model.url, format, model: "small" });
     const before = (await sandbox.get()).usage.tokens;
-    const prompt = script({ run: `touch by-${agent}` });
+    const cmd = `touch by-${agent}`;
+    // Codex offers a model that it does not know other tools than its default one.
+    const prompt = script(agent === "codex" ? { call: "exec_command", input: { cmd } } : { run: cmd });
     await (await newSession(sandbox, { agent, model: "local/large" })).finish(prompt);
     expect(callWith(prompt)).toMatchObject({ format, model: "large" });
     expect(await sandbox.sh(`ls by-${agent}`)).toBe(`by-${agent}`);
