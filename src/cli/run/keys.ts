@@ -31,7 +31,8 @@ async function askForKey(
     new PaddockError(error.code, `${error.message}\n${who}: paddock providers key ${provider.name}`);
   const { role } = await paddock.whoAmI();
   if (role !== "admin") throw givingUp("Only an admin of your team may set a key. Ask one to run");
-  if (!process.stdin.isTTY || process.stdin.readableEnded) throw givingUp("There is no terminal to ask for a key at. To set one, run");
+  if (!process.stdin.isTTY || process.stdin.readableEnded)
+    throw givingUp("There is no terminal to ask for a key at. To set one, run");
 
   const { title, keysUrl } = provider;
   screen.say(oneLine(error.code === "credential_refused" ? error.message : `The agent needs an API key for ${title}.`));
