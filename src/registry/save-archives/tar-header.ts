@@ -25,7 +25,8 @@ export function tarHeader({ type, mode, fields }: Member): Buffer {
       .map(([key, value]) => withLength(` ${key}=${value}\n`))
       .join(""),
   );
-  return Buffer.concat([block("x", mode, extended.length), extended, padding(extended.length), block(type, mode, 0)]);
+  const own = block(type, mode, Number(fields.size ?? 0), String(fields.path));
+  return Buffer.concat([block("x", mode, extended.length, "PaxHeader"), extended, padding(extended.length), own]);
 }
 
 /** The length counts its own digits. */
@@ -33,15 +34,17 @@ function withLength(line: string): string {
   return `${line.length + String(line.length + String(line.length).length).length}${line}`;
 }
 
-function block(type: string, mode: number, size: number): Buffer {
+/** The extended header decides. This one says as much as fits, for the tools that read only a part of that. */
+function block(type: string, mode: number, size: number, name: RawPath): Buffer {
   const header = Buffer.alloc(BLOCK_BYTES);
   const octal = (value: number, offset: number, digits: number): void =>
     void header.write(value.toString(8).padStart(digits, "0"), offset);
-  header.write("-");
+  header.write(name.slice(0, 100).replace(/\/$/, ""), "latin1");
   octal(mode, 100, 7);
   for (const offset of [108, 116, 136]) octal(0, offset, 7);
-  octal(size, 124, 11);
-  header.write(`        ${type}-`, 148);
+  octal(size < 8 ** 11 ? size : 0, 124, 11);
+  // Some tools refuse a link with no target here, and anything else that has one.
+  header.write(`        ${type}${type === "1" || type === "2" ? "-" : ""}`, 148);
   header.write("ustar\x0000", 257);
   octal(
     header.reduce((sum: number, byte: number) => sum + byte, 0),

@@ -50,8 +50,8 @@ test("the overview shows every owner to the admin token, and an owner's admin th
 });
 
 test("an export opens with tar, and has the owner's records and none of its credentials", async () => {
-  const cwd = folderWith();
-  expect(await cli.json(["owners", "export", kept.owner, "all.tar"], { cwd })).toMatchObject({
+  const [cwd, env] = [folderWith(), { PADDOCK_TOKEN: kept.token }];
+  expect(await cli.json(["owners", "export", kept.owner, "all.tar"], { cwd, env })).toMatchObject({
     format: 1,
     missing: [],
   });
