@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { nextTime } from "../../../src/automations/cron.ts";
 import { creationFor, objectionToWork, ownFailures } from "../../../src/automations/github/decisions.ts";
-import { tokenOrderFor } from "../../../src/policy/github-app.ts";
+import { appTokenRequestFor } from "../../../src/policy/github-app.ts";
 
 test.for([
   ["0 9 * * 1-5", "America/New_York", "2027-03-12T15:00:00Z", "2027-03-15T13:00:00.000Z"],
@@ -58,6 +58,6 @@ test.for([
   ["https://api.github.com/user/repos", undefined],
   ["https://git.test/acme/site.git/git-upload-pack", undefined],
 ])("%s gets the app's token for %s", ([url, expected]) => {
-  const order = tokenOrderFor({ host: "github.com" }, new URL(url));
+  const order = appTokenRequestFor({ host: "github.com" }, new URL(url));
   expect(order && `${order.repo} ${order.use}`).toBe(expected);
 });

@@ -6,7 +6,7 @@ import { emulate, looksOf } from "./support.ts";
 const size = { cols: 20, rows: 6 };
 const escaped = (text) => text.replaceAll("^", "\x1b");
 const bytesOf = ({ output }) => Buffer.from(output, "latin1");
-const pictureOf = (text) => paint({ size, stretches: [{ size, output: Buffer.from(text).toString("latin1") }] });
+const pictureOf = (text) => paint({ size, outputs: [{ size, output: Buffer.from(text).toString("latin1") }] });
 
 test.each([
   ["a shell", "one\r\n^[31mtwo €漢\r\n$ ", "ls\r\n"],
@@ -23,7 +23,7 @@ test.each([
   ["a background in true colour", "^[48;2;1;2;3m^[2J^[Hdialog", "x"],
   ["a reset", "^[?25l^[2;4r^(0^[!p", "q\r\n\r\n\r\n\r\n\r\nq"],
 ])("a picture of a picture of %s looks the same, and goes on the same", async (_, before, after) => {
-  const picture = await paint({ size, stretches: [await pictureOf(escaped(before))] });
+  const picture = await paint({ size, outputs: [await pictureOf(escaped(before))] });
   for (const more of ["", escaped(after)]) {
     const original = await emulate(size, escaped(before), more);
     expect(looksOf(await emulate(size, bytesOf(picture), more))).toEqual(looksOf(original));
