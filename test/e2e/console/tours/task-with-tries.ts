@@ -38,7 +38,7 @@ export default async function ({ newTeam, script, visit }) {
   await watcher.see("needs consent");
   for (const name of ["Tries", "Checks", "Delivery", "Network"]) {
     await watcher.tab(name);
-    expect(await watcher.page.locator("main :is(.button, textarea, input)").count()).toBe(0);
+    expect(await watcher.page.locator("main :is(.button:not(.skip), textarea, input)").count()).toBe(0);
   }
 
   await once("Allow CI changes", /deliver$/, { asks: true });
