@@ -136,6 +136,12 @@ test("the budget is shown, changed and lifted", async () => {
   expect((await cli.json(["budget", "box", "none"])).budget).toBeNull();
 });
 
+test("a model's price is set, shown and deleted", async () => {
+  await cli.ok(["prices", "set", "acme/coder*", "--input", "0", "--output", "2", "--cache-write-1h", "0.5"]);
+  expect(await cli.json(["prices", "show", "acme/coder-2"])).toMatchObject({ input: 0, output: 2, cacheWrite1h: 0.5 });
+  await cli.ok(["prices", "rm", "acme/coder*"]);
+});
+
 test("the admin grants a rule's Worker secret, and takes it back", async () => {
   const admin = { env: { PADDOCK_TOKEN: platform.token } };
   expect((await cli.run(["rules", "grant", "github", paddock.owner])).stderr).toContain("admin token");
