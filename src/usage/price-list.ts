@@ -12,6 +12,8 @@ const MILLION = 1_000_000;
 const DEAREST = { input: 150, output: 600 };
 const UNKNOWN_MODEL = "unknown";
 
+let loaded: typeof calcPrice | undefined;
+
 /** An owner's prices, on top of the built-in table. */
 export class PriceList {
   readonly #calculate: typeof calcPrice;
@@ -20,7 +22,8 @@ export class PriceList {
 
   /** The table is loaded at its first use, as it would slow every start of the Worker. */
   static async load(own: readonly OwnPrice[], provider?: ProviderName): Promise<PriceList> {
-    return new PriceList((await import("@pydantic/genai-prices")).calcPrice, own, provider);
+    loaded ??= (await import("@pydantic/genai-prices")).calcPrice;
+    return new PriceList(loaded, own, provider);
   }
 
   private constructor(calculate: typeof calcPrice, own: readonly OwnPrice[], provider: ProviderName | undefined) {
