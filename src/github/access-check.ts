@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { GitHubApp } from "../policy/rule.ts";
 import { GITHUB_EVENTS, type GitHubFinding } from "../protocol/api/github.ts";
 import { PaddockError } from "../protocol/errors.ts";
-import { APP_PERMISSIONS, apiAsApp, installation, lacking } from "./app.ts";
+import { APP_PERMISSIONS, apiAsApp, installation, permissionsNotGranted } from "./app.ts";
 import { askGitHub, unlessAbsent } from "./ask.ts";
 import type { GitHub } from "./github.ts";
 import { mayWrite } from "./repositories.ts";
@@ -39,7 +39,7 @@ function requireNone(missing: readonly string[], fault: string): void {
 }
 
 function missingPermissions(granted: Record<string, string>): string[] {
-  return lacking(granted).map((name) => `${name}: ${APP_PERMISSIONS[name]}`);
+  return permissionsNotGranted(granted).map((name) => `${name}: ${APP_PERMISSIONS[name]}`);
 }
 
 async function checkApp(app: GitHubApp): Promise<string> {

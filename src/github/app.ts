@@ -25,7 +25,7 @@ export const APP_PERMISSIONS: Permissions = {
 
 export const installation = z.object({ id: z.int(), permissions: z.record(z.string(), z.string()).optional() });
 
-/** A token lasts an hour. This leaves a long clone the time to end. */
+/** A token lasts an hour. It is reused for only half of that, so that a long clone can end before it expires. */
 const KEPT_MS = 30 * MINUTE_MS;
 const tokens = new LRUCache<string, string>({ max: 1000, ttl: KEPT_MS });
 
@@ -46,12 +46,12 @@ export async function apiAsApp({ id, privateKey, root }: GitHubApp): Promise<Git
   return directApi(root, [bearer((await githubAppJwt({ id, privateKey })).token)]);
 }
 
-/** Those of `wanted` that `granted` does not cover. */
-export function lacking(granted: Permissions, wanted = APP_PERMISSIONS): string[] {
+/** The permissions in `wanted` that `granted` does not cover. */
+export function permissionsNotGranted(granted: Permissions, wanted = APP_PERMISSIONS): string[] {
   return Object.keys(wanted).filter((name) => granted[name] !== wanted[name] && granted[name] !== "write");
 }
 
-export async function mint(api: GitHubApi, id: number, scope: object): Promise<string> {
+export async function mintToken(api: GitHubApi, id: number, scope: object): Promise<string> {
   const path = `/app/installations/${id}/access_tokens`;
   return (await askGitHub(api, path, z.object({ token: z.string() }), { method: "POST", json: scope })).token;
 }
@@ -64,10 +64,10 @@ export async function withToken(
   wanted: AppTokenRequest,
   send: (token?: string) => Promise<Response>,
 ): Promise<Response> {
-  // The private key is part of it, as any owner can claim any app's id.
+  // The cache's key covers the private key too, as any owner can claim any app's id.
   const key = await sha256Hex(JSON.stringify(wanted));
   const kept = tokens.get(key);
-  const token = kept ?? (await mintFor(wanted));
+  const token = kept ?? (await mintTokenFor(wanted));
   if (token !== kept) tokens.set(key, token);
   const response = await send(token);
   // It was revoked, or the installation has changed.
@@ -77,14 +77,14 @@ export async function withToken(
   throw new PaddockError("missing_credential", `The GitHub App is not installed on ${wanted.repo}. Install it there.`);
 }
 
-async function mintFor({ app, repo, use }: AppTokenRequest): Promise<string | undefined> {
+async function mintTokenFor({ app, repo, use }: AppTokenRequest): Promise<string | undefined> {
   const api = await apiAsApp(app);
   const found = await unlessAbsent(askGitHub(api, `/repos/${repo}/installation`, installation));
   if (!found) return undefined;
   const { permissions: granted = APP_PERMISSIONS } = found;
   const wanted = { fetch: { contents: "read" }, push: { contents: "write", workflows: "write" }, api: APP_PERMISSIONS };
   // GitHub refuses the whole token for one permission that it lacks.
-  const missing = lacking(granted, wanted[use]).filter((name) => name !== "contents");
+  const missing = permissionsNotGranted(granted, wanted[use]).filter((name) => name !== "contents");
   const permissions = Object.fromEntries(Object.entries(wanted[use]).filter(([name]) => !missing.includes(name)));
-  return mint(api, found.id, { repositories: [repo.split("/")[1]], permissions });
+  return mintToken(api, found.id, { repositories: [repo.split("/")[1]], permissions });
 }

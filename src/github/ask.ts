@@ -24,7 +24,7 @@ const refusal = z.object({
   errors: z.array(z.looseObject({ message: z.string().optional() })).default([]),
 });
 
-/** A way to GitHub's API. */
+/** GitHub's API, with one credential: an owner's token, an app's, or none. */
 export interface GitHubApi {
   readonly root: string;
   /** Adds the credential, and follows no redirect. */
@@ -82,7 +82,7 @@ function send(api: GitHubApi, path: string, write?: Write): Promise<Answer> {
   });
 }
 
-/** GitHub redirects to the repository's number, which has its new name. */
+/** For a renamed repository GitHub redirects to its number. Asking there gives the new name, for the error. */
 async function moved(api: GitHubApi, redirect: Response): Promise<PaddockError> {
   const [path] = /\/repositories\/\d+/.exec(redirect.headers.get("location") ?? "") ?? [];
   const name = path && named.safeParse((await send(api, path)).json).data?.full_name;
@@ -93,7 +93,7 @@ async function moved(api: GitHubApi, redirect: Response): Promise<PaddockError> 
   );
 }
 
-/** An outage is answered with HTML, or with JSON that is cut short. The caller quotes the text instead. */
+/** Undefined if the text is not JSON. During an outage GitHub answers with HTML, or with JSON that is cut short. */
 export function jsonIfAny(text: string): unknown {
   try {
     return JSON.parse(text);

@@ -61,7 +61,7 @@ export async function checksOf(github: GitHub, repo: string, commit: string, kin
   return (await unlessAbsent(listAll<Check>(github, `/repos/${repo}/commits/${commit}/${path}`, page))) ?? [];
 }
 
-/** The end of its log. Without one the agent is told why, and can still run the check itself. */
+/** The end of a check's log. If that cannot be read, the text says why, and the agent can still run the check itself. */
 export async function logOf(github: GitHub, repo: string, { job, summary }: Check): Promise<string> {
   if (job === undefined) return summary;
   const log = await inTime(limits.gitHubReplyMs, () => jobLog(github, repo, job)).catch(
@@ -77,7 +77,7 @@ async function jobLog(github: GitHub, repo: string, job: number): Promise<string
   if (location) {
     await response.body?.cancel();
     const link = new URL(location, github.upstreamRoot).href;
-    // Only a GitHub that the deployment's admin has placed off the public internet may point there.
+    // The link may lead to a private address only if this GitHub is itself at one, which only the deployment's admin can set.
     checkDestination("The log's link", link, !isPublicHost(hostOf(new URL(github.upstreamRoot))));
     // The link is signed, and its host gets no credential.
     response = await sendDirectly(new Request(link), []);

@@ -9,7 +9,7 @@ export function bearer(value: string): Credential {
   return { header: "authorization", scheme: "bearer", value };
 }
 
-/** GitHub's API, as the Worker calls it for no sandbox. `root` has the rule's upstream in it already. */
+/** For the Worker's own calls, which pass through no sandbox's egress. `root` already has the rule's upstream in it. */
 export function directApi(root: string, credentials: readonly Credential[]): GitHubApi {
   return { root, send: (request) => sendDirectly(request, credentials) };
 }

@@ -13,7 +13,7 @@ export interface AppForm {
   readonly manifest: string;
 }
 
-interface Wishes {
+interface AppRequest {
   readonly state: string;
   readonly organization?: string | undefined;
   readonly hookUrl: string;
@@ -22,10 +22,10 @@ interface Wishes {
 
 const madeApp = z.object({ id: z.int(), pem: z.string(), webhook_secret: z.string(), html_url: z.url() });
 
-export function appForm(host: string, { state, organization, hookUrl, returnUrl }: Wishes): AppForm {
+export function appForm(host: string, { state, organization, hookUrl, returnUrl }: AppRequest): AppForm {
   const account = organization ? `/organizations/${organization}` : "";
   const manifest = {
-    // A name belongs to one app on all of GitHub, whose page lets the user change it.
+    // An app's name must be unique on all of GitHub. The user can change it on GitHub's page.
     name: `Paddock ${state.slice(0, 6)}`,
     url: new URL(hookUrl).origin,
     hook_attributes: { url: hookUrl },

@@ -18,7 +18,7 @@ export class Bodies {
     database.migrate("webhook bodies", MIGRATIONS);
   }
 
-  /** Keeps the one that it has, so that every attempt sends the same bytes. */
+  /** A body that is already stored stays as it is, so that every attempt sends the same bytes. */
   add(id: string, body: Uint8Array): void {
     if (this.#database.first("SELECT 1 FROM body_parts WHERE id = ? LIMIT 1", id)) return;
     for (let start = 0; start < body.length; start += PART_BYTES) {

@@ -5,7 +5,7 @@ import { limits } from "../protocol/limits/index.ts";
 import { Bodies } from "./bodies.ts";
 import type { Outcome } from "./signed-post.ts";
 
-// A delivery is pending while it has a `due_at`, and has failed if it then still has a `reason`.
+// A delivery with a `due_at` is pending. One without has failed if it has a `reason`, and else was delivered.
 const MIGRATIONS = [
   `CREATE TABLE deliveries (
      seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL, webhook TEXT NOT NULL, type TEXT NOT NULL,
@@ -101,7 +101,7 @@ export class Deliveries {
       ...[responseStatus ?? null, reason ?? null, Date.now(), seq],
     );
     if (!ended) return;
-    this.#release(ended.id);
+    this.#dropBodyIfUnused(ended.id);
     this.#database.run(
       `DELETE FROM deliveries WHERE seq IN (
          SELECT seq FROM deliveries WHERE webhook = ? AND due_at IS NULL ORDER BY ended_at DESC, seq DESC LIMIT -1 OFFSET ?)`,
@@ -120,10 +120,10 @@ export class Deliveries {
       "DELETE FROM deliveries WHERE webhook = ? RETURNING id",
       webhook,
     );
-    for (const { id } of removed) this.#release(id);
+    for (const { id } of removed) this.#dropBodyIfUnused(id);
   }
 
-  #release(id: string): void {
+  #dropBodyIfUnused(id: string): void {
     const isOwed = this.#database.first("SELECT 1 FROM deliveries WHERE id = ? AND due_at IS NOT NULL", id);
     if (!isOwed) this.#bodies.remove(id);
   }

@@ -64,7 +64,7 @@ export class Outbox {
         if (next.dueAt > Date.now()) return [next.dueAt];
         inBackground("sending a webhook", this.#attempt(name, next));
       }
-      // The end of the attempt comes back here. The alarm is for a reset before then.
+      // An attempt calls `sendDue` when it ends. This alarm is in case the object is reset before then.
       return [Date.now() + limits.webhookReplyMs];
     });
     if (wakeTimes.length > 0) await alarms.setAlarm(Math.min(...wakeTimes));
@@ -76,7 +76,7 @@ export class Outbox {
     this.#busy.add(name);
     try {
       const body = deliveries.begin(pending, Date.now() + (pause ?? 0));
-      const outcome = await receivers.open(name).then(
+      const outcome = await receivers.withSecret(name).then(
         (receiver) => signedPost(receiver, pending.id, body),
         (error: unknown): Outcome => ({ reason: messageOf(error) }),
       );

@@ -54,7 +54,8 @@ export class Receivers {
     this.#deps.deliveries.removeAll(name);
   }
 
-  async open(name: string): Promise<Receiver> {
+  /** Its URL, with its secret decrypted. */
+  async withSecret(name: string): Promise<Receiver> {
     const { url } = this.get(name);
     return { url, secret: await unseal(this.#deps.env, this.#purpose(name), this.#row(name).sealed) };
   }

@@ -1,4 +1,4 @@
-import type { Check } from "../../github/checks.ts";
+import type { Check } from "../../github/ci-checks.ts";
 import { hasSettled, type Task } from "../../protocol/tasks/task.ts";
 import type { GitHubAutomation } from "../definitions.ts";
 import type { Creation } from "../work.ts";

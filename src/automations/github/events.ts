@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Check, checkRun, commitStatus } from "../../github/checks.ts";
+import { type Check, checkRun, commitStatus } from "../../github/ci-checks.ts";
 import { objectId } from "../../protocol/git-fields.ts";
 import { validate } from "../../protocol/validate.ts";
 

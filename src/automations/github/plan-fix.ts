@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { checksOf, logOf } from "../../github/checks.ts";
+import { checksOf, logOf } from "../../github/ci-checks.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { plural } from "../../protocol/quantities.ts";

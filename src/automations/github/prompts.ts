@@ -1,4 +1,4 @@
-import type { Check } from "../../github/checks.ts";
+import type { Check } from "../../github/ci-checks.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { plural } from "../../protocol/quantities.ts";
 import type { Ask } from "./events.ts";
