@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { automationsOf } from "../automations/automations.ts";
-import { asPkcs8 } from "../github/app.ts";
 import { checkAccess } from "../github/access-check.ts";
+import { asPkcs8 } from "../github/app.ts";
 import { GitHub } from "../github/github.ts";
 import { listRepositories } from "../github/repositories.ts";
 import {
