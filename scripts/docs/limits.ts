@@ -17,6 +17,7 @@ const SECTIONS = {
   files: "Files and previews",
   sessions: "Agent sessions",
   egress: "Egress",
+  usage: "Usage and budgets",
   repository: "Repositories",
   environments: "Environments",
   "front-doors": "MCP and the console",

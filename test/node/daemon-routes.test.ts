@@ -3,7 +3,7 @@ import { Activity } from "../../daemon/activity.ts";
 import { Routes } from "../../daemon/routes.ts";
 import { createDaemonServer } from "../../daemon/server.ts";
 import { DAEMON_TOKEN_HEADER } from "../../src/protocol/daemon/control.ts";
-import { listen } from "./files/support.ts";
+import { listen } from "../programs/files/support.ts";
 
 test("a feature that failed to load is tried again by the next call, and loads only once", async () => {
   const routes = new Routes();

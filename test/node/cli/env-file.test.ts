@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readEnvFile } from "../../../src/cli/input/env-file.ts";
-import { newRoot } from "../files/support.ts";
+import { newRoot } from "../../programs/files/support.ts";
 
 function read(contents) {
   const file = join(newRoot(), ".env");

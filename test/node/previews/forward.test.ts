@@ -8,7 +8,7 @@ import { createDaemonServer } from "../../../daemon/server.ts";
 import { DAEMON_PORT, DAEMON_TOKEN_HEADER } from "../../../src/protocol/daemon/control.ts";
 import { VISIT_HEADER } from "../../../src/protocol/daemon/previews.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
-import { listen } from "../files/support.ts";
+import { listen } from "../../programs/files/support.ts";
 
 const activity = new Activity();
 const daemon = { activity, routes: new Routes(), endedTokens: new EventEmitter() };

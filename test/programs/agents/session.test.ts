@@ -16,7 +16,7 @@ import { Writers } from "../../../daemon/writers.ts";
 import { DAEMON_TOKEN_HEADER } from "../../../src/protocol/daemon/control.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { withRunHeader } from "../../../src/protocol/run-header.ts";
-import { listen } from "../../node/files/support.ts";
+import { listen } from "../files/support.ts";
 import { agents, homes, SUMMARY } from "./stand-ins.ts";
 
 vi.mock("../../../daemon/launch/launch.ts", () => import("./stand-ins.ts"));

@@ -8,7 +8,7 @@ import { codeSamples } from "../../../src/edge/http/code-samples.ts";
 import { examples } from "../../../src/edge/http/examples.ts";
 import { paddockRoutes, sandboxRoutes } from "../../../src/protocol/api/index.ts";
 import { pathFields, SANDBOX_PATH, takesBytes } from "../../../src/protocol/route.ts";
-import { listen } from "../../node/files/support.ts";
+import { listen } from "../files/support.ts";
 
 const calls = [
   ...Object.entries(paddockRoutes),
