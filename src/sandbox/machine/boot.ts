@@ -28,6 +28,7 @@ interface Options extends StarterOptions {
   readonly settings: Pick<Settings, "image" | "instance">;
   /** The caller wants to see the backup restore, so the snapshot is not tried. */
   readonly backupOnly: boolean;
+  onRestoreFailed(): void;
 }
 
 /** Why the save's snapshot should not be started at all. */
@@ -51,7 +52,10 @@ export async function bootWith(save: Save | undefined, options: Options): Promis
   if (!save) return { boot: await fromImage(), source: "image" };
 
   const restoreOn = async (boot: Boot): Promise<Boot> => {
-    await disk.restore(save).catch(explainAs("the backup could not be restored"));
+    await disk.restore(save).catch((error: unknown) => {
+      options.onRestoreFailed();
+      explainAs("the backup could not be restored")(error);
+    });
     return boot;
   };
   const fromSnapshot = async (firstProgram?: readonly string[]): Promise<Boot> => {
@@ -75,9 +79,8 @@ export async function bootWith(save: Save | undefined, options: Options): Promis
   const failures: string[] = [];
   for (const way of order) {
     try {
-      const [boot, reason] = [await ways[way](), failures[0] ?? passedOver];
-      if (way !== "snapshot") return { boot, source: "backup", reason };
-      return { boot: failures.length > 0 ? { ...boot, damagedSaveId: save.id } : boot, source: "snapshot", reason };
+      const source = way === "snapshot" ? way : "backup";
+      return { boot: await ways[way](), source, reason: failures[0] ?? passedOver };
     } catch (error) {
       platform.deletion.throwIfAborted();
       failures.push(messageOf(error));

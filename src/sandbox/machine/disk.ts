@@ -42,6 +42,7 @@ interface Copying {
   readonly id: string;
   /** The sandbox's last save, whose packs need not be sent again. */
   readonly previous: Save | undefined;
+  readonly mustResendAll: boolean;
   /** Only while the sandbox is paused, so that the snapshot and the backup hold the same files. */
   readonly withSnapshot: boolean;
 }
@@ -56,13 +57,13 @@ export class Disk {
     this.#bucket = bucket;
   }
 
-  async save(boot: Boot, { id, previous, withSnapshot }: Copying): Promise<Copied> {
+  async save(boot: Boot, { id, previous, mustResendAll, withSnapshot }: Copying): Promise<Copied> {
     if (!boot.hasDiskTool) {
       const save = await archive(this.#platform, id);
       return { save, sentBytes: storedBytesOf(save) };
     }
     const at = Date.now();
-    const base = previous?.format === 2 && previous.id !== boot.damagedSaveId ? previous : undefined;
+    const base = previous?.format === 2 && !mustResendAll ? previous : undefined;
     const inherited = base ? packsOf(base) : [];
     const grant = { saveId: id, packs: namesOf(inherited) };
     const reply = await this.#withBucket("save", { saveId: id, base: base && treeOf(base) }, grant);

@@ -42,10 +42,10 @@ export class Saver {
 
   /** Sends what has changed, while the sandbox works on. Returns whether anything had. */
   async saveChanges(boot: Boot): Promise<boolean> {
-    const previous = this.#state.value.save;
+    const { save: previous, mustResendAll = false } = this.#state.value;
     const { save, ...cost } = await this.#write(async (id) => {
       await this.#options.beforeSave(boot);
-      return this.#disk.save(boot, { id, previous, withSnapshot: false });
+      return this.#disk.save(boot, { id, previous, mustResendAll, withSnapshot: false });
     });
     const isSame = previous?.format === 2 && save.format === 2 && previous.root === save.root && cost.sentBytes === 0;
     // The same files keep their save, and so its attachments.
@@ -65,11 +65,11 @@ export class Saver {
   /** Saves with a snapshot and attachments, and pauses the sandbox for it. A container that is `ending` stays paused. */
   async saveWhole(boot: Boot, { ending }: { ending: boolean }): Promise<Save> {
     const { beforeSave, attachTo } = this.#options;
-    const previous = this.#state.value.save;
+    const { save: previous, mustResendAll = false } = this.#state.value;
     const { save, ...cost } = await this.#write(async (id) => {
       if (ending) await this.#pause.begin({ daemon: false });
       await Promise.all([beforeSave(boot), attachTo(boot, id)]);
-      return this.#pause.during(() => this.#disk.save(boot, { id, previous, withSnapshot: true }));
+      return this.#pause.during(() => this.#disk.save(boot, { id, previous, mustResendAll, withSnapshot: true }));
     });
     const kept = save.format === 2 ? { ...save, hasAttachments: true } : save;
     this.#keep({ save: kept, ...cost }, { isNews: true });
@@ -133,7 +133,7 @@ export class Saver {
   #keep({ save, sentBytes, startedAt }: Written, { isNews }: { isNews: boolean }): void {
     const lastSave = { at: isoTime(save.at), bytes: sentBytes, durationMs: Date.now() - startedAt };
     const hadFailed = this.#state.value.saveFailure !== undefined;
-    this.#state.update({ save, lastSave, saving: false, saveFailure: undefined });
+    this.#state.update({ save, lastSave, saving: false, saveFailure: undefined, mustResendAll: false });
     if (isNews || hadFailed) this.#options.events.emit({ type: "sandbox.saved", savedAt: lastSave.at });
   }
 

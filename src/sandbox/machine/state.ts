@@ -15,8 +15,6 @@ export interface Boot {
   readonly country?: string | undefined;
   /** Absent if 0.1.0 started it. */
   readonly hasDiskTool?: boolean;
-  /** A save whose backup would not restore, so that the next one must not build on it. */
-  readonly damagedSaveId?: string;
 }
 
 export interface MachineState extends Omit<MachineStatus, "savedAt" | "country"> {
@@ -24,6 +22,8 @@ export interface MachineState extends Omit<MachineStatus, "savedAt" | "country">
   readonly boot?: Boot | undefined;
   /** The last good save. Without one, the workspace has only ever been in `boot`, if anywhere. */
   readonly save?: Save | undefined;
+  /** A backup would not restore. Its packs may be damaged, so the next save must build on none. */
+  readonly mustResendAll?: boolean;
   /** When a save is wanted, sooner than the periodic one. */
   readonly saveWantedAt?: number | undefined;
 
