@@ -21,6 +21,8 @@ interface Options {
   readonly paddock: PaddockClient;
   /** The names of the parts to run must match it. */
   readonly only: RegExp;
+  /** Cuts the history short. */
+  readonly mostSaves: number;
   readonly dockerHost: string | undefined;
 }
 
@@ -113,19 +115,20 @@ export class SavesBenchmark {
 
   async *#history(): AsyncGenerator<SaveResult> {
     const { paddock } = this.#options;
+    const saves = Math.min(SAVES, this.#options.mostSaves);
     const [firstMs, firstBytes] = [await this.#restoreMs(), await this.#storedBytes()];
-    for (let round = 1; round <= SAVES; round++) {
+    for (let round = 1; round <= saves; round++) {
       await this.#run("node", "-e", workOf(round));
       await this.#save();
     }
     const { length: snapshots } = (await paddock.listSnapshots({ limit: 1000 })).items;
-    yield { name: `Snapshots in ${SAVES} saves`, measured: String(snapshots), isMet: snapshots === 0 };
+    yield { name: `Snapshots in ${saves} saves`, measured: String(snapshots), isMet: snapshots === 0 };
     const bytes = await this.#storedBytes();
     const held = `${megabytes(bytes)}, ${(bytes / firstBytes).toFixed(2)} times a full backup of the same amount of data`;
-    yield { name: `What R2 holds after ${SAVES} saves`, measured: held, isMet: bytes <= 2 * firstBytes };
+    yield { name: `What R2 holds after ${saves} saves`, measured: held, isMet: bytes <= 2 * firstBytes };
     const lastMs = await this.#restoreMs();
     const measured = `${seconds(lastMs)} against ${seconds(firstMs)}`;
-    yield { name: `A restore from R2 after ${SAVES} saves`, measured, isMet: lastMs <= 1.5 * firstMs };
+    yield { name: `A restore from R2 after ${saves} saves`, measured, isMet: lastMs <= 1.5 * firstMs };
   }
 
   async *#forks(): AsyncGenerator<SaveResult> {
