@@ -10,6 +10,8 @@ import { redact } from "./redaction.ts";
 const CREDENTIAL_HEADER = /^((proxy-)?authorization|cookie|(x-(goog-)?)?api-key|(private|job|x-auth)-token|cf-aig-.*)$/;
 /** What could make the upstream see another host, method or path than the rule matched. */
 const OVERRIDE_HEADER = /^x-(http-method(-override)?|method-override|forwarded-host|(original|rewrite)-url)$/;
+/** With it, Google leaves fields out of its reply, and the usage could be one of them. */
+const FIELD_MASK_HEADER = "x-goog-fieldmask";
 /** All that a download needs. GitHub shows a repository's owner the `Referer`, for one. */
 const DOWNLOAD_HEADER = /^(accept(-encoding)?|range|if-(range|none-match|modified-since)|user-agent)$/;
 /** PyPI publishes what each download's User-Agent says, so the container's own could carry text to anyone. */
@@ -26,6 +28,7 @@ export function outbound(request: Request, permit: Permit, body: ReadableStream 
       name === "expect" ||
       (permit.rule === GITHUB_DOWNLOADS.name && !DOWNLOAD_HEADER.test(name)) ||
       (permit.rule && OVERRIDE_HEADER.test(name)) ||
+      (permit.metered && name === FIELD_MASK_HEADER) ||
       (permit.credentials && CREDENTIAL_HEADER.test(name));
     if (!dropped) headers.set(name, value);
   }

@@ -14,6 +14,8 @@ const TRUTHY = /[t1-9]/;
  * `true` stands for any other value that could turn an option on: an object, `true`, or a number but zero.
  */
 type Visitor = (keys: readonly string[], value: string | true) => void;
+/** Is told of every key, whatever its value. `spelling` is the last of `keys`, in the case in which it was written. */
+type KeyVisitor = (keys: readonly string[], spelling: string) => void;
 
 /**
  * Reports each value of a JSON text as it streams by, and holds none of the text. Unlike
@@ -22,6 +24,7 @@ type Visitor = (keys: readonly string[], value: string | true) => void;
  */
 export class JsonScanner {
   readonly #visit: Visitor;
+  readonly #visitKey: KeyVisitor | undefined;
   readonly #decoder = new TextDecoder();
   readonly #open: string[] = [];
   readonly #keys: string[] = [];
@@ -30,8 +33,9 @@ export class JsonScanner {
   #string: string | undefined;
   #escaped = false;
 
-  constructor(visit: Visitor) {
+  constructor(visit: Visitor, visitKey?: KeyVisitor) {
     this.#visit = visit;
+    this.#visitKey = visitKey;
   }
 
   /** Whether every object and array so far has been closed. */
@@ -102,6 +106,7 @@ export class JsonScanner {
       // Some parsers match keys in any case, and take "ſ" for "s".
       this.#keys[this.#keys.length - 1] = value.toUpperCase().toLowerCase();
       this.#wants = "colon";
+      this.#visitKey?.(this.#keys, value);
     } else this.#visit(this.#keys, value);
   }
 }

@@ -62,11 +62,14 @@ async function pass(
   usageOption: UsageOption | undefined,
   asked: AskedModel,
 ): Promise<void> {
-  const scanner = new JsonScanner((keys, value) => {
-    check(keys, value, terms);
-    usageOption?.note(keys);
-    if (value !== true) asked.onValue(keys, value);
-  });
+  const scanner = new JsonScanner(
+    (keys, value) => {
+      check(keys, value, terms);
+      usageOption?.note(keys, value);
+      if (value !== true) asked.onValue(keys, value);
+    },
+    (keys, spelling) => usageOption?.noteKey(keys, spelling),
+  );
   for await (const chunk of source.values({ preventCancel: true })) {
     scanner.feed(chunk);
     await writer.write(usageOption && scanner.isClosed ? usageOption.addTo(chunk) : chunk);

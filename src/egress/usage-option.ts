@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 
 const OPTION = Buffer.from(',"stream_options":{"include_usage":true}');
+const OPTION_KEYS = ["stream_options", "include_usage"];
 
 /**
  * A Chat Completions stream states its usage only if the request asks for that. This adds the option to a request that
@@ -11,12 +12,21 @@ export class UsageOption {
   readonly bytes = OPTION.length;
   #streams = false;
   #asks = false;
+  /** One of the option's keys is in another case, which some providers would ignore. */
+  #isMisspelt = false;
   #added = false;
 
+  /** A key that is repeated takes back what it said before. */
+  noteKey(keys: readonly string[], spelling: string): void {
+    if (!leadsToOption(keys)) return;
+    this.#asks = false;
+    this.#isMisspelt ||= spelling !== keys.at(-1);
+  }
+
   /** Takes note of a value that is set in the request. */
-  note(keys: readonly string[]): void {
+  note(keys: readonly string[], value: string | true): void {
     if (keys.length === 1 && keys[0] === "stream") this.#streams = true;
-    if (keys.length === 2 && keys[0] === "stream_options" && keys[1] === "include_usage") this.#asks = true;
+    if (keys.length === OPTION_KEYS.length && leadsToOption(keys)) this.#asks = value === true && !this.#isMisspelt;
   }
 
   /** `chunk` is the one in which the request's object ends. */
@@ -31,4 +41,8 @@ export class UsageOption {
   padding(): Uint8Array {
     return Buffer.alloc(this.#added ? 0 : this.bytes, " ");
   }
+}
+
+function leadsToOption(keys: readonly string[]): boolean {
+  return keys.every((key, depth) => key === OPTION_KEYS[depth]);
 }

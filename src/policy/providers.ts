@@ -42,10 +42,15 @@ export function isFreeCall(path: string): boolean {
   return Object.values(WIRE_FORMATS).some(({ freeCalls }) => freeCalls?.test(path));
 }
 
-/** Google reads another key, another method and even a request's body from the query, where no guard would see them. */
+/**
+ * Google reads another key, another method and even a request's body from the query, where no guard would see them.
+ * With any other `alt`, its reply would be in a form that the meter cannot read.
+ */
 export function withPlainQuery(target: string): string {
   const url = new URL(target);
-  const kept = [...url.searchParams].filter(([name]) => ["alt", "pageSize", "pageToken"].includes(name));
+  const kept = [...url.searchParams].filter(([name, value]) =>
+    name === "alt" ? ["json", "sse"].includes(value) : ["pageSize", "pageToken"].includes(name),
+  );
   url.search = new URLSearchParams(kept).toString();
   return url.href;
 }

@@ -127,6 +127,17 @@ test.each([
   }
 });
 
+test.each([
+  '"stream_options":{"include_usage":true,"include_usage":false}',
+  '"stream_options":{"include_usage":true},"stream_options":null',
+  '"stream_options":{"include_usage":"false"}',
+  '"stream_options":{"INCLUDE_USAGE":true}',
+  '"STREAM_OPTIONS":{"include_usage":true}',
+])("a stream that only seems to ask for its usage is made to state it: %s", async (options) => {
+  const sent = JSON.parse(await guard(`{"stream":true,${options}}`, {}, speaking("openai-chat")));
+  expect(sent.stream_options).toEqual({ include_usage: true });
+});
+
 test("the scanner finds every string of any JSON under its keys, wherever the chunks end", async () => {
   const depths = (value, depth) => {
     if (typeof value === "string") return [depth];

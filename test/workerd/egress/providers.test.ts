@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { outbound } from "../../../src/egress/forward.ts";
 import { builtInRules } from "../../../src/policy/built-in-rules.ts";
 import { decide } from "../../../src/policy/decide.ts";
 import { routeFor } from "../../../src/policy/model-route.ts";
@@ -52,6 +53,16 @@ describe("a call to a provider", () => {
       target: `${GEMINI}?pageSize=5`,
       credentials: [{ header: "x-goog-api-key", value: "made-up-gemini" }],
     });
+  });
+
+  test.each([
+    ["?alt=sse", "?alt=sse"],
+    ["?alt=proto&fields=candidates", ""],
+  ])("cannot make Google leave the usage out of its reply (%s)", (query, kept) => {
+    const url = `${GEMINI}/gemini-2.5-pro:streamGenerateContent`;
+    const request = new Request(url + query, { method: "POST", headers: { "X-Goog-FieldMask": "candidates" } });
+    const sent = outbound(request, ask(`POST ${request.url}`), null);
+    expect([sent.url, [...sent.headers.keys()]]).toEqual([url + kept, ["accept-encoding"]]);
   });
 });
 
