@@ -10,15 +10,7 @@ modules=$PWD/node_modules
 [ "$(uname -m)" = x86_64 ] && build=x64-baseline || build=arm64
 mv "$modules/opencode-linux-$build/bin/opencode" /usr/local/bin/opencode
 rm -rf "$modules"/opencode-*
-
-# OpenCode has two readers of a checkout's settings. The newer ignores OPENCODE_DISABLE_PROJECT_CONFIG, and runs the
-# checkout's plugins at start. So it is left with no file to look for. Another version may need another patch, or none.
-python3 - <<'END'
-search = b'targets:[".opencode",...i.toReversed()]'
-with open("/usr/local/bin/opencode", "r+b") as program:
-    program.seek(program.read().index(search))
-    program.write(b"targets:[]".ljust(len(search)))
-END
+python3 patch-opencode.py /usr/local/bin/opencode
 
 # The others run on the image's Node, since a repository's may be too old.
 on_node() {

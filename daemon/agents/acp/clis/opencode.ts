@@ -70,7 +70,8 @@ function configFor({ header, provider: known, format, model, baseUrl }: LaunchCo
       [provider]: {
         npm: provider === "openrouter" ? "@openrouter/ai-sdk-provider" : CLIENTS[format],
         options: { baseURL: baseUrl, apiKey: PLACEHOLDER_KEY },
-        models: { [model]: { modalities: { input: ["text", "image"], output: ["text"] } } },
+        // Without a variant called "default" it takes the first, which is the lowest effort.
+        models: { [model]: { modalities: { input: ["text", "image"], output: ["text"] }, variants: { default: {} } } },
         // Else a session would resume with the model that it last had.
         whitelist: [model],
       },
