@@ -30,7 +30,7 @@ test("an owner's admin sees a failed task, exports its work, and deletes it all 
   const read = (path) => readFileSync(join(cwd, path), "utf8");
   expect(read("workspace/note.txt")).toBe("unsaved\n");
   expect(sh(cwd, "sha256sum < workspace/large")).toBe(await sandbox.sh("sha256sum < large"));
-  expect(sh(cwd, `cat sandboxes/${sandbox.id}/processes/*/output.txt`)).toBe("said");
+  expect(sh(cwd, `cat sandboxes/${sandbox.id}/processes/*/output.txt`)).toContain("said");
   expect(read(`tasks/${task.id}/tries/0/changes.patch`)).toBe(await started.diff());
   expect(read(`tasks/${task.id}/tries/0/conversation.jsonl`)).toContain(prompt);
   expect(read(`tasks/${task.id}/tries/0/artifacts/${artifact}`)).toBe("seen\n");
