@@ -141,7 +141,9 @@ await runScript(async (interrupted) => {
       await world.addRules(paddock);
       if (flags.saves) {
         const only = new RegExp(flags.only, "i");
-        return runSaves(new SavesBenchmark({ url, paddock, only, mostSaves: Number(flags.samples), dockerHost: engine.host })).finally(world.close);
+        return runSaves(
+          new SavesBenchmark({ url, paddock, only, mostSaves: Number(flags.samples), dockerHost: engine.host }),
+        ).finally(world.close);
       }
       return runScenarios(
         url,

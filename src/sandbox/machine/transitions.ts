@@ -55,7 +55,15 @@ export class Transitions {
     try {
       const onRetry = (reason: string): void => void events.emit({ type: "sandbox.start_retried", reason });
       const onRestoreFailed = (): void => this.#state.update({ mustResendAll: true });
-      const options = { platform, prepare, onRetry, onRestoreFailed, backupOnly, disk: this.#disk, settings: record.value.settings };
+      const options = {
+        platform,
+        prepare,
+        onRetry,
+        onRestoreFailed,
+        backupOnly,
+        disk: this.#disk,
+        settings: record.value.settings,
+      };
       const { boot, source, reason } = await bootWith(save, options);
       // There is no `await` from here on, so all of this is stored in one write, or none of it.
       if (save && source !== "image")
