@@ -67,7 +67,11 @@ export class Saver {
     const { beforeSave, attachTo } = this.#options;
     const { save: previous, mustResendAll = false } = this.#state.value;
     const { save, ...cost } = await this.#write(async (id) => {
-      if (ending) await this.#pause.begin({ daemon: false });
+      if (ending) {
+        // Once ahead of the pause too, which would else stop a program whose result the observers are waiting for.
+        await beforeSave(boot);
+        await this.#pause.begin({ daemon: false });
+      }
       await Promise.all([beforeSave(boot), attachTo(boot, id)]);
       return this.#pause.during(() => this.#disk.save(boot, { id, previous, mustResendAll, withSnapshot: true }));
     });
