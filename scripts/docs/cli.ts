@@ -31,7 +31,12 @@ function sectionsOf(command: Command, above: string): string[] {
     .usage()
     .replace(optionsOf(command).length > 0 ? "" : "[options]", "")
     .trim()}`.trim();
-  return [`### ${name}`, `\`${usage}\``, sentence, ...(rows.length > 0 ? [table(["Argument", "Meaning"], rows)] : [])];
+  return [
+    `### ${name}`,
+    `\`${usage}\``,
+    sentence,
+    ...(rows.length > 0 ? [table(["Argument or option", "Meaning"], rows)] : []),
+  ];
 }
 
 export async function cliPage(): Promise<string> {

@@ -60,7 +60,7 @@ const GROUPS: Record<string, Record<string, Loader>> = {
     people: async () => (await import("./commands/people.ts")).addPeople,
     tokens: async () => (await import("./commands/tokens.ts")).addTokens,
   },
-  "The service:": {
+  "The deployment:": {
     scaffold: async () => (await import("./commands/scaffold.ts")).addScaffold,
     overview: async () => (await import("./commands/overview.ts")).addOverview,
     owners: async () => (await import("./commands/owners.ts")).addOwners,

@@ -25,7 +25,7 @@ export function rulesForUsers(book: RuleBook, users: readonly string[]): RuleBoo
     Array.from(book, ([name, rule]) => {
       const other = rule.subscriber && users.find((user) => user !== rule.subscriber);
       if (!other) return [name, rule];
-      const advice = `Store an API key in its place, with \`paddock rules set ${name} --secret-stdin\`.`;
+      const advice = `Store an API key in its place, with \`paddock providers key ${name}\`.`;
       return [name, withheld(rule, `${whose(rule)}, so it does not serve work by ${other}. ${advice}`)];
     }),
   );

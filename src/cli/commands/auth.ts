@@ -18,7 +18,7 @@ export function addAuth(program: Command, cli: Cli): void {
 
   auth
     .command("login", { isDefault: true })
-    .description("sign in with your browser. --url names the service, and --owner your team")
+    .description("sign in with your browser. --url names the server, and --owner your team")
     .option("--no-browser", "only print the address to open")
     .action(({ browser }: { browser: boolean }) => signInToPaddock(cli, browser));
 

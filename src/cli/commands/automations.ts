@@ -74,7 +74,7 @@ export function addAutomations(program: Command, cli: Cli): void {
       `${Object.keys(AGENTS).join(", ")} or the deployment's own; by default, the first that has a key`,
     )
     .option("--model <model>", "instead of the agent's default")
-    .option("--tries <count>", "run it in this many forks, and take the best", asCount)
+    .option("--tries <count>", "let this many agents try it side by side, and take the best", asCount)
     .option("--check <command>", "it fails unless this passes")
     .addOption(new Option("--deliver <how>", "pull_request for GitHub, and else diff").choices(deliveryKind.options))
     .option("--timeout <time>", "stop it after this long, such as 20m", asDuration)

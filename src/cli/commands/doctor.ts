@@ -17,7 +17,7 @@ const LIFETIME_MS = 3_600_000;
 export function addDoctor(program: Command, cli: Cli): void {
   program
     .command("doctor")
-    .summary("check that the service keeps its promises")
+    .summary("check that the server keeps its promises")
     .description("Check GitHub, and in a new sandbox the privilege drop, egress, CA trust, saves, starts and location.")
     .option("--probe <host:port>", "a listener of yours, not on 80 or 443, that a sandbox must not reach", asProbe)
     .action(({ probe }: { probe?: string }) => examine(cli, probe));

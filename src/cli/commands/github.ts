@@ -69,7 +69,7 @@ export function addGitHub(program: Command, cli: Cli): void {
     .command("connect")
     .description("make a GitHub App in your browser, or connect with a token or an app that you have")
     .addOption(new Option("--org <name>", "the organization that the new app belongs to").conflicts(byHand))
-    .option("--public-url <url>", "where GitHub can reach the service, if not where this program does")
+    .option("--public-url <url>", "where GitHub can reach the server, if not where this program does")
     .option("--host <host>", "of a GitHub Enterprise")
     .addOption(new Option("--token-stdin", "use a token, from a pipe or typed unseen").conflicts("appId"))
     .addOption(new Option("--webhook", "use the token that the github rule has already").conflicts("appId"))

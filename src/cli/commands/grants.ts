@@ -7,7 +7,7 @@ export function addGrants(rules: Command, cli: Cli): void {
   rules
     .command("grant")
     .description("let an owner use the Worker's secret for a built-in rule. It needs the admin token")
-    .argument("<rule>", "anthropic, openai, github or npm")
+    .argument("<rule>", "anthropic, openai, openrouter, google, github or npm")
     .argument("<owner>")
     .action(async (rule: string, owner: string) => {
       const grant = await cli.paddock.grantEgressRule({ owner, rule });

@@ -36,10 +36,10 @@ export function addRun(program: Command, cli: Cli): void {
   const run = program
     .command("run")
     .summary("run a task on a folder or a repository, and show the diff")
-    .description("Hand a task to the service, and watch it. The work is shown on stderr, and the diff goes to stdout.")
+    .description("Hand a task to the server, and watch it. The work is shown on stderr, and the diff goes to stdout.")
     .argument("<source>", "a folder, owner/repo on GitHub, or a git URL");
   withPromptArgument(run, "what to do")
-    .option("--tries <count>", "run the task in this many forks, and compare them", asCount)
+    .option("--tries <count>", "let this many agents try it side by side, and take the best", asCount)
     .option("--name <name>", "name the task and its sandbox")
     .option("--rm", "delete the task afterwards, unless something failed")
     .option(

@@ -78,7 +78,7 @@ function requestHandler(
 export function withHowToAttach(task: Task): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof PaddockError) || error.code === "not_found") throw error;
-    const way = `The task is still on the service: paddock tasks attach|cancel ${quoted(nameOf(task))}`;
+    const way = `The task is still on the server: paddock tasks attach|cancel ${quoted(nameOf(task))}`;
     throw new PaddockError(error.code, `${error.message}\n${way}`, { cause: error });
   };
 }

@@ -59,7 +59,7 @@ async function chatGptServer({ via, origin, principal }: Caller, { issuer }: Log
     throw new PaddockError(
       "unsupported",
       "OpenAI allows its sign-in only for a program on your own computer, so it works only under `npm start`. " +
-        "Here, store an API key with `paddock rules set openai --secret-stdin`.",
+        "Here, store an API key with `paddock providers key openai`.",
     );
   }
   const server = await new Discovery("issuer", issuer ?? CHATGPT.issuer, principal.admin).server();
@@ -70,6 +70,6 @@ function noClaudeSignIn(): PaddockError {
   return new PaddockError(
     "unsupported",
     "Paddock has no Claude sign-in, as Anthropic's terms do not let another product offer one: " +
-      "https://code.claude.com/docs/en/legal-and-compliance. Store a key with `paddock rules set anthropic --secret-stdin`.",
+      "https://code.claude.com/docs/en/legal-and-compliance. Store a key with `paddock providers key anthropic`.",
   );
 }

@@ -146,7 +146,7 @@ export const sessionRoutes = {
   stopTask: {
     method: "DELETE",
     path: "/sessions/{session}/tasks/{task}",
-    summary: "Stop a background task",
+    summary: "Stop a background job",
     input: ofSession.extend({ task: id }),
     output: nothing,
   },

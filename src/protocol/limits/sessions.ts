@@ -49,7 +49,7 @@ export const sessionLimits = {
   conversationBytes: 20 * MIB,
   /** How far that may grow during a turn. Past it the turn fails, and the next goes on from what was stored. */
   storedConversationBytes: 64 * MIB,
-  /** How long an agent's process stays warm with no turn and no background task. */
+  /** How long an agent's process stays warm with no turn and no background job. */
   warmAgentMs: 5 * MINUTE_MS,
   /** Such processes in a sandbox. The one idle for longest goes first. */
   warmAgents: 4,
