@@ -61,8 +61,9 @@ export class Machine {
     this.#upkeep = options.jobs.define("upkeep", async () => {
       if (options.platform.deletion.aborted) return undefined;
       // A reset may have come after a stop, and before the registry was told of it.
-      // It takes the lock, as it would else free a save that a rollback has just borrowed.
-      if (!this.#liveness.needsUpkeep()) return void (await this.#exclusively(() => transitions.saver.tidy()));
+      // Not while a rollback has the lock, as it would free the save that has just been borrowed.
+      if (!this.#liveness.needsUpkeep() && !this.#lock.isLocked())
+        return void (await this.#lock.runExclusive(() => transitions.saver.tidy()));
       // A save can take minutes, so it runs beside the job, which stays as a watchdog.
       inBackground(
         "upkeep",
