@@ -55,13 +55,17 @@ const againstThePlatform: Scenario[] = [
     target: { extra: 40 },
     unit: "MB",
     samples: 3,
-    sample: (run, side) =>
-      run(
-        "script",
-        side === "paddock"
-          ? `sleep 1; ${residentMegabytes("$(pgrep -of '^node .*daemon/main.cjs')")}`
-          : `env -i PATH=$PATH node -e 'setTimeout(() => {}, 1500)' & sleep 1; ${residentMegabytes("$!")}`,
-      ),
+    async sample(run, side) {
+      if (side === "baseline")
+        return run(
+          "script",
+          `env -i PATH=$PATH node -e 'setTimeout(() => {}, 1500)' & sleep 1; ${residentMegabytes("$!")}`,
+        );
+      // Not the shared sandbox, whose daemon has run thousands of commands by now.
+      const sandbox = randomId();
+      const script = `sleep 1; ${residentMegabytes("$(pgrep -of '^node .*daemon/main.cjs')")}`;
+      return run("script", script, sandbox).finally(() => run("remove", undefined, sandbox));
+    },
   },
   {
     name: "Warm command",
