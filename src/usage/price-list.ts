@@ -5,6 +5,7 @@ import type { OwnPrice, Price } from "../protocol/api/usage.ts";
 import { rounded } from "../protocol/cost.ts";
 import { limits } from "../protocol/limits/index.ts";
 import type { ProviderName } from "../protocol/providers.ts";
+import { NEWER_PRICES } from "./newer-prices.ts";
 import type { Charge } from "./tally.ts";
 
 const MILLION = 1_000_000;
@@ -107,8 +108,9 @@ export class PriceList {
       web_searches: use.webSearches ?? 0,
     };
     const tier = variant === undefined ? {} : { priceContext: { service_tier: variant } };
-    for (const providerId of new Set([this.#provider, model.includes("/") ? "openrouter" : undefined])) {
-      const found = this.#calculate(counts, model, { ...tier, ...(providerId && { providerId }) });
+    const providerIds = new Set([this.#provider, model.includes("/") ? "openrouter" : undefined]);
+    for (const table of [...Array.from(providerIds, (providerId) => ({ providerId })), { provider: NEWER_PRICES }]) {
+      const found = this.#calculate(counts, model, { ...tier, ...table });
       // Some models are listed with no rates. A variant that is not listed would get the usual ones, which may be far lower.
       if (found?.model_price.input_mtok === undefined) continue;
       if (!variant || found.model.price_variants?.some(({ when }) => when.service_tier === variant)) return found;

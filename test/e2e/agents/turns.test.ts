@@ -13,7 +13,7 @@ import {
   sessionOf,
 } from "../support/agents.ts";
 
-const { model, script, callWith, unsavedSandbox } = await ownerWithModel();
+const { paddock, model, script, callWith, unsavedSandbox } = await ownerWithModel();
 const sandbox = await unsavedSandbox({ env: { MY_TOKEN: "from-the-sandbox" } });
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
@@ -30,6 +30,8 @@ describe.each(AGENTS)("%s", (agent) => {
     const turn = await session.finish(first);
     expect(turn).toMatchObject({ text: "All done.", usage: times(3) });
     expect(callWith(first).key).toBe(ROUTES[agent].key);
+    // A new version of an agent may bring a default model that the prices lack.
+    expect(await paddock.getPrice({ model: callWith(first).model })).toMatchObject({ source: "built-in" });
 
     const output = "hello\nagent\nfrom-the-sandbox\nCapEff:\t0000000000000000\nNoNewPrivs:\t1";
     expect(await session.transcript()).toMatchObject([

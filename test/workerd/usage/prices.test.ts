@@ -99,6 +99,11 @@ test.each([
   ],
   // With priority, twice that.
   ["a response with priority", RESPONSES, { ...response, service_tier: "priority" }, 0.027],
+  // GPT-6.3 Astra: $8 input, $0.40 read, $40 output. 0.016 + 0.0032 + 0.04
+  ["a model that is newer than the library", RESPONSES, { ...response, model: "gpt-6.3-astra" }, 0.0592],
+  ["that with priority", RESPONSES, { ...response, model: "gpt-6.3-astra", service_tier: "priority" }, 0.1184],
+  // Opus 5.6: $4 input, $0.20 read, $5 written, $8 written for an hour, $20 output. 0.004 + 0.02 + 0.02 + 0.016 + 0.04
+  ["a newer Claude", MESSAGES, message("claude-opus-5-6", { ...claudeInput, output_tokens: 2000 }), 0.1],
   ["a chat completion", "openai.test/v1/chat/completions", { model: "gpt-5", usage: chatUsage }, 0.0135],
   [
     "a stream of chat completions, through a gateway",
