@@ -18,9 +18,22 @@ const world = await tourWorld(async (page, screen, { asks }) => {
   if (asks || /\/|consent/.test(screen)) await auditOnce(page, screen);
 });
 
-test.for(Object.keys(tours))("a double click on any control that acts acts once: %s", { timeout: 300_000 }, (name) =>
+const { heavy, light } = Object.groupBy(Object.keys(tours), (name) =>
+  /sandbox|task|environment/.test(name) ? "heavy" : "light",
+);
+
+test.for(heavy)("a double click on any control that acts acts once: %s", { timeout: 300_000 }, (name) =>
   tours[name](world),
 );
+
+// These start no container and mostly wait, for a button to settle or a call to be repeated. So three go side by side.
+test("a double click acts once on the owner's pages too", { timeout: 300_000 }, async () => {
+  const toCome = light.values();
+  async function takeTours() {
+    for (const name of toCome) await tours[name](world);
+  }
+  await Promise.all([takeTours(), takeTours(), takeTours()]);
+});
 
 test("the keyboard reaches each page of the owner's, and each passes the audit", async () => {
   // An owner of its own goes first, since the admin token is also shown what all the other tests are doing.
