@@ -62,7 +62,7 @@ export default defineConfig({
     maxWorkers: 3,
     projects: [
       { test: quick("node") },
-      { test: quick("workerd"), plugins: [workerd] },
+      { test: { ...quick("workerd"), setupFiles: "test/workerd/support/load-prices.ts" }, plugins: [workerd] },
       { test: { name: "programs", include: ["test/programs/**/*.test.ts"], testTimeout: 60_000 } },
       withContainers("e2e"),
       withContainers("slow"),

@@ -35,11 +35,16 @@ export class TaskFiles {
 
   /** Deletes every object but those of the revisions, checks and messages in `kept`. */
   async deleteAll(kept: ReadonlySet<string> = new Set()): Promise<void> {
+    for await (const names of this.pagesOfNames()) {
+      const keys = names.filter((name) => !kept.has(String(name.split(".", 1)[0]))).map((name) => this.#prefix + name);
+      if (keys.length > 0) await this.#bucket.delete(keys);
+    }
+  }
+
+  async *pagesOfNames(): AsyncGenerator<FileName[]> {
     for (let cursor: string | undefined, isMore = true; isMore; ) {
       const page = await this.#bucket.list({ prefix: this.#prefix, ...(cursor && { cursor }) });
-      const subjectOf = (key: string): string => String(key.slice(this.#prefix.length).split(".", 1)[0]);
-      const keys = page.objects.map(({ key }) => key).filter((key) => !kept.has(subjectOf(key)));
-      if (keys.length > 0) await this.#bucket.delete(keys);
+      yield page.objects.map(({ key }) => key.slice(this.#prefix.length) as FileName);
       [isMore, cursor] = page.truncated ? [true, page.cursor] : [false, undefined];
     }
   }

@@ -9,6 +9,7 @@ import type { Routes } from "../../protocol/route.ts";
 import type { Save } from "../../protocol/save.ts";
 import { archivesOf } from "../../registry/save-archives/archives.ts";
 import { sandboxOf } from "../../sandbox/sandbox.ts";
+import { TaskFiles } from "../../tasks/files.ts";
 import { explain } from "../explain.ts";
 import type { Context, UseCase } from "../operation.ts";
 import { download, events, json, jsonLines, untilFailure } from "./entries.ts";
@@ -79,6 +80,12 @@ export class ExportContents {
     const task = await reader.read("getTask", { id });
     yield json(`tasks/${id}/task.json`, task);
     yield events(`tasks/${id}/events.jsonl`, await reader.read("taskEvents", { id, follow: false }));
+    // No route gives a prompt's images back.
+    const files = new TaskFiles(this.#context.env, id);
+    for await (const names of files.pagesOfNames()) {
+      for (const name of names.filter((each) => each.endsWith(".images.json")))
+        yield json(`tasks/${id}/prompts/${name}`, await (await files.get(name)).json());
+    }
     for (const index of task.tries.keys()) {
       const [folder, which] = [`tasks/${id}/tries/${index}`, { id, try: index }];
       yield jsonLines(`${folder}/conversation.jsonl`, reader.items("readTaskTranscript", which));

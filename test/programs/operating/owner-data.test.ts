@@ -59,6 +59,7 @@ test("an export opens with tar, and has the owner's records and none of its cred
   const read = (path) => readFileSync(join(cwd, "out", path), "utf8");
   expect(JSON.parse(read(`tasks/${kept.task.id}/task.json`)).prompt).toBe(kept.task.prompt);
   expect(read(`tasks/${kept.task.id}/events.jsonl`)).toContain('"type":"task.message"');
+  expect(sh(cwd, `cat out/tasks/${kept.task.id}/prompts/*.images.json`)).toContain("iVBORw0KGgo=");
   expect(read("prices.jsonl")).toContain("our-model");
   expect(read("people.jsonl")).toContain("ann@acme.test");
   expect(read("activity.jsonl")).toContain("Create a task");
