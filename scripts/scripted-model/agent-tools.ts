@@ -50,8 +50,8 @@ export function inWords(move: Reply, call: ModelCall): Reply {
 export function toolFor(move: ToolMove, call: ModelCall): ToolCall {
   if ("call" in move) return [move.call, move.input];
   const tools = toolsOf(call);
-  // Qwen Code refuses a command that starts with a long sleep.
-  if (tools && "run" in move) return [tools.shell, { command: move.run.replace(/^sleep /, "true; sleep ") }];
+  // Qwen Code refuses a command that starts with a long sleep, or with a sed of a file that it has not read.
+  if (tools && "run" in move) return [tools.shell, { command: move.run.replace(/^(?=sleep |sed )/, "true; ") }];
   if (tools && "create" in move) return tools.create(move.create, move.content);
   if (tools && "mcp" in move) return [tools.mcp(move.mcp, move.tool), move.input];
   throw new Error(`The scripted model has no tool for ${JSON.stringify(move)} in ${call.format}.`);

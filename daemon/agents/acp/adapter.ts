@@ -10,7 +10,8 @@ import type { AcpCli, LaunchContext } from "./cli.ts";
 import { journalFormat } from "./history/journal.ts";
 import type { ModelRelay } from "./model-relay.ts";
 
-const SHELL_START = "paddock/bash-env";
+/** Where Bash would look in place of `BASH_ENV` when its input is a socket, as it is under Node's `exec`. */
+const SHELL_START = ".bashrc";
 
 /** The adapter for any CLI that speaks the Agent Client Protocol. */
 export function acpAdapter(cli: AcpCli): Adapter {
