@@ -39,7 +39,12 @@ test("a deployment adds an agent with a row and a line in its image", async () =
     approvals: "ask",
     instructions: "BE-BRIEF",
   });
-  const images = [{ mediaType: "image/png", data: "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==" }];
+  const images = [
+    {
+      mediaType: "image/png",
+      data: "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==",
+    },
+  ];
   await expect(session.submit("Look.", { images })).rejects.toMatchObject({ code: "unsupported" });
   const first = script({ run: "echo $HOME [$TINY_URL]" }, { say: "Said once." });
   const turn = await session.submit(first);
