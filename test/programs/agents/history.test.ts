@@ -11,7 +11,7 @@ const HISTORY = { folder: "kept" };
 function newHome() {
   const home = mkdtempSync(join(tmpdir(), "paddock-history-"));
   onTestFinished(() => rmSync(home, { recursive: true }));
-  for (const folder of ["kept", "paddock"]) mkdirSync(join(home, folder));
+  mkdirSync(join(home, "kept"));
   return home;
 }
 
@@ -20,6 +20,7 @@ const linesOf = (home) => readFileSync(join(home, JOURNAL), "utf8").match(/.*?\n
 /** The folder as a new process gets it from these lines. */
 async function restored(lines, history = HISTORY) {
   const home = newHome();
+  mkdirSync(join(home, "paddock"));
   writeFileSync(join(home, JOURNAL), journalFormat.dropCompacted(lines).join(""));
   await restore(home, history);
   return join(home, "kept");

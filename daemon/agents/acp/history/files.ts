@@ -32,6 +32,7 @@ const SLACK_BYTES = 1024 * 1024;
 
 /** Adds to the journal what has changed in the CLI's files. */
 export async function record(home: string, { folder }: History): Promise<void> {
+  await mkdir(dirname(join(home, JOURNAL)), { recursive: true });
   const files = await readAll(join(home, folder), join(home, SCRATCH));
   const indexPath = join(home, INDEX);
   const index: Index | undefined = existsSync(indexPath) ? JSON.parse(await readFile(indexPath, "utf8")) : undefined;
