@@ -30,6 +30,7 @@ export const SUMMARY = "summary\n";
 
 /** An agent that writes each prompt down, and answers with what it remembers. */
 const adapter = {
+  fixedAtStart: [],
   conversationFormat: {
     isNeeded: () => true,
     isCompaction: (line) => line === SUMMARY,
@@ -59,4 +60,4 @@ const adapter = {
   },
 };
 
-export const ADAPTERS = { claude: adapter };
+export const adapterFor = () => adapter;
