@@ -9,7 +9,14 @@ if (typeof trustedTypes === "object") {
 // Else its search tries to make a worker from a string, which the content security policy reports.
 Object.assign(window, { Worker: undefined });
 
-document.body.style.margin = "0";
+// Redoc's links and methods are too pale to read, and a keyboard cannot scroll its blocks of code.
+const overrides = new CSSStyleSheet();
+overrides.replaceSync(`
+  body { margin: 0; }
+  :root { --color-blue-6: var(--color-blue-8) !important; --code-wrap: pre-wrap !important; }
+  * { --tag-color: var(--text-color-secondary) !important; }
+  pre { white-space: pre-wrap !important; }`);
+document.adoptedStyleSheets = [overrides];
 init(
   "/openapi.json",
   { disableTelemetry: true, router: "hash", codeSamples: { languages: [{ lang: "curl" }, { lang: "TypeScript" }] } },
