@@ -5,7 +5,7 @@ import { projectRoot } from "../../../scripts/local/paths.ts";
 import { builtCli, folderWith, oldestNode, start } from "../../e2e/cli/support.ts";
 
 const { installed } = await builtCli();
-const bin = folderWith({ paddock: `#!/bin/sh\nexec '${oldestNode}' -- '${join(installed, "cli.js")}' "$@"\n` });
+const bin = folderWith({ paddock: `#!/bin/sh\nexec '${oldestNode}' -- '${join(installed, "cli.cjs")}' "$@"\n` });
 chmodSync(join(bin, "paddock"), 0o755);
 
 /** What npm and the container engine need of this machine's settings. */
