@@ -34,7 +34,7 @@ test("the tutorial goes from a clone to a pull request, and on to a Paddock of o
   onTestFinished(() => Promise.all([model.close(), registry.close()]));
   const { hosts } = (await paddock.listEgressRules()).items.find(({ name }) => name === "npm");
   await Promise.all([useScriptedModel(paddock, model), paddock.putEgressRule({ ...registry.rule, hosts })]);
-  expect(await reader.next({ input: "my-own-key\n" })).toContain("anthropic");
+  expect(await reader.next({ input: "my-own-key\n" })).toContain("Anthropic accepts the key");
   expect((await paddock.listEgressRules()).items.find(({ name }) => name === "anthropic").upstream).toContain(
     model.url,
   );
