@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { readText } from "../protocol/bounded-body.ts";
 import { type ErrorCode, errorBody, PaddockError } from "../protocol/errors.ts";
+import { jsonIfAny } from "../protocol/json-if-any.ts";
 import { MIB } from "../protocol/limits/units.ts";
 import { despiteRateLimits, rateLimitMs } from "../protocol/rate-limit.ts";
 
@@ -91,13 +92,4 @@ async function moved(api: GitHubApi, redirect: Response): Promise<PaddockError> 
     "repository_moved",
     `${cause} Register the checkout again with the new url and the same base.`,
   );
-}
-
-/** Undefined if the text is not JSON. During an outage GitHub answers with HTML, or with JSON that is cut short. */
-export function jsonIfAny(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

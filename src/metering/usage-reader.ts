@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { createParser } from "eventsource-parser";
 import * as z from "zod";
+import { jsonIfAny } from "../protocol/json-if-any.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { type ModelUse, merged, tokensOf } from "./model-use.ts";
 import { optionalText, type Statement, statedUsage, usageMetadata, variantOf } from "./stated-usage.ts";
@@ -78,7 +79,7 @@ export class UsageReader {
   #read(json: string): void {
     this.#heldBytes = 0;
     // Gemini streams one array, unless it is asked for events.
-    for (const each of [parseJson(json)].flat()) {
+    for (const each of [jsonIfAny(json)].flat()) {
       const found = document.safeParse(each).data;
       if (found) this.#take(found);
     }
@@ -111,13 +112,4 @@ function textBytes(value: unknown): number {
   if (typeof value === "string") return Buffer.byteLength(value);
   if (typeof value !== "object" || value === null) return 0;
   return Object.entries(value).reduce((sum, [key, each]) => sum + (key === "type" ? 0 : textBytes(each)), 0);
-}
-
-/** A reply that is not JSON states no usage, which the meter deals with. */
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,10 +1,10 @@
-import { jsonIfAny } from "../../github/ask.ts";
 import type { Job } from "../../objects/jobs.ts";
 import { logError } from "../../objects/log.ts";
 import type { GitHubDelivery } from "../../protocol/api/github.ts";
 import { messageOf, PaddockError } from "../../protocol/errors.ts";
 import { isoTime } from "../../protocol/fields.ts";
 import { randomId, sha256Hex } from "../../protocol/ids.ts";
+import { jsonIfAny } from "../../protocol/json-if-any.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { validate } from "../../protocol/validate.ts";
 import { retryTime, type Services } from "../services.ts";
