@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import {
   type AdapterContext,
   type AdapterSession,
@@ -107,6 +108,7 @@ export class AgentSession {
       id,
       header,
       grants: conversation.copy,
+      read: async (path, maxBytes) => supervisor.current?.home.readOutside(resolve(header.cwd, path), maxBytes) ?? "",
       send: (report) =>
         context.emit({ type: "raw", value: { ...report, session: context.session, turn: id } as JsonValue }),
     });

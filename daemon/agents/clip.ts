@@ -1,9 +1,6 @@
 import { limits } from "../../src/protocol/limits/index.ts";
-import type { ToolUse } from "../../src/protocol/sessions/request.ts";
 
-const SUMMARY_BYTES = 2000;
-
-function jsonBytes(value: unknown): number {
+export function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value ?? null));
 }
 
@@ -20,12 +17,4 @@ export function clip(text: string, maxBytes: number): { text: string; truncated?
 export function nestsTooDeeply(value: unknown, depth = 0): boolean {
   if (typeof value !== "object" || value === null) return false;
   return depth >= limits.requestDepth || Object.values(value).some((each) => nestsTooDeeply(each, depth + 1));
-}
-
-/** An input that is too large becomes its JSON text, cut. */
-export function clipToolUse({ tool, summary, input }: ToolUse): ToolUse {
-  const names = { tool: clip(tool, SUMMARY_BYTES).text, summary: clip(summary, SUMMARY_BYTES).text };
-  if (nestsTooDeeply(input)) return { ...names, input: null, truncated: true };
-  if (jsonBytes(input) <= limits.toolTextBytes) return { ...names, input: input ?? null };
-  return { ...names, input: clip(JSON.stringify(input), limits.toolTextBytes).text, truncated: true };
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { isAbsolute, normalize } from "node:path";
-import type { ToolUse } from "../../src/protocol/sessions/request.ts";
 import { clip } from "./clip.ts";
+import type { ToolCall } from "./tool-call.ts";
 
 const NAME_BYTES = 2000;
 
@@ -29,7 +29,7 @@ export function isGranted({ grants, coveredBy }: Scope, granted: Grants): boolea
   return grants.length > 0 && grants.every((grant) => granted.allows(grant));
 }
 
-export function sameCall({ tool, input }: Pick<ToolUse, "tool" | "input">): Scope {
+export function sameCall({ tool, input }: ToolCall): Scope {
   return { label: `${shown(tool)} with exactly this input`, grants: [hash("call", tool, input)] };
 }
 
@@ -43,7 +43,7 @@ export function sameCommand(tool: string, command: string, cwd: string): Scope {
 }
 
 /** For a call that only creates or edits `paths`. */
-export function sameFiles(use: ToolUse, paths: readonly string[]): Scope {
+export function sameFiles(use: ToolCall, paths: readonly string[]): Scope {
   const names = paths.map((path) => JSON.stringify(path)).join(", ");
   // The label must name each file in full, and in a way that cannot mean another.
   const isPlain = (path: string): boolean => isAbsolute(path) && normalize(path) === path;

@@ -10,8 +10,9 @@ import {
   type ToolUse,
   type Verdict,
 } from "../../src/protocol/sessions/request.ts";
-import { clipToolUse } from "./clip.ts";
 import { type Grants, isGranted, type Scope } from "./grants.ts";
+import { type ReadFile, showCall, withReplacedFiles } from "./show-call.ts";
+import type { ToolCall } from "./tool-call.ts";
 import type { TurnEvent } from "./turn-event.ts";
 
 /** What the agent is told in place of what it asked for. */
@@ -19,7 +20,7 @@ export interface Refusal {
   readonly refusal: string;
 }
 
-export interface Permission extends ToolUse {
+export interface Permission extends ToolCall {
   readonly call?: string | undefined;
   readonly scope: Scope;
 }
@@ -32,9 +33,11 @@ interface Options {
   readonly turn: string;
   readonly header: RunHeader;
   readonly grants: Grants;
+  readonly read: ReadFile;
   report(report: TurnEvent): void;
 }
 
+const STOPPED = "The turn was stopped.";
 export const NO_ONE_TO_ASK = "No one is here to answer. Decide for yourself, and say what you assumed.";
 
 /** A turn's permissions and questions. They wait in the daemon, so each is answered once even if the object is reset. */
@@ -42,6 +45,8 @@ export class Requests {
   readonly #options: Options;
   readonly #waiting = new Map<string, (outcome: RequestOutcome, answer: RequestAnswer) => void>();
   readonly #verdicts = new Map<string | undefined, Verdict>();
+  /** Counted, so that a request which is being prepared is withdrawn too. */
+  #withdrawals = 0;
 
   constructor(options: Options) {
     this.#options = options;
@@ -49,12 +54,12 @@ export class Requests {
 
   /** Resolves with nothing if the call may go ahead. */
   async permit({ call, scope, ...use }: Permission, signal?: AbortSignal): Promise<Refusal | undefined> {
-    const { header, grants } = this.#options;
+    const { header, grants, read } = this.#options;
     if (header.approvals === "never" || isGranted(scope, grants)) return undefined;
-    const answer = await this.#open(
-      { kind: "permission", call, sessionScope: scope.label, ...clipToolUse(use) },
-      signal,
-    );
+    const withdrawals = this.#withdrawals;
+    const shown = showCall(await withReplacedFiles(use, read));
+    if (signal?.aborted || withdrawals !== this.#withdrawals) return { refusal: STOPPED };
+    const answer = await this.#open({ kind: "permission", call, sessionScope: scope.label, ...shown }, signal);
     if (answer.decision === "deny") this.#verdicts.set(call, { denial: answer.message ?? "" });
     if (answer.decision !== "allow") return { refusal: answer.message || "The user denied this." };
     if (answer.scope === "session") for (const grant of scope.grants) grants.allow(grant);
@@ -85,7 +90,8 @@ export class Requests {
   }
 
   withdrawAll(): void {
-    for (const close of this.#waiting.values()) close("withdrawn", { message: "The turn was stopped." });
+    this.#withdrawals++;
+    for (const close of this.#waiting.values()) close("withdrawn", { message: STOPPED });
   }
 
   async #open(asked: Asked, signal: AbortSignal | undefined): Promise<RequestAnswer> {

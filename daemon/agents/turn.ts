@@ -1,12 +1,14 @@
 import type { TurnOutcome } from "../../src/protocol/daemon/agents.ts";
 import { limits } from "../../src/protocol/limits/index.ts";
 import type { RunHeader } from "../../src/protocol/run-header.ts";
-import type { Question, ToolUse } from "../../src/protocol/sessions/request.ts";
+import type { Question } from "../../src/protocol/sessions/request.ts";
 import type { Usage } from "../../src/protocol/sessions/turn.ts";
-import { clip, clipToolUse } from "./clip.ts";
+import { clip } from "./clip.ts";
 import type { Grants } from "./grants.ts";
 import { describeProviderError, type ProviderError, providerFailure } from "./provider-error.ts";
 import { type Refusal, Requests } from "./requests.ts";
+import { type ReadFile, showCall } from "./show-call.ts";
+import type { ToolCall } from "./tool-call.ts";
 import type { TurnEvent } from "./turn-event.ts";
 
 /** Deltas that come within this time travel as one, so that each token is not a stored event. */
@@ -18,6 +20,7 @@ interface Options {
   readonly id: string;
   readonly header: RunHeader;
   readonly grants: Grants;
+  readonly read: ReadFile;
   send(report: TurnEvent): void;
 }
 
@@ -40,11 +43,11 @@ export class Turn {
   #unfinished: { id: string; text: string } | undefined;
   #over = false;
 
-  constructor({ id, header, grants, send }: Options) {
+  constructor({ id, header, grants, read, send }: Options) {
     this.id = id;
     this.header = header;
     this.#send = send;
-    this.requests = new Requests({ turn: id, header, grants, report: (report) => this.#report(report) });
+    this.requests = new Requests({ turn: id, header, grants, read, report: (report) => this.#report(report) });
   }
 
   /** Part of the message that will follow under the same id. */
@@ -72,9 +75,9 @@ export class Turn {
     if (text) this.#report({ type: "reasoning", ...clip(text, limits.agentMessageBytes) });
   }
 
-  toolCall(call: string, use: ToolUse): void {
+  toolCall(call: string, use: ToolCall): void {
     this.#openCalls.add(call);
-    this.#report({ type: "tool.call", call, ...clipToolUse(use) });
+    this.#report({ type: "tool.call", call, ...showCall(use) });
   }
 
   toolResult(call: string, output: string, isError: boolean): void {

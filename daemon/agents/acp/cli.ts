@@ -1,7 +1,7 @@
 import type { ClientContext, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { ModelEndpoint } from "../../../src/protocol/providers.ts";
 import type { RunHeader } from "../../../src/protocol/run-header.ts";
-import type { ToolUse } from "../../../src/protocol/sessions/request.ts";
+import type { ToolCall } from "../tool-call.ts";
 import type { History } from "./history/files.ts";
 
 export interface LaunchContext extends Pick<ModelEndpoint, "format" | "provider"> {
@@ -50,5 +50,5 @@ export interface AcpCli {
   describe?(
     call: Call,
     header: RunHeader,
-  ): Partial<ToolUse> & { readonly output?: string | undefined; readonly failed?: boolean };
+  ): Partial<Pick<ToolCall, "tool" | "input">> & { readonly output?: string | undefined; readonly failed?: boolean };
 }

@@ -1,10 +1,11 @@
 import type { ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { Changes } from "../../../src/protocol/changes.ts";
-import type { ToolUse } from "../../../src/protocol/sessions/request.ts";
 import { ONLY_THIS_CALL, type Scope, sameCall, sameCommand, sameFiles } from "../grants.ts";
 import type { Refusal } from "../requests.ts";
+import type { ToolCall } from "../tool-call.ts";
 import type { Turn } from "../turn.ts";
 import type { AcpCli, Call } from "./cli.ts";
+import { partsOf } from "./parts.ts";
 
 const INPUT_WAIT_MS = 5000;
 /** A command with any other field, such as a folder or variables of its own, is not "this command in this folder". */
@@ -41,7 +42,7 @@ export class ToolCalls {
   }
 
   /** Resolves with nothing if the call may go ahead. */
-  async permit(asked: ToolCallUpdate): Promise<(Refusal & Pick<ToolUse, "tool">) | undefined> {
+  async permit(asked: ToolCallUpdate): Promise<(Refusal & Pick<ToolCall, "tool">) | undefined> {
     const id = asked.toolCallId;
     const isLate = this.#cli.asksBeforeInput === true;
     if (isLate) await this.#changes.until(() => this.#reported.has(id), INPUT_WAIT_MS);
@@ -64,12 +65,14 @@ export class ToolCalls {
     return call;
   }
 
-  #report(call: Call): ToolUse {
+  #report(call: Call): ToolCall {
     const described = this.#cli.describe?.(call, this.#turn.header);
     const tool = described?.tool ?? call.name ?? call.kind ?? call.firstTitle;
-    const input = described?.input ?? call.rawInput ?? { title: call.title, content: call.content ?? undefined };
+    const given = described?.input ?? call.rawInput;
+    const input = given ?? { title: call.title, content: call.content ?? undefined };
+    const parts = partsOf(call, given);
     const paths = call.kind === "execute" ? "" : pathsOf(call).join(", ");
-    const use = { tool, input, summary: commandOf(call, input) ?? (paths || (call.title ?? tool)) };
+    const use = { tool, input, parts, summary: parts?.command ?? (paths || (call.title ?? tool)) };
     if (!this.#reported.has(call.toolCallId)) this.#turn.toolCall(call.toolCallId, use);
     this.#reported.add(call.toolCallId);
     return use;
@@ -85,13 +88,8 @@ function pathsOf({ locations }: Call): string[] {
   return (locations ?? []).map(({ path }) => path);
 }
 
-function commandOf({ kind }: Call, input: unknown): string | undefined {
-  const { command } = Object(input);
-  return kind === "execute" && typeof command === "string" ? command : undefined;
-}
-
-function scopeOf(call: Call, use: ToolUse, cwd: string): Scope {
-  const command = commandOf(call, use.input);
+function scopeOf(call: Call, use: ToolCall, cwd: string): Scope {
+  const command = use.parts?.command;
   const isPlain = ([field, value]: [string, unknown]): boolean => PLAIN_COMMAND_FIELDS.has(field) || value === cwd;
   if (command && Object.entries(Object(use.input)).every(isPlain)) return sameCommand(use.tool, command, cwd);
   // A patch can delete or move a file too.

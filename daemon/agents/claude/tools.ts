@@ -1,8 +1,8 @@
 import type { CanUseTool, PermissionResult } from "@anthropic-ai/claude-agent-sdk";
 import * as z from "zod";
-import type { ToolUse } from "../../../src/protocol/sessions/request.ts";
 import { ONLY_THIS_CALL, type Scope, sameCall, sameCommand, sameFiles } from "../grants.ts";
 import { NO_ONE_TO_ASK } from "../requests.ts";
+import { commandInput, editInput, type Parts, type ToolCall } from "../tool-call.ts";
 import type { Turn } from "../turn.ts";
 
 const SUMMARY_FIELDS = ["command", "file_path", "notebook_path", "pattern", "url", "query", "description"];
@@ -14,6 +14,12 @@ const PATH_FIELDS = new Map([
   ["NotebookEdit", "notebook_path"],
 ]);
 
+const INPUTS = new Map<string, z.ZodType<Parts>>([
+  ["Bash", commandInput],
+  ["Write", editInput],
+  ["Edit", editInput],
+]);
+
 const asked = z.array(
   z.object({
     question: z.string(),
@@ -22,13 +28,13 @@ const asked = z.array(
   }),
 );
 
-export function toolUse(tool: string, input: unknown): ToolUse {
+export function toolUse(tool: string, input: unknown): ToolCall {
   const fields: Record<string, unknown> = Object(input);
   const summary = SUMMARY_FIELDS.map((field) => fields[field]).find((value) => typeof value === "string");
-  return { tool, summary: summary ?? tool, input };
+  return { tool, summary: summary ?? tool, input, parts: INPUTS.get(tool)?.safeParse(input).data };
 }
 
-function scopeOf(use: ToolUse, input: Record<string, unknown>, cwd: string | undefined): Scope {
+function scopeOf(use: ToolCall, input: Record<string, unknown>, cwd: string | undefined): Scope {
   if (use.tool === "Bash") return cwd ? sameCommand(use.tool, String(input.command), cwd) : ONLY_THIS_CALL;
   const field = PATH_FIELDS.get(use.tool);
   const path = field && input[field];

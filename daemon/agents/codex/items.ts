@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ToolUse } from "../../../src/protocol/sessions/request.ts";
+import { type Change, commandInput, type ToolCall } from "../tool-call.ts";
 import type { Turn } from "../turn.ts";
 
 /** The fields that we read, of every kind of item. */
@@ -21,14 +21,36 @@ export type Item = z.infer<typeof item>;
 
 const mcpResult = z.object({ content: z.array(z.object({ type: z.string(), text: z.string().optional() })) });
 
+/** Its `diff` is the whole text of a file that it adds or deletes. */
+const fileChange = z
+  .object({
+    path: z.string(),
+    kind: z.object({ type: z.enum(["add", "delete", "update"]), move_path: z.string().nullish() }),
+    diff: z.string(),
+  })
+  .transform(({ path, kind: { type, move_path }, diff }): Change => {
+    if (type === "add") return { path, after: diff };
+    if (type === "delete") return { path, before: diff, after: "", note: "Deletes the file" };
+    if (!move_path) return { path, patch: diff };
+    return { path, patch: diff.replace(/\n\nMoved to: .*$/, ""), note: `Moves the file to ${move_path}` };
+  });
+const patchParts = z.array(fileChange).transform((changes) => ({ changes, rest: {} }));
+
+export function shellCall(command: string | null | undefined, cwd: unknown): ToolCall {
+  const input = { command, cwd };
+  return { tool: "shell", summary: command ?? "", input, parts: commandInput.safeParse(input).data };
+}
+
 /** Undefined for an item that is no tool call. */
-export function toolUse(item: Item): ToolUse | undefined {
+export function toolUse(item: Item): ToolCall | undefined {
   const { type, command, changes, server, tool } = item;
   switch (type) {
     case "commandExecution":
-      return { tool: "shell", summary: command ?? "", input: { command, cwd: item.cwd } };
-    case "fileChange":
-      return { tool: "apply_patch", summary: changes?.map(({ path }) => path).join(", ") ?? "", input: { changes } };
+      return shellCall(command, item.cwd);
+    case "fileChange": {
+      const summary = changes?.map(({ path }) => path).join(", ") ?? "";
+      return { tool: "apply_patch", summary, input: { changes }, parts: patchParts.safeParse(changes).data };
+    }
     case "mcpToolCall":
       return { tool: `mcp__${server}__${tool}`, summary: String(tool), input: item.arguments };
     case "collabAgentToolCall":

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { ONLY_THIS_CALL, sameCall, sameCommand, sameFiles } from "../grants.ts";
 import type { Permission } from "../requests.ts";
 import type { Turn } from "../turn.ts";
+import { shellCall } from "./items.ts";
 import type { Run } from "./run.ts";
 
 const approval = z.object({
@@ -42,7 +43,7 @@ export async function reply(asker: Asker, method: string, params: unknown): Prom
   switch (method) {
     case "item/commandExecution/requestApproval": {
       const { kind, itemId, command, cwd } = approval.parse(params);
-      const use = { tool: "shell", summary: command ?? "", input: { command, cwd } };
+      const use = shellCall(command, cwd);
       const scope = kind === "command" && command && cwd ? sameCommand(use.tool, command, cwd) : ONLY_THIS_CALL;
       return { decision: await decide(asker, { ...use, call: itemId, scope }) };
     }

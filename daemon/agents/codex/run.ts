@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { ToolUse } from "../../../src/protocol/sessions/request.ts";
 import { type ProviderError, providerFailure } from "../provider-error.ts";
+import type { ToolCall } from "../tool-call.ts";
 import type { Turn } from "../turn.ts";
 import { type Item, item, reportResult, toolUse } from "./items.ts";
 import type { Attempt } from "./retry.ts";
@@ -43,7 +43,7 @@ export class TokenCounter {
 export class Run {
   readonly turn: Turn;
   /** The tool calls under way. A request for permission names one, and says little of it. */
-  readonly calls = new Map<string, ToolUse>();
+  readonly calls = new Map<string, ToolCall>();
   readonly ending = Promise.withResolvers<Attempt>();
   /** Codex's own id for the turn, once it has begun. */
   readonly started = Promise.withResolvers<string>();

@@ -1,10 +1,17 @@
 import { plain, visible } from "../../protocol/plain-text.ts";
-import type { AgentRequest, Question, RequestAnswer } from "../../protocol/sessions/request.ts";
+import {
+  type AgentRequest,
+  describeFields,
+  type FileEdit,
+  intentOf,
+  type Question,
+  type RequestAnswer,
+} from "../../protocol/sessions/request.ts";
 import { ask } from "../input/ask.ts";
 import { misuse } from "../input/misuse.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
-import { err } from "../output/style.ts";
+import { err, type Styles } from "../output/style.ts";
 
 type Permission = Extract<AgentRequest, { kind: "permission" }>;
 
@@ -58,10 +65,11 @@ async function askPermission(
   }
 }
 
-function showPermission({ tool, input, truncated, sessionScope }: Permission, who: string): void {
-  screen.say(err.yellow(`${who} wants to use ${oneLine(tool)}:`));
-  for (const line of detailsOf(input)) screen.say(`    ${line}`);
-  if (truncated) screen.warn("This is too long to be shown in full.");
+function showPermission(request: Permission, who: string): void {
+  const { effect, truncated, sessionScope } = request;
+  screen.say(err.yellow(`${who} wants to ${oneLine(intentOf(request))}:`));
+  for (const line of detailsOf(request)) screen.say(`    ${line}`);
+  if (effect ? effect.truncated : truncated) screen.warn("This is too long to be shown in full.");
   screen.say(err.dim(`"Always" allows, for the rest of this session: ${visible(sessionScope)}`));
 }
 
@@ -73,13 +81,19 @@ function decisionIn(text: string): RequestAnswer | undefined {
 }
 
 /** All of a tool's input, since a summary may leave out the part that matters. */
-function detailsOf(input: unknown): string[] {
-  const fields = typeof input === "object" && input !== null ? Object.entries(input) : [["input", input]];
-  return fields.flatMap(([name, value]) => {
-    const text = visible(typeof value === "string" ? value.trimEnd() : String(JSON.stringify(value)));
-    const label = err.dim(`${oneLine(String(name))}:`);
-    return text.includes("\n") ? [label, ...text.split("\n").map((line) => `  ${line}`)] : [`${label} ${text}`];
-  });
+function detailsOf({ effect, input }: Permission): string[] {
+  const command = effect?.command === undefined ? [] : linesOf(`$ ${effect.command}`);
+  return [...command, ...(effect?.edits?.flatMap(diffOf) ?? []), ...linesOf(describeFields(effect?.rest ?? input))];
+}
+
+function diffOf({ path, patch, note }: FileEdit): string[] {
+  const title = visible(note ? `${path} (${note})` : path).replaceAll("\n", "\\n");
+  const colours: Record<string, Styles["dim"]> = { "+": err.green, "-": err.red, "@": err.dim };
+  return [err.bold(title), ...linesOf(patch).map((line) => colours[line.charAt(0)]?.(line) ?? line)];
+}
+
+function linesOf(text: string): string[] {
+  return text ? visible(text.replace(/\n$/, "")).split("\n") : [];
 }
 
 async function askQuestion(

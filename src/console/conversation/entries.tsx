@@ -53,7 +53,7 @@ function ToolCall({ call, result, live }: ToolCallProps): JSX.Element {
   );
   return (
     <Disclosure title={call.tool} summary={summary}>
-      <ToolInput use={call} />
+      <ToolInput {...call} />
       {result && result.denial === undefined && <Output text={marked(result.output, result.truncated)} />}
     </Disclosure>
   );

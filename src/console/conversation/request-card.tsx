@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { visible } from "../../protocol/plain-text.ts";
-import type { AgentRequest, Question, RequestAnswer } from "../../protocol/sessions/request.ts";
+import { type AgentRequest, intentOf, type Question, type RequestAnswer } from "../../protocol/sessions/request.ts";
 import { may, signedIn } from "../state/account.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
-import { intentOf, ToolInput } from "./tool-input.tsx";
+import { ToolInput } from "./tool-input.tsx";
 
 type Answer = (answer: RequestAnswer, idempotencyKey: string) => Promise<unknown>;
 
@@ -33,7 +33,7 @@ export function RequestCard({ sandbox, session, request }: Props): JSX.Element {
       ) : (
         <>
           <h2>The agent asks to {intentOf(request)}</h2>
-          <ToolInput use={request} pendingIn={sandbox} />
+          <ToolInput {...request} />
           <div class="row wrap">
             <ActionButton verb="Allow" kind="primary" run={(key) => answer({ decision: "allow" }, key)} />
             <ActionButton

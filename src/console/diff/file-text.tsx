@@ -11,7 +11,7 @@ import { isEdit, LINK, remarksOn, sharedEnding } from "./facts.ts";
 import { type Layout, Lines } from "./lines/lines.tsx";
 import { Code } from "./lines/text.tsx";
 import { type Block, blocksOf, type Revealed } from "./patch/context.ts";
-import { hunksOf, linesOf } from "./patch/hunks.ts";
+import { hunksOf, linesOf, textOf } from "./patch/hunks.ts";
 import { type DiffSource, usePatch } from "./source.ts";
 
 const PAGE_LINES = 1500;
@@ -60,10 +60,10 @@ function Table({
   const layout = isEdit(file) ? props.layout : "unified";
   const originalPatch = usePatch(source, file, { original: true, enabled: Object.keys(revealed).length > 0 });
   const original = useMemo(
-    () => originalPatch.data && hunksOf(originalPatch.data).flatMap(linesOf),
+    () => originalPatch.data && hunksOf(textOf(originalPatch.data)).flatMap(linesOf),
     [originalPatch.data],
   );
-  const hunks = useMemo(() => hunksOf(patch), [patch]);
+  const hunks = useMemo(() => hunksOf(textOf(patch)), [patch]);
   const { blocks, left, remarks, usualEnding } = useMemo(() => {
     const isOriginalCut = originalPatch.data?.length === limits.diffTextBytes;
     // The last line of a cut file is not whole, and the file's end is not known.

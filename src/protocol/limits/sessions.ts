@@ -41,6 +41,8 @@ export const sessionLimits = {
   answerCheckMs: 2 * SECOND_MS,
   /** A tool's input or output in events and transcripts. A longer one is cut and says so. */
   toolTextBytes: 64 * KIB,
+  /** A file that a request to write it whole is compared with. The request says if it replaces a larger one. */
+  comparedFileBytes: MIB,
   /** A session's transcript. The oldest entries go first. */
   transcriptBytes: 32 * MIB,
   /** One page of a transcript. */

@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { id, timestamp } from "../fields.ts";
+import { visible } from "../plain-text.ts";
+import { plural } from "../quantities.ts";
 import { settingSized } from "./session.ts";
 
 const question = z.object({
@@ -10,13 +12,46 @@ const question = z.object({
 });
 export type Question = z.infer<typeof question>;
 
+const fileEdit = z.object({
+  path: z.string(),
+  patch: z.string().describe("The hunks of a unified diff."),
+  excerpt: z.boolean().optional().describe("It compares a part of the file, so its line numbers mean nothing."),
+  note: z.string().optional().describe("What the hunks do not show, such as that the file is deleted or moved."),
+});
+export type FileEdit = z.infer<typeof fileEdit>;
+
+const effect = z
+  .object({
+    command: z.string().optional(),
+    edits: z.array(fileEdit).optional(),
+    rest: z.record(z.string(), z.unknown()).describe("The fields of the input that neither of those shows."),
+    truncated: z.boolean().optional(),
+  })
+  .meta({ id: "ToolEffect" });
+export type Effect = z.infer<typeof effect>;
+
 export const toolUse = z.object({
   tool: z.string().describe("The agent's own name for it."),
   summary: z.string().describe("The command, the path or the like, to show in one line."),
   input: z.unknown(),
-  truncated: z.boolean().optional(),
+  truncated: z.boolean().optional().describe("Of `input`."),
+  effect: effect.optional().describe("For a command or an edit: what it does, in one form for every agent."),
 });
 export type ToolUse = z.infer<typeof toolUse>;
+
+/** Completes "The agent asks to". */
+export function intentOf({ tool, effect }: ToolUse): string {
+  if (effect?.edits) return `change ${plural(effect.edits.length, "file")}`;
+  return effect ? "run a command" : `use ${visible(tool)}`;
+}
+
+/** A field a line, with text as it is, since that is hard to read as JSON. */
+export function describeFields(input: unknown): string {
+  const show = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
+  if (typeof input !== "object") return input === undefined ? "" : show(input);
+  const fields = Object.entries(input ?? {}).filter(([, value]) => value !== null);
+  return fields.map(([name, value]) => `${name}: ${show(value)}`.replaceAll("\n", "\n  ")).join("\n");
+}
 
 const waiting = { id, turn: id, expiresAt: timestamp };
 

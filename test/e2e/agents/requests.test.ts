@@ -70,6 +70,30 @@ describe.each(AGENTS)("%s", (agent) => {
     expect(await exists(`${agent}.denied`)).toBe(false);
   });
 
+  test("a request has its command as a command, and a file that it writes as a diff, however large", async () => {
+    const path = `/workspace/${agent}.long`;
+    const lines = Array.from({ length: 8000 }, (_, index) => `line ${index + 1}\n`).join("");
+    const session = await asking();
+    const steps = [lines, lines.replace("line 4000\n", "changed\n")].map((content) => ({ create: path, content }));
+    const turn = await session.submit(script({ run: `touch ${agent}.first` }, ...steps));
+    const effects = [];
+    for (const decision of ["allow", "allow", "deny"]) {
+      const request = await session.nextRequest();
+      effects.push(request.effect);
+      await session.answer(request, { decision });
+    }
+    await session.ended(turn);
+    const patch = expect.stringMatching(/^@@ -3997,7 \+3997,7 @@\n( .*\n){3}-line 4000\n\+changed\n( .*\n){3}$/);
+    expect(effects).toMatchObject([
+      { command: containing(`touch ${agent}.first`) },
+      { edits: [{ path, note: "A new file", patch: containing("+line 1\n") }], truncated: true },
+      { edits: [{ path, patch }] },
+    ]);
+    expect(effects[2].truncated).toBeUndefined();
+    const calls = (await session.transcript()).filter(({ type }) => type === "tool.call");
+    expect(calls).toMatchObject([{ effect: effects[0] }, ...steps.map(() => ({ effect: { edits: [{ path }] } }))]);
+  });
+
   test("what is allowed once is asked again; for the session, not even by a new process", async () => {
     const session = await asking();
     const same = { run: `echo x >> ${agent}.again` };

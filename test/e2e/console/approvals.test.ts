@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { AGENTS, newSession, ownerWithModel } from "../support/agents.ts";
+import { AGENTS, can, newSession, ownerWithModel, usualTest } from "../support/agents.ts";
 import { audit } from "./audit.ts";
 import { consoleBrowser } from "./support.ts";
 
@@ -27,7 +27,7 @@ test.each(AGENTS)(
     await card.getByText("The agent asks to change 1 file").waitFor();
     await card.getByText("a new line").waitFor();
     await card.getByText(`from now on: any edit to "${file}"`).waitFor();
-    expect(await card.textContent()).not.toMatch(/file_path|"kind"/);
+    expect(await card.textContent()).not.toMatch(/file_?path|"kind"|newText/i);
     await press("Allow");
 
     await card.locator(".command", { hasText: "touch denied" }).waitFor();
@@ -39,6 +39,7 @@ test.each(AGENTS)(
     // The card has a read of its own, which may come after the transcript's. The focus moves when it goes.
     await card.waitFor({ state: "detached" });
     expect(await page.locator(":focus").getAttribute("name")).toBe("prompt");
+    if (!can(agent).questions) return;
 
     const asking = script({ ask: "Which colour?", options: ["Red", "Teal"] });
     await session.submit(asking);
@@ -51,7 +52,7 @@ test.each(AGENTS)(
   },
 );
 
-test("an edit to a file that exists shows the line that goes and the line that comes", async () => {
+usualTest()("an edit to a file that exists shows the line that goes and the line that comes", async () => {
   await sandbox.sh("echo 'the old line' > edited.txt");
   const session = await newSession(sandbox, { agent: "claude", approvals: "ask" });
   const { page, press, see } = await open(`/#token=${token}`, { at: `/sandboxes/asking?session=${session.id}` });
@@ -66,28 +67,33 @@ test("an edit to a file that exists shows the line that goes and the line that c
   expect(await sandbox.sh("cat edited.txt")).toBe("the new line");
 });
 
-test("of several commands that come at once, a double click allows one, and the keyboard goes on to the next", async () => {
-  const session = await newSession(sandbox, { agent: "claude", approvals: "ask" });
-  const { page, doubleClick, see } = await open(`/#token=${token}`, { at: `/sandboxes/asking?session=${session.id}` });
-  // Claude Code asks about commands side by side only if they just read.
-  const [run, ...alsoRun] = ["passwd", "group", "shells"].map((name) => `cat /etc/${name}`);
-  const turn = await session.submit(script({ run, alsoRun }));
-  const cards = page.locator(".request");
-  await expect.poll(() => cards.count()).toBe(3);
-  await audit(page);
-  const [, ...others] = await cards.locator(".command").allTextContents();
-  await doubleClick("Allow", cards.first());
-  await expect.poll(() => cards.locator(".command").allTextContents()).toEqual(others);
-  expect((await session.requests()).map(({ input }) => input.command)).toEqual(others);
+usualTest()(
+  "of several commands that come at once, a double click allows one, and the keyboard goes on to the next",
+  async () => {
+    const session = await newSession(sandbox, { agent: "claude", approvals: "ask" });
+    const { page, doubleClick, see } = await open(`/#token=${token}`, {
+      at: `/sandboxes/asking?session=${session.id}`,
+    });
+    // Claude Code asks about commands side by side only if they just read.
+    const [run, ...alsoRun] = ["passwd", "group", "shells"].map((name) => `cat /etc/${name}`);
+    const turn = await session.submit(script({ run, alsoRun }));
+    const cards = page.locator(".request");
+    await expect.poll(() => cards.count()).toBe(3);
+    await audit(page);
+    const [, ...others] = await cards.locator(".command").allTextContents();
+    await doubleClick("Allow", cards.first());
+    await expect.poll(() => cards.locator(".command").allTextContents()).toEqual(others);
+    expect((await session.requests()).map(({ input }) => input.command)).toEqual(others);
 
-  // The focus goes to the next card and not to its button, so one Enter too many allows nothing.
-  await cards.first().getByRole("button", { name: "Allow", exact: true }).press("Enter");
-  await expect.poll(() => page.locator(".request:focus .command").allTextContents()).toEqual(others.slice(1));
-  await session.cancel(turn);
-  await see(/^Stopped/);
-});
+    // The focus goes to the next card and not to its button, so one Enter too many allows nothing.
+    await cards.first().getByRole("button", { name: "Allow", exact: true }).press("Enter");
+    await expect.poll(() => page.locator(".request:focus .command").allTextContents()).toEqual(others.slice(1));
+    await session.cancel(turn);
+    await see(/^Stopped/);
+  },
+);
 
-test("a request that waits shows in the list, the title, a notification and other sessions", async () => {
+usualTest()("a request that waits shows in the list, the title, a notification and other sessions", async () => {
   const [idle, busy] = [
     await newSession(sandbox, { agent: "claude" }),
     await newSession(sandbox, { agent: "claude", approvals: "ask" }),

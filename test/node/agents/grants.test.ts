@@ -15,7 +15,13 @@ async function labelsOf(calls, stored = []) {
       labels[index] = request.sessionScope;
       turn.requests.answer(request.id, { decision: "allow", scope: "session" });
     }
-    const turn = new Turn({ id: "t", header: { approvals: "ask", requestTimeoutMs: 60_000 }, grants, send });
+    const turn = new Turn({
+      read: async () => "",
+      id: "t",
+      header: { approvals: "ask", requestTimeoutMs: 60_000 },
+      grants,
+      send,
+    });
     await call(turn);
   }
   return labels;

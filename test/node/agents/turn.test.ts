@@ -23,7 +23,13 @@ function newTurn() {
   const sent = [];
   return {
     sent,
-    turn: new Turn({ id: "t", header, grants: { allows: () => false }, send: (report) => sent.push(report) }),
+    turn: new Turn({
+      id: "t",
+      header,
+      grants: { allows: () => false },
+      read: async () => "",
+      send: (report) => sent.push(report),
+    }),
   };
 }
 
@@ -74,6 +80,15 @@ test("a message that is broken off still reaches the transcript", () => {
     { type: "message.delta", id: "two", text: "Whole." },
     { type: "message", id: "two", role: "assistant", text: "Whole." },
   ]);
+});
+
+test("a request whose turn ends while its file is being read is never opened", async () => {
+  const { turn, sent } = newTurn();
+  const parts = { changes: [{ path: "/a", after: "b" }], rest: {} };
+  const asked = turn.requests.permit({ tool: "Write", summary: "/a", input: {}, parts, scope: ONLY_THIS_CALL });
+  turn.requests.withdrawAll();
+  expect(await asked).toEqual({ refusal: "The turn was stopped." });
+  expect(sent).toEqual([]);
 });
 
 test("a request past those that may wait is denied", async () => {

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { binarySide, hasDelta } from "../../../src/console/diff/patch/binary.ts";
 import { blocksOf } from "../../../src/console/diff/patch/context.ts";
-import { hunksOf, linesOf } from "../../../src/console/diff/patch/hunks.ts";
+import { hunksOf, linesOf, textOf } from "../../../src/console/diff/patch/hunks.ts";
 import { PatchFiles } from "../../../src/objects/patches/patch-files.ts";
 import { diffFileList } from "../../../src/protocol/api/diff-files.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
@@ -34,7 +34,7 @@ sh(folder, `${BEFORE}\ngit init -q; git add -A; git commit -qm first`);
 const [before, place] = [copyOf(folder), started(folder)];
 sh(folder, CHANGE);
 const { open, files, named, read } = await reviewOf(place);
-const linesIn = async (path) => hunksOf(await read(path)).flatMap(linesOf);
+const linesIn = async (path) => hunksOf(textOf(await read(path))).flatMap(linesOf);
 
 test("the list agrees with git's own, and has each file's modes", () => {
   expect(files).toMatchObject(tool("status", place).files);
@@ -176,8 +176,8 @@ test("whatever context is revealed, each line has its true number on both sides"
 
   for (const { path: name } of review.files) {
     const [hunks, original] = [
-      hunksOf(await review.read(name)),
-      hunksOf(await review.read(name, true)).flatMap(linesOf),
+      hunksOf(textOf(await review.read(name))),
+      hunksOf(textOf(await review.read(name, true))).flatMap(linesOf),
     ];
     for (const amount of [0, 2, 1000]) {
       const revealed = Array(hunks.length + 1).fill({ first: amount, last: amount });

@@ -26,10 +26,10 @@ export const STRAY_BYTE = 0xdc00;
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 
 /** The hunks of one file's patch, which may have been cut anywhere. */
-export function hunksOf(patch: Uint8Array): Hunk[] {
+export function hunksOf(patch: string): Hunk[] {
   const hunks: Hunk[] = [];
   let lines: string[] | undefined;
-  for (const line of textOf(patch).split("\n")) {
+  for (const line of patch.split("\n")) {
     const [, oldStart, newStart, heading = ""] = HUNK_START.exec(line) ?? [];
     if (oldStart) {
       lines = [];

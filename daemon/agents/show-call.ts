@@ -1,0 +1,74 @@
+import { createPatch, OMIT_HEADERS } from "diff";
+import { limits } from "../../src/protocol/limits/index.ts";
+import type { Effect, FileEdit, ToolUse } from "../../src/protocol/sessions/request.ts";
+import { clip, jsonBytes, nestsTooDeeply } from "./clip.ts";
+import type { Change, Parts, ToolCall } from "./tool-call.ts";
+
+const SUMMARY_BYTES = 2000;
+/** The daemon does nothing else while it compares two texts. */
+const COMPARED_EDITS = 1000;
+const SMALLEST_CUT_BYTES = 200;
+
+/** The start of a file in the sandbox. Empty if the agent's user cannot read it. */
+export type ReadFile = (path: string, maxBytes: number) => Promise<string>;
+
+/** A call as events and requests carry it. An input that is too large becomes its JSON text, cut. */
+export function showCall({ tool, summary, input = null, parts }: ToolCall): ToolUse {
+  const names = { tool: clip(tool, SUMMARY_BYTES).text, summary: clip(summary, SUMMARY_BYTES).text };
+  if (nestsTooDeeply(input)) return { ...names, input: null, truncated: true };
+  const effect = parts && bounded(effectOf(parts));
+  const shown = { ...names, input, ...(effect && { effect }) };
+  if (jsonBytes(input) <= limits.toolTextBytes) return shown;
+  return { ...shown, input: clip(JSON.stringify(input), limits.toolTextBytes).text, truncated: true };
+}
+
+/** For a call that has yet to run. Each file that it writes whole is compared with what that would replace. */
+export async function withReplacedFiles(call: ToolCall, read: ReadFile): Promise<ToolCall> {
+  if (!call.parts?.changes) return call;
+  const changes: Change[] = [];
+  for (const change of call.parts.changes) {
+    const isBlind = "after" in change && change.before === undefined;
+    const before = isBlind ? await read(change.path, limits.comparedFileBytes + 1) : undefined;
+    const isKnown = before !== undefined && Buffer.byteLength(before) <= limits.comparedFileBytes;
+    changes.push(isKnown ? { ...change, before } : change);
+  }
+  return { ...call, parts: { ...call.parts, changes } };
+}
+
+function effectOf({ command, changes, rest }: Parts): Effect {
+  return { command, edits: changes?.map(editOf), rest: { ...rest } };
+}
+
+function editOf(change: Change): FileEdit {
+  if ("patch" in change) return change;
+  const { path, before, after, excerpt, note } = change;
+  const patch = hunksOf(before ?? "", after);
+  // An excerpt that ends within a line says nothing of how its file ends.
+  if (excerpt) return { path, patch: patch.replaceAll(/(?<=\n)\\[^\n]*\n/g, ""), excerpt, note };
+  if (before === undefined) return { path, patch, note: "Replaces all that the file holds" };
+  return { path, patch, note: note ?? (before === "" ? "A new file" : undefined) };
+}
+
+/** Texts that differ too much are shown as one removed and the other added, which takes no comparing. */
+function hunksOf(before: string, after: string): string {
+  if (before === after) return "";
+  const maxEditLength = before && after ? COMPARED_EDITS : Number.POSITIVE_INFINITY;
+  const hunks = createPatch("", before, after, "", "", { headerOptions: OMIT_HEADERS, context: 3, maxEditLength });
+  return hunks ?? hunksOf(before, "") + hunksOf("", after);
+}
+
+/** Each of its texts gets the same room, so that no file can hide another. Undefined if they are too many even so. */
+function bounded(effect: Effect): Effect | undefined {
+  if (jsonBytes(effect) <= limits.toolTextBytes) return effect;
+  const { command, edits, rest } = effect;
+  const texts = (edits?.length ?? 1) + Object.keys(rest).length;
+  const cut = (text: string): string => clip(text, Math.max(limits.toolTextBytes / 2 / texts, SMALLEST_CUT_BYTES)).text;
+  const fields = Object.entries(rest).map(([name, value]) => [name, typeof value === "string" ? cut(value) : value]);
+  const smaller: Effect = {
+    command: command && cut(command),
+    edits: edits?.map((edit) => ({ ...edit, patch: cut(edit.patch) })),
+    rest: Object.fromEntries(fields),
+    truncated: true,
+  };
+  return jsonBytes(smaller) <= limits.toolTextBytes ? smaller : undefined;
+}

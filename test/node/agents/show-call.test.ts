@@ -1,0 +1,80 @@
+import { applyPatch } from "diff";
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { partsOf } from "../../../daemon/agents/acp/parts.ts";
+import { toolUse as claudeCall } from "../../../daemon/agents/claude/tools.ts";
+import { toolUse as codexCall } from "../../../daemon/agents/codex/items.ts";
+import { showCall, withReplacedFiles } from "../../../daemon/agents/show-call.ts";
+import { limits } from "../../../src/protocol/limits/index.ts";
+
+const effectOf = (parts) => showCall({ tool: "t", summary: "", input: {}, parts }).effect;
+const write = (content) => claudeCall("Write", { file_path: "/a", content });
+const numbered = (word, length) => Array.from({ length }, (_, index) => `${word} ${index}\n`).join("");
+
+test("the patch of a write turns what the file holds into what is written", async () => {
+  const text = fc.string({ unit: fc.constantFrom("a", "b", "\n", "\n", "\r\n", "\\", "@@ "), size: "medium" });
+  await fc.assert(
+    fc.asyncProperty(text, text, async (before, after) => {
+      const [{ patch }] = showCall(await withReplacedFiles(write(after), async () => before)).effect.edits;
+      expect(applyPatch(before, patch, { autoConvertLineEndings: false })).toBe(after);
+    }),
+    { seed: 1 },
+  );
+});
+
+test("a write says so if it replaces a file that is too large to compare", async () => {
+  const call = await withReplacedFiles(write("new\n"), async (_, maxBytes) => "x".repeat(maxBytes));
+  expect(showCall(call).effect.edits).toEqual([
+    { path: "/a", patch: "@@ -0,0 +1,1 @@\n+new\n", note: "Replaces all that the file holds" },
+  ]);
+});
+
+test("texts with too many differences are shown whole, the old as removed and the new as added", () => {
+  const [before, after] = [numbered("old", 800), numbered("new", 800)];
+  const [{ patch }] = effectOf({ changes: [{ path: "/a", before, after }], rest: {} }).edits;
+  expect([patch.match(/^-old/gm).length, patch.match(/^\+new/gm).length]).toEqual([800, 800]);
+});
+
+test("a replacement is an excerpt, with the fields that it does not show", () => {
+  const input = { file_path: "/a", old_string: "x", new_string: "y", replace_all: true, other: 1 };
+  expect(showCall(claudeCall("Edit", input)).effect).toEqual({
+    edits: [
+      { path: "/a", patch: "@@ -1,1 +1,1 @@\n-x\n+y\n", excerpt: true, note: "Everywhere that this text occurs" },
+    ],
+    rest: { other: 1 },
+  });
+});
+
+test("a tool of an MCP server is no command, whatever its input", () => {
+  expect(showCall(claudeCall("mcp__db__run", { command: "ls" })).effect).toBeUndefined();
+  expect(partsOf({ kind: "other" }, { command: "ls" })).toBeUndefined();
+});
+
+test("a patch says which files it deletes and moves", () => {
+  const changes = [
+    { path: "/a", kind: { type: "delete" }, diff: "gone\n" },
+    { path: "/b", kind: { type: "update", move_path: "/c" }, diff: "@@ -1 +1 @@\n-x\n+y\n\n\nMoved to: /c" },
+  ];
+  expect(showCall(codexCall({ type: "fileChange", changes })).effect.edits).toEqual([
+    { path: "/a", patch: "@@ -1,1 +0,0 @@\n-gone\n", note: "Deletes the file" },
+    { path: "/b", patch: "@@ -1 +1 @@\n-x\n+y\n", note: "Moves the file to /c" },
+  ]);
+});
+
+test("of an ACP agent's input, what its diffs do not hold stays in view", () => {
+  const content = [{ type: "diff", path: "/a", oldText: "one two\n", newText: "one 2\n" }];
+  const input = { filePath: "/a", oldString: "two", newString: "2", patchText: "*** Delete File: /b" };
+  expect(effectOf(partsOf({ kind: "edit", content }, input))).toMatchObject({
+    edits: [{ path: "/a", patch: "@@ -1,1 +1,1 @@\n-one two\n+one 2\n" }],
+    rest: { patchText: "*** Delete File: /b" },
+  });
+});
+
+test("a large file hides no other, and files too many to show leave only the input", () => {
+  const small = (index) => ({ path: `/small-${index}`, before: "", after: "seen\n" });
+  const large = { path: "/large", before: "", after: numbered("line", 50_000) };
+  const effect = effectOf({ changes: [large, small(0)], rest: {} });
+  expect(effect).toMatchObject({ truncated: true, edits: [{ path: "/large" }, { patch: "@@ -0,0 +1,1 @@\n+seen\n" }] });
+  expect(JSON.stringify(effect).length).toBeLessThan(limits.toolTextBytes);
+  expect(effectOf({ changes: Array.from({ length: 5000 }, (_, index) => small(index)), rest: {} })).toBeUndefined();
+});

@@ -1,0 +1,2 @@
+import "./choose-agents.ts";
+import "../../e2e/console/approvals.test.ts";
