@@ -2,7 +2,7 @@ import type { BigIntStats } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { rawPath } from "../../src/protocol/raw-path.ts";
 import type { Hold } from "./hold.ts";
-import { flushMapped, isRunning, type OpenFile, openFiles } from "./processes.ts";
+import { flushMapped, isRunning, type OpenFile, openFiles, unflushable } from "./processes.ts";
 import { type Findings, Scan } from "./scan.ts";
 import type { Surroundings } from "./surroundings.ts";
 import { CLOCK_TICK_MS, identityOf } from "./tree.ts";
@@ -43,7 +43,8 @@ export async function capture(
       if (isActive || mappedPath) written.add(identityOf(stats));
       if (isActive && mappedPath) mapped.add(identityOf(stats));
     }
-    const made = new Scan(roots, findings, { since, written, mapped });
+    const unflushed = unflushable(surroundings.processes(), roots);
+    const made = new Scan(roots, findings, { since, written, mapped, unflushed });
     await made.read(wanted);
     return made;
   }

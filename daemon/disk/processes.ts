@@ -27,7 +27,7 @@ export interface OpenFile {
 }
 
 /** A line of `/proc/<pid>/maps` for a file whose memory is the file itself, and not a private copy. */
-const SHARED_MAPPING = /^\S+ ...s \S+ \S+ \d+ +(\/[^\n]*)/gm;
+const SHARED_MAPPING = /^\S+ ...s \S+ \S+ (\d+) +(\/[^\n]*)/gm;
 
 export function allProcesses(): Process[] {
   return readdirSync("/proc").flatMap((pid) => {
@@ -43,22 +43,37 @@ export function isRunning(pid: number): boolean {
 
 /** The files under `roots` that these processes have mapped, or open for writing. */
 export function openFiles(processes: readonly Process[], roots: readonly RawPath[]): OpenFile[] {
-  const isSaved = (path: RawPath): boolean => roots.some((root) => isWithin(path, root));
   const files: OpenFile[] = [];
   for (const { pid } of processes) {
     for (const fd of listed(`${pid}/fd`)) {
       const link = `/proc/${pid}/fd/${fd}`;
       ifWithinReach(() => {
         // The link's own mode says how the file was opened.
-        if (lstatSync(link).mode & constants.S_IWUSR && isSaved(readlinkSync(link, "latin1")))
+        if (lstatSync(link).mode & constants.S_IWUSR && isUnder(roots, readlinkSync(link, "latin1")))
           files.push({ pid, stats: statSync(link, { bigint: true }) });
       });
     }
-    const mapped = Array.from(read(`${pid}/maps`).matchAll(SHARED_MAPPING), ([, path = ""]) => path);
-    for (const mappedPath of new Set(mapped.map((path) => path.replaceAll("\\012", "\n")).filter(isSaved)))
+    for (const mappedPath of new Set(mappingsOf(pid, roots).map(({ path }) => path)))
       ifWithinReach(() => files.push({ pid, mappedPath, stats: lstatSync(pathBytes(mappedPath), { bigint: true }) }));
   }
   return files;
+}
+
+/** The inodes of files that were mapped by a name that is gone. They may have another, but cannot be found to flush them. */
+export function unflushable(processes: readonly Process[], roots: readonly RawPath[]): Set<bigint> {
+  const mappings = processes.flatMap(({ pid }) => mappingsOf(pid, roots));
+  return new Set(mappings.filter(({ path }) => path.endsWith(" (deleted)")).map(({ inode }) => inode));
+}
+
+function mappingsOf(pid: number, roots: readonly RawPath[]): { inode: bigint; path: RawPath }[] {
+  return Array.from(read(`${pid}/maps`).matchAll(SHARED_MAPPING), ([, inode = "", path = ""]) => ({
+    inode: BigInt(inode),
+    path: path.replaceAll("\\012", "\n"),
+  })).filter(({ path }) => isUnder(roots, path));
+}
+
+function isUnder(roots: readonly RawPath[], path: RawPath): boolean {
+  return roots.some((root) => isWithin(path, root));
 }
 
 /**

@@ -53,6 +53,8 @@ export interface Moment {
   readonly written: ReadonlySet<string>;
   /** Those of them that a running process has mapped, and so may change unseen while they are read. */
   readonly mapped: ReadonlySet<string>;
+  /** The inodes of mapped files whose pages may have stayed dirty, so that a later write moves no change time. */
+  readonly unflushed: ReadonlySet<bigint>;
 }
 
 /**
@@ -133,8 +135,9 @@ export class Scan {
     const { head, stats } = read;
     const stamp = stampOf(stats);
     const isSteady = stamp === stampOf(listed) && !this.#hasChanged(stats);
-    if (!isSteady || this.#moment.mapped.has(identityOf(stats))) this.#sawChange();
-    if (!isSteady || this.#moment.written.has(identityOf(stats))) return { name, head, stamp: "" };
+    const { mapped, written, unflushed } = this.#moment;
+    if (!isSteady || mapped.has(identityOf(stats))) this.#sawChange();
+    if (!isSteady || written.has(identityOf(stats)) || unflushed.has(stats.ino)) return { name, head, stamp: "" };
     this.#findings.heads.set(stamp, head);
     return { name, head, stamp };
   }

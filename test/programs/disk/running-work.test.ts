@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { useDisks } from "./support.ts";
 
@@ -86,6 +87,23 @@ for line in sys.stdin: memory[0] = ord(line[0]); print(flush=True)`;
       await ready(writer);
       await disk.save();
       expect((await disk.fork()).sh("cat mapped")).toBe(digit);
+    }
+  });
+
+  test("so is one to a file that has since lost the name by which it was mapped", async () => {
+    const disk = newDisk();
+    disk.sh("echo 0 > first");
+    const script = `import mmap, os, sys\nfile = open("first", "r+b"); memory = mmap.mmap(file.fileno(), 1)
+os.link("first", "second"); os.unlink("first")
+for line in sys.stdin: memory[0] = ord(line[0]); print(flush=True)`;
+    const writer = disk.start("python3", "-c", script);
+    for (const digit of "12") {
+      writer.stdin.write(`${digit}\n`);
+      await ready(writer);
+      // Until then, a file that is open for writing is read again anyway.
+      if (digit === "1") await delay(2100);
+      await disk.save();
+      expect((await disk.fork()).sh("cat second")).toBe(digit);
     }
   });
 });
