@@ -101,6 +101,8 @@ export class Deletion extends DurableObject<Env> {
       return false;
     },
     records: async () => {
+      // This step has ended once already, and whatever has the name now is a new owner's.
+      if (!(await this.#registry.status.isClosed())) return false;
       await forgetOwner(this.env, this.#owner);
       await this.#erase(OWNER_OBJECTS.filter((name) => name !== "REGISTRIES"));
       // Last, as it is what refuses the owner's changes.
