@@ -12,9 +12,11 @@ import { END_OF_ARCHIVE_BYTES, padding, tarHeader } from "./tar-header.ts";
 /** How much of a large file is gathered from its packs at once. */
 const BATCH_BYTES = 16 * MIB;
 
+/** No more than this is kept of a file, as the Worker's memory must hold one for each. */
 interface Entry {
-  readonly path: string;
-  readonly head: format.Head;
+  /** The path of its folder. Absent for a saved folder, whose `record` has its whole path for a name. */
+  readonly folder?: string | undefined;
+  readonly record: string;
 }
 
 interface Plan {
@@ -63,11 +65,12 @@ async function planOf(bucket: R2Bucket, save: PackedSave): Promise<Plan> {
   const others: Entry[] = [];
   const packOf = new Map<format.ChunkId, string | undefined>();
   for (const entry of entriesOf(await readManifest(bucket, save))) {
-    const chunks = format.chunksOf(entry.head);
+    const chunks = format.chunksOf(format.headIn(entry.record));
     const [only] = chunks;
     if (only && chunks.length === 1 && !format.isHole(only)) {
-      if (!small.has(only)) small.set(only, []);
-      small.get(only)?.push(entry);
+      const same = small.get(only);
+      if (same) same.push(entry);
+      else small.set(only, [entry]);
     } else {
       others.push(entry);
       for (const chunk of chunks) packOf.set(chunk, undefined);
@@ -78,7 +81,15 @@ async function planOf(bucket: R2Bucket, save: PackedSave): Promise<Plan> {
 
 async function readManifest(bucket: R2Bucket, { root, manifestPacks }: PackedSave): Promise<string> {
   const chunks = new Map<format.ChunkId, Buffer>();
-  for (const { name } of manifestPacks) for (const [id, bytes] of await readPack(bucket, name)) chunks.set(id, bytes);
+  let size = 0;
+  for (const { name } of manifestPacks) {
+    for (const [id, bytes] of await readPack(bucket, name)) {
+      chunks.set(id, bytes);
+      size += bytes.length;
+    }
+    if (size > limits.exportedFileListBytes)
+      throw new PaddockError("too_large", "It has too many files for an export. Download its folders with paddock cp.");
+  }
   return format.manifestFrom(root, chunks);
 }
 
@@ -88,19 +99,25 @@ function* entriesOf(manifest: string): Generator<Entry> {
   for (const record of manifest.split(format.RECORD_SEPARATOR)) {
     if (record === format.END_OF_FOLDER) folders.pop();
     else {
-      const path =
-        folders.length > 0 ? `${folders.at(-1)}/${format.nameIn(record)}` : String(roots.next().value).slice(1);
-      if (record.startsWith("d")) folders.push(path);
-      yield { path, head: format.headIn(record) };
+      const folder = folders.at(-1);
+      const asRoot = (): string => format.recordOf(format.headIn(record), String(roots.next().value).slice(1));
+      const entry = { folder, record: folder === undefined ? asRoot() : record };
+      if (record.startsWith("d")) folders.push(pathOf(entry));
+      yield entry;
     }
   }
 }
 
+function pathOf({ folder, record }: Entry): string {
+  return folder === undefined ? format.nameIn(record) : `${folder}/${format.nameIn(record)}`;
+}
+
 async function* member(
-  { path, head }: Entry,
+  entry: Entry,
   firstNames: Map<format.Head, string>,
   read: (chunks: format.ChunkId[]) => Iterable<Buffer> | AsyncIterable<Buffer>,
 ): AsyncGenerator<Uint8Array> {
+  const [path, head] = [pathOf(entry), format.headIn(entry.record)];
   const { kind, mode, mtimeMicros, linkGroup, content } = format.attributesOf(head);
   const fields = { path, mtime: (mtimeMicros / 1e6).toFixed(6) };
   const firstName = firstNames.get(head);

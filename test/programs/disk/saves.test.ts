@@ -1,7 +1,11 @@
+import { hash } from "node:crypto";
+import { zstdCompressSync } from "node:zlib";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { check } from "../../../daemon/disk/check.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
+import { joinPack } from "../../../src/protocol/save-format.ts";
+import { sizeOfTar } from "../../../src/registry/save-archives/packed-tar.ts";
 import { changes, SEED, STARTING_FILES } from "./changes.ts";
 import { bytesOf, packsOf, useDisks } from "./support.ts";
 
@@ -142,4 +146,12 @@ describe.runIf(process.platform === "linux")("saves of changes", () => {
       expect(await check(disk.surroundings)).toEqual({});
     },
   );
+});
+
+test("an export refuses a list of files that the Worker's memory could not hold", async () => {
+  const length = limits.exportedFileListBytes + 1;
+  const pack = zstdCompressSync(joinPack(new Map([[`list:${length}`, Buffer.alloc(length)]])));
+  const r2 = { get: async () => ({ bytes: async () => pack }) };
+  const save = { root: "root:1", manifestPacks: [{ name: `save/packs/${hash("sha256", pack)}` }], filePacks: [] };
+  await expect(sizeOfTar(r2, save)).rejects.toMatchObject({ code: "too_large" });
 });
