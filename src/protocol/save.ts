@@ -26,6 +26,8 @@ interface AnySave {
   readonly id: string;
   /** When it began, in epoch milliseconds. All that was written before then is in it. */
   readonly at: number;
+  /** Files changed all the while that its backup was read, so they are not of one instant. */
+  readonly live?: boolean | undefined;
 }
 
 /** What 0.1.0 wrote: an archive of each folder. */
@@ -49,8 +51,6 @@ export interface PackedSave extends AnySave {
   readonly filePacks: readonly Pack[];
   /** The whole disk, which starts quickly but is tied to its image and expires. */
   readonly snapshot?: Snapshot | undefined;
-  /** Files changed all the while that they were read, so they are not of one instant. */
-  readonly live: boolean;
   /** The machine's observers have put what they keep with a save under its prefix. */
   readonly hasAttachments?: boolean;
 }

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { run } from "../../scripts/local/shell.ts";
@@ -10,8 +10,9 @@ import { startGitHost } from "../../scripts/mocks/git-host.ts";
 import { startUpstream } from "../../scripts/mocks/upstream.ts";
 import { startScriptedModel } from "../../scripts/scripted-model/server.ts";
 import { createClient } from "../../src/client/index.ts";
-import { AGENTS, KEYS, sessionOf, useModel } from "../e2e/support/agents.ts";
+import { AGENTS, KEYS, pause, sessionOf, useModel } from "../e2e/support/agents.ts";
 import { connect } from "../e2e/support/paddock.ts";
+import { lastEvent } from "../e2e/support/saves.ts";
 import { SECRETS, startTestPlatform } from "../e2e/support/test-platform.ts";
 import { PLANT_TREE } from "../e2e/support/tree.ts";
 
@@ -23,6 +24,8 @@ const LISTING = `find . ~/.config -path ./.git -prune -o -printf '%p %y %m %l\\n
 
 const folder = await mkdtemp(join(tmpdir(), "paddock-upgrade-"));
 const stateDir = join(folder, "state");
+const checkout = join(folder, "release");
+const main = join(folder, "worker.ts");
 const model = await startScriptedModel();
 const host = await startGitHost();
 const tickets = await startUpstream((_, response) => response.end("a ticket"));
@@ -32,7 +35,6 @@ let admin;
 let owner;
 
 async function withRelease(work) {
-  const checkout = join(folder, "release");
   await mkdir(checkout);
   await run(["git", "archive", `--output=${checkout}.tar`, RELEASE]);
   await run(["tar", "-xf", `${checkout}.tar`, "-C", checkout]);
@@ -84,9 +86,26 @@ async function storeEverything(paddock) {
   };
 }
 
+/** Has the running server take up the release's Worker or the current one, as a deploy does. Containers run on. */
+async function deploy(name) {
+  const current = JSON.stringify(resolve("test/e2e/support/worker.ts"));
+  const chosen = name === "release" ? JSON.stringify(join(checkout, "src/index.ts")) : current;
+  await writeFile(
+    main,
+    `import worker from ${chosen}; export * from ${current};
+    export { DirectoryBackupGateway, Egress, Paddock, Registry, Sandbox } from ${chosen};
+    export default { fetch: (request, ...rest) => request.url.endsWith("/deployed") ? new Response("${name}") : worker.fetch(request, ...rest) };`,
+  );
+  if (running) await expect.poll(async () => (await admin.http("/deployed")).text()).toBe(name);
+}
+
 beforeAll(async () => {
   stored = await withRelease(storeEverything);
-  running = await startTestPlatform(stateDir);
+  await deploy("current");
+  running = await startTestPlatform(stateDir, (config) => {
+    config.main = main;
+    config.containers[0].images.release = { dockerfile: join(checkout, "image/Dockerfile") };
+  });
   admin = connect(running.address, "acme");
   owner = createClient({ url: running.address.url, token: stored.token });
 }, 1_200_000);
@@ -151,3 +170,33 @@ test("the sandbox and its forks have a budget, and only a caller can push from t
     expect(await host.git("acme/site", "rev-parse", branch)).toBe(commit);
   }
 });
+
+test("a deploy in the middle of one of its turns keeps the unsaved files, stops the agent and says so", async () => {
+  await admin.sleepAll();
+  await deploy("release");
+  const client = await import(join(checkout, "dist/client.js"));
+  const old = client.createClient({ url: running.address.url, token: running.address.token, owner: "busy" });
+  await useModel(old, model);
+  const { id } = await old.createSandbox({ image: "release" });
+  const before = old.sandbox(id);
+  // A server keeps its images' names, so this is how the next container gets the current one.
+  await before.update({ image: "default" });
+  const { id: session } = await before.createSession({ agent: "claude" });
+  await before.submitTurn({ session, prompt: "The word to remember is nougat.", wait: true });
+  const { step, reached, go } = pause({ run: "touch too-late" });
+  model.on("Start the work.", { run: "echo unsaved > from-the-agent" }, step);
+  const turn = await before.submitTurn({ session, prompt: "Start the work." });
+  await reached;
+  await before.exec({ command: PLANT_TREE });
+  const tree = (await before.exec({ command: LISTING })).stdout.trimEnd();
+
+  await deploy("current");
+  const sandbox = connect(running.address, "busy").sandbox(id);
+  await expect.poll(async () => (await lastEvent(sandbox, "sandbox.restarted"))?.cause).toMatch(/another release/);
+  go();
+  expect(await sessionOf(sandbox, session).ended(turn)).toMatchObject({ status: "failed", code: "container_lost" });
+  expect(await sandbox.sh(LISTING)).toBe(tree);
+  expect((await sandbox.get()).lastRollback).toBeUndefined();
+  await sessionOf(sandbox, session).finish("Which word?");
+  expect(model.calls.at(-1).body).toContain("nougat");
+}, 600_000);

@@ -1,13 +1,9 @@
 import type { Stored } from "../../objects/stored.ts";
 import { randomId } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits/index.ts";
-import { MINUTE_MS } from "../../protocol/limits/units.ts";
 import type { DaemonClient } from "./daemon-client.ts";
 import type { Saver } from "./saver.ts";
 import type { Boot, MachineState } from "./state.ts";
-
-/** A container that 0.1.0 started can only be saved whole. */
-const ARCHIVE_EVERY_MS = 3 * MINUTE_MS;
 
 /** The saves that nobody asks for. They cost an idle sandbox one question to its daemon. */
 export class Autosave {
@@ -30,9 +26,7 @@ export class Autosave {
   /** It asks only when a save is due, so that a program which starts before then is not missed. */
   async mayBeNeeded(boot: Boot, daemon: DaemonClient): Promise<boolean> {
     const { save } = this.#state.value;
-    const sinceMs = Date.now() - this.cleanAt(boot);
-    if (!boot.hasDiskTool) return sinceMs >= ARCHIVE_EVERY_MS;
-    if (sinceMs < limits.autosaveMs) return true;
+    if (Date.now() - this.cleanAt(boot) < limits.autosaveMs) return true;
     // With no answer, anything may have run.
     this.#latestMark = `${boot.id} ${await daemon.call("runMark").catch(() => randomId())}`;
     return this.#latestMark !== this.#savedMark || (save?.format === 2 && !save.hasAttachments);
@@ -40,7 +34,6 @@ export class Autosave {
 
   /** Attachments cost far more than a save does. So they come after a turn, or once the sandbox has gone quiet. */
   async save(boot: Boot, activeAt: number): Promise<void> {
-    if (!boot.hasDiskTool) return void (await this.#saver.saveWhole(boot, { ending: false }));
     const wasAskedFor = this.#state.value.saveWantedAt !== undefined;
     const wasIdle = activeAt <= this.cleanAt(boot);
     const hasChanged = await this.#saver.saveChanges(boot);

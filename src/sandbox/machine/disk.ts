@@ -1,3 +1,4 @@
+import { logError } from "../../objects/log.ts";
 import { listAll } from "../../objects/r2.ts";
 import { FROM_NODE_SNAPSHOT } from "../../protocol/daemon/control.ts";
 import {
@@ -78,9 +79,9 @@ export class Disk {
     await Promise.all(sent.map(({ name }) => needed.has(name) || this.#bucket.delete(keyOf(name))));
 
     const earlier = previous?.format === 2 ? previous.snapshot : undefined;
-    const snapshot = withSnapshot && fitsSnapshot && !live ? await this.#snapshot(id, root, boot) : earlier;
+    const taken = withSnapshot && fitsSnapshot && !live ? await this.#snapshot(id, root, boot) : undefined;
     const sentBytes = sent.reduce((sum, { bytes }) => sum + bytes, 0);
-    return { save: { format: 2, id, at, root, ...packs, live, snapshot }, sentBytes };
+    return { save: { format: 2, id, at, root, ...packs, live, snapshot: taken ?? earlier }, sentBytes };
   }
 
   /** Ends the helpers of a save that was cut off. Whatever the disk tool held still then goes on. */
@@ -112,14 +113,21 @@ export class Disk {
     return objects.map(({ key, size }) => ({ name: key.slice(SAVES_PREFIX.length), bytes: size }));
   }
 
-  async #snapshot(saveId: string, root: string, { imageId, depth }: Boot): Promise<Snapshot> {
+  /** The backup has all of the work, so a snapshot that fails costs only a slower wake. */
+  async #snapshot(saveId: string, root: string, { imageId, depth }: Boot): Promise<Snapshot | undefined> {
     const [platform, at] = [this.#platform, Date.now()];
-    const { id } = await platform.within(limits.backupMs, () =>
-      platform.container.snapshotContainer({ name: `paddock-${saveId}` }),
-    );
-    const snapshot = { id, imageId, depth: depth + 1, saveId, at, root };
-    await this.#bucket.put(keyOf(snapshotMarker(snapshot)), "");
-    return snapshot;
+    try {
+      const { id } = await platform.within(limits.backupMs, () =>
+        platform.container.snapshotContainer({ name: `paddock-${saveId}` }),
+      );
+      const snapshot = { id, imageId, depth: depth + 1, saveId, at, root };
+      await this.#bucket.put(keyOf(snapshotMarker(snapshot)), "");
+      return snapshot;
+    } catch (error) {
+      platform.deletion.throwIfAborted();
+      logError("a snapshot failed, so the save has only its backup", error, { save: saveId });
+      return undefined;
+    }
   }
 
   async #withBucket<Verb extends DiskVerb>(

@@ -3,6 +3,7 @@ import type { Job } from "../../objects/jobs.ts";
 import { inBackground } from "../../objects/log.ts";
 import type { Stored } from "../../objects/stored.ts";
 import type { MachineStatus, Rollback } from "../../protocol/api/sandboxes.ts";
+import { DAEMON_PROTOCOL } from "../../protocol/daemon/control.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { Save } from "../../protocol/save.ts";
 import type { BaseServices } from "../base-services.ts";
@@ -19,6 +20,7 @@ import { HEARTBEAT_MS, nextStep } from "./upkeep.ts";
 const SAVE_SOON_MS = 2000;
 /** How long a sleep waits for calls that are under way. */
 const DRAIN_MS = 2000;
+const OUTDATED = "its daemon is from another release";
 
 type Options = Pick<BaseServices, "env" | "database" | "jobs" | "record" | "events" | "registry" | "onStart"> & {
   readonly platform: Platform;
@@ -245,7 +247,7 @@ export class Machine {
     const open = this.#liveness.open();
     if (open) return open;
     const { boot } = this.#state.value;
-    if (boot) await this.#liveness.retire(boot, "its daemon is from another release");
+    if (boot) await this.#liveness.retire(boot, OUTDATED);
     return this.#start(this.#state.value.save);
   }
 
@@ -276,6 +278,8 @@ export class Machine {
     const { boot } = this.#state.value;
     const status = boot && (await this.#liveness.status(boot));
     if (!boot || !status) return;
+    // Its agent would else work on, with no one to hear or stop it.
+    if (status.protocol !== DAEMON_PROTOCOL) return this.#liveness.retire(boot, OUTDATED);
 
     const { idleTimeoutMs, autosave = true } = this.#options.record.value.settings;
     const mayNeedSave = autosave && (await this.#autosave.mayBeNeeded(boot, this.#passiveDaemon(boot)));

@@ -48,8 +48,9 @@ export class Saver {
       return this.#disk.save(boot, { id, previous, mustResendAll, withSnapshot: false });
     });
     const isSame = previous?.format === 2 && save.format === 2 && previous.root === save.root && cost.sentBytes === 0;
-    // The same files keep their save, and so its attachments.
-    this.#keep({ save: isSame ? { ...previous, at: save.at, live: save.live } : save, ...cost }, { isNews: !isSame });
+    // The same files keep their save for its attachments' sake. One that has none may be shared, and must gain none.
+    const kept = isSame && previous.hasAttachments ? { ...previous, at: save.at, live: save.live } : save;
+    this.#keep({ save: kept, ...cost }, { isNews: !isSame });
     await this.tidy();
     return !isSame;
   }

@@ -70,7 +70,7 @@ export class Transitions {
         events.emit({ type: "sandbox.restored", source, savedAt: isoTime(save.at), reason });
       rollback?.onRolledBack();
       this.#enter("running", { boot, save });
-      if (save?.format === 2 && save.live && source === "backup") this.#reportRollback(save.at, LIVE_BACKUP);
+      if (save?.live && source === "backup") this.#reportRollback(save.at, LIVE_BACKUP);
       if (save && rollback) this.#reportRollback(save.at, rollback.cause);
       return boot;
     } catch (cause) {
@@ -117,7 +117,8 @@ export class Transitions {
   async adopt(): Promise<void> {
     const { platform } = this.#options;
     await platform.within(limits.firstStartTryMs, (signal) => platform.connect(signal));
-    if (!this.#state.value.saving) return this.#options.onChanged();
+    const { saving, state } = this.#state.value;
+    if (!saving && state !== "saving") return this.#options.onChanged();
     await this.saver.resume();
     await this.saver.tidy();
   }

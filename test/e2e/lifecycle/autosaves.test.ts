@@ -50,6 +50,21 @@ describe.concurrent("automatic saves", () => {
     expect(await run(["sh", "-c", unpack])).toContain("settings");
   });
 
+  test("a fork keeps no diffs with a save that it shares, even if it has changed nothing", async ({ expect }) => {
+    const sandbox = await other.create({ autosave: false });
+    await sandbox.sh("touch work");
+    // An export saves the files, and no diffs with them.
+    await (await other.exportOwner({ owner: other.owner })).arrayBuffer();
+    await crash(sandbox);
+    const fork = await other.create({ from: (await sandbox.createCheckpoint()).id });
+    await fork.update({ autosave: true });
+    await autosave(other, fork);
+    const saveOf = ({ id }) => other.act("latestSave", { sandbox: id });
+    const [shared, own] = [await saveOf(sandbox), await saveOf(fork)];
+    expect(shared.hasAttachments).toBeUndefined();
+    expect(own.id).not.toBe(shared.id);
+  });
+
   test("what a program writes is saved unasked, though it does not hold the sandbox awake", async ({ expect }) => {
     const sandbox = await other.create();
     await sandbox.sh("(while :; do date +%s > new; mv new clock; sleep 0.5; done) > /dev/null 2>&1 &");

@@ -72,7 +72,7 @@ describe.concurrent("disks that are hard to save", () => {
     const sandbox = await paddock.create();
     await sandbox.sh("echo notes > notes.txt");
     await sandbox.sleep();
-    await paddock.act("deepenSnapshot", { sandbox: sandbox.id, depth: 40 });
+    await paddock.act("patchSave", { sandbox: sandbox.id, save: { snapshot: { depth: 40 } } });
     await sandbox.resetObject();
     await damageBackups(paddock, sandbox);
     const damaged = await paddock.act("latestSave", { sandbox: sandbox.id });

@@ -52,8 +52,9 @@ test("a container with a dead daemon that cannot be saved is kept, and a rollbac
   expect(await readTree(sandbox)).toBe(tree);
 });
 
-test("when the platform asks the container to stop, the workspace is saved first", async () => {
-  const { sandbox, tree } = await sandboxWithTree(paddock);
+test.each(["work", "refused"])("a container that is asked to stop is saved first, with snapshots: %s", async (how) => {
+  const { sandbox, tree } = await sandboxWithTree(paddock, { autosave: false });
+  await sandbox.snapshots(how);
   await paddock.docker("kill", "--signal=TERM", (await sandbox.containers())[0]);
   // Brings the next look at the container forward.
   await sandbox.update({ labels: { looked: "at" } });
@@ -70,7 +71,7 @@ test("a failed save keeps the last good one and the running container, shows, an
 
   await expect(sandbox.sleep()).rejects.toMatchObject({
     code: "unavailable",
-    message: expect.stringMatching(/no room for a snapshot/),
+    message: expect.stringMatching(/no room for a save/),
   });
   expect(await sandbox.get()).toMatchObject({
     state: "running",
@@ -99,6 +100,14 @@ test("an object reset in the middle of a save loses nothing and leaves nothing f
   expect(await sandbox.sh(`ps -o state= ${pid}`)).toBe("S");
   await sandbox.sleep();
   expect(await readTree(sandbox)).toBe(tree);
+});
+
+test("an object reset just as a sleep begins leaves the sandbox running", async () => {
+  const sandbox = await paddock.create();
+  await paddock.act("resetAt", { owner: paddock.owner, sandbox: sandbox.id, state: "saving" });
+  await expect(sandbox.sleep()).rejects.toMatchObject({ code: "interrupted" });
+  await sandbox.sh("true");
+  expect((await sandbox.get()).state).toBe("running");
 });
 
 test("an object reset during a command is an interruption, and the command runs once", async () => {

@@ -60,7 +60,13 @@ test("all that the first release stored opens whole, and its agents go on where 
   onTestFinished(() => model.close());
   await useScriptedModel(connect(running.address, "stored"), model);
   const fork = owner.sandbox((await owner.createSandbox({ from: stored.checkpoint })).id);
+  // As if it had been saved while it worked.
+  const marked = connect(running.address, "stored").sandbox((await sandbox.get()).id);
+  await paddock.act("patchSave", { sandbox: marked.id, save: { live: true } });
+  await marked.resetObject();
   for (const each of [sandbox, fork]) expect((await each.exec({ command: stored.listing })).stdout).toBe(stored.tree);
+  expect((await sandbox.get()).lastRollback.cause).toMatch(/a backup taken while it worked/);
+  expect((await fork.get()).lastRollback).toBeUndefined();
   expect((await sandbox.listCheckouts()).items).toMatchObject([{ path: "/workspace" }]);
   for (const session of stored.sessions) {
     expect(await sandbox.submitTurn({ session, prompt: "Which word?", wait: true })).toMatchObject({ status: "done" });
@@ -101,10 +107,9 @@ test("a daemon that speaks an older protocol is noticed and replaced, and no fil
     pkill -KILL -f '^node .*daemon/main.cjs'; sleep 0.2; setsid node main.cjs > /dev/null 2>&1 &
     until curl -s 127.0.0.1:29170; do sleep 0.1; done`);
   await sandbox.resetObject();
+  // No call asks for the container, and its programs must not run on unseen.
+  await expect.poll(async () => (await lastEvent(sandbox, "sandbox.restarted"))?.cause).toMatch(/another release/);
   expect(await readTree(sandbox)).toBe(tree);
-  expect(await lastEvent(sandbox, "sandbox.restarted")).toMatchObject({
-    cause: expect.stringContaining("another release"),
-  });
   await sandbox.delete();
 });
 

@@ -32,15 +32,13 @@ export class Sandbox extends ProductSandbox {
     super(ctx, env);
     const snapshot = ctx.container.snapshotContainer.bind(ctx.container);
     ctx.container.snapshotContainer = async (options) => {
-      if (this.#snapshots === "fail") throw new Error("the platform has no room for a snapshot");
+      if (this.#snapshots === "refused") throw new Error("the platform has no room for a snapshot");
       while (this.#snapshots === "hang") await scheduler.wait(50);
       return snapshot(options);
     };
     const exec = ctx.container.exec.bind(ctx.container);
     ctx.container.exec = async (argv, options) => {
-      // A save that pauses the sandbox goes on to fail at its snapshot.
-      const fails = this.#snapshots === "fail" && argv.at(-1) === "save" && !this.machineState().pause;
-      if (fails) throw new Error("the platform has no room for a save");
+      if (this.#snapshots === "fail" && argv.at(-1) === "save") throw new Error("the platform has no room for a save");
       const process = await exec(argv, options);
       if (argv.at(-1) !== "save" || this.#snapshots !== "unrecorded") return process;
       await process.output();
@@ -66,10 +64,10 @@ export class Sandbox extends ProductSandbox {
     return JSON.parse(this.ctx.storage.sql.exec("SELECT value FROM stored WHERE key = 'machine'").one().value);
   }
 
-  /** As if the last save had been the `depth`th in a row on snapshots. It takes a reset to be seen. */
-  deepenSnapshot(depth) {
-    const update = "UPDATE stored SET value = json_set(value, '$.save.snapshot.depth', ?) WHERE key = 'machine'";
-    this.ctx.storage.sql.exec(update, depth);
+  /** Changes the record of the last save. It takes a reset to be seen. */
+  patchSave(save) {
+    const update = "UPDATE stored SET value = json_patch(value, ?) WHERE key = 'machine'";
+    this.ctx.storage.sql.exec(update, JSON.stringify({ save }));
   }
 
   snapshots(behaviour) {
@@ -141,7 +139,7 @@ const actions = {
   stall: ({ sandbox, method, times }, env) => env.SANDBOXES.getByName(sandbox).stall(method, times),
   latestSave: async ({ sandbox }, env) => (await env.SANDBOXES.getByName(sandbox).machineState()).save,
   saveSoon: ({ sandbox }, env) => env.SANDBOXES.getByName(sandbox).call("machine", "saveSoon", []),
-  deepenSnapshot: ({ sandbox, depth }, env) => env.SANDBOXES.getByName(sandbox).deepenSnapshot(depth),
+  patchSave: ({ sandbox, save }, env) => env.SANDBOXES.getByName(sandbox).patchSave(save),
   heldSaves: ({ owner, sandbox }, env) => env.REGISTRIES.getByName(owner).heldSaves(sandbox),
   checkpointShare: ({ owner, id }, env) => env.REGISTRIES.getByName(owner).checkpointShare(id),
   resetAt: ({ owner, sandbox, state }, env) => env.REGISTRIES.getByName(owner).resetAt(sandbox, state),
