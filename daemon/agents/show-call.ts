@@ -2,12 +2,15 @@ import { createPatch, OMIT_HEADERS } from "diff";
 import { limits } from "../../src/protocol/limits/index.ts";
 import type { Effect, FileEdit, ToolUse } from "../../src/protocol/sessions/request.ts";
 import { clip, jsonBytes, nestsTooDeeply } from "./clip.ts";
+import { cutPatch } from "./cut-patch.ts";
 import type { Change, Parts, ToolCall } from "./tool-call.ts";
 
 const SUMMARY_BYTES = 2000;
 /** The daemon does nothing else while it compares two texts. */
 const COMPARED_EDITS = 1000;
 const SMALLEST_CUT_BYTES = 200;
+/** So that whatever fits as an input fits as a diff, where each line has a sign. */
+const EFFECT_BYTES = 2 * limits.toolTextBytes;
 
 /** The start of a file in the sandbox. Empty if the agent's user cannot read it. */
 export type ReadFile = (path: string, maxBytes: number) => Promise<string>;
@@ -59,16 +62,24 @@ function hunksOf(before: string, after: string): string {
 
 /** Each of its texts gets the same room, so that no file can hide another. Undefined if they are too many even so. */
 function bounded(effect: Effect): Effect | undefined {
-  if (jsonBytes(effect) <= limits.toolTextBytes) return effect;
+  if (jsonBytes(effect) <= EFFECT_BYTES) return effect;
   const { command, edits, rest } = effect;
-  const texts = (edits?.length ?? 1) + Object.keys(rest).length;
-  const cut = (text: string): string => clip(text, Math.max(limits.toolTextBytes / 2 / texts, SMALLEST_CUT_BYTES)).text;
-  const fields = Object.entries(rest).map(([name, value]) => [name, typeof value === "string" ? cut(value) : value]);
+  const isLong = (value: unknown): value is string =>
+    typeof value === "string" && jsonBytes(value) > SMALLEST_CUT_BYTES;
+  const texts = [command, ...Object.values(rest), ...(edits ?? []).map(({ patch }) => patch)].filter(isLong);
+  // The rest of the room is for the names and the short texts.
+  const share = Math.max((0.8 * EFFECT_BYTES) / texts.length, SMALLEST_CUT_BYTES);
+  function cutEdit(edit: FileEdit): FileEdit {
+    if (jsonBytes(edit.patch) <= share) return edit;
+    const { patch, leftOut } = cutPatch(edit.patch, share);
+    return { ...edit, patch, note: edit.note ? `${edit.note}. ${leftOut}` : leftOut };
+  }
+  const fields = Object.entries(rest).map(([name, value]) => [name, isLong(value) ? clip(value, share).text : value]);
   const smaller: Effect = {
-    command: command && cut(command),
-    edits: edits?.map((edit) => ({ ...edit, patch: cut(edit.patch) })),
+    command: command && clip(command, share).text,
+    edits: edits?.map(cutEdit),
     rest: Object.fromEntries(fields),
     truncated: true,
   };
-  return jsonBytes(smaller) <= limits.toolTextBytes ? smaller : undefined;
+  return jsonBytes(smaller) <= EFFECT_BYTES ? smaller : undefined;
 }

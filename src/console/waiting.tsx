@@ -71,7 +71,9 @@ async function readWaiting(): Promise<Waiter[]> {
     allOf((paging) => paddock.listTasks({ status: ["waiting"], ...paging })),
     allOf((paging) => paddock.listSandboxes({ state: "running", ...paging })),
   ]);
-  const standalone = running.filter(({ labels }) => !labels[TASK_LABEL]);
+  const standalone = running.filter(
+    ({ id, labels }) => !labels[TASK_LABEL] && !tasks.some(({ sandbox }) => sandbox === id),
+  );
   return [...tasks.reverse().map(ofTask), ...standalone.reverse().flatMap(ofSandbox)];
 }
 

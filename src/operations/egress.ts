@@ -68,18 +68,15 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
     scope: "owner",
     role: "admin",
     trail: ({ name }) => `Delete rule ${name}`,
-    async handle(context, { name }) {
-      // The rule goes even if its login does not open, or its server does not answer.
-      const unrevoked = (error: unknown): undefined => void logError("revoking a login failed", error, { rule: name });
-      const login = await context.registry.logins.secretsOf(name).catch(unrevoked);
-      try {
-        await context.registry.rules.remove(name);
-      } finally {
-        // Also when it is gone already: this may be the retry of a call that did not reach every sandbox.
-        await inEachAwake(context, (egress) => egress.rulesChanged());
-      }
-      if (login) await revoke(login.client, login.tokens).catch(unrevoked);
-    },
+    handle: (context, { name }) =>
+      revokingLostLogin(context, name, async () => {
+        try {
+          await context.registry.rules.remove(name);
+        } finally {
+          // Also when it is gone already: this may be the retry of a call that did not reach every sandbox.
+          await inEachAwake(context, (egress) => egress.rulesChanged());
+        }
+      }),
   },
   grantEgressRule: {
     scope: "deployment",
@@ -158,8 +155,19 @@ export async function storeRule(
   const rule = ownerRule(input, book);
   if (rule.byDefault) refuseConflicts(carriedRules(new Map(book).set(rule.name, rule), {}, []));
   await inEachAwake(context, (egress) => egress.checkRule(input));
-  await store();
-  await inEachAwake(context, (egress) => egress.rulesChanged());
+  await revokingLostLogin(context, input.name, async () => {
+    await store();
+    await inEachAwake(context, (egress) => egress.rulesChanged());
+  });
+}
+
+/** Makes a change to a rule, even if its login does not open or its server does not answer. */
+async function revokingLostLogin({ registry }: Context, name: string, change: () => Promise<void>): Promise<void> {
+  const unrevoked = (error: unknown): undefined => void logError("revoking a login failed", error, { rule: name });
+  const login = await registry.logins.secretsOf(name).catch(unrevoked);
+  await change();
+  if (login && !(await registry.rules.get(name))?.credential?.login)
+    await revoke(login.client, login.tokens).catch(unrevoked);
 }
 
 export function ruleBookOf(context: Context): Promise<RuleBook> {

@@ -75,5 +75,6 @@ function offerNamed(name: string, book: RuleBook): Offer {
 
 function describe({ rule, provider, formats, baseUrl, model, isReady }: Offer): ProviderStatus {
   const { title = rule.name, keysUrl } = provider ? PROVIDERS[provider] : {};
-  return { name: rule.name, title, formats, url: targetOf(rule, new URL(baseUrl)), model, isReady, keysUrl };
+  const { name, login, subscriber } = rule;
+  return { name, title, formats, url: targetOf(rule, new URL(baseUrl)), model, isReady, login, subscriber, keysUrl };
 }

@@ -186,6 +186,16 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     trail: () => "Take back a follow-up",
     handle: async (context, { id, message }) => (await ownTask(context, id)).control.withdraw(message),
   },
+  resendFollowUp: {
+    scope: "sandbox",
+    role: "member",
+    trail: () => "Send a follow-up again",
+    async handle(context, { id, message }) {
+      const task = await taskToSteer(context, id);
+      await holdToLimits(task, await context.registry.policy.limits());
+      return task.control.resend(message);
+    },
+  },
   deliverTask: {
     scope: "owner",
     role: "member",

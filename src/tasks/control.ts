@@ -35,7 +35,7 @@ export class Control {
     }
     if (images.length > 0) await files.put(`${id}.images.json`, JSON.stringify(images));
     tell({ type: "message", message: { id, mode } });
-    records.addMessage(id, prompt, images.length > 0);
+    records.addMessage({ id, mode }, prompt, images.length > 0);
     emit({ type: "task.message", id, prompt });
     return this.#record();
   }
@@ -90,15 +90,32 @@ export class Control {
     return this.#record();
   }
 
-  deliver({ try: index, ...settings }: DeliveryByHand): Task {
+  deliver({ try: index, revision, ...settings }: DeliveryByHand): Task {
     this.#requireRepository();
-    this.#services.tell({ type: "deliver", try: index, settings });
+    this.#services.tell({ type: "deliver", try: index, revision, settings });
     return this.#record();
   }
 
+  /** A repeat changes nothing. */
   withdraw(message: string): Task {
-    this.#services.tell({ type: "withdraw", message });
-    this.#services.emit({ type: "task.withdrawn", id: message });
+    const { records, tell, emit } = this.#services;
+    if (records.message(message)?.standing === "withdrawn") return this.#record();
+    tell({ type: "withdraw", message });
+    records.setStanding(message, "withdrawn");
+    emit({ type: "task.withdrawn", id: message });
+    return this.#record();
+  }
+
+  /** A prompt that is queued, on its way or heard stays as it is, so a repeat changes nothing. */
+  resend(id: string): Task {
+    const { records, tell, emit } = this.#services;
+    const stored = records.message(id);
+    if (!stored) throw new PaddockError("not_found", `This task has no prompt ${JSON.stringify(id)}.`);
+    if (!this.#record().unheardMessages.some((each) => each.id === id && each.status !== "starting"))
+      return this.#record();
+    tell({ type: "message", message: { id, mode: stored.mode } });
+    records.setStanding(id, "sent");
+    emit({ type: "task.message", id, prompt: stored.prompt });
     return this.#record();
   }
 

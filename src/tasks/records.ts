@@ -6,6 +6,7 @@ import type { AnsweredRequest } from "../protocol/tasks/task.ts";
 import type { UploadedFolder } from "../protocol/tasks/upload.ts";
 import type { DatedArtifact } from "./artifact-choice.ts";
 import type { FileName } from "./files.ts";
+import type { Message } from "./machine/state.ts";
 
 const MIGRATIONS = [
   `CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -13,6 +14,8 @@ const MIGRATIONS = [
    CREATE TABLE requests (id TEXT NOT NULL, try INTEGER NOT NULL, request TEXT NOT NULL, PRIMARY KEY (try, id));
    CREATE TABLE hosts (host TEXT NOT NULL, decision TEXT NOT NULL, PRIMARY KEY (decision, host))`,
   "CREATE TABLE answered_requests (seq INTEGER PRIMARY KEY, answer TEXT NOT NULL)",
+  `ALTER TABLE messages ADD COLUMN mode TEXT NOT NULL DEFAULT 'build';
+   ALTER TABLE messages ADD COLUMN standing TEXT NOT NULL DEFAULT 'heard'`,
 ];
 
 /** One tar stream of an upload. */
@@ -33,6 +36,8 @@ export interface Received {
 interface Notes {
   /** A prompt has left the queue for a try. One that was withdrawn or cancelled before that never has this. */
   takenUp: true;
+  /** The ids of the prompts that a turn's text holds. */
+  carries: string[];
   /** A turn may have been handed to its session. */
   submitted: true;
   /** The id of a try's latest turn. */
@@ -59,6 +64,9 @@ export interface StoredMessage {
   readonly id: string;
   readonly prompt: string;
   readonly has_images: number;
+  readonly mode: Message["mode"];
+  /** It is `heard` once it is in a transcript. */
+  readonly standing: "sent" | "withdrawn" | "heard";
 }
 
 /** What a task stores beside its state: all that is too large for it, or that decides nothing. */
@@ -79,20 +87,24 @@ export class TaskRecords {
     this.#database.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", `${kind}:${subject}`, JSON.stringify(value));
   }
 
-  addMessage(id: string, prompt: string, hasImages: boolean): void {
-    this.#database.run("INSERT INTO messages (id, prompt, has_images) VALUES (?, ?, ?)", id, prompt, Number(hasImages));
+  addMessage({ id, mode }: Message, prompt: string, hasImages: boolean): void {
+    const insert = "INSERT INTO messages (id, prompt, has_images, mode, standing) VALUES (?, ?, ?, ?, 'sent')";
+    this.#database.run(insert, id, prompt, Number(hasImages), mode);
+  }
+
+  setStanding(id: string, standing: StoredMessage["standing"]): void {
+    this.#database.run("UPDATE messages SET standing = ? WHERE id = ?", standing, id);
   }
 
   message(id: string): StoredMessage | undefined {
     return this.#database.first("SELECT * FROM messages WHERE id = ?", id);
   }
 
-  /** Every prompt, oldest first, each cut to `chars`. */
-  messages(chars: number): StoredMessage[] {
-    return this.#database.all(
-      "SELECT id, substr(prompt, 1, ?) AS prompt, has_images FROM messages ORDER BY seq",
-      chars,
-    );
+  /** The prompts, oldest first, each cut to `chars`. */
+  messages(chars: number, { onlyUnheard = false } = {}): StoredMessage[] {
+    const query = `SELECT id, substr(prompt, 1, ?) AS prompt, has_images, mode, standing FROM messages
+      WHERE NOT (? AND standing = 'heard') ORDER BY seq`;
+    return this.#database.all(query, chars, Number(onlyUnheard));
   }
 
   firstPrompt(): string {

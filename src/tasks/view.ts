@@ -37,13 +37,13 @@ export function summaryOf({ spec, state, records }: Sources): TaskSummary {
 
 export function recordOf(sources: Sources, cursor: number): Task {
   const { spec, state, records } = sources;
-  const { settings, baseline, tries, best, messages, mode } = state();
-  const queued = messages.length > 0 ? records.messages(QUEUED_PROMPT_CHARS) : [];
+  const { settings, baseline, tries, best, mode } = state();
   return {
     ...summaryOf(sources),
     prompt: records.firstPrompt(),
     mode,
     check: spec().check,
+    approvals: spec().session.approvals,
     deliver: settings.delivery.deliver ?? "diff",
     budget: settings.budget,
     containerMs: records.note("containerMs", "all") ?? 0,
@@ -53,13 +53,26 @@ export function recordOf(sources: Sources, cursor: number): Task {
     baseline: baseline && withOutput(sources, baseline),
     tries: tries.map((each, index) => tryOf(sources, each, index)),
     best,
-    queuedMessages: queued
-      .filter(({ id }) => messages.some((each) => each.id === id))
-      .map(({ id, prompt }) => ({ id, prompt })),
+    ...waitingMessagesOf(sources),
     answeredRequests: records.answeredRequests(),
     reachedHosts: records.hosts("allowed"),
     blockedHosts: records.hosts("denied"),
     cursor,
+  };
+}
+
+function waitingMessagesOf({ state, records }: Sources): Pick<Task, "queuedMessages" | "unheardMessages"> {
+  const { messages: queue, tries } = state();
+  const all = records.messages(QUEUED_PROMPT_CHARS + 1, { onlyUnheard: true }).map(({ id, prompt, mode, standing }) => {
+    const isStarting = tries.some((each) => each.stage !== "finished" && each.prompt?.message === id);
+    const status = isStarting ? "starting" : standing === "withdrawn" ? standing : "dropped";
+    return { id, prompt: shortened(prompt, QUEUED_PROMPT_CHARS), mode, status } as const;
+  });
+  return {
+    queuedMessages: queue
+      .flatMap(({ id }) => all.filter((each) => each.id === id))
+      .map(({ status: _, ...each }) => each),
+    unheardMessages: all.filter(({ id }) => !queue.some((each) => each.id === id)),
   };
 }
 
@@ -87,6 +100,7 @@ function tryOf(sources: Sources, each: Try, index: number): TaskTry {
     turn: records.note("turn", String(index)),
     ...statusOfTry(sources, each, index),
     text: answer && splitAnswer(answer).text,
+    revision: revision?.id,
     changes: revision?.changes,
     added: revision?.added,
     flags: revision ? [...flagsOf(revision, state())] : [],

@@ -22,9 +22,10 @@ interface Sides {
   readonly base: string | null;
   readonly before: string;
   readonly after: string;
+  readonly revision: string;
 }
 
-async function sidesOf(git: Git, request: Compared, scan: Scan): Promise<Sides> {
+export async function sidesOf(git: Git, request: Compared, scan: Scan): Promise<Sides> {
   const { scratch, commits, folder, files } = scan;
   const base = request.base ? await requireCommit(git, request.base) : scan.base;
   const earlier = request.base ? await commits.files(folder, base) : scan.start;
@@ -33,7 +34,8 @@ async function sidesOf(git: Git, request: Compared, scan: Scan): Promise<Sides> 
     await scratch.fetch(side);
     return scratch.writeTree(side);
   };
-  return { base, before: await treeOf(only(earlier, paths)), after: await treeOf(only(files, paths)) };
+  const [before, after] = [await treeOf(only(earlier, paths)), await treeOf(only(files, paths))];
+  return { base, before, after, revision: `${before}..${after}` };
 }
 
 export async function diff(request: ToolRequests["diff"]): Promise<ToolReply<"diff">> {
@@ -61,7 +63,7 @@ export async function status(request: Compared): Promise<ToolReply<"status">> {
   const git = comparableAt(request);
   const head = (await git.commitOf("HEAD")) ?? null;
   return withScan(git, request, async (scan) => {
-    const { base, before, after } = await sidesOf(git, request, scan);
+    const { base, before, after, revision } = await sidesOf(git, request, scan);
     const all = changedFiles(await scan.scratch.git.list([...DIFF_TREE, "-z", "--raw", "--numstat", before, after]));
     const files = asManyAsFit(all.slice(0, limits.statusFiles), limits.statusBytes);
     const names = (paths: RawPath[]): string[] => paths.slice(0, limits.statusPaths).map(pathText);
@@ -70,7 +72,7 @@ export async function status(request: Compared): Promise<ToolReply<"status">> {
       branch: (await git.branch()) ?? null,
       head,
       base,
-      revision: `${before}..${after}`,
+      revision,
       uncommitted: await differsFrom(head, scan),
       files,
       truncated: files.length < all.length,

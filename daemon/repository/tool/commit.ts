@@ -1,6 +1,7 @@
 import type { ToolReply, ToolRequests } from "../../../src/protocol/daemon/repository.ts";
 import { PaddockError } from "../../../src/protocol/errors.ts";
 import { pathText } from "../../../src/protocol/raw-path.ts";
+import { sidesOf } from "./changes.ts";
 import { ensureIdentity, moveHead, repositoryAt } from "./checkouts.ts";
 import { requireCommits } from "./fetch.ts";
 import { requireNoFilter } from "./filters.ts";
@@ -20,6 +21,12 @@ export async function planCommit(place: ToolRequests["planCommit"]): Promise<Too
   const git = repositoryAt(place);
   const head = (await git.commitOf("HEAD")) ?? null;
   return withScan(git, place, async (scan) => {
+    if (place.revision !== undefined && place.revision !== (await sidesOf(git, place, scan)).revision) {
+      throw new PaddockError(
+        "conflict",
+        "The files have changed since you read the diff. Read it again, and commit then.",
+      );
+    }
     await requireFinished(git, scan);
     const [unreadable] = scan.unreadable;
     if (unreadable !== undefined) {

@@ -24,6 +24,7 @@ import { Patch } from "../folder/patch.ts";
 import { misuse } from "../input/misuse.ts";
 import { oneLine } from "../output/plain.ts";
 import { screen } from "../output/screen.ts";
+import { err } from "../output/style.ts";
 import { type Columns, table } from "../output/table.ts";
 import { latestSession } from "../run/agent.ts";
 import { findSubject, keptSandbox, SUBJECT, type Subject, sandboxOf, type TaskSubject, tryOf } from "../subject.ts";
@@ -76,6 +77,7 @@ export function addDiff(program: Command, cli: Cli): void {
       if (list.truncated) screen.warn("There are more files than these.");
       const problem = "unfinished" in list ? problemIn(list) : list.problem;
       if (problem) screen.warn(oneLine(problem));
+      if (list.files.length > 0 && !options.base) screen.say(err.dim(`Revision ${oneLine(String(list.revision))}`));
       await cli.result(list, text);
     });
 }
@@ -101,6 +103,7 @@ export function addPush(program: Command, cli: Cli, verb = "push"): void {
   withPushOptions(withWhere(program.command(verb).argument(...SUBJECT)))
     .description("commit the new changes and push them to a branch, whatever the check said")
     .argument("[folder]", "the folder that it was made from, if it was not cloned", ".")
+    .option("--revision <id>", "push only if the changes still are those that diff --stat showed with this revision")
     .action(async (name: string, given: string, options: Where & DeliveryOptions) => {
       const pushed = await push(cli.paddock, await findSubject(cli.paddock, name), given, options);
       if (!pushed) throw misuse("There are no changes to push.");
@@ -144,7 +147,8 @@ async function deliverByHand(
   { task, try: index }: TaskSubject,
   options: DeliveryOptions,
 ): Promise<Published | undefined> {
-  const begun = await paddock.deliverTask({ id: task.id, try: index, ...deliverySettingsOf(options, task.deliver) });
+  const which = { id: task.id, try: index, revision: options.revision };
+  const begun = await paddock.deliverTask({ ...which, ...deliverySettingsOf(options, task.deliver) });
   const progress = new Progress(begun, { isTagged: false });
   return publishedBy(await watch(paddock, begun, { progress, after: task.cursor, answers: process.stdin.isTTY }));
 }

@@ -5,7 +5,7 @@ import { Patch } from "../folder/patch.ts";
 
 /** What an agent has changed in one checkout. */
 export interface Changes {
-  readonly list: Pick<GitStatus, "files" | "truncated"> & Pick<TaskChangeList, "setUp" | "problem">;
+  readonly list: Pick<GitStatus, "files" | "truncated"> & Pick<TaskChangeList, "revision" | "setUp" | "problem">;
   readonly patch: Patch;
   /** The task or the sandbox whose work it is. */
   readonly madeBy: Pick<Task, "id" | "labels">;

@@ -53,7 +53,7 @@ export async function commitInSandbox(changes: SandboxChanges, options: PushOpti
   const { files } = head && head !== base && uncommitted ? await sandbox.gitStatus({ path, base: head }) : status;
   const message = options.message ?? commitMessageFor(files);
   const { commit } = await sandbox
-    .gitCommit({ path, message, skipHooks: options.skipHooks })
+    .gitCommit({ path, message, skipHooks: options.skipHooks, revision: options.revision })
     .catch((error: unknown) => {
       throw error instanceof PaddockError && error.code === "git_failed"
         ? new CommitRefused(error.code, error.message)
@@ -94,6 +94,11 @@ export async function pushFromFolder(
   options: PushOptions,
 ): Promise<Pushed | undefined> {
   requireDeliverable(changes, "pushed");
+  if (options.revision !== undefined && options.revision !== changes.list.revision)
+    throw new PaddockError(
+      "conflict",
+      "The changes are no longer those of that revision. Read them again, and push then.",
+    );
   const { work, folder } = await localWork(changes, given);
   const { branch, commit, created, leftOut } = await pushFrom(folder, work, `paddock/${changes.madeBy.id}`, options);
   const pushed = commit === undefined ? undefined : { branch, commit, uncommitted: false };

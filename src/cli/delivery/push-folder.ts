@@ -18,6 +18,8 @@ export interface PushOptions {
   readonly allowCiChanges?: boolean | undefined;
   readonly includeUnpushed?: boolean | undefined;
   readonly skipHooks?: boolean | undefined;
+  /** Of the changes that the user has read. */
+  readonly revision?: string | undefined;
 }
 
 interface FolderPush {

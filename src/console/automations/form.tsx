@@ -1,26 +1,21 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { limits } from "../../protocol/limits/index.ts";
 import { count } from "../../protocol/quantities.ts";
 import { deliveryKind } from "../../protocol/tasks/creation.ts";
 import { RepositoryFields } from "../github/repository-fields.tsx";
 import { signedIn } from "../state/account.ts";
 import { DELIVERY_CHOICES } from "../tasks/form.tsx";
-import { Field, Picker, SelectField } from "../ui/fields.tsx";
+import { Field, SelectField } from "../ui/fields.tsx";
 import { Form, type Submit } from "../ui/form.tsx";
 
-const TRIGGERS = [
-  ["github", "A mention on GitHub"],
-  ["cron", "A schedule"],
-] as const;
+const TRIGGERS = { github: "A mention on GitHub", cron: "A schedule" };
 
 const numberOf = (text: string | undefined): number | undefined => (text === undefined ? undefined : Number(text));
 
 export function AutomationForm({ taken }: { taken: string[] }): JSX.Element {
-  const [trigger, setTrigger] = useState("github");
-  const isSchedule = trigger === "cron";
   const add: Submit = async ({ name = "", repo, ref, cron, timeZone, mention, label, prompt, check, ...more }) => {
     if (taken.includes(name.toLowerCase())) throw new Error(`There is an automation named ${name} already.`);
+    const isSchedule = more.trigger === "cron";
     await signedIn().paddock.putAutomation({
       name,
       on: isSchedule ? { cron, timeZone } : { github: { repo: String(repo), mention, label } },
@@ -32,15 +27,20 @@ export function AutomationForm({ taken }: { taken: string[] }): JSX.Element {
       },
       caps: { tasksPerDay: numberOf(more.tasks), tokensPerDay: numberOf(more.tokens), usdPerDay: numberOf(more.usd) },
     });
-    setTrigger("github");
   };
   return (
     <Form verb="Add automation" needs="admin" kind="primary" draft="automation" onSubmit={add} class="card">
+      {({ trigger }) => fieldsFor(trigger?.[0] === "cron")}
+    </Form>
+  );
+}
+
+function fieldsFor(isSchedule: boolean): JSX.Element {
+  return (
+    <>
       <fieldset class="row wrap">
         <Field label="Name" name="name" placeholder="site" required />
-        <Field label="Starts on">
-          <Picker label="Starts on" choices={TRIGGERS} value={trigger} choose={setTrigger} />
-        </Field>
+        <SelectField name="trigger" label="Starts on" choices={TRIGGERS} usual="github" />
         <RepositoryFields required={!isSchedule} />
       </fieldset>
       <fieldset class="row wrap">
@@ -73,6 +73,6 @@ export function AutomationForm({ taken }: { taken: string[] }): JSX.Element {
       <Field label="Tasks a day" name="tasks" type="number" min={0} placeholder={count(limits.defaultTasksPerDay)} />
       <Field label="Dollars a day" name="usd" type="number" min={0} step="any" placeholder="No limit" />
       <Field label="Tokens a day" name="tokens" type="number" min={0} placeholder={count(limits.defaultTokensPerDay)} />
-    </Form>
+    </>
   );
 }

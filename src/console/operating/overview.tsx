@@ -9,6 +9,7 @@ import { Badge } from "../ui/badge.tsx";
 import { Card } from "../ui/cards.tsx";
 import { Facts, Row } from "../ui/rows.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
+import { causeOf } from "../ui/words.ts";
 
 /** Each read asks several objects of every owner. */
 const SELDOM = { refetchInterval: 15_000 };
@@ -59,7 +60,13 @@ function Items({ label, owner, count, items }: OverviewItems & { label: string; 
   return (
     <ul class="rows dense" aria-label={label}>
       {items.map(({ kind, id, title, status, reason, at }) => (
-        <Row key={kind + id} title={title} href={isOwn ? LINKS[kind](id) : undefined} facts={[kind, reason]} at={at}>
+        <Row
+          key={kind + id}
+          title={title}
+          href={isOwn ? LINKS[kind](id) : undefined}
+          facts={[kind, causeOf(reason)[0]]}
+          at={at}
+        >
           <Badge>{status}</Badge>
         </Row>
       ))}

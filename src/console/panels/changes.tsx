@@ -4,8 +4,8 @@ import type { SandboxClient } from "../../client/client.ts";
 import type { DiffFileList } from "../../protocol/api/diff-files.ts";
 import type { GitStatus } from "../../protocol/api/git.ts";
 import { PaddockError } from "../../protocol/errors.ts";
-import { visible } from "../../protocol/plain-text.ts";
 import { describeUnfinished } from "../../protocol/unfinished.ts";
+import { Caveats } from "../diff/caveats.tsx";
 import { Diff } from "../diff/diff.tsx";
 import type { DiffSource } from "../diff/source.ts";
 import { useSandbox } from "../sandbox/context.ts";
@@ -70,14 +70,14 @@ export function Changes(): JSX.Element {
           <Download text="Patch" name={`${record.name}.patch`} read={() => sandbox.diff({ path })} />
         )}
       </div>
-      {checkout?.url && <PushForm key={path} path={path} />}
+      {checkout?.url && work.data && <PushForm key={path} path={path} revision={work.data.status.revision} />}
       <Loaded query={work}>
         {({ status, list }) => (
           <>
             {record.state === "sleeping" && (
               <Notice tone="idle">This sandbox is asleep. These are its saved changes.</Notice>
             )}
-            <Caveats {...status} />
+            <Caveats {...status} problem={status.unfinished && describeUnfinished(status.unfinished)} />
             <CheckoutDiff key={path} {...{ path, list }} />
           </>
         )}
@@ -91,17 +91,6 @@ function CheckoutDiff({ path, list }: { path: string; list: DiffFileList }): JSX
   const read: DiffSource["read"] = (request) => sandbox.readDiffFile({ path, ...request });
   // Thousands of files are not rendered again for each look that finds no change.
   return useMemo(() => <Diff source={{ ...list, name: `${record.id}.${path}`, read }} />, [sandbox, path, list]);
-}
-
-function Caveats({ unfinished, unreadable, setUp }: GitStatus): JSX.Element {
-  const names = (paths: string[]): string => visible(paths.join(", "));
-  return (
-    <>
-      {unfinished && <Notice tone="warn">{visible(describeUnfinished(unfinished))}</Notice>}
-      {unreadable.length > 0 && <Notice tone="warn">Left out, as they cannot be read: {names(unreadable)}</Notice>}
-      {setUp.length > 0 && <Notice tone="idle">Left out, as the install wrote them: {names(setUp)}</Notice>}
-    </>
-  );
 }
 
 /** The list costs a whole diff, so it is read only if the status says that it has changed. */

@@ -1,9 +1,10 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { Checkpoint } from "../../protocol/api/checkpoints.ts";
 import { size } from "../../protocol/quantities.ts";
+import { TASK_LABEL } from "../../protocol/tasks/task.ts";
 import { signedIn } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
-import { go, sandboxLink } from "../state/route.ts";
+import { go, sandboxLink, taskLink } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { moment } from "../ui/format.ts";
 import { Row } from "../ui/rows.tsx";
@@ -25,7 +26,8 @@ export function titleOf({ name, createdAt }: Checkpoint): string {
 
 export function CheckpointRow({ checkpoint, stem, remark, allowedNow, children }: Props): JSX.Element {
   const { paddock } = signedIn();
-  const { id, createdAt, sizeBytes } = checkpoint;
+  const { id, createdAt, sizeBytes, metadata } = checkpoint;
+  const task = metadata[TASK_LABEL];
   const title = titleOf(checkpoint);
 
   async function fork(idempotencyKey: string): Promise<void> {
@@ -41,6 +43,12 @@ export function CheckpointRow({ checkpoint, stem, remark, allowedNow, children }
       </ActionButton>
       {children}
       <ActionButton verb="Delete" kind="quiet" needs="manager" run={remove} question={`Delete “${title}”?`}>
+        {task && (
+          <p>
+            <a href={taskLink(task)}>A task</a> starts from it, and others may share it. Their next check or delivery
+            fails, and one with no repository cannot go on.
+          </p>
+        )}
         Sandboxes that were forked from it are not affected.
       </ActionButton>
     </Row>

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { ProcessRecord } from "../../protocol/api/commands.ts";
-import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { useSandbox } from "../sandbox/context.ts";
+import { isExpired } from "../state/connection.ts";
 import { POLL_MS } from "../state/query.ts";
 import { useStream } from "../state/stream.ts";
 import { Problem } from "../ui/states.tsx";
@@ -36,7 +36,7 @@ export function ProcessLog({ id }: Pick<ProcessRecord, "id">): JSX.Element {
         await follow(signal, connected);
         more = (await sandbox.getProcess({ id }, { signal })).leftRunning === true;
       } catch (error) {
-        if (!(error instanceof PaddockError && error.code === "cursor_expired")) throw error;
+        if (!isExpired(error)) throw error;
         after.current = undefined;
       }
       if (more) await new Promise((done) => setTimeout(done, POLL_MS));

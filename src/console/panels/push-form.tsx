@@ -10,33 +10,35 @@ import { Form, type Values } from "../ui/form.tsx";
 import { PullRequestFields, PullRequestLink, PullRequestWarnings, pullRequestSettings } from "../ui/pull-request.tsx";
 import { Notice } from "../ui/states.tsx";
 
-/** Commits a checkout's changes, and pushes that commit to the sandbox's branch. */
-export function PushForm({ path }: { path: string }): JSX.Element {
+/** Commits the changes that are on the screen, and pushes that commit to the sandbox's branch. */
+export function PushForm({ path, revision }: { path: string; revision: string }): JSX.Element {
   const { sandbox, record } = useSandbox();
   const [pushed, setPushed] = useState<Pick<Delivery, "branch" | "pullRequest">>();
-  const [isProposed, setProposed] = useState(false);
 
-  async function push({ message = "", ci, ...values }: Values): Promise<void> {
+  async function push({ message = "", ci, propose, ...values }: Values): Promise<void> {
     setPushed(undefined);
-    const { commit } = await sandbox.gitCommit({ path, message });
+    const { commit } = await sandbox.gitCommit({ path, message, revision });
     const request = { path, commit: commit ?? undefined, allowCiChanges: ci !== undefined };
-    if (!isProposed) return setPushed(await sandbox.gitPush(request));
+    if (!propose) return setPushed(await sandbox.gitPush(request));
     const { pullRequestLabels: labels, ...settings } = pullRequestSettings(values);
     const pullRequest = await sandbox.openPullRequest({ ...request, ...titleAndBody(message), ...settings, labels });
     setPushed({ branch: pullRequest.branch, pullRequest });
-    setProposed(false);
   }
 
   return (
     <>
       <Form verb="Commit and push" class="toolbar" draft={`${record.id}.push`} onSubmit={push}>
-        <input name="message" class="grow" aria-label="Commit message" placeholder="Commit message" required />
-        {may("manager") && <Checkbox label="Allow CI changes" name="ci" />}
-        <Checkbox label="Open a pull request" checked={isProposed} onChange={() => setProposed(!isProposed)} />
-        {isProposed && (
-          <fieldset class="row wrap">
-            <PullRequestFields />
-          </fieldset>
+        {({ propose }) => (
+          <>
+            <input name="message" class="grow" aria-label="Commit message" placeholder="Commit message" required />
+            {may("manager") && <Checkbox label="Allow CI changes" name="ci" />}
+            <Checkbox label="Open a pull request" name="propose" />
+            {propose?.[0] && (
+              <fieldset class="row wrap">
+                <PullRequestFields />
+              </fieldset>
+            )}
+          </>
         )}
       </Form>
       {pushed && (

@@ -66,7 +66,7 @@ function TokenRow(token: Token): JSX.Element {
         run={() => signedIn().paddock.revokeToken({ id }).catch(ignoreMissing)}
         question={`Revoke ${name}?`}
       >
-        Its streams, terminals and previews end with it.
+        Its streams, terminals and previews end with it, and so does every token that was made with it.
       </ActionButton>
     </Row>
   );

@@ -16,7 +16,7 @@ export function DefaultsFields({ egress, env = {}, budget }: Defaults): JSX.Elem
         class="wide"
         defaultValue={egress?.allow?.join(", ")}
       />
-      <BudgetFields budget={budget} usualTokens={budget === null ? "None" : "As usual"} />
+      <BudgetFields budget={budget} usual={budget === null ? "None" : "Default"} />
       <textarea
         name="env"
         aria-label="Variables"

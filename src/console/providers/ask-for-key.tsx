@@ -4,7 +4,7 @@ import type { ProviderStatus } from "../../protocol/api/providers.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { isAboutCredential, providerToBlame } from "../../protocol/key-trouble.ts";
 import { may, signedIn } from "../state/account.ts";
-import { Dialog } from "../ui/action-button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 import { KeyForm, KeysLink } from "./key-form.tsx";
 
 interface Question {
@@ -48,7 +48,7 @@ export function KeyDialog(): JSX.Element | null {
         {provider.keysUrl && !provider.isReady && "Another provider's key is recognised too. "}
         <KeysLink {...provider} />
       </p>
-      <KeyForm provider={provider} onStored={() => answer(true)} />
+      <KeyForm provider={provider} isRejected onStored={() => answer(true)} />
     </Dialog>
   );
 }

@@ -2,19 +2,33 @@ import type { JSX } from "preact";
 import type { ProviderStatus, StoredProvider } from "../../protocol/api/providers.ts";
 import { providerForKey } from "../../protocol/key-trouble.ts";
 import { signedIn } from "../state/account.ts";
+import { POLLED, type Read, useRead } from "../state/query.ts";
 import { Input } from "../ui/fields.tsx";
-import { Form, type Submit } from "../ui/form.tsx";
+import { Form, type Submit, type Values } from "../ui/form.tsx";
 
 interface Props {
   readonly provider: ProviderStatus;
+  /** The user has just been told that its key is missing or wrong, so replacing that needs no question. */
+  readonly isRejected?: boolean;
   onStored(stored: StoredProvider): void;
 }
 
-export function KeyForm({ provider: { name, title }, onStored }: Props): JSX.Element {
+export function useProviders(): Read<{ items: ProviderStatus[] }> {
+  return useRead(["providers"], () => signedIn().paddock.listProviders(), POLLED);
+}
+
+export function KeyForm({ provider: { name, title }, isRejected, onStored }: Props): JSX.Element {
+  const all = useProviders().data?.items;
   const store: Submit = async ({ key = "" }) =>
     onStored(await signedIn().paddock.putProviderKey({ name: providerForKey(key, name), key }));
+  function question({ key = "" }: Values): [string, string] | undefined {
+    const target = all?.find((each) => each.name === providerForKey(key, name));
+    if (!target?.isReady || (isRejected && target.name === name)) return undefined;
+    const what = target.login ? "sign-in" : target.subscriber ? "subscription" : "key";
+    return [`Replace the ${what} for ${target.title}?`, "Every sandbox and task uses the new key from now on."];
+  }
   return (
-    <Form verb="Save key" needs="admin" kind="primary" onSubmit={store}>
+    <Form verb="Save key" needs="admin" kind="primary" onSubmit={store} question={question}>
       <Input
         label={`Key for ${title}`}
         name="key"

@@ -4,38 +4,38 @@ import type { ProviderStatus, StoredProvider } from "../../protocol/api/provider
 import { WIRE_FORMATS, wireFormat } from "../../protocol/providers.ts";
 import { may, signedIn } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
-import { POLLED, type Read, useRead } from "../state/query.ts";
 import { link } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Card } from "../ui/cards.tsx";
 import { Field, SelectField } from "../ui/fields.tsx";
-import { Form, type Submit } from "../ui/form.tsx";
+import { Form, type Submit, type Values } from "../ui/form.tsx";
 import { Facts } from "../ui/rows.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
-import { KeyForm, KeysLink } from "./key-form.tsx";
+import { KeyForm, KeysLink, useProviders } from "./key-form.tsx";
 
 const FORMATS = Object.fromEntries(
   wireFormat.options.map((format) => [format, WIRE_FORMATS[format].title.replace(/^\w+'s /, "")]),
 );
 
-function useProviders(): Read<{ items: ProviderStatus[] }> {
-  return useRead(["providers"], () => signedIn().paddock.listProviders(), POLLED);
-}
-
 export function Providers(): JSX.Element {
   const [stored, setStored] = useState<StoredProvider>();
+  const providers = useProviders();
+  const question = ({ name = "" }: Values): [string, string] | undefined =>
+    providers.data?.items.some((each) => each.name === name.toLowerCase() && !each.keysUrl)
+      ? [`Replace the server ${name}?`, "Its key is kept only if its address stays the same."]
+      : undefined;
   const add: Submit = async ({ name = "", url = "", model = "", format, key }) =>
     setStored(await signedIn().paddock.putProvider({ name, url, model, format: wireFormat.parse(format), key }));
   return (
     <>
-      <Loaded query={useProviders()}>
+      <Loaded query={providers}>
         {({ items }) =>
           items.map((each) => <Provider key={each.name} provider={each} stored={stored} onStored={setStored} />)
         }
       </Loaded>
       {may("admin") && <h2>Your own gateway or model server</h2>}
-      <Form verb="Add server" needs="admin" onSubmit={add} class="card">
+      <Form verb="Add server" needs="admin" draft="provider" onSubmit={add} question={question} class="card">
         <Field label="Name" name="name" placeholder="local" required />
         <Field label="URL" name="url" type="url" placeholder="http://localhost:11434/v1" class="wide" required />
         <SelectField label="It speaks" name="format" choices={FORMATS} usual="openai-chat" />
@@ -54,11 +54,11 @@ interface Props {
 }
 
 function Provider({ provider, stored, onStored }: Props): JSX.Element {
-  const { name, title, url, model, isReady, keysUrl } = provider;
+  const { name, title, url, model, isReady, login, subscriber, keysUrl } = provider;
   const remove = (): Promise<unknown> => signedIn().paddock.deleteEgressRule({ name }).catch(ignoreMissing);
   const controls = (
     <>
-      <Badge>{isReady ? "ready" : "no key"}</Badge>
+      <Badge>{isReady ? "ready" : login ? "sign in again" : "no key"}</Badge>
       {!keysUrl && (
         <ActionButton verb="Remove server" needs="admin" run={remove} question={`Remove ${name}?`}>
           Agents that use it lose their model, and its key is deleted.
@@ -68,7 +68,14 @@ function Provider({ provider, stored, onStored }: Props): JSX.Element {
   );
   return (
     <Card title={title} controls={controls}>
-      <Facts of={[url, `${name}/${model}`, keysUrl && <KeysLink key="link" {...provider} />]} />
+      <Facts
+        of={[
+          url,
+          `${name}/${model}`,
+          subscriber && `a subscription, only for ${subscriber}`,
+          keysUrl && <KeysLink key="link" {...provider} />,
+        ]}
+      />
       <KeyForm provider={provider} onStored={onStored} />
       {stored?.name === name && (
         <Notice tone={stored.keyAccepted ? "idle" : "warn"}>

@@ -63,7 +63,7 @@ function SessionView({ id: session, status, mode: usualMode }: Session): JSX.Ele
   const unfinished = turns.data?.find((turn) => !hasEnded(turn));
   const send = (prompt: Prompt): Promise<Turn> => sandbox.submitTurn({ session, ...prompt });
   const actionsFor = (turn: Turn): JSX.Element => (
-    <TurnActions turn={turn} isLast={turn.id === last?.id} entries={entries.data ?? []} />
+    <TurnActions turn={turn} turns={turns.data ?? []} entries={entries.data ?? []} />
   );
   return (
     <>

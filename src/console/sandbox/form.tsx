@@ -1,6 +1,4 @@
 import type { JSX } from "preact";
-import { limits } from "../../protocol/limits/index.ts";
-import { count } from "../../protocol/quantities.ts";
 import { RepositoryFields } from "../github/repository-fields.tsx";
 import { signedIn } from "../state/account.ts";
 import { go, sandboxLink } from "../state/route.ts";
@@ -13,7 +11,7 @@ export function SandboxForm(): JSX.Element {
     <Form verb="Create sandbox" kind="primary" draft="sandbox" onSubmit={create} class="card">
       <RepositoryFields />
       <Field label="Name" name="name" placeholder="Optional" />
-      <BudgetFields usualTokens={count(limits.defaultBudgetTokens)} />
+      <BudgetFields usual="Default" />
     </Form>
   );
 }

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { saveCost } from "../../protocol/quantities.ts";
+import { TASK_LABEL } from "../../protocol/tasks/task.ts";
 import { ignoreMissing } from "../state/connection.ts";
 import { go, SANDBOXES } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
@@ -32,15 +33,16 @@ export function Header(): JSX.Element {
         lastSave && `last save: ${saveCost(lastSave)}`,
       ]}
     >
-      <Usage of={record} update={sandbox.update} />
+      <Usage of={record} update={record.labels[TASK_LABEL] ? undefined : sandbox.update} />
       <div class="row">
         <ActionButton
           verb={isUp ? "Sleep" : "Wake"}
           icon={isUp ? "moon" : "sun"}
           run={() => (isUp ? sandbox.sleep() : sandbox.wake())}
-          question={isUp && isWorking && `Put ${name} to sleep?`}
+          question={isUp && `Put ${name} to sleep?`}
         >
-          An agent is working. Its turn will end unfinished, and its files will be kept.
+          {isWorking && "An agent is working, and its turn will end unfinished. "}
+          Its processes and terminals end, and its files are kept.
         </ActionButton>
         <ActionButton verb="Delete" needs="manager" run={remove} question={`Delete ${name}?`}>
           Its files and transcripts go for good. Its checkpoints stay, listed under Sandboxes.

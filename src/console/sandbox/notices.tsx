@@ -2,7 +2,9 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Checkout } from "../../protocol/api/repository.ts";
 import { amountsOf, costOf, spentUnit } from "../../protocol/cost.ts";
+import { TASK_LABEL } from "../../protocol/tasks/task.ts";
 import { useRead } from "../state/query.ts";
+import { taskLink } from "../state/route.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { BudgetForm } from "../ui/budget.tsx";
 import { moment } from "../ui/format.ts";
@@ -14,6 +16,7 @@ import { useSandbox } from "./context.ts";
 export function Notices(): JSX.Element {
   const { sandbox, record } = useSandbox();
   const { failure, saveFailure, lastRollback, checkouts, advisories, budget, usage } = record;
+  const task = record.labels[TASK_LABEL];
   const seenKey = `paddock.rollback.${record.id}`;
   const [seen, setSeen] = useState(sessionStorage.getItem(seenKey));
   function dismiss(at: string): void {
@@ -35,7 +38,12 @@ export function Notices(): JSX.Element {
         <Install key={checkout.path} {...checkout} />
       ))}
       {missing.length > 0 && <Notice tone="warn">{missing.join(" ")}</Notice>}
-      {spentUnit(budget, amountsOf(costOf(usage))) && (
+      {task && (
+        <Notice tone="idle" controls={<a href={taskLink(task)}>Go to the task</a>}>
+          This sandbox belongs to a task, which sets its budget and wakes it to go on. Send follow-ups there.
+        </Notice>
+      )}
+      {!task && spentUnit(budget, amountsOf(costOf(usage))) && (
         <Notice tone="warn" controls={<BudgetForm of={record} update={sandbox.update} verb="Raise budget" />}>
           The budget is spent, so calls to the model are refused.
         </Notice>

@@ -20,6 +20,11 @@ export function isMissing(error: unknown): boolean {
   return error instanceof PaddockError && error.code === "not_found";
 }
 
+/** What comes after a cursor is no longer kept, so the read must start afresh. */
+export function isExpired(error: unknown): boolean {
+  return error instanceof PaddockError && error.code === "cursor_expired";
+}
+
 /** For a deletion's `catch`: what is already gone needs no deleting. */
 export function ignoreMissing(error: unknown): void {
   if (!isMissing(error)) throw error;

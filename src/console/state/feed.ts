@@ -3,6 +3,7 @@ import { useRef } from "preact/hooks";
 import type { SandboxEvent } from "../../protocol/api/events.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { TaskEvent } from "../../protocol/tasks/events.ts";
+import { isExpired } from "./connection.ts";
 import { refresh } from "./query.ts";
 import { useStream } from "./stream.ts";
 
@@ -44,7 +45,7 @@ export function useFeed(id: string, open: Open, topics: Record<string, RegExp>):
       connected();
       for await (const event of events) take(event);
     } catch (error) {
-      if (!(error instanceof PaddockError && error.code === "cursor_expired")) throw error;
+      if (!isExpired(error)) throw error;
       cursor.current = undefined;
     } finally {
       // These reads find out whether the server is away or the thing is deleted, and go on until it answers.

@@ -3,7 +3,7 @@ import { QueryCache, QueryClient, type QueryKey, useInfiniteQuery, useQuery } fr
 import { itemsOf } from "../../client/pages.ts";
 import type { Page } from "../../protocol/fields.ts";
 import { account, signOutIfRefused } from "./account.ts";
-import { connected, isRefusal, isUnanswered, retryDelayMs } from "./connection.ts";
+import { connected, isExpired, isRefusal, isUnanswered, retryDelayMs } from "./connection.ts";
 
 export const POLL_MS = 3000;
 /** The options of a read for which the server sends no event. */
@@ -54,6 +54,8 @@ export interface Read<T> {
   refetch(): unknown;
   /** Present if a list has another page. */
   readonly more?: (() => unknown) | undefined;
+  /** The start of a log is no longer kept. */
+  readonly truncated?: boolean | undefined;
 }
 
 interface ReadOptions {
@@ -74,10 +76,15 @@ export function useRead<T>(queryKey: QueryKey, load: () => Promise<T>, options?:
 /** Two reads as one, which has data once both have. */
 export function both<A, B>(a: Read<A>, b: Read<B>): Read<[A, B]> {
   const data: [A, B] | undefined = a.data === undefined || b.data === undefined ? undefined : [a.data, b.data];
-  return { data, error: a.error ?? b.error, refetch: () => [a.refetch(), b.refetch()] };
+  return {
+    data,
+    error: a.error ?? b.error,
+    refetch: () => [a.refetch(), b.refetch()],
+    truncated: a.truncated ?? b.truncated,
+  };
 }
 
-type List<Item> = (paging: { cursor: string | undefined }) => Promise<Page<Item>>;
+type List<Item> = (paging: { cursor: string | undefined }) => Promise<Page<Item> & { truncated?: true | undefined }>;
 
 /** A list that starts with its first page. */
 export function useList<Item>(queryKey: QueryKey, list: List<Item>, options?: ReadOptions): Read<Item[]> {
@@ -96,19 +103,21 @@ interface Log<Item> {
   readonly fullPages: Item[];
   readonly lastPage: Item[];
   readonly cursor: string | undefined;
+  readonly truncated: boolean | undefined;
 }
 
 /** All of a list that only grows, such as a transcript. Each read fetches its last page and what has come since. */
 export function useLog<Item>(queryKey: QueryKey, list: List<Item>): Read<Item[]> {
-  const { data, ...read } = useRead(queryKey, async (): Promise<Log<Item>> => {
-    let { fullPages = [], cursor } = queries.getQueryData<Log<Item>>(queryKey) ?? {};
-    for (;;) {
-      const page = await list({ cursor });
-      if (page.cursor === undefined) return { fullPages, lastPage: page.items, cursor };
-      [fullPages, cursor] = [[...fullPages, ...page.items], page.cursor];
-    }
-  });
-  return { ...read, data: data && [...data.fullPages, ...data.lastPage] };
+  async function readOn({ fullPages = [], cursor, truncated }: Partial<Log<Item>> = {}): Promise<Log<Item>> {
+    const page = await list({ cursor });
+    const known = { fullPages, cursor, truncated: truncated ?? page.truncated };
+    if (page.cursor === undefined) return { ...known, lastPage: page.items };
+    return readOn({ ...known, fullPages: [...fullPages, ...page.items], cursor: page.cursor });
+  }
+  const { data, ...read } = useRead(queryKey, () =>
+    readOn(queries.getQueryData(queryKey)).catch((error) => (isExpired(error) ? readOn() : Promise.reject(error))),
+  );
+  return { ...read, data: data && [...data.fullPages, ...data.lastPage], truncated: data?.truncated };
 }
 
 export function allOf<Item>(list: List<Item>): Promise<Item[]> {

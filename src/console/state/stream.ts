@@ -3,8 +3,9 @@ import { useEffect, useState } from "preact/hooks";
 import { signOutIfRefused } from "./account.ts";
 import { isRefusal, retryDelayMs } from "./connection.ts";
 
-const visible = signal(!document.hidden);
-document.addEventListener("visibilitychange", () => (visible.value = !document.hidden));
+/** Whether this browser tab is in view. */
+export const isInView = signal(!document.hidden);
+document.addEventListener("visibilitychange", () => (isInView.value = !document.hidden));
 
 // A stream from before a change of network may hang without ever failing.
 const networks = signal(0);
@@ -17,7 +18,7 @@ addEventListener("online", () => networks.value++);
 export function useStream(read: (signal: AbortSignal, connected: () => void) => Promise<void>): unknown {
   const [refusal, setRefusal] = useState<unknown>();
   useEffect(() => {
-    if (!visible.value) return;
+    if (!isInView.value) return;
     const stop = new AbortController();
     let failures = 0;
     function attempt(): void {
@@ -31,6 +32,6 @@ export function useStream(read: (signal: AbortSignal, connected: () => void) => 
     }
     attempt();
     return () => stop.abort();
-  }, [visible.value, networks.value]);
+  }, [isInView.value, networks.value]);
   return refusal;
 }

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { plural } from "../../protocol/quantities.ts";
 import { hasSettled } from "../../protocol/tasks/task.ts";
+import { Caveats } from "../diff/caveats.tsx";
 import { asFollowUp, useComments } from "../diff/comments.ts";
 import { Diff } from "../diff/diff.tsx";
 import type { DiffSource } from "../diff/source.ts";
@@ -58,6 +59,7 @@ export function Changes(): JSX.Element {
         <Download text="Patch" name={`${id}.patch`} read={() => paddock.taskDiff({ id, try: index })} />
       </div>
       <Flags flags={shown.flags} />
+      <Caveats {...changes.data} />
       <Loaded query={changes}>
         {(list) => (
           <Diff

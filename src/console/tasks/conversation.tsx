@@ -1,6 +1,6 @@
 import { computed } from "@preact/signals";
 import { Fragment, type JSX } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { splitAnswer } from "../../protocol/tasks/answer.ts";
 import type { TaskTranscriptEntry } from "../../protocol/tasks/events.ts";
 import { hasSettled } from "../../protocol/tasks/task.ts";
@@ -15,21 +15,22 @@ import { Picker } from "../ui/fields.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Tail } from "../ui/tail.tsx";
 import { agentOf, useTask } from "./context.ts";
-import { type SentMessage, Unheard } from "./unheard.tsx";
+import { Unheard } from "./unheard.tsx";
 
 interface Props {
   readonly progress: Progress;
-  readonly sent: SentMessage[];
 }
 
 export function Conversation(props: Props): JSX.Element {
   const { paddock, task, shown, index, isBest } = useTask();
   const { id, tries, best } = task;
   const [, choose] = useParam("try");
+  const [sends, setSends] = useState(0);
   // A try that lost has had its sandbox deleted.
   const sandbox = isBest || (best === undefined && !hasSettled(task)) ? shown.sandbox : undefined;
   async function send(prompt: Prompt): Promise<void> {
     await paddock.followUpTask({ id, ...prompt });
+    setSends((count) => count + 1);
     if (!isBest && best !== undefined && location.hash.includes(id)) choose(undefined);
   }
   const choices = tries.map(
@@ -47,7 +48,7 @@ export function Conversation(props: Props): JSX.Element {
   );
   return (
     <ConversationPane bar={bar}>
-      <Tail key={index} label="Transcript" jumpOn={props.sent.at(-1)?.id}>
+      <Tail key={index} label="Transcript" jumpOn={sends}>
         <Turns {...props} />
         <Requests />
         {isBest && task.status === "done" && task.mode === "plan" && (
@@ -67,7 +68,7 @@ export function Conversation(props: Props): JSX.Element {
   );
 }
 
-function Turns({ progress, sent }: Props): JSX.Element {
+function Turns({ progress }: Props): JSX.Element {
   const { paddock, task, shown, index, isBest } = useTask();
   const { id } = task;
   const entries = useLog([id, "transcript", index], (paging) =>
@@ -81,7 +82,7 @@ function Turns({ progress, sent }: Props): JSX.Element {
       {(items) => (
         <>
           <Transcript entries={items.map(forReading)} progress={ofRunning} waiting={shown.status === "waiting"} />
-          {(isBest || task.best === undefined) && <Unheard sent={sent} entries={items} />}
+          {(isBest || task.best === undefined) && <Unheard />}
         </>
       )}
     </Loaded>

@@ -47,6 +47,7 @@ function ByHand(): JSX.Element {
     paddock.deliverTask({
       id,
       try: index,
+      revision: shown.revision,
       deliver: kind === "branch" ? kind : "pull_request",
       // A field that is left blank must not undo what the task was created with.
       ...(branch && { branch }),
@@ -62,6 +63,7 @@ function ByHand(): JSX.Element {
       onSubmit={deliver}
     >
       <h2>Deliver {tries.length > 1 ? `try ${index + 1}` : "this diff"} by hand</h2>
+      {task.deliver === "diff" && <small class="below">From then on, its follow-ups are delivered too.</small>}
       {isUnproven && <Notice tone="warn">This diff has not passed the check.</Notice>}
       <Flags flags={shown.flags} />
       <SelectField

@@ -1,10 +1,8 @@
 import type { JSX } from "preact";
-import type { AgentStatus } from "../../protocol/api/agents.ts";
 import { limits } from "../../protocol/limits/index.ts";
-import { count } from "../../protocol/quantities.ts";
 import { mode } from "../../protocol/sessions/session.ts";
 import { deliveryKind } from "../../protocol/tasks/creation.ts";
-import type { Task } from "../../protocol/tasks/task.ts";
+import type { Task, TaskTry } from "../../protocol/tasks/task.ts";
 import { ModeOption } from "../conversation/composer.tsx";
 import { RepositoryFields } from "../github/repository-fields.tsx";
 import { askingForKeys } from "../providers/ask-for-key.tsx";
@@ -18,28 +16,41 @@ import { Form, type Values } from "../ui/form.tsx";
 import { wordsIn } from "../ui/format.ts";
 import { PullRequestFields, pullRequestSettings } from "../ui/pull-request.tsx";
 
-/** No agent can have this name. */
-const EVERY_AGENT = "*";
+/** No agent can have these names. */
+const [EVERY_AGENT, SAME_TRIES] = ["*", "="];
 const TRY_CHOICES = Object.fromEntries(
   Array.from({ length: limits.tries }, (_, n) => [n + 1, n ? `${n + 1} tries` : "1 try"]),
 );
 export const DELIVERY_CHOICES = { diff: "A diff", branch: "A branch", pull_request: "A pull request" };
 
+type TryChoice = Pick<Partial<TaskTry>, "agent" | "model" | "effort">;
+
 /** With `like`, it begins as a copy of that task. */
 export function TaskForm({ like }: { like?: Task }): JSX.Element {
-  const agents = [...new Set(like?.tries.map(({ agent }) => agent))];
   const known = useRead(["agents"], () => signedIn().paddock.listOwnerAgents()).data?.items ?? [];
+  const withKeys = known.filter(({ hasCredential }) => hasCredential);
   const choices = {
+    ...(like && { [SAME_TRIES]: like.tries.length === 1 ? "The same agent" : `The same ${like.tries.length} agents` }),
     "": "Default agent",
     ...agentChoices(known),
-    [EVERY_AGENT]: "Each agent",
+    [EVERY_AGENT]: withKeys.length > 1 ? `Each of ${withKeys.length} agents` : "Each agent",
   };
+  function triesOf({ agent, model, tries }: Values): TryChoice[] {
+    let each: TryChoice[] = [{ agent: agent === EVERY_AGENT ? undefined : agent }];
+    if (agent === EVERY_AGENT && withKeys.length > 0) each = withKeys.map(({ agent }) => ({ agent }));
+    if (agent === SAME_TRIES && like) each = like.tries.map(({ agent, model, effort }) => ({ agent, model, effort }));
+    if (model && each.length > 1) throw new Error("A model belongs to one agent. Choose that agent.");
+    const all = Array.from({ length: Number(tries) }, () => each).flat();
+    if (all.length > limits.tries)
+      throw new Error(`That makes ${all.length} tries, and a task may have ${limits.tries}.`);
+    return all.map((one) => ({ ...one, ...(model && { model }) }));
+  }
   return (
     <Form
       verb="Start task"
       kind="primary"
       draft={like ? `${like.id}.copy` : "task"}
-      onSubmit={(values, key) => start(values, key, agents[1] ? agents : withKeys(known))}
+      onSubmit={async (values, key) => start(values, key, triesOf(values), like)}
       onKeyDown={startOnlyDeliberately}
       class="task-form prompt-box"
     >
@@ -55,20 +66,25 @@ export function TaskForm({ like }: { like?: Task }): JSX.Element {
         <Field label="Check" name="check" placeholder="Such as npm test" defaultValue={like?.check?.command} />
         <SelectField name="deliver" label="Deliver" choices={DELIVERY_CHOICES} usual={like?.deliver ?? "diff"} />
       </div>
+      {like && (
+        <small class="below">
+          A copy has its task's agents, hosts, rules and limits. Its other settings are the defaults.
+        </small>
+      )}
       <details>
         <summary>Budget, model, install, hosts and reviewers</summary>
         <div class="fields">
           <BudgetFields
             budget={like?.budget}
-            usualTokens={count(limits.defaultBudgetTokens)}
+            usual="Default"
             onInvalid={({ currentTarget }) => currentTarget.closest("details")?.toggleAttribute("open", true)}
           />
-          <Field label="Model" name="model" placeholder="Default" defaultValue={like?.tries[0]?.model} />
+          <Field label="Model" name="model" placeholder="Default" />
           <Field label="Install command" name="install" placeholder="From the lockfile" />
           <Field
             label="Allowed hosts"
             name="hosts"
-            placeholder="No others"
+            placeholder="Default"
             defaultValue={like?.egress.allow?.join(" ")}
           />
           <PullRequestFields />
@@ -76,15 +92,10 @@ export function TaskForm({ like }: { like?: Task }): JSX.Element {
         </div>
       </details>
 
-      <Select name="agent" label="Agent" choices={choices} usual={agents[1] ? EVERY_AGENT : (agents[0] ?? "")} />
-      <Select
-        name="tries"
-        label="Tries"
-        choices={TRY_CHOICES}
-        usual={String(like ? like.tries.length / agents.length : 1)}
-      />
+      <Select name="agent" label="Agent" choices={choices} usual={like ? SAME_TRIES : ""} />
+      <Select name="tries" label="Tries" choices={TRY_CHOICES} usual="1" />
       <ModeOption usual={like?.mode ?? "build"} />
-      <Checkbox label="Ask before acting" name="ask" />
+      <Checkbox label="Ask before acting" name="ask" defaultChecked={like?.approvals === "ask"} />
     </Form>
   );
 }
@@ -97,30 +108,24 @@ function startOnlyDeliberately(event: KeyboardEvent & { currentTarget: HTMLFormE
   if (isDeliberate) event.currentTarget.requestSubmit();
 }
 
-function withKeys(agents: readonly AgentStatus[]): string[] {
-  return agents.filter(({ hasCredential }) => hasCredential).map(({ agent }) => agent);
-}
-
-/** `every` is what "Each agent" stands for. */
-async function start(values: Values, idempotencyKey: string, every: readonly string[]): Promise<void> {
-  const { prompt = "", repo, ref, check, deliver, agent, model, install, skipInstall, hosts, ask } = values;
+async function start(values: Values, idempotencyKey: string, tries: TryChoice[], like?: Task): Promise<void> {
+  const { prompt = "", repo, ref, check, deliver, install, skipInstall, hosts, ask } = values;
   if (!repo && deliver !== "diff") throw new Error("A branch or a pull request needs a repository.");
   if (!repo && (ref || install)) throw new Error(`${ref ? "A branch" : "An install command"} needs a repository.`);
-  if (model && agent === EVERY_AGENT) throw new Error("A model belongs to one agent. Choose that agent.");
-  const agents = agent === EVERY_AGENT && every.length > 0 ? every : [agent === EVERY_AGENT ? undefined : agent];
   const from = route.value;
   const create = (): Promise<Task> =>
     signedIn().paddock.createTask({
       prompt,
       mode: mode.parse(values.mode),
       repo: repo ? { url: repo, ref, install: skipInstall ? false : install } : undefined,
-      check: check ? { command: check } : undefined,
+      check: check ? { ...like?.check, command: check } : undefined,
       deliver: deliveryKind.parse(deliver),
       ...pullRequestSettings(values),
-      tries: Array.from({ length: Number(values.tries) }).flatMap(() => agents.map((each) => ({ agent: each, model }))),
+      tries,
+      timeoutMs: like?.timeoutMs,
       approvals: ask ? "ask" : "never",
       budget: budgetIn(values),
-      egress: hosts ? { allow: wordsIn(hosts) } : undefined,
+      egress: hosts || like ? { ...like?.egress, allow: wordsIn(hosts ?? "") } : undefined,
       checkKeys: true,
       idempotencyKey,
     });

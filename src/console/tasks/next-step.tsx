@@ -1,5 +1,4 @@
 import type { ComponentChildren, JSX } from "preact";
-import { plain } from "../../protocol/plain-text.ts";
 import { runningTime } from "../../protocol/quantities.ts";
 import { may } from "../state/account.ts";
 import type { Work } from "../state/action.ts";
@@ -11,7 +10,7 @@ import { Form, type Submit } from "../ui/form.tsx";
 import { Notice } from "../ui/states.tsx";
 import { TabLink } from "../ui/tabbed-pane.tsx";
 import { Log } from "../ui/tail.tsx";
-import { wordsFor } from "../ui/words.ts";
+import { causeOf, wordsFor } from "../ui/words.ts";
 import { useTask } from "./context.ts";
 import { TaskHosts } from "./network.tsx";
 
@@ -20,11 +19,12 @@ const GO_ON = "Go on with the task.";
 /** Why the task waits or has failed, with the control that gets it going. Requests are in the conversation. */
 export function NextStep(): JSX.Element | null {
   const { paddock, task } = useTask();
+  const { revision } = task.tries[task.best ?? 0] ?? {};
   const { id, status, code, timeoutMs = 0, workedMs } = task;
-  // After its first paragraph, a reason has the output of what failed.
-  const [cause = "", ...output] = wordsFor(plain(task.reason ?? "")).split("\n\n");
+  const [cause = "", ...output] = causeOf(task.reason);
   const goOn = (idempotencyKey: string): Promise<unknown> =>
     paddock.followUpTask({ id, prompt: GO_ON, mode: task.mode, idempotencyKey });
+  const tryAgain = <ActionButton verb="Try again" run={goOn} />;
   const tone = status === "failed" ? "bad" : status === "waiting" ? "warn" : "idle";
   const notice = (words: string, controls?: ComponentChildren): JSX.Element => (
     // A control of one cause must not stay in place for the next.
@@ -51,6 +51,8 @@ export function NextStep(): JSX.Element | null {
     case "budget_exceeded":
       if (task.reason?.includes("monthlyUsd"))
         return notice(wordsFor(task.reason), <a href={link(["usage"])}>See the usage</a>);
+      // One that works in place has its sandbox's budget, and does not wait.
+      if (status !== "waiting") return notice(cause, tryAgain);
       return notice(
         "The budget is spent. The task goes on when it is raised.",
         <BudgetForm of={task} update={(changes) => paddock.updateTask({ id, ...changes })} verb="Raise budget" />,
@@ -69,10 +71,10 @@ export function NextStep(): JSX.Element | null {
           </TabLink>
           <ActionButton
             verb="Allow CI changes"
-            run={(idempotencyKey) => paddock.deliverTask({ id, allowCiChanges: true, idempotencyKey })}
+            run={(idempotencyKey) => paddock.deliverTask({ id, revision, allowCiChanges: true, idempotencyKey })}
             question="Push changes to CI?"
           >
-            CI runs them with the repository's secrets. This holds for the task's follow-ups too.
+            CI runs them with the repository's secrets. Your consent is to this diff, and not to the agent's later work.
           </ActionButton>
         </>,
       );
@@ -89,7 +91,10 @@ export function NextStep(): JSX.Element | null {
     case "delivery_failed":
       return notice(
         cause,
-        <ActionButton verb="Deliver again" run={(idempotencyKey) => paddock.deliverTask({ id, idempotencyKey })} />,
+        <ActionButton
+          verb="Deliver again"
+          run={(idempotencyKey) => paddock.deliverTask({ id, revision, idempotencyKey })}
+        />,
       );
     case "timed_out": {
       const goOnWithin = (limit: number | null) => async (key: string) => {
@@ -110,8 +115,8 @@ export function NextStep(): JSX.Element | null {
       return notice(
         cause,
         <>
-          {may("member") && <a href={link([], { like: id })}>Edit a copy</a>}
-          <ActionButton verb="Try again" run={goOn} />
+          {may("member") && task.repo && <a href={link([], { like: id })}>Edit a copy</a>}
+          {tryAgain}
         </>,
       );
   }

@@ -18,7 +18,6 @@ import { Denials, Network } from "./network.tsx";
 import { NextStep } from "./next-step.tsx";
 import { Stages } from "./stages.tsx";
 import { Tries } from "./tries.tsx";
-import { useSentMessages } from "./unheard.tsx";
 
 /** The parts of the page, and the events after which each is read again. */
 const TOPICS = {
@@ -38,8 +37,7 @@ const TABS = [
 
 export function TaskPage({ id }: { id: string }): JSX.Element {
   const { paddock } = signedIn();
-  const [sent, noting] = useSentMessages();
-  const progress = useFeed(id, async (from, call) => noting(await paddock.taskEvents({ id, ...from }, call)), TOPICS);
+  const progress = useFeed(id, (from, call) => paddock.taskEvents({ id, ...from }, call), TOPICS);
   const record = useRead([id, "record"], () => paddock.getTask({ id }));
   const [chosen] = useParam("try");
   useTitle(record.data?.title);
@@ -57,7 +55,7 @@ export function TaskPage({ id }: { id: string }): JSX.Element {
           <NextStep />
           <Denials />
           <div class="panes">
-            <Conversation progress={progress} sent={sent} />
+            <Conversation progress={progress} />
             <TabbedPane<typeof TRIES> label="Result" tabs={tabs}>
               {({ Panel }) => <Panel key={index} />}
             </TabbedPane>

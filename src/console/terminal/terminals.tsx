@@ -6,6 +6,7 @@ import { may, signOutIfRefused } from "../state/account.ts";
 import { ignoreMissing } from "../state/connection.ts";
 import { POLLED, refresh, useRead } from "../state/query.ts";
 import { useParam } from "../state/route.ts";
+import { isInView } from "../state/stream.ts";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Picker } from "../ui/fields.tsx";
 import { Empty, Loaded, Notice, Problem } from "../ui/states.tsx";
@@ -52,7 +53,7 @@ export function Terminals(): JSX.Element {
                 Whatever was started in it and still runs is ended, also in the background.
               </ActionButton>
             </div>
-            <Attached key={`screen ${current.id}`} {...current} />
+            {isInView.value && <Attached key={`screen ${current.id}`} {...current} />}
           </>
         );
       }}
@@ -64,6 +65,7 @@ function titleOf({ name, command, state }: TerminalRecord, index: number): strin
   return `${index + 1}: ${name ?? command.slice(0, 40)}${state === "ended" ? " (ended)" : ""}`;
 }
 
+/** It keeps the sandbox awake. */
 function Attached({ id, state, exitCode, signal }: TerminalRecord): JSX.Element {
   const { record } = useSandbox();
   const frame = useRef<HTMLDivElement>(null);

@@ -23,7 +23,8 @@ interface Props {
   readonly update: (changes: { budget: Budget | null }) => Promise<unknown>;
 }
 
-export function Usage({ of, update }: Props): JSX.Element {
+/** Without `update`, its budget is not the user's to change. */
+export function Usage({ of, update }: Pick<Props, "of"> & { update: Props["update"] | undefined }): JSX.Element {
   const { usage, budget, containerMs } = of;
   const [changing, setChanging] = useState(false);
   const used = amountsOf(costOf(usage));
@@ -36,6 +37,7 @@ export function Usage({ of, update }: Props): JSX.Element {
       <div class="usage" title={exact.filter(Boolean).join(". ")}>
         <small>
           <b>{describeUsd(usage)}</b>
+          {budget?.usd !== undefined && usage.usd === null && `, counted as ${dollars(used.usd)}`}
           {budget?.usd !== undefined && ` of ${dollars(budget.usd)}`} · {count(usage.tokens)}
           {budget?.tokens !== undefined && ` of ${count(budget.tokens)}`} tokens{budget ? "" : ", no budget"} · ran{" "}
           {runningTime(containerMs)}
@@ -43,12 +45,12 @@ export function Usage({ of, update }: Props): JSX.Element {
         {budget && <meter aria-label="Budget used" value={share} low={0.8} high={0.99} optimum={0} />}
       </div>
 
-      {may("manager") && (
+      {update && may("manager") && (
         <Button kind="quiet" onClick={() => setChanging(!changing)}>
           {changing ? "Cancel" : "Change budget"}
         </Button>
       )}
-      {changing && <BudgetForm of={of} update={update} verb="Set budget" done={() => setChanging(false)} />}
+      {update && changing && <BudgetForm of={of} update={update} verb="Set budget" done={() => setChanging(false)} />}
     </>
   );
 }
@@ -85,15 +87,15 @@ export function BudgetForm({ of, update, verb, done }: Props & { verb: string; d
 
 interface FieldsProps {
   readonly budget?: Budget | null | undefined;
-  /** What holds while the field of tokens is blank. */
-  readonly usualTokens?: string;
+  /** What holds while both fields are blank. */
+  readonly usual?: string;
   /** It is a limit on budgets. */
   readonly largest?: boolean;
   readonly onInvalid?: (event: { currentTarget: HTMLInputElement }) => void;
 }
 
 /** For a form, whose values `budgetIn` reads. */
-export function BudgetFields({ budget, usualTokens = "No limit", largest, ...events }: FieldsProps): JSX.Element {
+export function BudgetFields({ budget, usual = "No limit", largest, ...events }: FieldsProps): JSX.Element {
   const number = { type: "number", min: 0, ...events } as const;
   return (
     <>
@@ -102,16 +104,17 @@ export function BudgetFields({ budget, usualTokens = "No limit", largest, ...eve
         label={largest ? "Largest dollar budget" : "Dollar budget"}
         name="usd"
         step="any"
-        placeholder="No limit"
+        placeholder={usual}
         defaultValue={budget?.usd}
       />
       <Field
         {...number}
         label={largest ? "Largest token budget" : "Token budget"}
         name="tokens"
-        placeholder={usualTokens}
+        placeholder={usual}
         defaultValue={budget?.tokens}
       />
+      {usual === "Default" && <small class="below">A budget in either unit replaces the default one in both.</small>}
     </>
   );
 }

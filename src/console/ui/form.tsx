@@ -1,11 +1,13 @@
+import { signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { randomId } from "../../protocol/ids.ts";
 import { account, may, type Right } from "../state/account.ts";
 import { useAction } from "../state/action.ts";
 import { isRefusal } from "../state/connection.ts";
 import { type Draft, readDraft, writeDraft } from "../state/drafts.ts";
 import { Button, type ButtonProps } from "./button.tsx";
+import { useAsking } from "./dialog.tsx";
 import { Problem } from "./states.tsx";
 
 /** A form's text fields by name, without those that are blank. */
@@ -19,65 +21,72 @@ interface FormProps extends Pick<ButtonProps, "kind"> {
   /** Who gets it, once signed in. By default a member. */
   readonly needs?: Right;
   readonly class?: string;
-  /** A name under which the browser keeps what is entered, until it has been sent. Leave the fields uncontrolled. */
+  /** A name under which the browser keeps what is entered, but for passwords, until it has been sent. Leave the fields uncontrolled. */
   readonly draft?: string;
   readonly onSubmit: Submit;
+  /** Gives a question and what will happen, if these values would destroy something. */
+  readonly question?: (values: Values) => readonly [title: string, consequence: string] | false | undefined;
   readonly onKeyDown?: (event: KeyboardEvent & { currentTarget: HTMLFormElement }) => void;
-  readonly children: ComponentChildren;
+  /** A function is given the fields that the user has touched, for a form whose shape follows them. */
+  readonly children: ComponentChildren | ((entered: Draft["fields"]) => ComponentChildren);
 }
 
 /** Fields, a button, and why it failed. It is emptied once it has been sent, unless the user has gone on typing. */
 export function Form(props: FormProps): JSX.Element | null {
-  const { verb, kind = "plain", needs = "member", draft, onSubmit, children, ...rest } = props;
+  const { verb, kind = "plain", needs = "member", draft, onSubmit, question, children, ...rest } = props;
   const action = useAction();
+  const [dialog, ask] = useAsking();
   const element = useRef<HTMLFormElement>(null);
   const name = draft && `${account.value?.me.owner}.${draft}`;
-  const entered = useRef<Draft | undefined>(undefined);
-  useLayoutEffect(() => {
-    entered.current = name ? readDraft(name) : undefined;
-  }, [name]);
+  const entered = useMemo(() => signal(name ? readDraft(name) : undefined), [name]);
   // After every render, as a field may have appeared.
-  useLayoutEffect(() => restore(element.current, entered.current));
+  useLayoutEffect(() => restore(element.current, entered.peek()));
 
   function keep(fields: Draft["fields"] | undefined): void {
-    entered.current = fields && { fields, idempotencyKey: randomId(), editedAt: Date.now() };
-    if (name) writeDraft(name, entered.current);
+    entered.value = fields && { fields, idempotencyKey: randomId(), editedAt: Date.now() };
+    if (name) writeDraft(name, entered.value);
   }
 
   function onInput({ target, currentTarget: form }: Event & { currentTarget: HTMLFormElement }): void {
     if (!isField(target) || !target.name) return;
-    keep({ ...entered.current?.fields, [target.name]: new FormData(form).getAll(target.name).map(String) });
+    const edit = target.type !== "password" && { [target.name]: new FormData(form).getAll(target.name).map(String) };
+    keep({ ...entered.value?.fields, ...edit });
   }
 
   function submit(event: SubmitEvent & { currentTarget: HTMLFormElement }): void {
     event.preventDefault();
-    const [form, sent] = [event.currentTarget, entered.current];
+    const [form, sent] = [event.currentTarget, entered.value];
     // The browser lets spaces pass for a required field's value.
     for (const field of [...form.elements].filter(isField)) if (field.required && !field.value.trim()) field.value = "";
-    if (!form.reportValidity()) return;
+    if (!form.reportValidity() || action.busy) return;
     const data = new FormData(form, event.submitter);
     const fields = Array.from(data, ([field, value]) => [field, String(value).trim()]);
-    action.run(async (key) => {
+    const values: Values = Object.fromEntries(fields.filter(([, value]) => value));
+    async function send(key: string): Promise<void> {
       try {
-        await onSubmit(Object.fromEntries(fields.filter(([, value]) => value)), sent?.idempotencyKey ?? key, data);
+        await onSubmit(values, sent?.idempotencyKey ?? key, data);
       } catch (error) {
-        if (isRefusal(error)) keep(entered.current?.fields);
+        if (isRefusal(error)) keep(entered.value?.fields);
         throw error;
       }
-      if (entered.current !== sent) return;
+      if (entered.value !== sent) return;
       keep(undefined);
       form.reset();
-    });
+    }
+    const [title, consequence] = question?.(values) || [];
+    const agree = { kind: "danger", children: verb } as const;
+    ask(title ? { title, children: consequence, agree } : undefined, () => action.run(send));
   }
 
   if (account.value && !may(needs)) return null;
   return (
     <form {...rest} ref={element} onInputCapture={onInput} onSubmit={submit}>
-      {children}
+      {typeof children === "function" ? children(entered.value?.fields ?? {}) : children}
       <Button kind={kind} type="submit" busy={action.busy}>
         {verb}
       </Button>
       <Problem error={action.error} />
+      {dialog}
     </form>
   );
 }

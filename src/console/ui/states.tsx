@@ -70,13 +70,14 @@ interface LoadedProps<T> {
 }
 
 /** Shows a query's data, or why there is none. */
-export function Loaded<T>({ query: { data, error, refetch, more }, children }: LoadedProps<T>): JSX.Element {
+export function Loaded<T>({ query: { data, error, refetch, more, truncated }, children }: LoadedProps<T>): JSX.Element {
   // What has been deleted must not go on being shown.
   if (data === undefined || isMissing(error))
     return error === undefined ? <Loading /> : <Failure error={error} retry={refetch} />;
   return (
     <>
       <Problem error={error} />
+      {truncated && <Notice tone="idle">The start of this is no longer kept.</Notice>}
       {children(data)}
       {more && (
         <Button kind="quiet" onClick={more}>

@@ -1,4 +1,5 @@
 import { messageOf } from "../../protocol/errors.ts";
+import { plain } from "../../protocol/plain-text.ts";
 import { isUnanswered } from "../state/connection.ts";
 
 /** The server's advice is for a caller of the API, and names its fields and routes. */
@@ -19,4 +20,9 @@ const REWORDINGS: readonly [RegExp, string][] = [
 export function wordsFor(error: unknown): string {
   if (isUnanswered(error)) return "Paddock did not answer. It is safe to try again: nothing will be done twice.";
   return REWORDINGS.reduce((text, [pattern, words]) => text.replace(pattern, words), messageOf(error));
+}
+
+/** A reason's first paragraph, and then the output of what failed. */
+export function causeOf(reason = ""): string[] {
+  return wordsFor(plain(reason)).split("\n\n");
 }

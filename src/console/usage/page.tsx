@@ -9,7 +9,7 @@ import { POLLED, useList, useRead } from "../state/query.ts";
 import { link, useParam } from "../state/route.ts";
 import { Card, Disclosure } from "../ui/cards.tsx";
 import { Field, Picker } from "../ui/fields.tsx";
-import { Form, type Submit } from "../ui/form.tsx";
+import { Form, type Submit, type Values } from "../ui/form.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { Bars, DayChart } from "./charts.tsx";
 
@@ -82,8 +82,10 @@ function Overview(report: UsageReport): JSX.Element {
 function QuotaForm(): JSX.Element {
   const { paddock, me } = signedIn();
   const set: Submit = ({ owner = me.owner, usd }) => paddock.setQuota({ owner, monthlyUsd: usd ? Number(usd) : null });
+  const question = ({ owner = me.owner, usd }: Values): [string, string] | false =>
+    !usd && [`Lift the monthly quota of ${owner}?`, "It may then spend any amount on models."];
   return (
-    <Form verb="Set quota" needs="deployment" onSubmit={set} class="card">
+    <Form verb="Set quota" needs="deployment" onSubmit={set} question={question} class="card">
       <h2>The most that an owner may spend on models in a month</h2>
       <Field label="Owner" name="owner" placeholder={me.owner} />
       <Field label="Dollars a month" name="usd" type="number" min={0} step="any" placeholder="No limit" />

@@ -45,6 +45,9 @@ const commitRequest = z.strictObject({
     .describe("The caller's person, unless given."),
   sign: z.boolean().default(true).describe("With `false`, the owner's signing key is not used."),
   skipHooks: z.boolean().default(false),
+  revision: gitStatus.shape.revision
+    .optional()
+    .describe("The status's `revision` when you read the diff. If the files have changed since, nothing is committed."),
   parents: z.array(objectId).min(1).max(2).optional().describe("Instead of the current commit. Then no hook runs."),
 });
 export type CommitRequest = z.output<typeof commitRequest>;

@@ -3,7 +3,7 @@ import { page } from "../fields.ts";
 import { pastedKey } from "../pasted-key.ts";
 import { wireFormat } from "../providers.ts";
 import type { Routes } from "../route.ts";
-import { credentialValue, declaredProvider, ruleName, upstream } from "./egress.ts";
+import { credentialValue, declaredProvider, egressRule, ruleName, upstream } from "./egress.ts";
 
 const providerStatus = z
   .object({
@@ -13,6 +13,7 @@ const providerStatus = z
     url: z.string().describe("Where its calls go."),
     model: z.string().describe("Used when none is named, unless the agent picks its own."),
     isReady: z.boolean().describe("It has a key, or needs none."),
+    ...egressRule.pick({ login: true, subscriber: true }).shape,
     keysUrl: z.string().optional().describe("Where a person gets a key."),
   })
   .meta({ id: "Provider" });

@@ -36,6 +36,11 @@ export type TaskFilter = z.output<typeof filter>;
 
 const deliveryByHand = deliverySettings.extend({
   try: whichTry,
+  revision: z
+    .string()
+    .max(limits.nameChars)
+    .optional()
+    .describe("The try's `revision` when you read its diff. If it has another by now, nothing is delivered."),
   deliver: z.enum(["branch", "pull_request"]).optional().describe("As the task was set to, or else a branch."),
 });
 export type DeliveryByHand = z.output<typeof deliveryByHand>;
@@ -194,6 +199,14 @@ export const taskRoutes = {
     method: "DELETE",
     path: `${TASK_PATH}/messages/{message}`,
     summary: "Take back a follow-up that is still queued",
+    input: ofTask.extend({ message: id }),
+    output: task,
+  },
+  resendFollowUp: {
+    method: "POST",
+    path: `${TASK_PATH}/messages/{message}/resend`,
+    summary: "Queue a prompt again that was withdrawn or dropped, with its mode and its images",
+    status: 202,
     input: ofTask.extend({ message: id }),
     output: task,
   },

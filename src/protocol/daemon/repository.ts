@@ -62,10 +62,14 @@ export interface ToolRequests {
   status: Compared;
   diff: Compared & { originals?: boolean | undefined };
   /** Stores the work as a tree. */
-  planCommit: Place;
+  planCommit: Place & Pick<CommitRequest, "revision">;
   /** `tree` and `head` are the plan's. `signed` is the whole commit, where the Worker has written it. */
   commit: Fetching &
-    Omit<CommitRequest, "path" | "sign"> & { tree: string; head: string | null; signed?: string | undefined };
+    Omit<CommitRequest, "path" | "sign" | "revision"> & {
+      tree: string;
+      head: string | null;
+      signed?: string | undefined;
+    };
   applyPatch: Fetching & { file: string; base?: string | undefined };
   fetchBranch: Place & { url: string; branch: string };
   merge: Fetching & Omit<MergeRequest, "path">;

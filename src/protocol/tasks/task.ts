@@ -7,7 +7,7 @@ import { additions } from "../environment/environment.ts";
 import { id, labels, timestamp } from "../fields.ts";
 import { objectId } from "../git-fields.ts";
 import { agentRequest, requestOutcome } from "../sessions/request.ts";
-import { mode } from "../sessions/session.ts";
+import { mode, sessionSettings } from "../sessions/session.ts";
 import { failureCode, type Turn } from "../sessions/turn.ts";
 import { checkSettings, deliveryKind, taskBudget, tryChoice } from "./creation.ts";
 
@@ -101,6 +101,7 @@ const taskTry = z
     code: taskCode.optional(),
     reason: z.string().optional(),
     text: z.string().optional().describe("The agent's last message."),
+    revision: z.string().optional().describe("Changes whenever its diff does."),
     changes: changeCounts.optional().describe("The size of its diff."),
     added: additions.optional().describe("The packages and tools that its agent asked for. Its check had them too."),
     flags: z.array(flag).describe("What in its diff a reviewer should look at first."),
@@ -130,6 +131,9 @@ const answeredRequest = z.object({
 });
 export type AnsweredRequest = z.infer<typeof answeredRequest>;
 
+const waitingMessage = z.object({ id, prompt: z.string().describe("Cut if long."), mode });
+export type WaitingMessage = z.infer<typeof waitingMessage>;
+
 export const taskSummary = z
   .object({
     id,
@@ -154,6 +158,7 @@ export const task = taskSummary
     prompt: z.string(),
     mode: mode.describe("Of the latest prompt that was taken up."),
     check: checkSettings.optional(),
+    approvals: sessionSettings.shape.approvals.optional(),
     deliver: deliveryKind,
     budget: taskBudget,
     containerMs,
@@ -163,7 +168,10 @@ export const task = taskSummary
     baseline: checkResult.optional().describe("The check on the base, with none of the agent's work."),
     tries: z.array(taskTry),
     best: z.int().optional().describe("The index of the try whose diff is the result."),
-    queuedMessages: z.array(z.object({ id, prompt: z.string() })).describe("Follow-ups not yet taken up, cut if long."),
+    queuedMessages: z.array(waitingMessage).describe("Follow-ups not yet taken up."),
+    unheardMessages: z
+      .array(waitingMessage.extend({ status: z.enum(["starting", "withdrawn", "dropped"]) }))
+      .describe("The other prompts that no agent has heard. A cancel or a failure drops one."),
     answeredRequests: z.array(answeredRequest).describe("Who answered each approval and question, oldest first."),
     reachedHosts: z.array(z.string()),
     blockedHosts: z.array(z.string()).describe("What its sandboxes asked for and were denied."),

@@ -36,9 +36,9 @@ export class Edits {
    * The container names the tree and the parents, and all else in a signed commit is the caller's. It takes the place of
    * the agent's own commits, which a protected branch would refuse, and for which its signature would vouch.
    */
-  async commit(place: Place, { sign, ...request }: Without<CommitRequest>): Promise<CommitResult> {
+  async commit(place: Place, { sign, revision, ...request }: Without<CommitRequest>): Promise<CommitResult> {
     const { checkouts, machine, registry } = this.#needs;
-    const { head, tree, hasChanges, settled } = await this.#tool.call("planCommit", place);
+    const { head, tree, hasChanges, settled } = await this.#tool.call("planCommit", { ...place, revision });
     const { parents = settled, author, message } = request;
     const isNeeded = hasChanges || request.parents !== undefined;
     const isToSign = sign && (isNeeded || (head !== null && !settled.includes(head)));

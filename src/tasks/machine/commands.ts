@@ -67,6 +67,9 @@ function deliverByHand(state: TaskState, command: Extract<Command, { type: "deli
   if (!revision || (revision.changes.files === 0 && !delivery)) {
     throw new PaddockError("conflict", `Try ${index} changed nothing, so there is nothing to deliver.`);
   }
+  if ((command.revision ?? revision.id) !== revision.id) {
+    throw new PaddockError("conflict", "The diff has changed since you read it. Read it again, and deliver then.");
+  }
   if (revision.problem !== undefined) throw new PaddockError("conflict", `${revision.problem} Send a follow-up first.`);
   if (delivery && index !== state.best) {
     if (state.branchIsShared) {
@@ -79,12 +82,13 @@ function deliverByHand(state: TaskState, command: Extract<Command, { type: "deli
   const { deliver = settings.delivery.deliver === "diff" ? "branch" : settings.delivery.deliver } = command.settings;
   const { message, allowCiChanges, ...lasting } = command.settings;
   changeDelivery(state, { ...lasting, deliver });
+  revision.message = message ?? revision.message;
   resumeFromBest(each);
   Object.assign(each, { result: revision, prompt: undefined, catchUp: undefined });
   state.best = index;
   state.round = newRound({
     mode: "build",
-    byHand: { message: message ?? round?.byHand?.message, allowCiChanges, waivesCheck: !revision.check?.passed },
+    byHand: { message: revision.message, allowCiChanges, waivesCheck: !revision.check?.passed },
   });
 }
 

@@ -38,7 +38,7 @@ export type Report =
 /** What a caller asks for, and what the clock and the meter say. */
 export type Command =
   | { type: "message"; message: Message }
-  | { type: "deliver"; try?: number | undefined; settings: DeliverySettings }
+  | { type: "deliver"; try?: number | undefined; revision?: string | undefined; settings: DeliverySettings }
   | { type: "check"; fixes: number; isNewCommand: boolean }
   | { type: "delivery"; settings: DeliverySettings }
   | { type: "withdraw"; message: string }

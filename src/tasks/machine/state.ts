@@ -70,6 +70,8 @@ export interface Revision extends Review {
   lineage: Lineage;
   /** The turn whose last message describes it. */
   answer?: string | undefined;
+  /** The commit's message, if a person gave one to deliver it. It outlasts a delivery that fails. */
+  message?: string | undefined;
   check?: Check | undefined;
   /** The id of the git tree that was checked. */
   tree?: string | undefined;

@@ -12,7 +12,7 @@ import { tryAt } from "../machine/rounds.ts";
 import type { StepServices } from "../sandboxes.ts";
 import type { StepRun } from "../services.ts";
 import { choiceOf } from "../spec.ts";
-import { imagesFor, promptFor } from "./prompt.ts";
+import { imagesFor, promptFor, promptsIn } from "./prompt.ts";
 import { unseenRollback, wakeTry } from "./workspace.ts";
 
 const METER_EVERY_MS = 2 * SECOND_MS;
@@ -48,6 +48,7 @@ export async function turn(services: StepServices, run: StepRun<"turn">): Promis
     ...(place && { mode: state().mode, model, effort }),
   });
   records.setNote("turn", String(step.try), submitted.id);
+  records.setNote("carries", submitted.id, promptsIn(services, each));
 
   let meteredAt = Date.now();
   for await (const event of passOnEvents(services, run, sandbox, { follow: !hasEnded(submitted) })) {
@@ -116,6 +117,10 @@ export async function* passOnEvents(
     const { cursor, at, ...body } = event;
     emit({ ...body, try: step.try } as TaskEventBody);
     records.setNote("cursor", id, cursor);
+    if (event.type === "message" && event.role === "user") {
+      for (const prompt of records.note("carries", event.turn) ?? []) records.setStanding(prompt, "heard");
+      emit({ type: "task.updated" });
+    }
     if (event.type === "request.opened") records.openRequest(step.try, event.request);
     if (event.type === "request.closed") {
       const { request, outcome, by } = event;

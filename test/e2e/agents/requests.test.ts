@@ -72,7 +72,7 @@ describe.each(AGENTS)("%s", (agent) => {
 
   test("a request has its command as a command, and a file that it writes as a diff, however large", async () => {
     const path = `/workspace/${agent}.long`;
-    const lines = Array.from({ length: 8000 }, (_, index) => `line ${index + 1}\n`).join("");
+    const lines = Array.from({ length: 12_000 }, (_, index) => `line ${index + 1}\n`).join("");
     const session = await asking();
     const steps = [lines, lines.replace("line 4000\n", "changed\n")].map((content) => ({ create: path, content }));
     const turn = await session.submit(script({ run: `touch ${agent}.first` }, ...steps));
@@ -86,7 +86,7 @@ describe.each(AGENTS)("%s", (agent) => {
     const patch = expect.stringMatching(/^@@ -3997,7 \+3997,7 @@\n( .*\n){3}-line 4000\n\+changed\n( .*\n){3}$/);
     expect(effects).toMatchObject([
       { command: containing(`touch ${agent}.first`) },
-      { edits: [{ path, note: "A new file", patch: containing("+line 1\n") }], truncated: true },
+      { edits: [{ path, note: containing("A new file"), patch: containing("+line 1\n") }], truncated: true },
       { edits: [{ path, patch }] },
     ]);
     expect(effects[2].truncated).toBeUndefined();

@@ -148,3 +148,20 @@ test("what a process left running is shown and stopped, and logs read as in a te
   await see("Earlier output is not shown.");
   await expect.poll(() => page.getByRole("log", { name: "Output" }).textContent()).toMatch(/200000\n$/);
 });
+
+test("a terminal in a hidden browser tab lets go of the sandbox, and comes back as it was", async () => {
+  const { id } = await sandbox.createTerminal({ argv: ["sh", "-c", "echo still here; cat"] });
+  const { page, see } = await open("files");
+  const hide = (hidden) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, hidden);
+  const opened = page.waitForEvent("websocket");
+  await page.goto(`/#/sandboxes/${sandbox.id}/terminal?terminal=${id}`);
+  await see("still here");
+  await Promise.all([(await opened).waitForEvent("close"), hide(true)]);
+  await hide(false);
+  await see("still here");
+  await sandbox.deleteTerminal({ id });
+});

@@ -208,6 +208,15 @@ test("a dead login says to sign in again, and the same command brings it back", 
   expect(servers.forms.at(-1).token).toBe(`made-up-refresh-${servers.issued}`);
 });
 
+test("a login is revoked when a key takes its place, and not when its rule only changes", async () => {
+  const { servers, rules } = await signedIn();
+  const rule = { hosts: ["mcp.test"], credential: { header: "authorization", scheme: "bearer" } };
+  expect(await rules("PUT", "tickets", rule)).toMatchObject({ login: { state: "active" } });
+  expect(servers.forms.at(-1).token).toBeUndefined();
+  await rules("PUT", "tickets", { ...rule, credential: { ...rule.credential, value: "made-up-key" } });
+  expect(servers.forms.at(-1).token).toBe(`made-up-refresh-${servers.issued}`);
+});
+
 test("a login does not follow its rule to another host, and a wrong answer stores nothing", async () => {
   const { rules, logIn } = await signedIn();
   const moved = await rules("PUT", "tickets", { hosts: ["other.test"], credential: { header: "authorization" } });

@@ -27,6 +27,7 @@ export default async function ({ newTeam, visit }) {
   await page.locator('datalist option[value="main"]').waitFor({ state: "attached" });
   await fill("Cron line", "0 3 1 1 *");
   await fill("Task", "Tidy up.");
+  await page.reload();
   await once("Add automation", /^PUT/);
   await see("next at");
   await once("Run now", /^POST/);

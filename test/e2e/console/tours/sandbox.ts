@@ -48,6 +48,7 @@ async function conversation({ page, see, fill, choose, once, sandbox, script }) 
   go();
   await once("Send again", /turns$/);
   await see("Heard after all.");
+  await see(/^Done/);
 
   await choose("Mode", "Plan only");
   await fill("Prompt", script({ say: "Here is how." }));
@@ -60,8 +61,16 @@ async function conversation({ page, see, fill, choose, once, sandbox, script }) 
 }
 
 async function delivery({ page, see, fill, once, sandbox, team }) {
+  await see("2 files changed");
+  // The page has yet to hear of this file.
+  const heard = Promise.withResolvers();
+  await page.route(/git\/status/, (route) => heard.promise.then(() => route.fallback()));
   await sandbox.writeFile({ path: ".github/workflows/ci.yml", body: "on: push\n" });
   await fill("Commit message", "Add CI");
+  await once("Commit and push", /commit$/);
+  await see("The files have changed since you read the diff");
+  heard.resolve();
+  await see("3 files changed");
   await once("Commit and push", /push$/);
   await page.getByRole("alert").getByText(".github/workflows/ci.yml").waitFor();
   await page.getByLabel("Allow CI changes").check();
@@ -71,6 +80,7 @@ async function delivery({ page, see, fill, once, sandbox, team }) {
 
   await fill("Commit message", "Add CI");
   await page.getByLabel("Open a pull request").check();
+  await page.reload();
   await fill("Reviewers", "grace, stranger");
   await fill("Pull request labels", "needs review, ci");
   await once("Commit and push", /pull-requests$/);
@@ -145,7 +155,7 @@ async function life({ page, see, fill, tab, press, once, sandbox }) {
   await see("The workspace went back to");
   expect(await sandbox.sh("ls")).not.toContain("later");
 
-  await once("Sleep", /sleep$/);
+  await once("Sleep", /sleep$/, { asks: true });
   await sandbox.disallowHosts({ hosts: ["two.test"] });
   await page.reload();
   const shown = {

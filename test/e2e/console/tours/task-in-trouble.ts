@@ -25,13 +25,16 @@ export default async function ({ newTeam, host, script, visit }) {
   await host.git(url, "config", "receive.hideRefs", "refs/heads");
   await tab("Delivery");
   await choose("Deliver as", "branch");
+  await fill("Commit message", "Add, at last");
   await once("Deliver", /deliver$/);
   await stage("Deliver: failed");
   await host.git(url, "config", "--unset", "receive.hideRefs");
   await once("Deliver again", /deliver$/);
   await stage("Deliver: done");
   const { delivery } = await task.done();
-  expect(await host.git(url, "rev-list", `main..${delivery.branch}`)).toBe(delivery.commit);
+  expect(await host.git(url, "log", "--format=%H %s", `main..${delivery.branch}`)).toBe(
+    `${delivery.commit} Add, at last`,
+  );
 
   await leaveNoTime();
   await fill("Prompt", "One more thing.");

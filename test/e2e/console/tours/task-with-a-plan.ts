@@ -15,7 +15,7 @@ export default async function ({ newTeam, model, script, visit }) {
     prompt: script({ run: LOOK_AROUND }, { say: "Change the minus." }),
     mode: "plan",
   });
-  const { page, see, fill, tab, once, stage } = await visit(team, { at: `/tasks/${task.id}` });
+  const { page, see, fill, choose, tab, once, stage } = await visit(team, { at: `/tasks/${task.id}` });
   await stage("Prepare: waiting");
   await once("Allow", /\/v1\/tasks\//);
   await stage("Plan: done");
@@ -36,11 +36,12 @@ export default async function ({ newTeam, model, script, visit }) {
   await midway.reached;
   const later = script({ say: "Heard at last." });
   await fill("Prompt", later);
+  await choose("Mode", "Plan only");
   await once("Queue", /messages$/);
   await once("Withdraw", /^DELETE .*messages/);
   await see(/^Withdrawn/);
   await once("Send again", /messages$/);
-  await see(/^Queued/);
+  await see(/^Queued · plan only/);
   await once("Stop", /cancel$/, { asks: true });
   await stage("Work: stopped");
   midway.go();
@@ -49,9 +50,15 @@ export default async function ({ newTeam, model, script, visit }) {
   await page.reload();
   await once("Send again", /messages$/);
   await see("Heard at last.");
-  expect(await task.done()).toMatchObject({ egress: { allow: ["packages.test", "docs.test"] } });
+  expect(await task.done()).toMatchObject({
+    mode: "plan",
+    unheardMessages: [],
+    egress: { allow: ["packages.test", "docs.test"] },
+  });
   expect(await task.prompts()).toEqual([containing("cue"), "Carry out the plan.", later, later, later]);
   await page.getByRole("link", { name: "Sandbox", exact: true }).click();
   await see("This sandbox is asleep");
+  await see("This sandbox belongs to a task");
+  expect(await page.getByText(/budget is spent|Change budget/).count()).toBe(0);
   await once("Wake", /wake$/);
 }

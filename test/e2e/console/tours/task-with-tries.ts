@@ -41,7 +41,11 @@ export default async function ({ newTeam, script, visit }) {
     expect(await watcher.page.locator("main :is(.button:not(.skip), textarea, input)").count()).toBe(0);
   }
 
+  const stale = task.call("deliverTask", { revision: "0", allowCiChanges: true });
+  await expect(stale).rejects.toThrow("The diff has changed since you read it");
+  const consent = page.waitForRequest(/deliver$/);
   await once("Allow CI changes", /deliver$/, { asks: true });
+  expect((await consent).postDataJSON().revision).toBe((await task.get()).tries[1].revision);
   await stage("Deliver: done");
   await tab("Delivery");
   const { delivery } = await task.done();

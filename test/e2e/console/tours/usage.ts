@@ -18,4 +18,7 @@ export default async function ({ newTeam, visit }) {
   await admin.once("Set quota", /^PUT/);
   await page.getByRole("link", { name: "Usage" }).click();
   await see("$0.00 of $250.00");
+  await admin.fill("Owner", team.paddock.owner);
+  await admin.once("Set quota", /^PUT/, { asks: true });
+  await page.getByText("This month's quota").waitFor({ state: "detached" });
 }
