@@ -133,7 +133,9 @@ test("a repository is planned for, and then changed and pushed", async () => {
   expect(
     callWith(doing).heard.find(({ from, text }) => from === "tool" && text.includes("Which name?")).text,
   ).toContain("blue");
-  const { branch } = await cli.json(["push", "site"]);
+  const { revision } = await cli.json(["diff", "site", "--stat"]);
+  expect((await cli.run(["push", "site", "--revision=0"])).stderr).toContain("has changed since you read it");
+  const { branch } = await cli.json(["push", "site", `--revision=${revision}`]);
   expect(await host.git("acme/site", "show", `${branch}:blue`)).toBe("new");
 });
 
@@ -216,7 +218,9 @@ test("continue, diff and push are of the work of a session that has a worktree",
   expect([(await sandbox.get()).state, (await sandbox.listCheckpoints()).items]).toEqual(["running", []]);
   expect(await cli.json(["diff", sandbox.id])).toEqual({ diff: done.diff });
   expect(await cli.json(["diff", sandbox.id, "--path=/workspace"])).toEqual({ diff: "" });
-  const { branch } = await cli.json(["push", sandbox.id]);
+  const [, revision] = /Revision (\S+)/.exec((await cli.ok(["diff", sandbox.id, "--stat"])).stderr);
+  expect((await cli.run(["push", sandbox.id, "--revision=0"])).stderr).toContain("have changed since you read");
+  const { branch } = await cli.json(["push", sandbox.id, `--revision=${revision}`]);
   expect(await host.git("acme/trees", "show", `${branch}:made`)).toBe("new");
 });
 
