@@ -150,7 +150,7 @@ test("what a process left running is shown and stopped, and logs read as in a te
 });
 
 test("a terminal in a hidden browser tab lets go of the sandbox, and comes back as it was", async () => {
-  const { id } = await sandbox.createTerminal({ argv: ["sh", "-c", "echo still here; cat"] });
+  const { id } = await sandbox.createTerminal({ argv: ["sh", "-c", "echo still-$((6*7)); cat"] });
   const { page, see } = await open("files");
   const hide = (hidden) =>
     page.evaluate((value) => {
@@ -159,9 +159,9 @@ test("a terminal in a hidden browser tab lets go of the sandbox, and comes back 
     }, hidden);
   const opened = page.waitForEvent("websocket");
   await page.goto(`/#/sandboxes/${sandbox.id}/terminal?terminal=${id}`);
-  await see("still here");
+  await see("still-42");
   await Promise.all([(await opened).waitForEvent("close"), hide(true)]);
   await hide(false);
-  await see("still here");
+  await see("still-42");
   await sandbox.deleteTerminal({ id });
 });

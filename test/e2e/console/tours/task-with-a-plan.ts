@@ -40,7 +40,7 @@ export default async function ({ newTeam, model, script, visit }) {
   await once("Queue", /messages$/);
   await once("Withdraw", /^DELETE .*messages/);
   await see(/^Withdrawn/);
-  await once("Send again", /messages$/);
+  await once("Send again", /resend$/);
   await see(/^Queued · plan only/);
   await once("Stop", /cancel$/, { asks: true });
   await stage("Work: stopped");
@@ -48,7 +48,7 @@ export default async function ({ newTeam, model, script, visit }) {
   await page.getByRole("tabpanel").getByText("sum.js").first().waitFor();
   expect(await page.getByRole("dialog").count()).toBe(0);
   await page.reload();
-  await once("Send again", /messages$/);
+  await once("Send again", /resend$/);
   await see("Heard at last.");
   expect(await task.done()).toMatchObject({
     mode: "plan",
