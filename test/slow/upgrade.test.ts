@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -101,10 +101,12 @@ async function deploy(name) {
 
 beforeAll(async () => {
   stored = await withRelease(storeEverything);
+  // It names the image that the release has built, with its own stand-ins.
+  await cp(join(stateDir, "run/images/default"), join(folder, "image"), { recursive: true });
   await deploy("current");
   running = await startTestPlatform(stateDir, (config) => {
     config.main = main;
-    config.containers[0].images.release = { dockerfile: join(checkout, "image/Dockerfile") };
+    config.containers[0].images.release = { dockerfile: join(folder, "image/Dockerfile") };
   });
   admin = connect(running.address, "acme");
   owner = createClient({ url: running.address.url, token: stored.token });

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { afterAll, expect, test } from "vitest";
 import { startUpstream } from "../../../scripts/mocks/upstream.ts";
 import { serveVite } from "../previews/support.ts";
@@ -70,7 +71,8 @@ test("a page that was offline while a turn ended says so once, and catches up", 
   await page.context().setOffline(true);
   go();
   await session.ended(turn);
-  await see("Paddock is not answering");
+  // Long enough for every read and stream to have failed several times.
+  await Promise.all([see("Paddock is not answering"), delay(12_000)]);
   expect(
     await page
       .getByRole("alert")
@@ -101,6 +103,8 @@ test("a denied host keeps its row when another is denied, and answers once it is
   await expect.poll(async () => (await sandbox.get()).egress.allow.at(-1)).toBe(host);
   expect(await sandbox.sh(`curl -s http://${host}/`)).toBe("the site's page");
   await see("200");
+  expect((await sandbox.exec({ command: "curl -sk https://closed.test:8443/" })).exitCode).not.toBe(0);
+  expect(JSON.stringify(await sandbox.audit())).not.toContain("closed.test");
   await see("Every other port is closed, and a try at one is not listed.");
 });
 
