@@ -105,7 +105,7 @@ test("at a terminal it asks first, and Ctrl-C cancels the task and shows the wor
     ["echo allowed > a.txt", "y"],
     ["touch b; sleep 301", "Y"],
   ]) {
-    await terminal.shows(`command: ${command}`);
+    await terminal.shows(`$ ${command}`);
     terminal.type(`${answer}\r`);
   }
   const sandbox = paddock.sandbox("asked");
