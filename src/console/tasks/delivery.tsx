@@ -41,7 +41,7 @@ export function Delivery(): JSX.Element {
 function ByHand(): JSX.Element {
   const { paddock, task, shown, index } = useTask();
   const { id, delivery, tries } = task;
-
+  const usualKind = task.deliver === "branch" ? "branch" : "pull_request";
   const isUnproven = task.check && !shown.checks.find((check) => check.id === shown.check)?.passed;
   const deliver: Submit = ({ kind, branch, message, ...values }, idempotencyKey) =>
     paddock.deliverTask({
@@ -62,19 +62,22 @@ function ByHand(): JSX.Element {
       draft={`${id}.${index}.delivery`}
       onSubmit={deliver}
     >
-      <h2>Deliver {tries.length > 1 ? `try ${index + 1}` : "this diff"} by hand</h2>
-      {task.deliver === "diff" && <small class="below">From then on, its follow-ups are delivered too.</small>}
-      {isUnproven && <Notice tone="warn">This diff has not passed the check.</Notice>}
-      <Flags flags={shown.flags} />
-      <SelectField
-        name="kind"
-        label="Deliver as"
-        choices={KINDS}
-        usual={task.deliver === "branch" ? "branch" : "pull_request"}
-      />
-      {!delivery && <Field label="Branch" name="branch" placeholder="The task's own" />}
-      <Field label="Commit message" name="message" class="wide" placeholder="Written from the work" />
-      <PullRequestFields isOpen={delivery?.pullRequest !== undefined} />
+      {({ kind }) => (
+        <>
+          <h2>Deliver {tries.length > 1 ? `try ${index + 1}` : "this diff"} by hand</h2>
+          {task.deliver === "diff" && <small class="below">From then on, its follow-ups are delivered too.</small>}
+          {isUnproven && <Notice tone="warn">This diff has not passed the check.</Notice>}
+          <Flags flags={shown.flags} />
+          <SelectField name="kind" label="Deliver as" choices={KINDS} usual={usualKind} />
+          {!delivery && <Field label="Branch" name="branch" placeholder="The task's own" />}
+          <Field label="Commit message" name="message" class="wide" placeholder="Written from the work" />
+          {(kind?.[0] ?? usualKind) === "pull_request" && (
+            <fieldset class="row wrap">
+              <PullRequestFields isOpen={delivery?.pullRequest !== undefined} />
+            </fieldset>
+          )}
+        </>
+      )}
     </Form>
   );
 }
