@@ -20,9 +20,10 @@ export function cutPatch(patch: string, maxBytes: number): { patch: string; left
   const lines = linesOf(patch);
   let room = maxBytes;
   for (const isAdded of [true, false]) {
-    for (const [index, line] of lines.entries()) {
-      if (line.text.startsWith("+") !== isAdded) continue;
-      if (line.startsHunk || lines[index - 1]?.shown === undefined) room -= HUNK_START_BYTES;
+    const wanted = [...lines.entries()].filter(([, { text }]) => text.startsWith("+") === isAdded);
+    for (const [index, line] of fromBothEnds(wanted)) {
+      const isAlone = lines[index - 1]?.shown === undefined && lines[index + 1]?.shown === undefined;
+      if (isAlone || line.startsHunk) room -= HUNK_START_BYTES;
       if (room < SHORTEST_LINE_BYTES) break;
       line.shown = clip(line.text, room).text.replaceAll("\n", " ");
       room -= jsonBytes(line.shown);
@@ -32,6 +33,10 @@ export function cutPatch(patch: string, maxBytes: number): { patch: string; left
     lines.filter(({ text, shown }) => text[0] === sign && shown !== text).length;
   const leftOut = `${plural(missing("+"), "added line")} and ${plural(missing("-"), "removed line")} are not shown whole`;
   return { patch: runsOf(lines).map(hunkOf).join(""), leftOut };
+}
+
+function fromBothEnds<Item>(items: readonly Item[]): Item[] {
+  return items.map((_, turn) => items.at(turn % 2 === 0 ? turn / 2 : -(turn + 1) / 2) as Item);
 }
 
 function linesOf(patch: string): Line[] {

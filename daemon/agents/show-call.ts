@@ -48,16 +48,28 @@ function editOf(change: Change): FileEdit {
   const patch = hunksOf(before ?? "", after);
   // An excerpt that ends within a line says nothing of how its file ends.
   if (excerpt) return { path, patch: patch.replaceAll(/(?<=\n)\\[^\n]*\n/g, ""), excerpt, note };
-  if (before === undefined) return { path, patch, note: "Replaces all that the file holds" };
+  if (before === undefined) return { path, patch, note: "The whole file, in place of any that is there" };
   return { path, patch, note: note ?? (before === "" ? "A new file" : undefined) };
 }
 
-/** Texts that differ too much are shown as one removed and the other added, which takes no comparing. */
 function hunksOf(before: string, after: string): string {
   if (before === after) return "";
-  const maxEditLength = before && after ? COMPARED_EDITS : Number.POSITIVE_INFINITY;
-  const hunks = createPatch("", before, after, "", "", { headerOptions: OMIT_HEADERS, context: 3, maxEditLength });
-  return hunks ?? hunksOf(before, "") + hunksOf("", after);
+  const options = { headerOptions: OMIT_HEADERS, context: 3, maxEditLength: COMPARED_EDITS };
+  return createPatch("", before, after, "", "", options) ?? oneHunkOf(before, after);
+}
+
+/** For texts that differ too much to compare: all from their first difference to their last is replaced. */
+function oneHunkOf(before: string, after: string): string {
+  const [old = [], next = []] = [before, after].map((text) => text.match(/[^\n]*\n|[^\n]+/g) ?? []);
+  const shorter = Math.min(old.length, next.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && old[start] === next[start]) start++;
+  while (start + end < shorter && old.at(-1 - end) === next.at(-1 - end)) end++;
+  const [removed = [], added = []] = [old, next].map((lines) => lines.slice(start, lines.length - end));
+  const range = ({ length }: string[]): string => `${length > 0 ? start + 1 : start},${length}`;
+  const signed = (sign: string, lines: string[]): string =>
+    lines.map((line) => sign + (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`)).join("");
+  return `@@ -${range(removed)} +${range(added)} @@\n${signed("-", removed)}${signed("+", added)}`;
 }
 
 /** Each of its texts gets the same room, so that no file can hide another. Undefined if they are too many even so. */

@@ -6,7 +6,7 @@ import type { AnsweredRequest } from "../protocol/tasks/task.ts";
 import type { UploadedFolder } from "../protocol/tasks/upload.ts";
 import type { DatedArtifact } from "./artifact-choice.ts";
 import type { FileName } from "./files.ts";
-import type { Message } from "./machine/state.ts";
+import type { Message, Try } from "./machine/state.ts";
 
 const MIGRATIONS = [
   `CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -105,6 +105,12 @@ export class TaskRecords {
     const query = `SELECT id, substr(prompt, 1, ?) AS prompt, has_images, mode, standing FROM messages
       WHERE NOT (? AND standing = 'heard') ORDER BY seq`;
     return this.#database.all(query, chars, Number(onlyUnheard));
+  }
+
+  /** The ids of the prompts that a try's next turn is the first to hold. A new session is told the earlier ones too. */
+  unheardIn({ prompt, isNewSession }: Try): string[] {
+    const ids = this.messages(0, { onlyUnheard: true }).map(({ id }) => id);
+    return ids.filter((id) => id === prompt?.message || (isNewSession && this.note("takenUp", id)));
   }
 
   firstPrompt(): string {

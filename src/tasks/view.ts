@@ -2,10 +2,11 @@ import { NO_COST, sum, type Used, usedOf } from "../protocol/cost.ts";
 import { isoTime } from "../protocol/fields.ts";
 import { shortened } from "../protocol/plain-text.ts";
 import { splitAnswer } from "../protocol/tasks/answer.ts";
-import type { CheckResult, Task, TaskSummary, TaskTry } from "../protocol/tasks/task.ts";
+import type { CheckResult, Task, TaskSummary, TaskTry, WaitingMessage } from "../protocol/tasks/task.ts";
 import { flagsOf, isAcceptable, revisionOf } from "./machine/ranking.ts";
 import { stepOfTry } from "./machine/rounds.ts";
 import type { Check, TaskState, Try } from "./machine/state.ts";
+import type { StoredMessage } from "./records.ts";
 import type { TaskServices } from "./services.ts";
 import { choiceOf } from "./spec.ts";
 
@@ -61,18 +62,24 @@ export function recordOf(sources: Sources, cursor: number): Task {
   };
 }
 
-function waitingMessagesOf({ state, records }: Sources): Pick<Task, "queuedMessages" | "unheardMessages"> {
-  const { messages: queue, tries } = state();
-  const all = records.messages(QUEUED_PROMPT_CHARS + 1, { onlyUnheard: true }).map(({ id, prompt, mode, standing }) => {
-    const isStarting = tries.some((each) => each.stage !== "finished" && each.prompt?.message === id);
-    const status = isStarting ? "starting" : standing === "withdrawn" ? standing : "dropped";
-    return { id, prompt: shortened(prompt, QUEUED_PROMPT_CHARS), mode, status } as const;
+function waitingMessagesOf(sources: Sources): Pick<Task, "queuedMessages" | "unheardMessages"> {
+  const { records } = sources;
+  const { messages: queue, tries } = sources.state();
+  const starting = tries.flatMap((each) => (each.stage === "finished" ? [] : records.unheardIn(each)));
+  const shown = ({ id, prompt, mode }: StoredMessage): WaitingMessage => ({
+    id,
+    prompt: shortened(prompt, QUEUED_PROMPT_CHARS),
+    mode,
   });
+  const unheard = records.messages(QUEUED_PROMPT_CHARS + 1, { onlyUnheard: true });
   return {
-    queuedMessages: queue
-      .flatMap(({ id }) => all.filter((each) => each.id === id))
-      .map(({ status: _, ...each }) => each),
-    unheardMessages: all.filter(({ id }) => !queue.some((each) => each.id === id)),
+    queuedMessages: queue.flatMap(({ id }) => records.message(id) ?? []).map(shown),
+    unheardMessages: unheard
+      .filter(({ id }) => !queue.some((each) => each.id === id))
+      .map((each) => ({
+        ...shown(each),
+        status: starting.includes(each.id) ? "starting" : each.standing === "withdrawn" ? "withdrawn" : "dropped",
+      })),
   };
 }
 

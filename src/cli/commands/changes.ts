@@ -77,7 +77,9 @@ export function addDiff(program: Command, cli: Cli): void {
       if (list.truncated) screen.warn("There are more files than these.");
       const problem = "unfinished" in list ? problemIn(list) : list.problem;
       if (problem) screen.warn(oneLine(problem));
-      if (list.files.length > 0 && !options.base) screen.say(err.dim(`Revision ${oneLine(String(list.revision))}`));
+      // A task at work has no revision yet that a push could give.
+      const isPushable = list.files.length > 0 && !options.base && (options.live || !isAtWork(subject));
+      if (isPushable) screen.say(err.dim(`Revision ${oneLine(String(list.revision))}`));
       await cli.result(list, text);
     });
 }

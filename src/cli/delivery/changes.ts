@@ -24,7 +24,9 @@ export async function changesInSandbox(
   path: string | undefined,
   madeBy: Changes["madeBy"],
 ): Promise<SandboxChanges> {
-  const [status, patch] = await Promise.all([sandbox.gitStatus({ path }), Patch.of(() => sandbox.diff({ path }))]);
+  // In this order, so that a write between the two cannot be in the patch and not in the revision.
+  const patch = await Patch.of(() => sandbox.diff({ path }));
+  const status = await sandbox.gitStatus({ path });
   const originals = (): Promise<Patch> => Patch.of(() => sandbox.diff({ path: status.path, originals: true }));
   const list = { ...status, problem: problemIn(status) };
   return { list, patch, madeBy, checkout: status.path, originals, sandbox, status };
@@ -33,7 +35,8 @@ export async function changesInSandbox(
 /** Of the best try, unless another is given. It wakes no sandbox. */
 export async function changesOfTask(paddock: PaddockClient, task: Task, index = task.best): Promise<Changes> {
   const which = { id: task.id, try: index };
-  const [list, patch] = await Promise.all([paddock.listTaskChanges(which), Patch.of(() => paddock.taskDiff(which))]);
+  const patch = await Patch.of(() => paddock.taskDiff(which));
+  const list = await paddock.listTaskChanges(which);
   const originals = (): Promise<Patch> => Patch.of(() => paddock.taskDiff({ ...which, originals: true }));
   return { list, patch, madeBy: task, checkout: WORKSPACE, originals };
 }

@@ -82,7 +82,8 @@ function decisionIn(text: string): RequestAnswer | undefined {
 
 /** All of a tool's input, since a summary may leave out the part that matters. */
 function detailsOf({ effect, input }: Permission): string[] {
-  const command = effect?.command === undefined ? [] : linesOf(`$ ${effect.command}`);
+  // Each of its lines is marked, so that none can pass for a field.
+  const command = linesOf(effect?.command ?? "").map((line, index) => `${index === 0 ? "$" : ">"} ${line}`);
   return [...command, ...(effect?.edits?.flatMap(diffOf) ?? []), ...linesOf(describeFields(effect?.rest ?? input))];
 }
 

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { plural } from "../../protocol/quantities.ts";
 import { hasSettled } from "../../protocol/tasks/task.ts";
 import { Caveats } from "../diff/caveats.tsx";
@@ -13,6 +13,7 @@ import { Download } from "../ui/download.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { useTask } from "./context.ts";
 import { Flags } from "./flags.tsx";
+import { noteShown } from "./revisions.ts";
 
 export function Changes(): JSX.Element {
   const { paddock, task, shown, index, isBest } = useTask();
@@ -28,6 +29,8 @@ export function Changes(): JSX.Element {
   const changes = useRead([id, "changes", index], () => paddock.listTaskChanges({ id, try: index }), {
     enabled: hasFiles,
   });
+  const revision = hasFiles ? changes.data?.revision : shown.revision;
+  useEffect(() => void (revision && noteShown(task, index, revision)), [revision]);
   const read: DiffSource["read"] = (request) => paddock.readTaskChange({ id, try: index, ...request });
 
   async function send(): Promise<void> {

@@ -7,6 +7,7 @@ import { PullRequestFields, PullRequestLink, PullRequestWarnings, pullRequestSet
 import { Empty, Notice } from "../ui/states.tsx";
 import { useTask } from "./context.ts";
 import { Flags } from "./flags.tsx";
+import { revisionRead } from "./revisions.ts";
 
 const KINDS = { branch: "A branch", pull_request: "A pull request" };
 
@@ -41,13 +42,14 @@ export function Delivery(): JSX.Element {
 function ByHand(): JSX.Element {
   const { paddock, task, shown, index } = useTask();
   const { id, delivery, tries } = task;
+  const revision = revisionRead(task, index);
   const usualKind = task.deliver === "branch" ? "branch" : "pull_request";
   const isUnproven = task.check && !shown.checks.find((check) => check.id === shown.check)?.passed;
   const deliver: Submit = ({ kind, branch, message, ...values }, idempotencyKey) =>
     paddock.deliverTask({
       id,
       try: index,
-      revision: shown.revision,
+      revision,
       deliver: kind === "branch" ? kind : "pull_request",
       // A field that is left blank must not undo what the task was created with.
       ...(branch && { branch }),

@@ -76,7 +76,7 @@ export function TaskForm({ like }: { like?: Task }): JSX.Element {
         <div class="fields">
           <BudgetFields
             budget={like?.budget}
-            usual="Default"
+            usual={like?.budget === null ? "None" : "Default"}
             onInvalid={({ currentTarget }) => currentTarget.closest("details")?.toggleAttribute("open", true)}
           />
           <Field label="Model" name="model" placeholder="Default" />
@@ -124,7 +124,7 @@ async function start(values: Values, idempotencyKey: string, tries: TryChoice[],
       tries,
       timeoutMs: like?.timeoutMs,
       approvals: ask ? "ask" : "never",
-      budget: budgetIn(values),
+      budget: budgetIn(values) ?? (like?.budget === null ? null : undefined),
       egress: hosts || like ? { ...like?.egress, allow: wordsIn(hosts ?? "") } : undefined,
       checkKeys: true,
       idempotencyKey,

@@ -13,13 +13,14 @@ import { Log } from "../ui/tail.tsx";
 import { causeOf, wordsFor } from "../ui/words.ts";
 import { useTask } from "./context.ts";
 import { TaskHosts } from "./network.tsx";
+import { revisionRead } from "./revisions.ts";
 
 const GO_ON = "Go on with the task.";
 
 /** Why the task waits or has failed, with the control that gets it going. Requests are in the conversation. */
 export function NextStep(): JSX.Element | null {
   const { paddock, task } = useTask();
-  const { revision } = task.tries[task.best ?? 0] ?? {};
+  const revision = revisionRead(task);
   const { id, status, code, timeoutMs = 0, workedMs } = task;
   const [cause = "", ...output] = causeOf(task.reason);
   const goOn = (idempotencyKey: string): Promise<unknown> =>

@@ -9,6 +9,6 @@ export const operatingLimits = {
   overviewOwners: 100,
   /** A log or diff in an export that is longer than this goes on in further files. */
   exportPartBytes: 16 * MIB,
-  /** The list of a sandbox's files, for an export to have them. That is about 250,000 files. Past it they count as missing. */
+  /** The list of a sandbox's files, for an export to have them. That is about 200,000 files. Past it they count as missing. */
   exportedFileListBytes: 20 * MIB,
 } as const;

@@ -110,7 +110,8 @@ export function collected(state: TaskState, round: Round, each: Try, result: Ste
     Object.assign(each, { stage: "finished", needsRestore: true, failure: isStopped ? each.failure : failure });
     return;
   }
-  const revision: Revision = { ...result.revision, lineage: lineageOf(state, each), answer: each.answer };
+  const described = { answer: each.answer, message: round.byHand?.message };
+  const revision: Revision = { ...result.revision, lineage: lineageOf(state, each), ...described };
   if (each.completedPrompt) Object.assign(each, { prompt: undefined, completedPrompt: false, resumptions: 0 });
   Object.assign(each, { latest: revision, catchUp: undefined });
   if (revision.problem === undefined) each.conflicts = [];

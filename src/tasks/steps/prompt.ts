@@ -39,15 +39,6 @@ export function promptFor(services: TaskServices, each: Try): string {
   return parts.filter(Boolean).join("\n\n");
 }
 
-/** The ids of the task's prompts that the text of a try's next turn holds. */
-export function promptsIn({ records }: TaskServices, { prompt, isNewSession }: Try): string[] {
-  const isHeld = (id: string): boolean => id === prompt?.message || (isNewSession && !!records.note("takenUp", id));
-  return records
-    .messages(0, { onlyUnheard: true })
-    .map(({ id }) => id)
-    .filter(isHeld);
-}
-
 export function checkNotice({ command }: CheckSettings): string {
   return `Your work will be checked with this command, in a clean copy that has only your changes: ${command}`;
 }

@@ -28,11 +28,9 @@ export async function expire({
   await allOf(sandboxes.roles().map((role) => sandboxes.delete(role)));
   const baseKept = spec().source.repo === undefined;
   if (!baseKept) await registry.taskBases.release(spec().id);
-  await files.deleteAll(
-    stillShown(state())
-      .add("artifacts")
-      .add(String(records.messages(0)[0]?.id)),
-  );
+  // The first prompt's images go to each new session, and an unheard one may be sent again.
+  const prompts = records.messages(0).filter(({ standing }, index) => index === 0 || standing !== "heard");
+  await files.deleteAll(new Set([...stillShown(state()), "artifacts", ...prompts.map(({ id }) => id)]));
   return { baseKept };
 }
 

@@ -12,7 +12,7 @@ import { tryAt } from "../machine/rounds.ts";
 import type { StepServices } from "../sandboxes.ts";
 import type { StepRun } from "../services.ts";
 import { choiceOf } from "../spec.ts";
-import { imagesFor, promptFor, promptsIn } from "./prompt.ts";
+import { imagesFor, promptFor } from "./prompt.ts";
 import { unseenRollback, wakeTry } from "./workspace.ts";
 
 const METER_EVERY_MS = 2 * SECOND_MS;
@@ -48,7 +48,7 @@ export async function turn(services: StepServices, run: StepRun<"turn">): Promis
     ...(place && { mode: state().mode, model, effort }),
   });
   records.setNote("turn", String(step.try), submitted.id);
-  records.setNote("carries", submitted.id, promptsIn(services, each));
+  records.setNote("carries", submitted.id, records.unheardIn(each));
 
   let meteredAt = Date.now();
   for await (const event of passOnEvents(services, run, sandbox, { follow: !hasEnded(submitted) })) {

@@ -96,7 +96,11 @@ test("--apply refuses to overwrite what was changed meanwhile, and the work is k
 });
 
 test("at a terminal it asks first, and Ctrl-C cancels the task and shows the work so far", async () => {
-  const task = script({ run: "touch refused" }, { run: "echo allowed > a.txt" }, { run: "touch b; sleep 301" });
+  const task = script(
+    { run: "touch refused\ndescription: none" },
+    { run: "echo allowed > a.txt" },
+    { run: "touch b; sleep 301" },
+  );
   const terminal = cli.atTerminal(["run", folderWith({ "a.txt": "" }), task, "--name=asked"], {
     env: { NO_COLOR: "1" },
   });
@@ -114,6 +118,7 @@ test("at a terminal it asks first, and Ctrl-C cancels the task and shows the wor
 
   expect(await terminal.exited).toBe(130);
   expect(terminal.screen()).toMatch(/\+allowed.*✘ cancelled · 2 files/s);
+  expect(terminal.screen()).toContain("> description: none");
   expect(terminal.screen()).not.toMatch(/\[\d+m/);
   expect(callWith(task).body).toContain("leave it be");
   expect([(await paddock.listTasks()).items[0].status, (await sandbox.get()).state]).toEqual(["cancelled", "sleeping"]);

@@ -4,6 +4,8 @@ import { startUpstream } from "../../../scripts/mocks/upstream.ts";
 import { containing, pause } from "../support/agents.ts";
 import { CHECK, expectNothingLeft, FIX, handleOn, PROJECT, sandboxStates, taskWorld, useOperator } from "./support.ts";
 
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+
 const { model, newTeam, script } = await taskWorld();
 
 test("a failed check goes back to the agent, and the fix ends as a pull request with a receipt and a webhook", async () => {
@@ -146,6 +148,26 @@ test("a task waits for an approval and for dollars, and goes on when it has them
   await task.done();
 });
 
+test("a dropped prompt is sent again once, with its mode and its image, though the task was closed", async () => {
+  const team = await newTeam();
+  const midway = pause();
+  const task = await team.start({ prompt: script(midway.step) });
+  await midway.reached;
+  const prompt = script({ say: "I see it." });
+  const images = [{ mediaType: "image/png", data: PIXEL }];
+  const [{ id: message }] = (await task.call("followUpTask", { prompt, images, mode: "plan" })).queuedMessages;
+  await task.call("closeTask");
+  await task.settled();
+  await expect.poll(() => sandboxStates(team)).toEqual([]);
+  await expect.poll(async () => (await team.paddock.listAllCheckpoints()).items).toEqual([]);
+  midway.go();
+
+  for (const _ of ["sent", "repeated"]) await task.call("resendFollowUp", { message });
+  expect(await task.done()).toMatchObject({ mode: "plan", unheardMessages: [], tries: [{ text: "I see it." }] });
+  expect(model.calls.findLast(({ body }) => body.includes(prompt)).body).toContain('"type":"image"');
+  expect((await task.prompts()).filter((each) => each === prompt)).toHaveLength(2);
+});
+
 test("a task from a sandbox works in a copy, a cancel keeps the diff so far, and so does a timeout", async () => {
   const team = await newTeam();
   const source = await team.paddock.create();
@@ -157,7 +179,11 @@ test("a task from a sandbox works in a copy, a cancel keeps the diff so far, and
   await midway.reached;
   await task.call("followUpTask", { prompt: "Dropped by the cancel." });
   await task.call("cancelTask");
-  expect(await task.settled()).toMatchObject({ status: "cancelled", queuedMessages: [] });
+  expect(await task.settled()).toMatchObject({
+    status: "cancelled",
+    queuedMessages: [],
+    unheardMessages: [{ prompt: "Dropped by the cancel.", status: "dropped" }],
+  });
   expect(await task.diff()).toMatch(/ uploaded\n\+begun\n$/);
 
   const late = pause();

@@ -26,14 +26,26 @@ test("the patch of a write turns what the file holds into what is written", asyn
 test("a write says so if it replaces a file that is too large to compare", async () => {
   const call = await withReplacedFiles(write("new\n"), async (_, maxBytes) => "x".repeat(maxBytes));
   expect(showCall(call).effect.edits).toEqual([
-    { path: "/a", patch: "@@ -0,0 +1,1 @@\n+new\n", note: "Replaces all that the file holds" },
+    { path: "/a", patch: "@@ -0,0 +1,1 @@\n+new\n", note: "The whole file, in place of any that is there" },
   ]);
 });
 
-test("texts with too many differences are shown whole, the old as removed and the new as added", () => {
-  const [before, after] = [numbered("old", 800), numbered("new", 800)];
-  const [{ patch }] = effectOf({ changes: [{ path: "/a", before, after }], rest: {} }).edits;
-  expect([patch.match(/^-old/gm).length, patch.match(/^\+new/gm).length]).toEqual([800, 800]);
+test("of texts with too many differences, all from the first to the last is shown as replaced", () => {
+  const same = numbered("same", 20_000);
+  for (const ending of [same, "", "no newline"]) {
+    const [before, after] = ["old", "new"].map((word) => same + numbered(word, 800) + ending.replace("no", word));
+    const { edits, truncated } = effectOf({ changes: [{ path: "/a", before, after }], rest: {} });
+    expect([applyPatch(before, edits[0].patch), truncated]).toEqual([after, undefined]);
+  }
+});
+
+test("a new file that is too long to show keeps its start and its end", () => {
+  const [{ patch }] = showCall(write(numbered("line", 50_000))).effect.edits;
+  const lines = hunksOf(patch).flatMap(linesOf);
+  expect([lines[0], lines.at(-1)]).toMatchObject([
+    { text: "line 0", new: 1 },
+    { text: "line 49999", new: 50_000 },
+  ]);
 });
 
 test.each([

@@ -88,6 +88,16 @@ test("consent by hand ends when the agent has to resolve a conflict", () => {
   expect([world.state.shown.code, world.state.delivery]).toEqual(["check_failed", undefined]);
 });
 
+test("a message that is given by hand outlasts a catch-up and a delivery that is stopped", () => {
+  const world = new World().run();
+  world
+    .tell({ type: "deliver", settings: { message: "Mine" } })
+    .play({ deliver: [{ moved: "base" }, { blocked: true }] });
+  const revision = revisionOf(world.state.tries[0]).id;
+  expect(() => world.tell({ type: "deliver", revision: "earlier", settings: {} })).toThrow("has changed");
+  expect(world.tell({ type: "deliver", revision, settings: {} }).state.round.byHand.message).toBe("Mine");
+});
+
 test("a catch-up that the agent gives up on leaves the diff that had passed", () => {
   const choices = {
     deliver: [{ moved: "base" }],

@@ -22,9 +22,20 @@ export default async function ({ newTeam, host, script, visit }) {
   await once("Go on with no time limit", /messages$/);
   await stage("Check: done");
 
-  await host.git(url, "config", "receive.hideRefs", "refs/heads");
+  // A teammate's follow-up changes the diff after it has been read.
+  await page.getByRole("region", { name: "sum.js" }).waitFor();
   await tab("Delivery");
   await choose("Deliver as", "branch");
+  await task.call("followUpTask", { prompt: script({ run: "touch unread" }, { say: "Added one." }) });
+  await see("Added one.");
+  await task.done();
+  await once("Deliver", /deliver$/);
+  await see("The diff has changed since you read it");
+  await tab("Changes");
+  await see("2 files changed");
+
+  await host.git(url, "config", "receive.hideRefs", "refs/heads");
+  await tab("Delivery");
   await fill("Commit message", "Add, at last");
   await once("Deliver", /deliver$/);
   await stage("Deliver: failed");
@@ -43,6 +54,6 @@ export default async function ({ newTeam, host, script, visit }) {
   const { workedMs } = await task.call("updateTask", { timeoutMs: 600_000 });
   await once("Go on for another 10m", /messages$/);
   expect(await task.get()).toMatchObject({ timeoutMs: workedMs + 600_000, check: { command: "true" } });
-  expect(await task.prompts()).toHaveLength(6);
+  expect(await task.prompts()).toHaveLength(7);
   await task.call("deleteTask");
 }
