@@ -28,6 +28,7 @@ export async function buildConsole(): Promise<string[]> {
     absWorkingDir: SOURCE,
     entryPoints: {
       console: "main.tsx",
+      colours: "diff/lines/colours.worker.ts",
       reference: "reference.ts",
       styles: "styles/index.css",
       icon: "icon.svg",

@@ -8,6 +8,7 @@ const SHORTEST_LINE_BYTES = 100;
 interface Line {
   /** With its sign. */
   readonly text: string;
+  readonly index: number;
   readonly old: number;
   readonly new: number;
   readonly startsHunk: boolean;
@@ -20,8 +21,9 @@ export function cutPatch(patch: string, maxBytes: number): { patch: string; left
   const lines = linesOf(patch);
   let room = maxBytes;
   for (const isAdded of [true, false]) {
-    const wanted = [...lines.entries()].filter(([, { text }]) => text.startsWith("+") === isAdded);
-    for (const [index, line] of fromBothEnds(wanted)) {
+    const wanted = lines.filter(({ text }) => text.startsWith("+") === isAdded);
+    for (const line of fromBothEnds(wanted)) {
+      const { index } = line;
       const isAlone = lines[index - 1]?.shown === undefined && lines[index + 1]?.shown === undefined;
       if (isAlone || line.startsHunk) room -= HUNK_START_BYTES;
       if (room < SHORTEST_LINE_BYTES) break;
@@ -35,17 +37,23 @@ export function cutPatch(patch: string, maxBytes: number): { patch: string; left
   return { patch: runsOf(lines).map(hunkOf).join(""), leftOut };
 }
 
-function fromBothEnds<Item>(items: readonly Item[]): Item[] {
-  return items.map((_, turn) => items.at(turn % 2 === 0 ? turn / 2 : -(turn + 1) / 2) as Item);
+function* fromBothEnds(lines: readonly Line[]): Generator<Line> {
+  for (const turn of lines.keys()) yield lines.at(turn % 2 === 0 ? turn / 2 : -(turn + 1) / 2) as Line;
 }
 
 function linesOf(patch: string): Line[] {
-  let [old, next, startsHunk] = [0, 0, true];
+  let [index, old, next, startsHunk] = [0, 0, 0, true];
   return patch.split("\n").flatMap((text) => {
     const [, oldStart, newStart] = HUNK_START.exec(text) ?? [];
     if (oldStart) [old, next, startsHunk] = [Number(oldStart), Number(newStart), true];
     if (!/^[ +-]/.test(text)) return [];
-    const line = { text, old: text[0] === "+" ? old : old++, new: text[0] === "-" ? next : next++, startsHunk };
+    const line = {
+      text,
+      index: index++,
+      old: text[0] === "+" ? old : old++,
+      new: text[0] === "-" ? next : next++,
+      startsHunk,
+    };
     startsHunk = false;
     return line;
   });

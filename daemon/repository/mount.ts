@@ -5,6 +5,7 @@ import { pipeline } from "node:stream/promises";
 import * as z from "zod";
 import {
   READING_VERBS,
+  REVISION_HEADER,
   TOOL_REPLY_BYTES,
   type ToolReply,
   type ToolRequests,
@@ -87,7 +88,7 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
 
   // The patch is whole before its first byte is sent, so a failure is an error and never a short patch.
   routes.onStream("repository/diff", async ({ incoming, outgoing }) => {
-    const { file, size } = toolReplies.diff.parse(
+    const { file, size, revision } = toolReplies.diff.parse(
       await runTool("diff", (await json(incoming)) as ToolRequests["diff"], outgoing),
     );
     const reader = start("diff", ["/bin/sh", "-c", 'exec <"$0" && /bin/rm "$0" && exec /bin/cat', file]);
@@ -96,7 +97,10 @@ export function mountRepository({ routes, environment, activity, launches }: Dae
     outgoing.once("close", () => void reader.kill());
     // The agent can end the reader, and what followed a short patch would pass for the rest of it.
     outgoing.strictContentLength = true;
-    await pipeline(reader.stdout.iterator(), outgoing.writeHead(200, { "content-length": size }));
+    await pipeline(
+      reader.stdout.iterator(),
+      outgoing.writeHead(200, { "content-length": size, [REVISION_HEADER]: revision }),
+    );
   });
 
   // Asked before every turn outside a checkout, and git alone says no far sooner than the tool starts.

@@ -17,8 +17,8 @@ const PAGES = new Map<string, Page>([
       head: `<title>Paddock</title>
 <link rel="stylesheet" href="${ASSETS_PATH}/styles.css">
 <script type="module" src="${ASSETS_PATH}/console.js"></script>`,
-      // With no Trusted Types policy allowed, the browser refuses to make HTML from any string.
-      policy: ["trusted-types 'none'"],
+      // Its one Trusted Types policy only names a worker's script, so the browser refuses to make HTML from any string.
+      policy: ["trusted-types colours"],
     },
   ],
   [

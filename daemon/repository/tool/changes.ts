@@ -9,7 +9,7 @@ import { limits } from "../../../src/protocol/limits/index.ts";
 import { pathText, type RawPath } from "../../../src/protocol/raw-path.ts";
 import { comparableAt, requireCommit } from "./checkouts.ts";
 import { type Git, TEMPORARY, withFile } from "./git.ts";
-import { differingPaths, type Files, only } from "./scan/files.ts";
+import { differingPaths, type Entry, type Files, MODES, only } from "./scan/files.ts";
 import { type Scan, withScan } from "./scan/scan.ts";
 import { unfinishedIn } from "./unfinished.ts";
 
@@ -17,11 +17,12 @@ const DIFF_TREE = ["diff-tree", "-r", "--find-renames", "-l1000", "--ignore-subm
 const PATCH = ["--patch", "--binary", "--full-index"];
 const CHANGES: Record<string, ChangedFile["change"]> = { A: "added", D: "deleted", R: "renamed" };
 
-/** Two trees in the scratch repository, which hold only the files that differ. */
+/** Trees in the scratch repository, which hold only the files that differ. */
 interface Sides {
   readonly base: string | null;
   readonly before: string;
-  readonly after: string;
+  /** What is compared, one pair of trees after the other. */
+  readonly pairs: readonly (readonly [before: string, after: string])[];
   readonly revision: string;
 }
 
@@ -34,37 +35,52 @@ export async function sidesOf(git: Git, request: Compared, scan: Scan): Promise<
     await scratch.fetch(side);
     return scratch.writeTree(side);
   };
-  const [before, after] = [await treeOf(only(earlier, paths)), await treeOf(only(files, paths))];
-  return { base, before, after, revision: `${before}..${after}` };
+  const [old, next] = [only(earlier, paths), only(files, paths)];
+  const moved = takeMovedLinks(old, next);
+  const [before, after] = [await treeOf(old), await treeOf(next)];
+  if (moved.size === 0) return { base, before, pairs: [[before, after]], revision: `${before}..${after}` };
+  const [nothing, links] = [await treeOf(new Map()), await treeOf(moved)];
+  const pairs = [[before, after] as const, [nothing, links] as const];
+  return { base, before, pairs, revision: `${before}..${after}+${links}` };
+}
+
+/** Git would show these as renames, with no mode and no target, though a relative link then leads somewhere else. */
+function takeMovedLinks(old: Files, next: Files): Files {
+  const linksIn = (files: Files): [RawPath, Entry][] => [...files].filter(([, { mode }]) => mode === MODES.link);
+  const targets = new Set(linksIn(old).map(([, { id }]) => id));
+  const moved = new Map(linksIn(next).filter(([path, { id }]) => targets.has(id) && !old.has(path)));
+  for (const path of moved.keys()) next.delete(path);
+  return moved;
 }
 
 export async function diff(request: ToolRequests["diff"]): Promise<ToolReply<"diff">> {
   const git = comparableAt(request);
   const file = join(TEMPORARY, `paddock-${randomUUID()}.patch`);
   try {
-    await withScan(git, request, async (scan) => {
+    return await withScan(git, request, async (scan) => {
       const { scratch, unreadable } = scan;
-      const { before, after } = await sidesOf(git, request, scan);
-      const trees = request.originals ? [await scratch.writeTree(new Map()), before] : [before, after];
-      await withFile(file, "wx", (stdout) => {
+      const { before, pairs, revision } = await sidesOf(git, request, scan);
+      const compared = request.originals ? [[await scratch.writeTree(new Map()), before]] : pairs;
+      await withFile(file, "wx", async (stdout) => {
         // `git apply` passes over what comes before the first file.
         for (const path of unreadable) writeSync(stdout, `# Cannot be read, so left out: ${quoted(path)}\n`);
-        return scratch.git.run([...DIFF_TREE, ...PATCH, ...trees], { stdout });
+        for (const trees of compared) await scratch.git.run([...DIFF_TREE, ...PATCH, ...trees], { stdout });
       });
+      return { file, size: (await stat(file)).size, revision };
     });
   } catch (error) {
     await rm(file, { force: true });
     throw error;
   }
-  return { file, size: (await stat(file)).size };
 }
 
 export async function status(request: Compared): Promise<ToolReply<"status">> {
   const git = comparableAt(request);
   const head = (await git.commitOf("HEAD")) ?? null;
   return withScan(git, request, async (scan) => {
-    const { base, before, after, revision } = await sidesOf(git, request, scan);
-    const all = changedFiles(await scan.scratch.git.list([...DIFF_TREE, "-z", "--raw", "--numstat", before, after]));
+    const { base, pairs, revision } = await sidesOf(git, request, scan);
+    const lists = pairs.map((trees) => scan.scratch.git.list([...DIFF_TREE, "-z", "--raw", "--numstat", ...trees]));
+    const all = (await Promise.all(lists)).flatMap(changedFiles);
     const files = asManyAsFit(all.slice(0, limits.statusFiles), limits.statusBytes);
     const names = (paths: RawPath[]): string[] => paths.slice(0, limits.statusPaths).map(pathText);
     return {

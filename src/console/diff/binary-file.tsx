@@ -6,7 +6,6 @@ import { KIB } from "../../protocol/limits/units.ts";
 import { useRead } from "../state/query.ts";
 import { Button } from "../ui/button.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { isRetyped } from "./facts.ts";
 import { Images, isImage } from "./images.tsx";
 import { Hunks } from "./lines/hunks.tsx";
 import { type Hunk, textOf } from "./patch/hunks.ts";
@@ -24,7 +23,6 @@ export function BinaryFile({ source, file }: { source: DiffSource; file: DiffFil
     staleTime: "static",
   });
   if (file.truncated) return <small>This binary file is too large to show.</small>;
-  if (isRetyped(file)) return <small>One of its two sides is binary. The patch has both.</small>;
   if (!isText) {
     return (
       <>

@@ -28,7 +28,7 @@ export function factsOf(file: DiffFile): { text: string; tone: Tone }[] {
 }
 
 /** It was one of a file, a link and a submodule, and is now another. */
-export function isRetyped({ oldMode, newMode }: DiffFile): boolean {
+function isRetyped({ oldMode, newMode }: DiffFile): boolean {
   return oldMode !== undefined && newMode !== undefined && oldMode.slice(0, 2) !== newMode.slice(0, 2);
 }
 

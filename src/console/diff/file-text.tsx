@@ -16,6 +16,7 @@ import { type DiffSource, usePatch } from "./source.ts";
 
 const PAGE_LINES = 1500;
 const STEP_LINES = 20;
+const LF = 0x0a;
 
 export interface FileProps {
   readonly source: DiffSource;
@@ -63,7 +64,9 @@ function Table({
     () => originalPatch.data && hunksOf(textOf(originalPatch.data)).flatMap(linesOf),
     [originalPatch.data],
   );
-  const hunks = useMemo(() => hunksOf(textOf(patch)), [patch]);
+  // The last line of a cut patch is not whole, and must not pass for a line.
+  const whole = (): Uint8Array => (file.truncated ? patch.subarray(0, patch.lastIndexOf(LF) + 1) : patch);
+  const hunks = useMemo(() => hunksOf(textOf(whole())), [patch]);
   const { blocks, left, remarks, usualEnding } = useMemo(() => {
     const isOriginalCut = originalPatch.data?.length === limits.diffTextBytes;
     // The last line of a cut file is not whole, and the file's end is not known.
@@ -112,8 +115,11 @@ function Table({
               ↑ {STEP_LINES}
             </button>
           )}
-          <button type="button" onClick={() => reveal(gap, "first", hidden)}>
-            {Number.isFinite(hidden) ? `Show ${plural(hidden, "unchanged line")}` : "Show the rest"}
+          <button
+            type="button"
+            onClick={() => reveal(gap, "first", gap < hunks.length ? Math.min(hidden, PAGE_LINES) : hidden)}
+          >
+            {gap < hunks.length ? wordsToReveal(hidden) : "Show the rest"}
           </button>
           <Code text={heading} />
         </td>
@@ -157,6 +163,10 @@ function Table({
       )}
     </>
   );
+}
+
+function wordsToReveal(hidden: number): string {
+  return `Show ${hidden > PAGE_LINES ? `${PAGE_LINES.toLocaleString("en")} of ` : ""}${plural(hidden, "unchanged line")}`;
 }
 
 function firstLines(blocks: Block[], count: number): Block[] {

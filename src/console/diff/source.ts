@@ -1,6 +1,6 @@
 import type { DiffFile, DiffFileList, DiffFileRequest } from "../../protocol/api/diff-files.ts";
 import { type Read, useRead } from "../state/query.ts";
-import { type Bytes, binarySide, hasDelta } from "./patch/binary.ts";
+import { type Bytes, binarySide, createdBy, hasDelta } from "./patch/binary.ts";
 
 /** A diff to show: a sandbox's or a task's. */
 export interface DiffSource extends DiffFileList {
@@ -33,6 +33,6 @@ export async function readBinarySides(
   if (file.change === "added") return { after: binarySide(patch, "new") };
   if (file.change === "deleted") return { before: binarySide(patch, "old") };
   if (!hasDelta(patch)) return { before: binarySide(patch, "old"), after: binarySide(patch, "new") };
-  const before = binarySide(await readPatch(source, file, { original: true }), "new");
+  const before = createdBy(await readPatch(source, file, { original: true }));
   return { before, after: before.then((bytes) => binarySide(patch, "new", bytes)) };
 }

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { SandboxClient } from "../../client/client.ts";
 import type { DiffFileList } from "../../protocol/api/diff-files.ts";
-import type { GitStatus } from "../../protocol/api/git.ts";
+import type { GitStatus, RevisedList } from "../../protocol/api/git.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { describeUnfinished } from "../../protocol/unfinished.ts";
 import { Caveats } from "../diff/caveats.tsx";
@@ -23,7 +23,7 @@ const POLL_REST = 8;
 
 interface Work {
   readonly status: GitStatus;
-  readonly list: DiffFileList;
+  readonly list: RevisedList;
   readonly tookMs: number;
 }
 
@@ -70,7 +70,7 @@ export function Changes(): JSX.Element {
           <Download text="Patch" name={`${record.name}.patch`} read={() => sandbox.diff({ path })} />
         )}
       </div>
-      {checkout?.url && work.data && <PushForm key={path} path={path} revision={work.data.status.revision} />}
+      {checkout?.url && work.data && <PushForm key={path} path={path} revision={revisionOf(work.data)} />}
       <Loaded query={work}>
         {({ status, list }) => (
           <>
@@ -93,12 +93,17 @@ function CheckoutDiff({ path, list }: { path: string; list: DiffFileList }): JSX
   return useMemo(() => <Diff source={{ ...list, name: `${record.id}.${path}`, read }} />, [sandbox, path, list]);
 }
 
+/** The files may have changed between the status and the list, and it is the list that the user sees. */
+function revisionOf({ list, status }: Work): string {
+  return list.revision ?? status.revision;
+}
+
 /** The list costs a whole diff, so it is read only if the status says that it has changed. */
 async function readWork(sandbox: SandboxClient, path: string, last: Work | undefined): Promise<Work> {
   const started = performance.now();
   const status = await sandbox.gitStatus({ path });
   const tookMs = performance.now() - started;
-  if (status.revision === last?.status.revision) return { status, list: last.list, tookMs };
+  if (last && status.revision === revisionOf(last)) return { status, list: last.list, tookMs };
   const isEmpty = status.files.length === 0 && !status.truncated;
   return { status, list: isEmpty ? { files: [], truncated: false } : await sandbox.listDiffFiles({ path }), tookMs };
 }

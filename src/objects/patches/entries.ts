@@ -13,8 +13,10 @@ export interface Entry extends Pick<Header, "oldBlob" | "newBlob"> {
 export async function* entriesOf(patch: AsyncIterable<Uint8Array>): AsyncGenerator<Entry> {
   let deletion: Part | undefined;
   for await (const part of partsOf(patch)) {
-    // Git writes a file that became a link, or the reverse, as a deletion and then an addition.
-    const isSameFile = part.change === "added" && part.path === deletion?.path;
+    // Git writes a file that became a link, or the reverse, as a deletion and then an addition. They stay two if one is
+    // binary, since it cannot be shown beside the other.
+    const isSameFile =
+      part.change === "added" && part.writtenPath === deletion?.writtenPath && !part.isBinary && !deletion.isBinary;
     if (deletion) yield entryOf(deletion, isSameFile ? part : deletion);
     deletion = part.change === "deleted" ? part : undefined;
     if (!isSameFile && !deletion) yield entryOf(part, part);
@@ -26,8 +28,7 @@ function entryOf(first: Part, last: Part): Entry {
   const parts = first === last ? [first] : [first, last];
   const sum = (name: "bytes" | "additions" | "deletions"): number => parts.reduce((all, part) => all + part[name], 0);
   const patch = first === last ? first.kept : Buffer.concat([wholeLines(first.kept), last.kept]);
-  const isBinary = first.isBinary || last.isBinary;
-  const [{ path, from, oldMode, oldBlob }, { newMode, newBlob }] = [first, last];
+  const [{ path, from, oldMode, oldBlob, isBinary }, { newMode, newBlob }] = [first, last];
   const file: DiffFile = {
     id: createHash("sha256").update(patch).digest("hex").slice(0, 32),
     path,

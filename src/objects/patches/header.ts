@@ -17,6 +17,8 @@ const HEADER = new RegExp(
 export interface Header {
   readonly change: "added" | "modified" | "deleted" | "renamed";
   readonly path: string;
+  /** As git wrote it. Names that are not UTF-8 can differ here alone. */
+  readonly writtenPath: string;
   readonly from: string | undefined;
   readonly oldMode: string | undefined;
   readonly newMode: string | undefined;
@@ -37,6 +39,7 @@ export function headerOf(text: string): Header {
   return {
     change: added ? "added" : deleted ? "deleted" : fields.from ? "renamed" : "modified",
     path: pathOf(to),
+    writtenPath: to,
     from: fields.from && pathOf(from),
     oldMode: fields.oldMode ?? deleted ?? mode,
     newMode: fields.newMode ?? added ?? mode,

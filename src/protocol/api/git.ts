@@ -36,6 +36,11 @@ export const gitStatus = z.object({
 });
 export type GitStatus = z.infer<typeof gitStatus>;
 
+const revisedList = diffFileList.extend({
+  revision: gitStatus.shape.revision.optional().describe("That of the very files in this list."),
+});
+export type RevisedList = z.infer<typeof revisedList>;
+
 const commitRequest = z.strictObject({
   ...within,
   message: gitMessage.trim().min(1),
@@ -155,7 +160,7 @@ export const gitRoutes = {
     path: "/diff/files",
     summary: "The files in the diff, with their modes and an id to read each by",
     input: comparison,
-    output: diffFileList,
+    output: revisedList,
   },
   readDiffFile: {
     method: "GET",

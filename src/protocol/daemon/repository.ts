@@ -32,6 +32,9 @@ export interface Compared extends Place {
   readonly base?: string | undefined;
 }
 
+/** On the daemon's reply with a patch. */
+export const REVISION_HEADER = "paddock-revision";
+
 /** The largest reply is a push's history, in base64. */
 export const TOOL_REPLY_BYTES = 2 * limits.pushHistoryBytes;
 
@@ -136,7 +139,7 @@ export const toolReplies = {
   noteSetUp: z.object({ setUp: setUpRecord, work }),
   status: gitStatus.extend({ path: workspacePath }),
   /** The daemon answers with the file's bytes instead. */
-  diff: z.object({ file: shortText, size: z.int().min(0) }),
+  diff: z.object({ file: shortText, size: z.int().min(0), revision: gitStatus.shape.revision }),
   planCommit: z.object({
     head: objectId.nullable(),
     tree: objectId,

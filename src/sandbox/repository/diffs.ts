@@ -1,11 +1,11 @@
-import { type OpenPatch, PATCH_HEADERS, PatchFiles } from "../../objects/patches/patch-files.ts";
-import type { DiffFileList, DiffFileRequest } from "../../protocol/api/diff-files.ts";
-import type { Comparison, DiffRequest, GitStatus } from "../../protocol/api/git.ts";
+import { PATCH_HEADERS, PatchFiles } from "../../objects/patches/patch-files.ts";
+import type { DiffFileRequest } from "../../protocol/api/diff-files.ts";
+import type { Comparison, DiffRequest, GitStatus, RevisedList } from "../../protocol/api/git.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import type { DaemonClient } from "../machine/daemon-client.ts";
 import type { Services } from "../services.ts";
 import type { Checkouts } from "./checkouts.ts";
-import { fetchDiff, TOOL_BOUNDS } from "./git-tool.ts";
+import { fetchDiff, type Patch, TOOL_BOUNDS } from "./git-tool.ts";
 import { SavedDiffs } from "./saved-diffs.ts";
 
 /** A passive reader neither wakes the sandbox nor keeps it awake. */
@@ -33,24 +33,28 @@ export class Diffs {
     });
   }
 
-  async patch({ path, ...request }: DiffRequest & { path: string }, reader: Reader): Promise<Response> {
-    const body = await this.#read(reader, {
-      saved: () => this.#saved.patch(path, request),
-      live: async (daemon) => (await fetchDiff(daemon, { ...this.#needs.checkouts.place(path), ...request })).body,
-    });
-    return new Response(body, { headers: PATCH_HEADERS });
+  async patch(request: DiffRequest & { path: string }, reader: Reader): Promise<Response> {
+    return new Response((await this.#open(request, reader)).body, { headers: PATCH_HEADERS });
   }
 
-  files(comparison: Comparison & { path: string }, reader: Reader): Promise<DiffFileList> {
-    return this.#files.list(this.#opener(comparison, reader));
+  async files(comparison: Comparison & { path: string }, reader: Reader): Promise<RevisedList> {
+    let patch: Patch | undefined;
+    const list = await this.#files.list(async () => {
+      patch = await this.#open(comparison, reader);
+      return patch.body;
+    });
+    return { ...list, revision: patch?.revision };
   }
 
   file({ path, base, ...request }: Comparison & DiffFileRequest & { path: string }, reader: Reader): Promise<Response> {
-    return this.#files.read(this.#opener({ path, base }, reader), request);
+    return this.#files.read(async (which) => (await this.#open({ path, base, ...which }, reader)).body, request);
   }
 
-  #opener(comparison: Comparison & { path: string }, reader: Reader): OpenPatch {
-    return async (which) => (await this.patch({ ...comparison, ...which }, reader)).body;
+  #open({ path, ...request }: DiffRequest & { path: string }, reader: Reader): Promise<Patch> {
+    return this.#read<Patch>(reader, {
+      saved: () => this.#saved.patch(path, request),
+      live: (daemon) => fetchDiff(daemon, { ...this.#needs.checkouts.place(path), ...request }),
+    });
   }
 
   async #read<T>(

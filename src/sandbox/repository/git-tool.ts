@@ -1,5 +1,7 @@
+import { gitStatus } from "../../protocol/api/git.ts";
 import {
   READING_VERBS,
+  REVISION_HEADER,
   TOOL_REPLY_BYTES,
   type ToolReply,
   type ToolRequests,
@@ -41,13 +43,22 @@ export class GitTool {
   }
 }
 
-/** The reply's body is the patch. */
-export function fetchDiff(
+export interface Patch {
+  readonly body: ReadableStream<Uint8Array> | null;
+  readonly size: number;
+  /** Of the files that it was made from. */
+  readonly revision: string | undefined;
+}
+
+export async function fetchDiff(
   daemon: DaemonClient,
   request: ToolRequests["diff"],
   signal?: AbortSignal,
-): Promise<Response> {
-  return daemon.fetch("repository/diff", { method: "POST", body: JSON.stringify(request), signal: signal ?? null });
+): Promise<Patch> {
+  const init = { method: "POST", body: JSON.stringify(request), signal: signal ?? null };
+  const { body, headers } = await daemon.fetch("repository/diff", init);
+  const size = Number(headers.get("content-length") ?? Number.POSITIVE_INFINITY);
+  return { body, size, revision: gitStatus.shape.revision.safeParse(headers.get(REVISION_HEADER)).data };
 }
 
 /** The daemon's own count of the programs that may have changed the disk, which the agent cannot change. */

@@ -1,6 +1,6 @@
 import { Mutex } from "async-mutex";
 import type { PushAttempt } from "../../policy/push-rules.ts";
-import type { DiffFileList, DiffFileRequest } from "../../protocol/api/diff-files.ts";
+import type { DiffFileRequest } from "../../protocol/api/diff-files.ts";
 import type {
   CommitRequest,
   CommitResult,
@@ -14,6 +14,7 @@ import type {
   PatchTarget,
   Pushed,
   PushRequest,
+  RevisedList,
 } from "../../protocol/api/git.ts";
 import type {
   Advisory,
@@ -164,7 +165,7 @@ export class Repository {
     return this.#diffs.patch({ ...request, path: this.#place(request.path).path }, reader);
   }
 
-  diffFiles(comparison: Comparison, reader: Reader): Promise<DiffFileList> {
+  diffFiles(comparison: Comparison, reader: Reader): Promise<RevisedList> {
     return this.#diffs.files({ ...comparison, path: this.#place(comparison.path).path }, reader);
   }
 

@@ -6,13 +6,13 @@ import { savePrefix } from "../../protocol/save.ts";
 import type { DaemonClient } from "../machine/daemon-client.ts";
 import type { Services } from "../services.ts";
 import type { Checkouts } from "./checkouts.ts";
-import { fetchDiff, TOOL_BOUNDS } from "./git-tool.ts";
+import { fetchDiff, type Patch, TOOL_BOUNDS } from "./git-tool.ts";
 
 type Needs = Pick<Services, "env" | "machine" | "record"> & { readonly checkouts: Checkouts };
 
-type Patch = "patch" | "originals";
+type Kind = "patch" | "originals";
 /** The bytes that a save still has for each kind of patch. */
-type Room = Record<Patch, number>;
+type Room = Record<Kind, number>;
 
 /**
  * Keeps each checkout's status and diff with a save, so that reading them needs no container. They lie under the
@@ -32,12 +32,13 @@ export class SavedDiffs {
     return base === undefined || base === status?.base ? status : undefined;
   }
 
-  async patch(folder: string, { base, originals }: DiffRequest): Promise<ReadableStream | undefined> {
+  async patch(folder: string, { base, originals }: DiffRequest): Promise<Patch | undefined> {
     if (base !== undefined && !(await this.status(folder, base))) return undefined;
-    return (await this.#get(folder, originals ? "originals" : "patch"))?.body;
+    const saved = await this.#get(folder, originals ? "originals" : "patch");
+    return saved ? { body: saved.body, size: saved.size, revision: saved.customMetadata?.revision } : undefined;
   }
 
-  async #get(folder: string, part: "status" | Patch): Promise<R2ObjectBody | null> {
+  async #get(folder: string, part: "status" | Kind): Promise<R2ObjectBody | null> {
     const saveId = this.#needs.machine.saveId();
     return saveId === undefined ? null : this.#needs.env.BACKUPS.get(`${await this.#prefix(saveId, folder)}${part}`);
   }
@@ -77,10 +78,10 @@ export class SavedDiffs {
     { prefix, room, signal }: { prefix: string; room: Room; signal: AbortSignal },
   ): Promise<void> {
     const place = this.#needs.checkouts.place(folder);
-    const put = (part: "status" | Patch, value: ReadableStream | string | null): Promise<unknown> => {
+    const put = (part: "status" | Kind, value: ReadableStream | string | null, revision?: string): Promise<unknown> => {
       // The save has gone on without it, and may have been freed since.
       signal.throwIfAborted();
-      return this.#needs.env.BACKUPS.put(`${prefix}${part}`, value);
+      return this.#needs.env.BACKUPS.put(`${prefix}${part}`, value, revision ? { customMetadata: { revision } } : {});
     };
     const status = await daemon.call("repository/status", place, { ...TOOL_BOUNDS, signal });
     await put("status", JSON.stringify(status));
@@ -88,12 +89,11 @@ export class SavedDiffs {
       await put("patch", "");
       return;
     }
-    const keep = async (part: Patch): Promise<void> => {
-      const { headers, body } = await fetchDiff(daemon, { ...place, originals: part === "originals" }, signal);
-      const size = Number(headers.get("content-length") ?? Number.POSITIVE_INFINITY);
+    const keep = async (part: Kind): Promise<void> => {
+      const { body, size, revision } = await fetchDiff(daemon, { ...place, originals: part === "originals" }, signal);
       if (size > room[part]) return body?.cancel();
       room[part] -= size;
-      await put(part, body);
+      await put(part, body, revision);
     };
     // The patch has all of an added or a deleted file.
     const isEdited = status.files.some(({ change }) => change === "modified" || change === "renamed");

@@ -113,3 +113,22 @@ test("a session's worktree is shown, and of its 1,000 files only those in view a
   await expect.poll(heightOnScreen).toSatisfy((y) => y > 0 && y < 500);
   expect(reads).toBeLessThan(150);
 });
+
+test("text that a grammar cannot finish leaves the page and the other files' colours working", async () => {
+  const other = await paddock.create();
+  await other.sh("seq 20000 > numbers.txt");
+  await other.registerCheckout({ install: false });
+  await other.sh(`yes 'words with no end to them that go on and on and on and on and on and on and on and' | head -900 > a.cs
+    printf '/* licence\\n%02000d */\\nreturn steal();\\n' 0 > b.js; echo last >> numbers.txt`);
+  const { file } = await open({ at: `/sandboxes/${other.id}` });
+  await file("a.cs", "words with no end");
+  await (await file("b.js", "steal")).locator(".hljs-keyword", { hasText: "return" }).waitFor();
+  const numbers = await file("numbers.txt", "last");
+  await numbers.getByRole("button", { name: "Show 1,500 of 19,997 unchanged lines" }).click();
+  await numbers.getByRole("button", { name: "Show 1,500 of 18,497 unchanged lines" }).waitFor();
+
+  const { revision } = await other.gitStatus();
+  expect((await other.listDiffFiles()).revision).toBe(revision);
+  await other.sleep();
+  expect((await other.listDiffFiles()).revision).toBe(revision);
+});

@@ -1,14 +1,14 @@
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { binarySide, hasDelta } from "../../../src/console/diff/patch/binary.ts";
+import { binarySide, createdBy, hasDelta } from "../../../src/console/diff/patch/binary.ts";
 import { blocksOf } from "../../../src/console/diff/patch/context.ts";
 import { hunksOf, linesOf, textOf } from "../../../src/console/diff/patch/hunks.ts";
 import { PatchFiles } from "../../../src/objects/patches/patch-files.ts";
 import { diffFileList } from "../../../src/protocol/api/diff-files.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { BEFORE, CHANGE } from "./messy-diff.ts";
-import { copyOf, diff, started } from "./patches.ts";
+import { copyOf, diff, expectToApply, started } from "./patches.ts";
 import { newFolder, newRepository, sh, tool, write } from "./support.ts";
 
 function opener(patches, chunkBytes = 65_536) {
@@ -54,6 +54,35 @@ test("files of any name are listed as git lists them, through renames, modes and
   const review = await reviewOf(start);
   expect(review.files).toMatchObject(tool("status", start).files);
   expect(review.files.filter(({ change }) => change === "renamed")).toHaveLength(names.length);
+});
+
+test("a moved link, a link in a binary file's place and names that differ in a stray byte each show", async () => {
+  const path = newRepository({ "logo.png": "\0image" });
+  sh(path, String.raw`mkdir -p a/b; ln -s ../../key a/b/link; echo one > $'x\xe8'; git add -A; git commit -qm more`);
+  const [start, copy] = [started(path), copyOf(path)];
+  sh(path, String.raw`mv a/b/link link; rm -r a; ln -sf /secret logo.png; rm $'x\xe8'; echo two > $'x\xe9'`);
+  const { files } = await reviewOf(start);
+  expect(files.map(({ path, change, newMode }) => [path, change, newMode])).toEqual([
+    ["a/b/link", "deleted", undefined],
+    ["logo.png", "deleted", undefined],
+    ["logo.png", "added", "120000"],
+    ["x\ufffd", "deleted", undefined],
+    ["x\ufffd", "added", "100644"],
+    ["link", "added", "120000"],
+  ]);
+  expect(tool("status", start).files.at(-1)).toMatchObject({ path: "link", change: "added" });
+  expectToApply(diff(start), copy, path);
+});
+
+test("a text file that gains a NUL byte comes back from its patch and its original", async () => {
+  const path = newRepository({ "a.js": `${"let é = 1;\r\n".repeat(200)}no end` });
+  const start = started(path);
+  sh(path, String.raw`sed -i '1a /*\x00*/ steal();' a.js`);
+  const review = await reviewOf(start);
+  const patch = await review.read("a.js");
+  expect(hasDelta(patch)).toBe(true);
+  const after = await binarySide(patch, "new", await createdBy(await review.read("a.js", true)));
+  expect(readFileSync(`${path}/a.js`).equals(after)).toBe(true);
 });
 
 test("only the large file is cut, and the parts of all others apply", async () => {

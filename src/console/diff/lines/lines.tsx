@@ -28,7 +28,7 @@ interface Props {
 
 /** The body of a table of the class `lines`. */
 export function Lines({ path, lines, layout = "unified", usualEnding = "LF", margin }: Props): JSX.Element {
-  const spans = usePainting(path, lines);
+  const spansOf = usePainting(path, lines);
 
   const number = (side: Side, line: Line | undefined): JSX.Element => (
     <td class={`line-number ${line?.kind ?? "absent"}`}>
@@ -49,8 +49,8 @@ export function Lines({ path, lines, layout = "unified", usualEnding = "LF", mar
   );
   const code = (line: Line | undefined): JSX.Element => (
     <td class={`line-text ${line?.kind ?? "absent"}`} data-sign={line && SIGNS[line.kind]}>
-      {line && <Code text={line.text} spans={spans.get(line)} />}
-      {line && line.ending !== usualEnding && line.ending !== "LF" && (
+      {line && <Code text={line.text} spans={spansOf(line)} />}
+      {line && line.ending !== usualEnding && (line.ending !== "LF" || usualEnding === "none") && (
         <span class="ending">{line.ending === "none" ? "no newline at the end" : line.ending}</span>
       )}
     </td>

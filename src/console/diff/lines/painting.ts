@@ -1,16 +1,12 @@
-import { signal } from "@preact/signals";
 import { diffWordsWithSpace } from "diff";
-import { useEffect, useMemo } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Line } from "../patch/hunks.ts";
-import type { coloursOf, Span } from "./colours.ts";
+import { coloursOf, type Span } from "./colouring.ts";
 
 const COMPARED_LINE_CHARS = 2000;
 const WORD_EDITS = 60;
 /** Lines that share less than this were rewritten, and marking their words would be noise. */
 const SHARED_PART = 0.4;
-
-/** The grammars are most of the diff view's size, so the lines are shown first and coloured when those have come. */
-const grammars = signal<{ coloursOf: typeof coloursOf }>();
 
 export type Pair = readonly [Line | undefined, Line | undefined];
 
@@ -27,30 +23,31 @@ export function pairsOf(lines: readonly Line[]): Pair[] {
   return pairs;
 }
 
-/** The syntax colours and the changed words of consecutive lines. */
-export function usePainting(path: string, lines: readonly Line[]): Map<Line, Span[]> {
+/** The changed words of consecutive lines, and their syntax colours once those have come. */
+export function usePainting(path: string, lines: readonly Line[]): (line: Line) => Span[] {
+  const [colours, setColours] = useState(new Map<Line, Span[]>());
   useEffect(() => {
-    import("./colours.ts").then(
-      (loaded) => (grammars.value = loaded),
-      (error: unknown) => console.warn("Diffs are shown without syntax colours.", error),
-    );
-  }, []);
-  const colour = grammars.value?.coloursOf;
-  return useMemo(() => {
-    const spans = new Map<Line, Span[]>();
-    for (const side of [lines.filter((line) => line.old), lines.filter((line) => line.new)]) {
-      const texts = side.map(({ text }) => text);
-      const colours = colour?.(path, texts);
-      for (const [index, line] of side.entries()) spans.set(line, colours?.[index] ?? []);
+    const gone = new AbortController();
+    async function colour(side: "old" | "new"): Promise<[Line, Span[]][]> {
+      const own = lines.filter((line) => line[side]);
+      const spans = await coloursOf({ path, lines: own.map(({ text }) => text) }, gone.signal);
+      return own.map((line, index) => [line, spans[index] ?? []]);
     }
+    void Promise.all([colour("old"), colour("new")]).then(
+      (sides) => gone.signal.aborted || setColours(new Map(sides.flat())),
+    );
+    return () => gone.abort();
+  }, [path, lines]);
+  const words = useMemo(() => {
+    const spans = new Map<Line, Span[]>();
     for (const [before, after] of pairsOf(lines)) {
       if (!before || !after || before === after) continue;
       const [removed, added] = changedWords(before.text, after.text);
-      spans.get(before)?.push(...removed);
-      spans.get(after)?.push(...added);
+      spans.set(before, removed).set(after, added);
     }
     return spans;
-  }, [path, lines, colour]);
+  }, [lines]);
+  return (line) => [...(colours.get(line) ?? []), ...(words.get(line) ?? [])];
 }
 
 function changedWords(before: string, after: string): [Span[], Span[]] {

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { STRAY_BYTE } from "../patch/hunks.ts";
-import type { Span } from "./colours.ts";
+import type { Span } from "./colouring.ts";
 
 /** Characters that take no room, reorder text or pass for a space. An emoji's own variation selector is left alone. */
 const UNSEEN = /(?![\t ]|(?<=\p{Extended_Pictographic})\ufe0f)[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{DI}\u2800]/gu;

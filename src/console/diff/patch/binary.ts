@@ -1,4 +1,5 @@
 import { limits } from "../../../protocol/limits/index.ts";
+import { hunksOf, latin1Of, linesOf } from "./hunks.ts";
 
 const BASE_85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const DIGITS = Uint8Array.from({ length: 128 }, (_, code) => BASE_85.indexOf(String.fromCharCode(code)));
@@ -18,6 +19,16 @@ export async function binarySide(patch: Uint8Array, side: "old" | "new", other?:
   if (size === undefined) throw new Error("This file is too large to show.");
   const bytes = await inflate(fromBase85(lines), room(Number(size)));
   return kind === "delta" ? applyDelta(other ?? new Uint8Array(), bytes) : bytes;
+}
+
+/** The file that a patch creates. It is text if a later version only gained a NUL byte. */
+export async function createdBy(patch: Uint8Array): Promise<Bytes> {
+  if (new TextDecoder().decode(patch).includes("\nGIT binary patch\n")) return binarySide(patch, "new");
+  const endings = { LF: "\n", CRLF: "\r\n", none: "" };
+  const text = hunksOf(latin1Of(patch))
+    .flatMap(linesOf)
+    .map((line) => line.text + endings[line.ending]);
+  return Uint8Array.from(text.join(""), (byte) => byte.charCodeAt(0));
 }
 
 /** A few bytes of a patch can stand for gigabytes. */

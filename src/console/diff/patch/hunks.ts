@@ -56,12 +56,16 @@ export function linesOf({ oldStart, newStart, lines }: Hunk): Line[] {
   });
 }
 
+/** One character for each byte. A decoder's "latin1" is Windows-1252, which changes some. */
+export function latin1Of(bytes: Uint8Array): string {
+  return Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
+}
+
 /** A decoder alone would make all stray bytes the same character, and so hide a change from one to another. */
 export function textOf(bytes: Uint8Array): string {
   const text = utf8.decode(bytes);
   if (!text.includes("\ufffd")) return text;
-  const latin1 = Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
-  return latin1.replaceAll(UTF8_SEQUENCE, (sequence) => {
+  return latin1Of(bytes).replaceAll(UTF8_SEQUENCE, (sequence) => {
     const codes = Uint8Array.from(sequence, (character) => character.charCodeAt(0));
     const decoded = utf8.decode(codes);
     const isValid = !decoded.includes("\ufffd") || sequence === "\xef\xbf\xbd";

@@ -1,27 +1,24 @@
 import dockerfile from "highlight.js/lib/languages/dockerfile";
 import { common, createLowlight } from "lowlight";
+import type { Passage, Span } from "./colouring.ts";
 
-/** Colouring runs on the page's thread, and some grammars are slow on long text. */
-const COLOURED_CHARS = 120_000;
-const COLOURED_LINE_CHARS = 1000;
+/** A line with more would take the page too long to draw. */
+const LINE_SPANS = 300;
 
 const lowlight = createLowlight({ ...common, dockerfile });
 lowlight.registerAlias({ xml: ["vue", "svelte", "astro"], json: ["jsonl", "ipynb"], ruby: ["gemfile", "rakefile"] });
 
 type Node = ReturnType<typeof lowlight.highlight>["children"][number];
 
-/** A stretch of a line. */
-export interface Span {
-  readonly from: number;
-  readonly to: number;
-  readonly class: string;
-}
+addEventListener("message", ({ data }: MessageEvent<Passage>) => {
+  // So that the time to fetch the grammars does not count against it.
+  postMessage("begun");
+  postMessage(spansOf(data));
+});
 
-/** The syntax colours of each of these consecutive lines. None if the language is unknown. */
-export function coloursOf(path: string, lines: readonly string[]): Span[][] {
+function spansOf({ path, lines }: Passage): Span[][] {
   const language = path.toLowerCase().split(/[./]/).at(-1) ?? "";
-  const text = lines.map((line) => (line.length > COLOURED_LINE_CHARS ? "" : line)).join("\n");
-  if (text.length > COLOURED_CHARS || !lowlight.registered(language)) return [];
+  if (!lowlight.registered(language)) return [];
   const spans: Span[][] = [[]];
   let column = 0;
 
@@ -38,6 +35,6 @@ export function coloursOf(path: string, lines: readonly string[]): Span[][] {
       }
     }
   }
-  for (const node of lowlight.highlight(language, text).children) visit(node, "");
-  return spans;
+  for (const node of lowlight.highlight(language, lines.join("\n")).children) visit(node, "");
+  return spans.map((each) => (each.length > LINE_SPANS ? [] : each));
 }
