@@ -17,6 +17,7 @@ import { type RemoteRegistry, registryOf } from "../registry/registry.ts";
 import { loadRuleBook } from "../registry/rule-book.ts";
 import { type RemoteSandbox, sandboxOf } from "../sandbox/sandbox.ts";
 import { actingOwner, actorOf } from "./authority.ts";
+import { hideRuleValues } from "./hidden-values.ts";
 import type { Context, Operations, SandboxContext, SandboxOperations } from "./operation.ts";
 import { listed } from "./trail-lines.ts";
 import { requireWithinLimits } from "./under-policy.ts";
@@ -58,11 +59,17 @@ export const ruleOperations: Operations<typeof ruleRoutes> = {
       return readRule(context, input.name);
     },
   },
-  getEgressRule: { scope: "owner", role: "viewer", handle: (context, { name }) => readRule(context, name) },
+  getEgressRule: {
+    scope: "owner",
+    role: "viewer",
+    handle: (context, { name }) => readRule(context, name),
+    forReadOnly: hideRuleValues,
+  },
   listEgressRules: {
     scope: "owner",
     role: "viewer",
     handle: async (context) => ({ items: [...(await ruleBookOf(context)).values()].map(describe) }),
+    forReadOnly: ({ items }) => ({ items: items.map(hideRuleValues) }),
   },
   deleteEgressRule: {
     scope: "owner",
@@ -165,9 +172,13 @@ export async function storeRule(
 async function revokingLostLogin({ registry }: Context, name: string, change: () => Promise<void>): Promise<void> {
   const unrevoked = (error: unknown): undefined => void logError("revoking a login failed", error, { rule: name });
   const login = await registry.logins.secretsOf(name).catch(unrevoked);
-  await change();
-  if (login && !(await registry.rules.get(name))?.credential?.login)
-    await revoke(login.client, login.tokens).catch(unrevoked);
+  try {
+    await change();
+  } finally {
+    // Also if only telling the sandboxes failed, as a retry would find no tokens.
+    if (login && !(await registry.rules.get(name))?.credential?.login)
+      await revoke(login.client, login.tokens).catch(unrevoked);
+  }
 }
 
 export function ruleBookOf(context: Context): Promise<RuleBook> {

@@ -1,4 +1,5 @@
 import type { Automation } from "../protocol/api/automations.ts";
+import type { EgressRule } from "../protocol/api/egress.ts";
 import type { EnvironmentReport } from "../protocol/api/environment.ts";
 import type { Defaults, OwnerPolicy } from "../protocol/api/policy.ts";
 import type { Session } from "../protocol/sessions/session.ts";
@@ -33,6 +34,11 @@ export function hideSessionValues<Settings extends Pick<Session, "mcpServers">>(
 
 export function hideAutomationValues(automation: Automation): Automation {
   return { ...automation, task: hideSessionValues(hideSandboxValues(automation.task)) };
+}
+
+/** An upstream's path may be its secret, as a webhook's is. */
+export function hideRuleValues(rule: EgressRule): EgressRule {
+  return { ...rule, upstream: rule.upstream && new URL(rule.upstream).origin };
 }
 
 /** A server is as often given its key in an argument, or anywhere in its URL after the host. */

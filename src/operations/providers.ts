@@ -7,6 +7,7 @@ import { type Rule, type RuleBook, targetOf } from "../policy/rule.ts";
 import type { RuleInput } from "../protocol/api/egress.ts";
 import type { ProviderStatus, providerRoutes, StoredProvider } from "../protocol/api/providers.ts";
 import { PaddockError } from "../protocol/errors.ts";
+import { providerForKey } from "../protocol/key-trouble.ts";
 import { PROVIDERS } from "../protocol/providers.ts";
 import { ruleBookOf, storeRule } from "./egress.ts";
 import type { Context, Operations } from "./operation.ts";
@@ -16,6 +17,7 @@ export const providerOperations: Operations<typeof providerRoutes> = {
     scope: "owner",
     role: "viewer",
     handle: async (context) => ({ items: offersIn(await ruleBookOf(context)).map(describe) }),
+    forReadOnly: ({ items }) => ({ items: items.map((each) => ({ ...each, url: new URL(each.url).origin })) }),
   },
   putProvider: {
     scope: "owner",
@@ -37,7 +39,14 @@ export const providerOperations: Operations<typeof providerRoutes> = {
     trail: ({ name }) => `Set the key of provider ${name}`,
     async handle(context, { name, key }) {
       const book = await ruleBookOf(context);
-      return store(context, ruleWithKey(offerNamed(name, book), key), book);
+      const offer = offerNamed(name, book);
+      // The check would hand it to a company that did not issue it. A gateway may take any provider's key.
+      const issuer = offer.rule.upstream || offer.rule.provider ? name : providerForKey(key, name);
+      if (issuer !== name) {
+        const advice = `Store it with \`paddock providers key ${issuer}\`. It was sent nowhere.`;
+        throw new PaddockError("invalid_argument", `key: is one of ${issuer}'s, and not of ${name}'s. ${advice}`);
+      }
+      return store(context, ruleWithKey(offer, key), book);
     },
   },
 };
@@ -48,10 +57,14 @@ export async function requireAcceptedKeys(rules: readonly Rule[]): Promise<void>
 }
 
 async function store(context: Context, input: RuleInput, book: RuleBook): Promise<StoredProvider> {
-  const offer = offerNamed(input.name, new Map(book).set(input.name, ownerRule(input, book)));
-  const keyAccepted = await isAccepted(offer, "Nothing was stored.");
+  const { name, credential: given } = input;
+  const [kept] = (given && given.value === undefined && book.get(name)?.credentials) || [];
+  const checked = ownerRule({ ...input, credential: given && { value: kept?.value, ...given } }, book);
+  const offer = offerNamed(name, new Map(book).set(name, checked));
+  // A login's token is fetched only for a sandbox's call.
+  const keyAccepted = !kept?.login && (await isAccepted(offer, "Nothing was stored."));
   await storeRule(context, input, book);
-  return { ...describe(offer), keyAccepted };
+  return { ...describe(offerNamed(name, await ruleBookOf(context))), keyAccepted };
 }
 
 async function isAccepted(offer: Offer, advice: string): Promise<boolean> {

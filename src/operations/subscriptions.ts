@@ -47,7 +47,7 @@ export async function joinSandbox(context: SandboxContext, { name, operation }: 
   admitted.set(key, true);
 }
 
-/** A task's sandboxes know only the user who asked for it, so it is here that anyone else is kept out. */
+/** Refuses at once what the task's sandbox would refuse later, and the changes that never reach a sandbox as the caller's. */
 export async function joinTask(context: Context, { createdBy, egress }: Task): Promise<void> {
   const [user, creator] = [userOf(actorOf(context.principal)), userOf(createdBy)];
   if (user === creator) return;

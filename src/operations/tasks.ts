@@ -1,10 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import { despiteResets } from "../objects/calls.ts";
 import { changedEgress } from "../policy/defaults.ts";
 import { withinLimits } from "../policy/owner-limits.ts";
 import { agentIn, agentsOf, requireSupport } from "../protocol/agent-table.ts";
 import type { sandboxTaskRoutes, taskRoutes } from "../protocol/api/tasks.ts";
+import { smallerOf } from "../protocol/cost.ts";
 import { PaddockError } from "../protocol/errors.ts";
 import { randomId } from "../protocol/ids.ts";
+import type { TaskChanges } from "../protocol/tasks/creation.ts";
+import type { Task } from "../protocol/tasks/task.ts";
 import { type RemoteTask, taskOf } from "../tasks/task.ts";
 import { actorOf } from "./authority.ts";
 import { checkEgressSettings } from "./egress.ts";
@@ -27,6 +31,11 @@ async function taskToSteer(context: Context, id: string): Promise<RemoteTask> {
   const task = await ownTask(context, id);
   await joinTask(context, await task.record.get());
   return task;
+}
+
+/** That only stops work, which anyone may do. */
+function onlyLowersBudget({ budget, ...others }: TaskChanges, before: Task): boolean {
+  return !!budget && Object.keys(others).length === 0 && isDeepStrictEqual(smallerOf(before.budget, budget), budget);
 }
 
 /** A new task's line in the trail, which leaves out what the agent was asked. */
@@ -84,7 +93,8 @@ export const taskOperations: Operations<typeof taskRoutes> = {
       const before = await task.record.get();
       const egress = changes.egress && changedEgress(before.egress, changes.egress);
       if (egress) await checkEgressSettings(context, { egress, env: {} });
-      await joinTask(context, { ...before, egress: egress ?? before.egress });
+      if (!onlyLowersBudget(changes, before)) await joinTask(context, before);
+      if (egress) await joinTask(context, { ...before, egress });
       return task.control.update(withinLimits({ ...changes, egress }, ownerLimits));
     },
   },
@@ -152,7 +162,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
     role: "member",
     trail: ({ hosts }) => `Allow ${listed(hosts)}`,
     async handle(context, { id, hosts }) {
-      const { control, record } = await ownTask(context, id);
+      const { control, record } = await taskToSteer(context, id);
       const { egress } = await record.get();
       await requireWithinLimits(context, { egress: { allow: hosts } });
       await checkEgressSettings(context, { egress: { ...egress, allow: hosts }, env: {} });
@@ -177,7 +187,7 @@ export const taskOperations: Operations<typeof taskRoutes> = {
         for (const { agent } of (await task.record.get()).tries) requireSupport(agentIn(agents, agent), message);
       }
       const messageId = randomId();
-      return despiteResets(() => task.control.followUp(messageId, message));
+      return despiteResets(() => task.control.followUp(messageId, message, actorOf(context.principal)));
     },
   },
   withdrawFollowUp: {

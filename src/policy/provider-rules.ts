@@ -24,7 +24,9 @@ export function endpointRule(
   const host = isReachable ? hostOf(url) : `${name.replaceAll(/[^a-z\d]/g, "-")}.models.paddock.internal`;
   // A key is kept only for the server that it was given for.
   const isSameServer = old?.source === "owner" && old.upstream === upstream && old.hosts.join() === host;
-  const value = key ?? (isSameServer ? old.credentials[0]?.value : undefined);
+  const [kept] = isSameServer ? old.credentials : [];
+  // With no value, the stored one stays as it is, and so stays a login or the same person's subscription.
+  const keptPlace = kept?.login ? { header: kept.header, scheme: kept.scheme, env: kept.env } : kept && keyPlace;
   return {
     name,
     hosts: [host],
@@ -32,7 +34,7 @@ export function endpointRule(
     paths: [callPath, `${callPath}/count_tokens`, "/models", "/models/*"].map((each) => `${basePath}${each}`),
     upstream,
     provider: { format, basePath, model },
-    credential: value === undefined ? undefined : { ...keyPlace, value },
+    credential: key === undefined ? keptPlace : { ...keyPlace, value: key },
   };
 }
 

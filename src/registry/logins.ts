@@ -41,11 +41,16 @@ export class Logins {
   }
 
   /** Stores a rule with a new login, in place of whatever credential it had. */
-  async put(rule: RuleWithPlace, secrets: LoginSecrets, setBy: string, isPersonal: boolean): Promise<void> {
+  async put(
+    rule: RuleWithPlace,
+    secrets: LoginSecrets,
+    setBy: string,
+    kind: Pick<StoredLogin, "isPersonal" | "redirectUri">,
+  ): Promise<void> {
     const { rules } = this.#services;
     const sealed = await rules.seal(rule, JSON.stringify(secrets));
     const server = new URL(secrets.client.tokenEndpoint).host;
-    const login = { id: randomId(), server, isPersonal, signedInAt: Date.now() };
+    const login = { id: randomId(), server, ...kind, signedInAt: Date.now() };
     rules.store({ ...rule, credential: { ...rule.credential, sealed, setBy, login } });
     this.#refreshes.announce();
   }

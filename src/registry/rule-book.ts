@@ -57,13 +57,13 @@ async function open(env: Env, owner: string, { credential, ...scope }: StoredRul
 }
 
 function withLogin(rule: Rule, place: Omit<Credential, "value">, stored: StoredLogin): Rule {
-  const { id, server, signedInAt, refreshedAt, ended } = stored;
+  const { id, server, redirectUri, signedInAt, refreshedAt, ended } = stored;
   const unusable = ended && signInAgain(rule.name, ended);
   const times = { signedInAt: isoTime(signedInAt), refreshedAt: refreshedAt ? isoTime(refreshedAt) : undefined };
   return {
     ...rule,
     credentials: [{ ...place, value: "", login: { rule: rule.name, id } }],
-    login: { state: ended ? "ended" : "active", server, ...times, reason: unusable },
+    login: { state: ended ? "ended" : "active", server, redirectUri, ...times, reason: unusable },
     unusable,
   };
 }

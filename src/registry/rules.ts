@@ -18,6 +18,7 @@ export interface StoredLogin {
   readonly server: string;
   /** It is a ChatGPT plan. */
   readonly isPersonal: boolean;
+  readonly redirectUri?: string | undefined;
   readonly signedInAt: number;
   readonly refreshedAt?: number;
   /** Nobody else may start a refresh until then. */

@@ -1,5 +1,6 @@
 import { allOf, unlessMissing } from "../objects/calls.ts";
 import type { Stored } from "../objects/stored.ts";
+import type { Actor } from "../protocol/actor.ts";
 import { withHosts } from "../protocol/allowed-hosts.ts";
 import type { DeliveryByHand } from "../protocol/api/tasks.ts";
 import { PaddockError } from "../protocol/errors.ts";
@@ -24,7 +25,7 @@ export class Control {
   }
 
   /** A repeat with the same `id` changes nothing. */
-  async followUp(id: string, { prompt, images = [], mode = "build" }: TaskMessage): Promise<Task> {
+  async followUp(id: string, { prompt, images = [], mode = "build" }: TaskMessage, sender: Actor): Promise<Task> {
     const { records, files, tell, emit } = this.#services;
     if (records.message(id)) return this.#record();
     if (records.messages(0).length >= limits.taskMessages) {
@@ -35,7 +36,7 @@ export class Control {
     }
     if (images.length > 0) await files.put(`${id}.images.json`, JSON.stringify(images));
     tell({ type: "message", message: { id, mode } });
-    records.addMessage({ id, mode }, prompt, images.length > 0);
+    records.addMessage({ id, mode }, prompt, images.length > 0, sender);
     emit({ type: "task.message", id, prompt });
     return this.#record();
   }

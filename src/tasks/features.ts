@@ -1,5 +1,6 @@
 import type { Lifecycle } from "agents/lifecycle";
 import { automationsOf } from "../automations/automations.ts";
+import type { PaddockClient } from "../client/client.ts";
 import { ownClient } from "../client/own-client.ts";
 import type { Env } from "../env.ts";
 import { Database } from "../objects/database.ts";
@@ -60,8 +61,10 @@ export function wireTask({ ctx, env, lifecycle }: Host, initial?: { spec: TaskSp
   const transcripts = new Transcripts<TaskTranscriptEntry>(database, (entry) => String(entry.try));
   const jobs = new Jobs();
 
+  const paddockAs = (actor = createdBy): PaddockClient => ownClient(ctx.exports, { owner, actor, task: id });
   const base: TaskServices = {
-    paddock: ownClient(ctx.exports, { owner, actor: createdBy, task: id }),
+    paddock: paddockAs(),
+    paddockAs,
     registry,
     records: new TaskRecords(database),
     files: new TaskFiles(env, id),

@@ -1,4 +1,5 @@
 import type { Database } from "../objects/database.ts";
+import type { Actor } from "../protocol/actor.ts";
 import { limits } from "../protocol/limits/index.ts";
 import { shortened } from "../protocol/plain-text.ts";
 import type { AgentRequest } from "../protocol/sessions/request.ts";
@@ -15,7 +16,8 @@ const MIGRATIONS = [
    CREATE TABLE hosts (host TEXT NOT NULL, decision TEXT NOT NULL, PRIMARY KEY (decision, host))`,
   "CREATE TABLE answered_requests (seq INTEGER PRIMARY KEY, answer TEXT NOT NULL)",
   `ALTER TABLE messages ADD COLUMN mode TEXT NOT NULL DEFAULT 'build';
-   ALTER TABLE messages ADD COLUMN standing TEXT NOT NULL DEFAULT 'heard'`,
+   ALTER TABLE messages ADD COLUMN standing TEXT NOT NULL DEFAULT 'heard';
+   ALTER TABLE messages ADD COLUMN sender TEXT`,
 ];
 
 /** One tar stream of an upload. */
@@ -87,9 +89,15 @@ export class TaskRecords {
     this.#database.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", `${kind}:${subject}`, JSON.stringify(value));
   }
 
-  addMessage({ id, mode }: Message, prompt: string, hasImages: boolean): void {
-    const insert = "INSERT INTO messages (id, prompt, has_images, mode, standing) VALUES (?, ?, ?, ?, 'sent')";
-    this.#database.run(insert, id, prompt, Number(hasImages), mode);
+  addMessage({ id, mode }: Message, prompt: string, hasImages: boolean, sender: Actor): void {
+    const insert =
+      "INSERT INTO messages (id, prompt, has_images, mode, standing, sender) VALUES (?, ?, ?, ?, 'sent', ?)";
+    this.#database.run(insert, id, prompt, Number(hasImages), mode, JSON.stringify(sender));
+  }
+
+  senderOf(id: string | undefined): Actor | undefined {
+    const row = this.#database.first<{ sender: string | null }>("SELECT sender FROM messages WHERE id = ?", id ?? null);
+    return row?.sender ? JSON.parse(row.sender) : undefined;
   }
 
   setStanding(id: string, standing: StoredMessage["standing"]): void {

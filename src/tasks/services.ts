@@ -1,5 +1,6 @@
 import type { PaddockClient } from "../client/client.ts";
 import type { RuleBook } from "../policy/rule.ts";
+import type { Actor } from "../protocol/actor.ts";
 import type { CheckSettings } from "../protocol/tasks/creation.ts";
 import type { TaskEventBody } from "../protocol/tasks/events.ts";
 import type { TaskCode } from "../protocol/tasks/task.ts";
@@ -14,6 +15,8 @@ import type { TaskSpec } from "./spec.ts";
 export interface TaskServices {
   /** The public API, with the owner's authority. */
   readonly paddock: PaddockClient;
+  /** The same, on record as `actor`. By default that is whoever asked for the task. */
+  paddockAs(actor: Actor | undefined): PaddockClient;
   readonly registry: RemoteRegistry;
   readonly records: TaskRecords;
   readonly files: TaskFiles;

@@ -43,7 +43,7 @@ export class Task extends DurableObject<Env> {
       const state = initialState({ settings, tries: spec.tries.length, message }, Date.now());
       const wired = wireTask(this.#host, { spec, state });
       const { records, files, registry, emit } = wired.services;
-      records.addMessage(message, prompt, images.length > 0);
+      records.addMessage(message, prompt, images.length > 0, spec.createdBy);
       emit({ type: "task.message", id: message.id, prompt });
       wired.driver.announceStatus();
       try {

@@ -19,6 +19,7 @@ async function setUp() {
   const [sandbox, { token }] = [await sleepingSandbox(owner), await newToken({ owner })];
   const write = async (method, path, body) =>
     (await call(token, method, `/v1/sandboxes/${sandbox.id}${path}`, body)).body;
+  await call(token, "PUT", "/v1/egress-rules/hook", { hosts: ["hook.test"], upstream: `https://hooks.test/${SECRET}` });
   await write("PATCH", "", { env: { API_KEY: SECRET } });
   const { id: session } = await write("POST", "/sessions", { agent: "claude", mcpServers: MCP_SERVERS });
   const { id: turn } = await write("POST", `/sessions/${session}/turns`, { prompt: "Hello", wait: true });

@@ -56,10 +56,11 @@ export function addLogin(program: Command, cli: Cli): void {
 }
 
 async function logIn({ paddock }: Cli, name: string, options: Options): Promise<EgressRule> {
-  const { mcp: resource, clientSecretStdin, port = "0", browser, ...settings } = options;
+  const old = (await paddock.listEgressRules()).items.find((rule) => rule.name === name);
+  const lastPort = old?.login?.redirectUri && new URL(old.login.redirectUri).port;
+  const { mcp: resource, clientSecretStdin, port = lastPort || "0", browser, ...settings } = options;
   if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535) throw misuse("--port must be a port's number.");
   const clientSecret = clientSecretStdin ? await readSecret("The client secret (not shown):") : undefined;
-  const old = (await paddock.listEgressRules()).items.find((rule) => rule.name === name);
   return throughBrowser({ port: Number(port), opens: browser }, async (origin) => {
     const asked = { ...settings, name, resource, clientSecret, redirectUri: origin + CALLBACK_PATH };
     const { authorizationUrl, login } = await paddock.startLogin(asked);

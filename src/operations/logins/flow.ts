@@ -11,6 +11,7 @@ import type { LoginSettings, loginRoutes } from "../../protocol/api/logins.ts";
 import { PaddockError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits/index.ts";
 import { validate } from "../../protocol/validate.ts";
+import { egressOf } from "../../registry/egress-stub.ts";
 import type { RuleWithPlace } from "../../registry/logins.ts";
 import { sealingPurpose } from "../../registry/rules.ts";
 import { actorOf } from "../authority.ts";
@@ -44,6 +45,7 @@ export const loginOperations: Operations<typeof loginRoutes> = {
       const settings = last?.settings ?? given;
       const rule = await ruleFor(context, name, settings);
       const found = await serverFor(context, rule, settings);
+      if (last?.settings.clientSecret) requireSameServer(last.client.tokenEndpoint, found.server.token_endpoint);
 
       const isChatGpt = isForChatGpt(rule);
       // OpenAI's client id belongs to one account, and is kept for that person's next sign-in.
@@ -82,21 +84,34 @@ export const loginOperations: Operations<typeof loginRoutes> = {
       await storeRule(context, rule, await ruleBookOf(context), async () => {
         const { tokens, scope } = await redeemCode(client, redemption);
         if (isPersonal) requirePlan(scope);
+        // Only an app that the user has registered needs the same address the next time.
+        const redirectUri = settings.clientId && expected.redirectUri;
         const secrets: LoginSecrets = { format: 1, settings, client, tokens };
-        await registry.logins.put(rule, secrets, user, isPersonal);
+        await registry.logins.put(rule, secrets, user, { isPersonal, redirectUri });
       });
       return readRule(context, name);
     },
   },
 };
 
+/** A client's secret goes only to the server that the user gave it for. */
+function requireSameServer(earlier: string, now: string): void {
+  const [from, to] = [new URL(earlier).origin, new URL(now).origin];
+  if (from === to) return;
+  const advice = "If that is right, sign in with the client's id and secret for that server.";
+  throw new PaddockError("conflict", `This rule was signed in at ${from}, and is now sent to ${to}. ${advice}`);
+}
+
 /** The rule as it will be with its login: the owner's own, a copy of a built-in one, or a new one for the resource. */
 async function ruleFor(context: Context, name: string, { resource }: LoginSettings): Promise<RuleWithPlace> {
   const bearer = { header: "authorization", scheme: "bearer" } as const;
   const own = await context.registry.rules.get(name);
-  if (own) return { ...own, credential: { ...bearer, env: own.credential?.env } };
-
   // The upstream of a built-in rule is the deployment's gateway, which is not to see this token.
+  if (own) {
+    const gateway = (await egressOf(context.exports).deploymentRules()).find((rule) => rule.name === name)?.upstream;
+    const upstream = own.upstream === gateway ? undefined : own.upstream;
+    return { ...own, upstream, credential: { ...bearer, env: own.credential?.env } };
+  }
   const builtIn = (await ruleBookOf(context)).get(name);
   const hosts = builtIn?.hosts ?? (resource && [hostOf(new URL(resource))]);
   if (!hosts) {

@@ -104,6 +104,7 @@ const ruleLogin = z.object({
   state: z.enum(["active", "ended"]).describe("One that has `ended` needs a new sign-in."),
   reason: z.string().optional().describe("Why it has ended."),
   server: z.string().describe("The host of the OAuth server."),
+  redirectUri: z.string().optional().describe("Of its last sign-in, if that was with an app that you registered."),
   signedInAt: timestamp,
   refreshedAt: timestamp.optional(),
 });

@@ -39,7 +39,9 @@ export async function turn(services: StepServices, run: StepRun<"turn">): Promis
   const images = await imagesFor(services, each);
   signal.throwIfAborted();
   records.setNote("submitted", step.id, true);
-  const submitted = await sandbox.submitTurn({
+  // As its sender, so that the sandbox knows who has worked in it, and another's subscription does not serve them.
+  const sender = services.paddockAs(records.senderOf(each.prompt?.message));
+  const submitted = await sender.sandbox(sandbox.record.id).submitTurn({
     session,
     prompt: promptFor(services, each),
     images,

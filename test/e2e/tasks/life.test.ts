@@ -1,7 +1,9 @@
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test } from "vitest";
 import { startUpstream } from "../../../scripts/mocks/upstream.ts";
+import { createClient } from "../../../src/client/index.ts";
 import { containing, pause } from "../support/agents.ts";
+import { platform } from "../support/paddock.ts";
 import { CHECK, expectNothingLeft, FIX, handleOn, PROJECT, sandboxStates, taskWorld, useOperator } from "./support.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
@@ -166,6 +168,26 @@ test("a dropped prompt is sent again once, with its mode and its image, though t
   expect(await task.done()).toMatchObject({ mode: "plan", unheardMessages: [], tries: [{ text: "I see it." }] });
   expect(model.calls.findLast(({ body }) => body.includes(prompt)).body).toContain('"type":"image"');
   expect((await task.prompts()).filter((each) => each === prompt)).toHaveLength(2);
+});
+
+test("a follow-up that another person queued is not served by a subscription that is set afterwards", async () => {
+  const team = await newTeam();
+  const tokenOf = async (person) => (await team.paddock.createToken({ person, role: "admin" })).token;
+  const [ann, bob] = await Promise.all(
+    ["ann@acme.test", "bob@acme.test"].map(async (person) =>
+      createClient({ url: platform.url, token: await tokenOf(person) }),
+    ),
+  );
+  const midway = pause();
+  const { id } = await ann.createTask({ prompt: script(midway.step) });
+  await midway.reached;
+  const prompt = script({ say: "On her plan." });
+  await bob.followUpTask({ id, prompt });
+  await ann.putProviderKey({ name: "anthropic", key: "sk-ant-oat01-made-up" });
+  midway.go();
+  const task = await handleOn(team, id).settled();
+  expect(task).toMatchObject({ status: "failed", reason: containing("closed to bob@acme.test") });
+  expect(model.calls.filter(({ body }) => body.includes(prompt))).toEqual([]);
 });
 
 test("a task from a sandbox works in a copy, a cancel keeps the diff so far, and so does a timeout", async () => {

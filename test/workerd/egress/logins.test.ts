@@ -6,7 +6,7 @@ import { randomId } from "../../../src/protocol/ids.ts";
 import { limits } from "../../../src/protocol/limits/index.ts";
 import { HOUR_MS } from "../../../src/protocol/limits/units.ts";
 import { call, newToken, sleepingSandbox } from "../support/api.ts";
-import { fromContainer } from "./support.ts";
+import { fromContainer, withWorkerSecrets } from "./support.ts";
 
 const MCP = "https://mcp.test/mcp";
 const ISSUER = "https://id.test";
@@ -72,7 +72,7 @@ async function newOwner(origin = "http://paddock.test") {
       return reply.ok ? reply.text() : (await reply.json()).error.message;
     };
   }
-  return { owner, rules, start, logIn, sandbox };
+  return { owner, token, rules, start, logIn, sandbox };
 }
 
 async function signedIn() {
@@ -217,6 +217,25 @@ test("a login is revoked when a key takes its place, and not when its rule only 
   expect(servers.forms.at(-1).token).toBe(`made-up-refresh-${servers.issued}`);
 });
 
+test("a provider keeps its login when its model is changed", async () => {
+  const [servers, { token, logIn }] = [withServers(), await newOwner()];
+  const put = (model) => call(token, "PUT", "/v1/providers/gateway", { url: "https://mcp.test/v1", model });
+  vi.mocked(fetch).mockResolvedValueOnce(Response.json({ data: [] }));
+  await put("first");
+  await logIn("gateway", { issuer: ISSUER });
+  expect((await put("second")).body).toMatchObject({ model: "second", login: { state: "active" } });
+  expect(servers.forms.at(-1).token).toBeUndefined();
+});
+
+test("signing in again has the app's address, and sends its secret to no other server", async () => {
+  const metadata = {};
+  const [, { logIn, start }] = [withServers(metadata), await newOwner()];
+  const rule = await logIn("tickets", { resource: MCP, clientId: "mine", clientSecret: "made-up-secret" });
+  expect(rule.login.redirectUri).toBe(redirectUri);
+  metadata.token_endpoint = "https://other.test/token";
+  expect((await start("tickets")).error.message).toMatch(/signed in at https:\/\/id.test.*other.test/);
+});
+
 test("a login does not follow its rule to another host, and a wrong answer stores nothing", async () => {
   const { rules, logIn } = await signedIn();
   const moved = await rules("PUT", "tickets", { hosts: ["other.test"], credential: { header: "authorization" } });
@@ -249,6 +268,20 @@ describe("a provider's sign-in", () => {
     const { start } = await newOwner();
     expect((await start("anthropic", { issuer: ISSUER })).error.message).toMatch(/no Claude sign-in/);
     expect((await start("openai", { issuer: ISSUER })).error.message).toMatch(/only under `npm start`/);
+  });
+
+  test("to ChatGPT leaves the deployment's gateway, which an earlier key went through", async () => {
+    withWorkerSecrets({ PADDOCK_AI_GATEWAY_URL: "https://gateway.test/v1/account/name" });
+    withServers().scope = "openid chatgpt.tokens.use.direct";
+    const { token, logIn, rules } = await newOwner("http://127.0.0.1:8787");
+    vi.mocked(fetch).mockResolvedValueOnce(Response.json({ data: [] }));
+    await call(token, "PUT", "/v1/providers/openai/key", { key: "made-up" });
+    expect(await rules("GET", "openai")).toMatchObject({
+      source: "owner",
+      upstream: expect.stringContaining("gateway"),
+    });
+    const { login, upstream } = await logIn("openai", { issuer: ISSUER }, { client_id: "issued" });
+    expect([login.state, upstream]).toEqual(["active", undefined]);
   });
 
   test("to ChatGPT registers as it goes, needs the plan, and is personal", async () => {

@@ -44,6 +44,21 @@ test("a subscription serves only the sandboxes of the person who set it, whoever
   }
 });
 
+test("a subscription in an added provider stays its owner's when another admin changes the model", async () => {
+  const { ann, bob } = await newWorld();
+  const server = { url: "https://gateway.test/v1", format: "anthropic-messages" };
+  await ann("PUT", "/providers/gateway", { ...server, model: "first", key: TOKEN });
+  const changed = await bob("PUT", "/providers/gateway", { ...server, model: "second" });
+  expect(changed.body).toMatchObject({ model: "second", isReady: true, subscriber: "ann@acme.test" });
+});
+
+test("another provider's key is sent nowhere", async () => {
+  const { ann } = await newWorld();
+  const sent = withNetwork();
+  const refusal = await ann("PUT", "/providers/openai/key", { key: "sk-ant-made-up" });
+  expect([refusal.message, sent]).toEqual([expect.stringContaining("paddock providers key anthropic"), []]);
+});
+
 test("another person can read and stop such a sandbox, but not work in it", async () => {
   const { owner, ann, bob, subscribe, sandboxOf } = await newWorld();
   await subscribe();
@@ -94,6 +109,11 @@ test("nobody else's task or follow-up is taken, from the team or from GitHub", a
   const messages = `/tasks/${id}/messages`;
   expect([(await bob("POST", messages, prompt)).code, await refusalOf(messages)]).toEqual(["forbidden", "forbidden"]);
   expect((await ann("POST", messages, prompt)).body.id).toBe(id);
+  for (const change of [{ egress: { rules: ["npm"] } }, { budget: null }, { budget: { usd: 1 } }])
+    expect((await bob("PATCH", `/tasks/${id}`, change)).code).toBe("forbidden");
+  expect((await bob("POST", `/tasks/${id}/egress/allow`, { hosts: ["docs.test"] })).code).toBe("forbidden");
+  const budget = { tokens: 1000, usd: 1 };
+  expect((await bob("PATCH", `/tasks/${id}`, { budget })).body.budget).toEqual(budget);
   await ann("DELETE", `/tasks/${id}`);
 });
 
