@@ -18,7 +18,7 @@ export type {
 export type { EnvironmentReport } from "../protocol/api/environment.ts";
 export type { SandboxEvent } from "../protocol/api/events.ts";
 export type { FileChange, FileEntry, SearchMatch } from "../protocol/api/files.ts";
-export type { CommitResult, GitStatus, OpenForBranch, PullRequest, Pushed } from "../protocol/api/git.ts";
+export type { CommitResult, GitStatus, OpenForBranch, PullRequest, Pushed, RevisedList } from "../protocol/api/git.ts";
 export type { GitHubConnection, GitHubDelivery, GitHubFinding, GitHubRepository } from "../protocol/api/github.ts";
 export type { StartedLogin } from "../protocol/api/logins.ts";
 export type { OverviewItem, OwnerOverview } from "../protocol/api/overview.ts";

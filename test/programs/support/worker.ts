@@ -1,4 +1,5 @@
-import { afterAll } from "vitest";
+import { randomUUID } from "node:crypto";
+import { afterAll, expect } from "vitest";
 import { createTestHarness } from "wrangler";
 import { readWranglerConfig } from "../../../scripts/local/wrangler-config.ts";
 
@@ -12,7 +13,13 @@ export async function startWorker() {
   const harness = createTestHarness(options());
   afterAll(() => harness.close());
   const { url } = await harness.listen();
+  const worker = harness.getWorker();
   /** Starts the Worker again on the same storage, with these secrets in place of the usual ones. */
-  const restart = (changes) => harness.update(options(changes));
-  return { url: url.origin, token, restart, worker: harness.getWorker() };
+  async function restart(changes) {
+    const START = randomUUID();
+    await harness.update(options({ ...changes, START }));
+    // `update` resolves on the next reload, which need not be its own.
+    await expect.poll(async () => (await worker.getEnv()).START, { timeout: 30_000 }).toBe(START);
+  }
+  return { url: url.origin, token, restart, worker };
 }
