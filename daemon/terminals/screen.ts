@@ -7,6 +7,7 @@ import { KIB } from "../../src/protocol/limits/units.ts";
 import { validate } from "../../src/protocol/validate.ts";
 import type { TerminalSize } from "../launch/program.ts";
 import { History } from "./history.ts";
+import { Questions } from "./questions.ts";
 
 /** The program waits while every client is this far behind. */
 const BEHIND_BYTES = 64 * KIB;
@@ -27,6 +28,7 @@ export class Screen {
   readonly #clients = new Map<WebSocket, () => void>();
   /** The size that each client last asked for, newest last. */
   readonly #askedSizes = new Map<WebSocket, TerminalSize & { follow: boolean }>();
+  readonly #questions = new Questions<WebSocket>();
 
   constructor(size: TerminalSize, program: Controls, painterProgram: string) {
     this.history = new History(size, painterProgram, () => this.#pauseIfBehind());
@@ -53,6 +55,8 @@ export class Screen {
     for (let at = 0; at < bytes.length; at += limits.scrollbackBytes)
       client.send(bytes.subarray(at, at + limits.scrollbackBytes), () => this.#pauseIfBehind());
     notify(client, { type: "ready", truncated, ...this.history.size });
+    const questions = this.#questions.takeUnheard();
+    if (questions.length > 0) client.send(questions);
   }
 
   /** Tells a client why, and closes its socket. What it sends from now on is ignored. */
@@ -71,6 +75,7 @@ export class Screen {
 
   show(bytes: Buffer): void {
     this.history.append(bytes);
+    if (this.#clients.size === 0) this.#questions.keep(bytes);
     for (const client of this.#clients.keys()) {
       if (client.bufferedAmount <= limits.terminalBacklogBytes) client.send(bytes, () => this.#pauseIfBehind());
       else this.dismiss(client, new PaddockError("limit_exceeded", "This client fell too far behind. Attach again."));
@@ -86,7 +91,10 @@ export class Screen {
       this.#askedSizes.delete(client);
       this.#askedSizes.set(client, input);
       this.resize(input);
-    } else this.#program.type(input ? Buffer.from(input.data) : message);
+      return;
+    }
+    const keys = input ? Buffer.from(input.data) : message;
+    if (this.#questions.admits(client, keys)) this.#program.type(keys);
   }
 
   /** The fastest client sets the pace, so a slow one holds up no other. */
@@ -99,6 +107,7 @@ export class Screen {
   #detach(client: WebSocket): void {
     this.#clients.get(client)?.();
     this.#clients.delete(client);
+    this.#questions.forget(client);
     const size = this.#askedSizes.delete(client) && [...this.#askedSizes.values()].at(-1);
     if (size) this.resize(size);
     this.#pauseIfBehind();

@@ -1,27 +1,30 @@
 import serialize from "@xterm/addon-serialize";
 import xterm, { type IBufferCell, type Terminal } from "@xterm/headless";
 import { limits } from "../../../src/protocol/limits/index.ts";
+import { ignoreHugeCounts } from "../../../src/protocol/terminal-sequences.ts";
 import { BYTE_STRING, type PaintRequest, type Picture } from "../picture.ts";
 import { CSI, trackSettings } from "./settings.ts";
 
-/** The sequences that xterm carries out in a loop, as many times as they say. */
-const REPEATING = "bILMSTZ";
-const MOST_REPEATS = 10_000;
 const ALTERNATE_SCREEN = `${CSI}?1049h`;
+
+/** xterm has no public way to shorten a row. */
+interface Inside {
+  _core: { buffers: { alt: { lines: { length: number; get(row: number): { resize(cols: number): void } } } } };
+}
 
 /** Plays output on a terminal of its own, and returns what would draw the result. */
 export async function paint({ outputs, size }: PaintRequest): Promise<Picture> {
   const terminal = new xterm.Terminal({ scrollback: limits.scrollbackLines, allowProposedApi: true, logLevel: "off" });
   const serializer = new serialize.SerializeAddon();
   terminal.loadAddon(serializer);
-  for (const final of REPEATING)
-    terminal.parser.registerCsiHandler({ final }, ([count]) => Number(count) > MOST_REPEATS);
+  ignoreHugeCounts(terminal.parser);
   const settings = trackSettings(terminal);
   for (const { size, output } of outputs) {
     terminal.resize(size.cols, size.rows);
     await write(terminal, Buffer.from(output, BYTE_STRING));
   }
   terminal.resize(size.cols, size.rows);
+  cutAlternateScreen(terminal);
   const ending = settings();
   await anchorBackground(terminal);
 
@@ -34,6 +37,12 @@ export async function paint({ outputs, size }: PaintRequest): Promise<Picture> {
     if (output.length <= limits.terminalPictureBytes) return { size, output, truncated };
     if (scrollback === 0) return { size, output: "", truncated: true };
   }
+}
+
+/** When it narrows, xterm keeps that screen's rows at their old length, and the serializer would write them whole. */
+function cutAlternateScreen(terminal: Terminal): void {
+  const { lines } = (terminal as Terminal & Inside)._core.buffers.alt;
+  for (let row = 0; row < lines.length; row++) lines.get(row).resize(terminal.cols);
 }
 
 /** The serializer leaves out blank rows at the bottom, even coloured ones, unless the last has a character. */

@@ -31,11 +31,10 @@ export function trackSettings(terminal: Terminal): () => string {
   onCsi({ intermediates: " ", final: "q" }, ([shape]) => settings.set("cursor shape", `${CSI}${shape} q`));
   // "0" is the set with which curses draws lines.
   for (const final of "0B") onEscape({ intermediates: "(", final }, () => settings.set("characters", `\x1b(${final}`));
-  onEscape(
-    { final: "7" },
-    () => (savedCursor = `${CSI}${buffer.active.cursorY + 1};${buffer.active.cursorX + 1}H\x1b7`),
-  );
-  onEscape({ final: "8" }, () => (savedCursor = ""));
+  const saveCursor = (): unknown =>
+    (savedCursor = `${CSI}${buffer.active.cursorY + 1};${buffer.active.cursorX + 1}H\x1b7`);
+  onEscape({ final: "7" }, saveCursor);
+  onCsi({ final: "s" }, saveCursor);
   onCsi({ final: "r" }, ([first, last]) => {
     const [top, bottom] = [first || 1, Math.min(last || terminal.rows, terminal.rows)];
     if (top < bottom) region = top === 1 && bottom === terminal.rows ? undefined : { top, bottom };
@@ -48,7 +47,7 @@ export function trackSettings(terminal: Terminal): () => string {
     forgetPlaces();
     settings.clear();
   }
-  terminal.onResize(forgetPlaces);
+  terminal.onResize(() => (region = undefined));
   buffer.onBufferChange(forgetPlaces);
   onEscape({ final: "c" }, reset);
   onCsi({ intermediates: "!", final: "p" }, () => {
@@ -59,10 +58,11 @@ export function trackSettings(terminal: Terminal): () => string {
   return () => {
     const { cursorX, cursorY } = buffer.active;
     const { originMode } = terminal.modes;
-    const moves = savedCursor + (region ? `${CSI}${region.top};${region.bottom}r` : "");
+    // Past the last column, where a wrap is due, is a place that no sequence names or comes back to.
+    const wrapIsDue = cursorX >= terminal.cols;
+    const moves = (wrapIsDue ? "" : savedCursor) + (region ? `${CSI}${region.top};${region.bottom}r` : "");
     const row = cursorY + 1 - (originMode && region ? region.top - 1 : 0);
-    // Past the last column, where a wrap is due, is a place that no sequence names.
-    const column = cursorX < terminal.cols ? `${CSI}${cursorX + 1}G` : "";
+    const column = wrapIsDue ? "" : `${CSI}${cursorX + 1}G`;
     const cursor = moves || originMode ? `${CSI}${row};${cursorX + 1}H` : column;
     return [...settings.values(), moves, cursor].join("");
   };

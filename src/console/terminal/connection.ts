@@ -9,6 +9,7 @@ interface Options {
   readonly sandbox: string;
   readonly id: string;
   readonly frame: HTMLElement;
+  readonly takesFocus: boolean;
   readonly stop: AbortSignal;
   /** Gets what to tell the user while there is no connection, and nothing once there is one. */
   readonly onTrouble: (words: string | undefined) => void;
@@ -18,6 +19,7 @@ interface Options {
 export async function runTerminal(options: Options): Promise<void> {
   const { frame, stop, onTrouble } = options;
   const screen = new Screen(frame, stop);
+  if (options.takesFocus) screen.focus();
   // Keys wait for the first connection only. After a cut, the screen that they were typed at may be out of date.
   const early: Uint8Array<ArrayBuffer>[] = [];
   screen.onKeys = (keys) => early.push(keys);
@@ -52,6 +54,8 @@ function relay(socket: WebSocket, screen: Screen, stop: AbortSignal, onReady: ()
   const send = (message: string | Uint8Array<ArrayBuffer>): void => {
     if (socket.readyState === socket.OPEN) socket.send(message);
   };
+  // A page cannot send a ping, so it types nothing instead.
+  const keepAlive = setInterval(() => send(new Uint8Array()), limits.terminalKeepAliveMs);
   let replay: Uint8Array[] | undefined = [];
 
   function onNotice(notice: TerminalNotice): void {
@@ -83,6 +87,7 @@ function relay(socket: WebSocket, screen: Screen, stop: AbortSignal, onReady: ()
   addEventListener("online", () => over.abort(), { signal });
   return new Promise((resolve) =>
     signal.addEventListener("abort", () => {
+      clearInterval(keepAlive);
       socket.close();
       resolve(signal.reason === "ended" ? "ended" : "cut");
     }),

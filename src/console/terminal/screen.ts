@@ -2,6 +2,7 @@ import { concatBytes } from "@noble/hashes/utils.js";
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import { limits } from "../../protocol/limits/index.ts";
+import { ignoreHugeCounts } from "../../protocol/terminal-sequences.ts";
 import { admitTerminalStyles } from "./styles.ts";
 
 admitTerminalStyles();
@@ -46,6 +47,7 @@ export class Screen {
     const terminal = new Terminal({ fontFamily, fontSize: 13, lineHeight: 1.2, theme: THEME, scrollback });
     this.#terminal = terminal;
     terminal.loadAddon(this.#fit);
+    ignoreHugeCounts(terminal.parser);
     terminal.open(frame);
     terminal.attachCustomKeyEventHandler((event) => {
       if (event.key !== "F6") return true;
@@ -70,10 +72,13 @@ export class Screen {
       resizing.disconnect();
       terminal.dispose();
     });
+  }
+
+  focus(): void {
     if (document.activeElement?.matches(IN_USE)) return;
-    terminal.focus();
+    this.#terminal.focus();
     // On a phone it is below the conversation, and keys must not go where they cannot be seen.
-    frame.scrollIntoView({ block: "nearest" });
+    this.#terminal.element?.parentElement?.scrollIntoView({ block: "nearest" });
   }
 
   /** A browser takes in all that a socket sends, however slowly it is drawn. */

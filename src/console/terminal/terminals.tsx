@@ -20,12 +20,14 @@ export function Terminals(): JSX.Element {
     await terminals.refetch();
     choose(id);
   }
+  // In the address, so that no other terminal is taken for it if it closes.
+  const oldest = terminals.data?.items.at(-1)?.id;
+  useEffect(() => void (!chosen && oldest && choose(oldest, { replace: true })), [chosen, oldest]);
   if (!may("member")) return <Empty icon="terminal" title="A terminal needs a token that may write" />;
   return (
     <Loaded query={terminals}>
       {({ items }) => {
         const all = items.toReversed();
-        // The oldest, so that one which is opened elsewhere does not take its place under the user's hands.
         const current = all.find(({ id }) => id === chosen) ?? all[0];
         if (!current) {
           const action = <ActionButton verb="Open a terminal" kind="primary" run={create} />;
@@ -35,6 +37,7 @@ export function Terminals(): JSX.Element {
             </Empty>
           );
         }
+        const standsIn = chosen !== undefined && chosen !== current.id;
         const choices = all.map((each, index) => [each.id, titleOf(each, index)] as const);
         return (
           <>
@@ -53,7 +56,8 @@ export function Terminals(): JSX.Element {
                 Whatever was started in it and still runs is ended, also in the background.
               </ActionButton>
             </div>
-            {isInView.value && <Attached key={`screen ${current.id}`} {...current} />}
+            {standsIn && <Notice tone="idle">The terminal that was here is closed. This is another one.</Notice>}
+            {isInView.value && <Attached key={`screen ${current.id}`} {...current} takesFocus={!standsIn} />}
           </>
         );
       }}
@@ -66,7 +70,7 @@ function titleOf({ name, command, state }: TerminalRecord, index: number): strin
 }
 
 /** It keeps the sandbox awake. */
-function Attached({ id, state, exitCode, signal }: TerminalRecord): JSX.Element {
+function Attached({ id, state, exitCode, signal, takesFocus }: TerminalRecord & { takesFocus: boolean }): JSX.Element {
   const { record } = useSandbox();
   const frame = useRef<HTMLDivElement>(null);
   const [trouble, onTrouble] = useState<string>();
@@ -77,7 +81,7 @@ function Attached({ id, state, exitCode, signal }: TerminalRecord): JSX.Element 
       // xterm is most of the console's weight, so it is fetched only here.
       const { runTerminal } = await import("./connection.ts");
       if (stop.signal.aborted || !frame.current) return;
-      await runTerminal({ sandbox: record.id, id, frame: frame.current, stop: stop.signal, onTrouble });
+      await runTerminal({ sandbox: record.id, id, frame: frame.current, takesFocus, stop: stop.signal, onTrouble });
       refresh(record.id, "terminals");
     }
     attach().catch((cause: unknown) => {

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { asDrawn } from "./as-drawn.ts";
 import { unsettleWithin } from "./steady.ts";
 
@@ -44,9 +44,10 @@ export function Tail({ label, class: look = "tail", jumpOn, children }: Props): 
 
 /** A program's output, as a terminal would leave it. */
 export function Log({ label, output }: { label: string; output: string }): JSX.Element {
+  const drawn = useMemo(() => asDrawn(output), [output]);
   return (
     <Tail label={label} class="output">
-      <pre>{asDrawn(output) || "No output."}</pre>
+      <pre>{drawn || "No output."}</pre>
     </Tail>
   );
 }

@@ -53,6 +53,8 @@ export const commandLimits = {
   terminalEmulatorBytes: 128 * MIB,
   /** The time that the emulator has for one picture. */
   terminalEmulatorMs: 10 * SECOND_MS,
+  /** The longest that Paddock's own clients leave a terminal's socket silent, so that Cloudflare keeps it open. */
+  terminalKeepAliveMs: 30 * SECOND_MS,
   /** One message to a terminal. */
   terminalMessageBytes: MIB,
   /** How far a terminal's client may fall behind the others before it is dropped. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { startUpstream } from "../../../scripts/mocks/upstream.ts";
 import { createClient } from "../../../src/client/index.ts";
+import { attach } from "../commands/terminal-client.ts";
 import { newOwner, platform } from "../support/paddock.ts";
 import { builtCli, envFor, folderWith, sh } from "./support.ts";
 
@@ -59,6 +60,22 @@ test("shell is a terminal, with its size and its exit code", async () => {
   terminal.type("until [ \"$(stty size)\" = '33 91' ]; do sleep 0.1; done; echo $((6 * 7))€; exit 3\r");
   expect(await terminal.exited).toBe(3);
   expect(terminal.screen()).toContain("42€");
+});
+
+test("shell asks no old question, takes the size back when typed in, and undoes a killed program's modes", async () => {
+  const command = "printf '\\e[?1049h\\e[?1002h\\e[6nasked'; read; stty size; kill -9 $$";
+  const { id } = await box.createTerminal({ command });
+  const heard = await attach(paddock, box, id);
+  await expect.poll(heard.screen).toContain("asked");
+  const terminal = cli.atTerminal(["shell", "box", "--attach", id]);
+  await terminal.shows("asked");
+  await expect.poll(async () => (await box.listTerminals()).items[0].cols).toBe(120);
+  await box.resizeTerminal({ id, cols: 50, rows: 10 });
+  await box.sh("true");
+  terminal.type("\r");
+  await terminal.exited;
+  expect(terminal.screen()).not.toContain("\x1b[6n");
+  expect(terminal.screen()).toContain("24 120\r\r\n\x1b[?1049l\x1b[?1;1000;1002;");
 });
 
 test("the client's terminal address also serves a WebSocket that cannot set headers", async () => {

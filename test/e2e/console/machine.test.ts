@@ -149,6 +149,18 @@ test("what a process left running is shown and stopped, and logs read as in a te
   await expect.poll(() => page.getByRole("log", { name: "Output" }).textContent()).toMatch(/200000\n$/);
 });
 
+test("when a terminal is closed elsewhere, the next one does not get the keys, and a huge count does not freeze it", async () => {
+  const { id: first } = await sandbox.createTerminal();
+  const { id: next } = await sandbox.createTerminal({ command: "printf 'a\\e[2000000000b-other'; cat" });
+  const { page, see, focused } = await open("terminal");
+  await focused();
+  await sandbox.deleteTerminal({ id: first });
+  await see("The terminal that was here is closed.");
+  await page.locator(".xterm-rows", { hasText: "a-other" }).waitFor();
+  expect(await page.locator(".xterm-helper-textarea:focus").count()).toBe(0);
+  await sandbox.deleteTerminal({ id: next });
+});
+
 test("a terminal in a hidden browser tab lets go of the sandbox, and comes back as it was", async () => {
   const { id } = await sandbox.createTerminal({ argv: ["sh", "-c", "echo still-$((6*7)); cat"] });
   const { page, see } = await open("files");

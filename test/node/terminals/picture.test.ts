@@ -19,6 +19,8 @@ test.each([
   ["positions within a region", "^[2;5r^[?6h^[2;3Ha", "b^[Hc"],
   ["lines drawn by curses", "^(0lqq", "qk^(Bq"],
   ["a saved cursor", "text^7^[6H50%", "^8 goes on"],
+  ["a saved cursor that was used once", "text^7^[6H50%^8", "^[6H60%^8 goes on"],
+  ["a cursor saved the other way", "text^[s^[6H50%", "^[u goes on"],
   ["a coloured background", "^[?1049h^[44m^[2J^[Hdialog^[m", "x"],
   ["a background in true colour", "^[48;2;1;2;3m^[2J^[Hdialog", "x"],
   ["a reset", "^[?25l^[2;4r^(0^[!p", "q\r\n\r\n\r\n\r\n\r\nq"],
@@ -28,6 +30,13 @@ test.each([
     const original = await emulate(size, escaped(before), more);
     expect(looksOf(await emulate(size, bytesOf(picture), more))).toEqual(looksOf(original));
   }
+});
+
+test("a full-screen program's rows are cut, not wrapped, when the terminal narrows", async () => {
+  const output = escaped(`^[?1049h^[H${"a".repeat(20)}^[2H${"b".repeat(20)}^[3Hc`);
+  const narrow = { cols: 8, rows: 6 };
+  const picture = await paint({ size: narrow, outputs: [{ size, output }] });
+  expect(looksOf(await emulate(narrow, bytesOf(picture))).text).toEqual(["aaaaaaaa", "bbbbbbbb", "c", "", "", ""]);
 });
 
 test("a count in the billions is not carried out", async () => {

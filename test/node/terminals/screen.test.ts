@@ -10,8 +10,12 @@ const PATIENCE = { timeout: 20_000 };
 
 /** A screen on loopback. `program` notes what is done to it. */
 async function newScreen(painter = PAINTER) {
-  const program = { held: false, size: SIZE };
-  const controls = { resize: (size) => (program.size = size), holdBackOutput: (held) => (program.held = held) };
+  const program = { held: false, size: SIZE, typed: "" };
+  const controls = {
+    type: (keys) => (program.typed += keys),
+    resize: (size) => (program.size = size),
+    holdBackOutput: (held) => (program.held = held),
+  };
   const screen = new Screen(SIZE, controls, painter);
   const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
   server.on("connection", (client) => screen.attach(client, () => {}));
@@ -84,6 +88,33 @@ test("the size goes back when a window closes, and only a client that asked is t
     .poll(() => first.notices.slice(1))
     .toEqual([small, large, small].map((size) => ({ type: "resized", ...size })));
   expect([program.size, second.notices.length]).toEqual([small, 1]);
+});
+
+test("a question gets one answer, from the window in use, and a script that only types does not silence it", async () => {
+  const { attach, program } = await newScreen();
+  const [first, second, script] = [await attach(), await attach(), await attach()];
+  async function send({ socket }, ...inputs) {
+    for (const input of inputs) socket.send(Buffer.from(input));
+    socket.ping();
+    await once(socket, "pong");
+  }
+  await send(script, "a");
+  await send(first, "\x1b[1;1R");
+  await send(second, "\x1b[2;2R", "\x1b]11;rgb:00/00/00\x07\x1b[?1;2c", "\x1b[A", "\x1b[3;3R");
+  await send(first, "", "\x1b[4;4R");
+  expect(program.typed).toBe("a\x1b[1;1R\x1b[A\x1b[3;3R");
+  second.socket.close();
+  await expect.poll(() => send(first, "\x1b[5;5R").then(() => program.typed)).toContain("\x1b[5;5R");
+});
+
+test("a question that no client heard is asked again after the replay, once", async () => {
+  const { show, attach } = await newScreen();
+  show("$ \x1b[6n");
+  const first = await attach();
+  await expect.poll(() => String(first.output())).toBe("$ \x1b[6n\x1b[6n");
+  const second = await attach();
+  show("!");
+  await expect.poll(() => String(second.output())).toBe("$ \x1b[6n!");
 });
 
 test("if the emulator fails, the terminal goes on from a blank screen", PATIENCE, async () => {
