@@ -65,6 +65,8 @@ async function delivery({ page, see, fill, once, sandbox, team }) {
   // The page has yet to hear of this file.
   const heard = Promise.withResolvers();
   await page.route(/git\/status/, (route) => heard.promise.then(() => route.fallback()));
+  // Once one read is held, no earlier one can still bring the news.
+  await page.waitForRequest(/git\/status/);
   await sandbox.writeFile({ path: ".github/workflows/ci.yml", body: "on: push\n" });
   await fill("Commit message", "Add CI");
   await once("Commit and push", /commit$/);
