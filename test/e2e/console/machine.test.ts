@@ -161,6 +161,21 @@ test("when a terminal is closed elsewhere, the next one does not get the keys, a
   await sandbox.deleteTerminal({ id: next });
 });
 
+test("a program gets one answer from its terminal, whether it asks before any window is open or with two", async () => {
+  const ask = "printf '\\e[6n'; read -sd R; read -r rest; echo \"then [$rest]\"";
+  const { id } = await sandbox.createTerminal({ command: `${ask}; ${ask}; ${ask}; cat` });
+  const first = await open(`terminal?terminal=${id}`);
+  await first.page.locator(".xterm-rows").waitFor();
+  await expect.poll(async () => (await sandbox.listTerminals()).items[0].cols).not.toBe(80);
+  const second = await open(`terminal?terminal=${id}`, { network: "slow" });
+  await expect.poll(async () => (await sandbox.listTerminals()).items[0].clients).toBe(2);
+  for (const word of ["one", "two", "three"]) {
+    await first.page.keyboard.type(`${word}\n`, { delay: 100 });
+    await expect.poll(second.screen).toContain(`then [${word}]`);
+  }
+  await sandbox.deleteTerminal({ id });
+});
+
 test("a terminal in a hidden browser tab lets go of the sandbox, and comes back as it was", async () => {
   const { id } = await sandbox.createTerminal({ argv: ["sh", "-c", "echo still-$((6*7)); cat"] });
   const { page, see } = await open("files");
