@@ -152,13 +152,16 @@ test("what a process left running is shown and stopped, and logs read as in a te
 test("when a terminal is closed elsewhere, the next one does not get the keys, and a huge count does not freeze it", async () => {
   const { id: first } = await sandbox.createTerminal();
   const { id: next } = await sandbox.createTerminal({ command: "printf 'a\\e[2000000000b-other'; cat" });
-  const { page, see, focused } = await open("terminal");
+  const { page, see, press, focused } = await open("terminal");
   await focused();
   await sandbox.deleteTerminal({ id: first });
   await see("The terminal that was here is closed.");
   await page.locator(".xterm-rows", { hasText: "a-other" }).waitFor();
   expect(await page.locator(".xterm-helper-textarea:focus").count()).toBe(0);
   await sandbox.deleteTerminal({ id: next });
+  await press("Open a terminal");
+  await focused();
+  for (const { id } of (await sandbox.listTerminals()).items) await sandbox.deleteTerminal({ id });
 });
 
 test("a program gets one answer from its terminal, whether it asks before any window is open or with two", async () => {
