@@ -2,7 +2,7 @@ import type { BigIntStats } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { rawPath } from "../../src/protocol/raw-path.ts";
 import type { Hold } from "./hold.ts";
-import { flushMapped, isRunning, type OpenFile, openFiles, unflushable } from "./processes.ts";
+import { flushMapped, isRunning, type OpenFile, type OpenFiles, openFiles } from "./processes.ts";
 import { type Findings, Scan } from "./scan.ts";
 import type { Surroundings } from "./surroundings.ts";
 import { CLOCK_TICK_MS, identityOf } from "./tree.ts";
@@ -25,11 +25,11 @@ export async function capture(
   const roots = surroundings.roots.map(rawPath);
   const findings: Findings = { ...known, linkGroups: new Map(), busyFolders: new Set() };
   const recently = Date.now() - LONG_WRITE_MS;
-  flushMapped(openFiles(surroundings.processes(), roots));
+  const openNow = (): OpenFiles => openFiles(surroundings.processes(), roots);
+  flushMapped(openNow().files);
 
-  const beingWritten = (): OpenFile[] =>
-    openFiles(surroundings.processes(), roots).filter(({ stats }) => stats.ctimeMs >= recently);
-  const holdWriters = (): Promise<void> => hold.add(beingWritten().map(({ pid }) => pid));
+  const beingWritten = ({ files }: OpenFiles): OpenFile[] => files.filter(({ stats }) => stats.ctimeMs >= recently);
+  const holdWriters = (): Promise<void> => hold.add(beingWritten(openNow()).map(({ pid }) => pid));
   const isBusy = (stats: BigIntStats): boolean =>
     stats.ctimeMs >= recently + LONG_WRITE_MS || findings.busyFolders.has(identityOf(stats));
 
@@ -37,14 +37,14 @@ export async function capture(
     const since = BigInt(Date.now() + 1);
     await delay(CLOCK_TICK_MS);
     const [written, mapped] = [new Set<string>(), new Set<string>()];
-    for (const { pid, stats, mappedPath } of beingWritten()) {
+    const open = openNow();
+    for (const { pid, stats, mappedPath } of beingWritten(open)) {
       // A process that has stopped is not in the middle of a write, but its mapped pages stay dirty.
       const isActive = isRunning(pid);
       if (isActive || mappedPath) written.add(identityOf(stats));
       if (isActive && mappedPath) mapped.add(identityOf(stats));
     }
-    const unflushed = unflushable(surroundings.processes(), roots);
-    const made = new Scan(roots, findings, { since, written, mapped, unflushed });
+    const made = new Scan(roots, findings, { since, written, mapped, unflushed: open.unflushable });
     await made.read(wanted);
     return made;
   }

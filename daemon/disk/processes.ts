@@ -26,6 +26,12 @@ export interface OpenFile {
   readonly mappedPath?: RawPath;
 }
 
+export interface OpenFiles {
+  readonly files: OpenFile[];
+  /** The inodes of files that were mapped by a name that is gone. They may have another, but cannot be found to flush them. */
+  readonly unflushable: Set<bigint>;
+}
+
 /** A line of `/proc/<pid>/maps` for a file whose memory is the file itself, and not a private copy. */
 const SHARED_MAPPING = /^\S+ ...s \S+ \S+ (\d+) +(\/[^\n]*)/gm;
 
@@ -42,8 +48,9 @@ export function isRunning(pid: number): boolean {
 }
 
 /** The files under `roots` that these processes have mapped, or open for writing. */
-export function openFiles(processes: readonly Process[], roots: readonly RawPath[]): OpenFile[] {
+export function openFiles(processes: readonly Process[], roots: readonly RawPath[]): OpenFiles {
   const files: OpenFile[] = [];
+  const unflushable = new Set<bigint>();
   for (const { pid } of processes) {
     for (const fd of listed(`${pid}/fd`)) {
       const link = `/proc/${pid}/fd/${fd}`;
@@ -53,16 +60,12 @@ export function openFiles(processes: readonly Process[], roots: readonly RawPath
           files.push({ pid, stats: statSync(link, { bigint: true }) });
       });
     }
-    for (const mappedPath of new Set(mappingsOf(pid, roots).map(({ path }) => path)))
+    const mappings = mappingsOf(pid, roots);
+    for (const { inode, path } of mappings) if (path.endsWith(" (deleted)")) unflushable.add(inode);
+    for (const mappedPath of new Set(mappings.map(({ path }) => path)))
       ifWithinReach(() => files.push({ pid, mappedPath, stats: lstatSync(pathBytes(mappedPath), { bigint: true }) }));
   }
-  return files;
-}
-
-/** The inodes of files that were mapped by a name that is gone. They may have another, but cannot be found to flush them. */
-export function unflushable(processes: readonly Process[], roots: readonly RawPath[]): Set<bigint> {
-  const mappings = processes.flatMap(({ pid }) => mappingsOf(pid, roots));
-  return new Set(mappings.filter(({ path }) => path.endsWith(" (deleted)")).map(({ inode }) => inode));
+  return { files, unflushable };
 }
 
 function mappingsOf(pid: number, roots: readonly RawPath[]): { inode: bigint; path: RawPath }[] {
