@@ -1,4 +1,5 @@
 import type { ModelInfo, ModelPrice, Provider } from "@pydantic/genai-prices";
+import { DATE_SUFFIX } from "./model-names.ts";
 
 /** Dollars for a million tokens. */
 type Rates = readonly [input: number, cacheRead: number, output: number];
@@ -50,7 +51,7 @@ export const NEWER_PRICES: Provider = {
   api_pattern: "",
   models: Object.entries(MODELS).map(([id, prices]) => ({
     id,
-    match: { regex: `^${id.replace(".", "\\.")}(-\\d{4}-?\\d\\d-?\\d\\d)?$` },
+    match: { regex: `^${id.replace(".", "\\.")}($|${DATE_SUFFIX.source})` },
     ...prices,
   })),
 };

@@ -5,6 +5,7 @@ import type { OwnPrice, Price } from "../protocol/api/usage.ts";
 import { rounded } from "../protocol/cost.ts";
 import { limits } from "../protocol/limits/index.ts";
 import type { ProviderName } from "../protocol/providers.ts";
+import { DATE_SUFFIX } from "./model-names.ts";
 import { NEWER_PRICES } from "./newer-prices.ts";
 import type { Charge } from "./tally.ts";
 
@@ -91,7 +92,7 @@ export class PriceList {
 
   /** A price for `gpt-5` is also that of `gpt-5-2025-08-07`, which is how a reply names it. */
   #ownPrice({ model, variant }: Pick<ModelUse, "model" | "variant">): OwnPrice | undefined {
-    const names = [model, model?.replace(/-\d{4}-?\d\d-?\d\d$/, "")].map((each) => nameOf(each, variant));
+    const names = [model, model?.replace(DATE_SUFFIX, "")].map((each) => nameOf(each, variant));
     return this.#own.find((own) => names.some((name) => matchesGlob(own.model, name)));
   }
 
