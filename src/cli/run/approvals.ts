@@ -4,6 +4,7 @@ import {
   describeFields,
   type FileEdit,
   intentOf,
+  isShownInPart,
   type Question,
   type RequestAnswer,
 } from "../../protocol/sessions/request.ts";
@@ -66,11 +67,10 @@ async function askPermission(
 }
 
 function showPermission(request: Permission, who: string): void {
-  const { effect, truncated, sessionScope } = request;
   screen.say(err.yellow(`${who} wants to ${oneLine(intentOf(request))}:`));
   for (const line of detailsOf(request)) screen.say(`    ${line}`);
-  if (effect ? effect.truncated : truncated) screen.warn("This is too long to be shown in full.");
-  screen.say(err.dim(`"Always" allows, for the rest of this session: ${visible(sessionScope)}`));
+  if (isShownInPart(request)) screen.warn("This is too long to be shown in full.");
+  screen.say(err.dim(`"Always" allows, for the rest of this session: ${visible(request.sessionScope)}`));
 }
 
 function decisionIn(text: string): RequestAnswer | undefined {

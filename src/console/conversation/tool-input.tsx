@@ -1,14 +1,15 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { visible } from "../../protocol/plain-text.ts";
-import { describeFields, type FileEdit, type ToolUse } from "../../protocol/sessions/request.ts";
+import { describeFields, type FileEdit, isShownInPart, type ToolUse } from "../../protocol/sessions/request.ts";
 import { Hunks } from "../diff/lines/hunks.tsx";
 import { Name } from "../diff/lines/text.tsx";
 import { hunksOf } from "../diff/patch/hunks.ts";
 import { Notice } from "../ui/states.tsx";
 
 /** All that a tool call was given: a command as a command, and an edit as a diff. */
-export function ToolInput({ effect, input, summary, truncated }: ToolUse): JSX.Element {
+export function ToolInput(use: ToolUse): JSX.Element {
+  const { effect, input, summary } = use;
   const fields = effect ? describeFields(effect.rest) : describeFields(input) || summary;
   return (
     <>
@@ -17,9 +18,7 @@ export function ToolInput({ effect, input, summary, truncated }: ToolUse): JSX.E
         <Edit key={index} {...edit} />
       ))}
       {fields && <pre>{visible(fields)}</pre>}
-      {(effect ? effect.truncated : truncated) && (
-        <Notice tone="warn">This is too long to show whole. A part of it is left out.</Notice>
-      )}
+      {isShownInPart(use) && <Notice tone="warn">This is too long to show whole. A part of it is left out.</Notice>}
     </>
   );
 }

@@ -45,6 +45,11 @@ export function intentOf({ tool, effect }: ToolUse): string {
   return effect ? "run a command" : `use ${visible(tool)}`;
 }
 
+/** Whether what is shown of a call lacks a part. That is its effect if it has one, and else its input. */
+export function isShownInPart({ effect, truncated }: ToolUse): boolean {
+  return (effect ? effect.truncated : truncated) === true;
+}
+
 /** A field a line, with text as it is, since that is hard to read as JSON. */
 export function describeFields(input: unknown): string {
   const show = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value, null, 2));

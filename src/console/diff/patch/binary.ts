@@ -1,6 +1,7 @@
 import { limits } from "../../../protocol/limits/index.ts";
-import { hunksOf, latin1Of, linesOf } from "./hunks.ts";
+import { fromLatin1, hunksOf, latin1Of, linesOf } from "./hunks.ts";
 
+const BINARY_START = "\nGIT binary patch\n";
 const BASE_85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const DIGITS = Uint8Array.from({ length: 128 }, (_, code) => BASE_85.indexOf(String.fromCharCode(code)));
 /** A line's first letter says how many bytes it holds, from A for 1 to z for 52. */
@@ -13,7 +14,7 @@ export type Bytes = Uint8Array<ArrayBuffer>;
  * as a delta, which needs the `other` side.
  */
 export async function binarySide(patch: Uint8Array, side: "old" | "new", other?: Bytes): Promise<Bytes> {
-  const blocks = new TextDecoder().decode(patch).split("\nGIT binary patch\n")[1]?.split("\n\n");
+  const blocks = new TextDecoder().decode(patch).split(BINARY_START)[1]?.split("\n\n");
   const [title = "", ...lines] = blocks?.[side === "new" ? 0 : 1]?.split("\n") ?? [];
   const [kind, size] = title.split(" ");
   if (size === undefined) throw new Error("This file is too large to show.");
@@ -23,12 +24,12 @@ export async function binarySide(patch: Uint8Array, side: "old" | "new", other?:
 
 /** The file that a patch creates. It is text if a later version only gained a NUL byte. */
 export async function createdBy(patch: Uint8Array): Promise<Bytes> {
-  if (new TextDecoder().decode(patch).includes("\nGIT binary patch\n")) return binarySide(patch, "new");
+  if (new TextDecoder().decode(patch).includes(BINARY_START)) return binarySide(patch, "new");
   const endings = { LF: "\n", CRLF: "\r\n", none: "" };
   const text = hunksOf(latin1Of(patch))
     .flatMap(linesOf)
     .map((line) => line.text + endings[line.ending]);
-  return Uint8Array.from(text.join(""), (byte) => byte.charCodeAt(0));
+  return fromLatin1(text.join(""));
 }
 
 /** A few bytes of a patch can stand for gigabytes. */

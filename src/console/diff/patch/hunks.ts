@@ -61,12 +61,16 @@ export function latin1Of(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
 }
 
+export function fromLatin1(text: string): Uint8Array<ArrayBuffer> {
+  return Uint8Array.from(text, (character) => character.charCodeAt(0));
+}
+
 /** A decoder alone would make all stray bytes the same character, and so hide a change from one to another. */
 export function textOf(bytes: Uint8Array): string {
   const text = utf8.decode(bytes);
   if (!text.includes("\ufffd")) return text;
   return latin1Of(bytes).replaceAll(UTF8_SEQUENCE, (sequence) => {
-    const codes = Uint8Array.from(sequence, (character) => character.charCodeAt(0));
+    const codes = fromLatin1(sequence);
     const decoded = utf8.decode(codes);
     const isValid = !decoded.includes("\ufffd") || sequence === "\xef\xbf\xbd";
     return isValid ? decoded : String.fromCharCode(...Array.from(codes, (code) => STRAY_BYTE + code));
